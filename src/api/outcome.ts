@@ -1,0 +1,41 @@
+import type { Value } from '../engine/values/decode.js';
+import type { WriteResult } from '../log/transaction.js';
+import { fieldsOf, LONG } from '../protocol/types.js';
+import type { DataType, Field } from '../protocol/types.js';
+import type { Plan } from '../sql/plan.js';
+import type { StatementContext } from './statement-context.js';
+
+/** What a statement gives back: a query still to be run, or rows in hand. */
+export type Outcome =
+  | { readonly plan: Plan }
+  | {
+      readonly fields: readonly Field[];
+      readonly rows: readonly (readonly Value[])[];
+      readonly write?: WriteResult;
+    };
+
+export const NO_RESULT: Outcome = { fields: [], rows: [] };
+
+export function rowsOutcome(
+  columns: Readonly<Record<string, DataType>>,
+  rows: readonly (readonly Value[])[],
+): Outcome {
+  return { fields: fieldsOf(columns), rows };
+}
+
+/** One row of counts, such as `num_affected_rows`. */
+export function countsOutcome(
+  write: WriteResult,
+  counts: Readonly<Record<string, number | undefined>>,
+): Outcome {
+  const fields = fieldsOf(Object.fromEntries(Object.keys(counts).map((name) => [name, LONG])));
+  return { fields, rows: [Object.values(counts).map((count) => BigInt(count ?? 0))], write };
+}
+
+/** A function for each kind of statement in `S`. */
+export type Handlers<S extends { readonly kind: string }> = {
+  readonly [K in S['kind']]: (
+    context: StatementContext,
+    statement: Extract<S, { kind: K }>,
+  ) => Promise<Outcome>;
+};

@@ -1,0 +1,16 @@
+import type { ViewEntry } from '../catalog/catalog-store.js';
+import { DEFAULT_NAMESPACE } from '../catalog/warehouse.js';
+import type { Warehouse } from '../catalog/warehouse.js';
+import type { Engine } from '../engine/engine.js';
+
+/** What USE, SET and temporary views leave behind for later statements. */
+export class SessionState {
+  namespace: readonly string[] = DEFAULT_NAMESPACE;
+  readonly settings = new Map<string, string>();
+  readonly temporaryViews = new Map<string, ViewEntry>();
+
+  constructor(
+    readonly warehouse: Warehouse,
+    readonly engine: Engine,
+  ) {}
+}

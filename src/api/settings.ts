@@ -1,0 +1,47 @@
+import { SiltError } from '../errors.js';
+import { TIME_ZONE_SETTING } from '../sql/statements/catalog.js';
+
+/** Spark settings that change answers, with the one value that Silt implements. */
+const FIXED_SETTINGS: ReadonlyMap<string, string> = new Map([
+  ['spark.sql.ansi.enabled', 'true'],
+  ['ansi_mode', 'true'],
+  ['spark.sql.casesensitive', 'false'],
+  ['spark.sql.storeassignmentpolicy', 'ansi'],
+  ['spark.sql.timestamptype', 'timestamp_ltz'],
+  ['spark.sql.mapkeydeduppolicy', 'exception'],
+  ['spark.sql.ansi.doublequotedidentifiers', 'false'],
+  ['spark.sql.parser.escapedstringliterals', 'false'],
+  ['spark.sql.decimaloperations.allowprecisionloss', 'true'],
+  ['spark.sql.legacy.timeparserpolicy', 'corrected'],
+]);
+
+function checkedTimeZone(zone: string): string {
+  if (/^(UTC|GMT|Z|[+-]00:?00)$/i.test(zone)) return 'UTC';
+  if (/^[+-](0\d|1[0-7]):[0-5]\d$/.test(zone)) return zone;
+  try {
+    Intl.DateTimeFormat('en', { timeZone: zone });
+    return zone;
+  } catch {
+    throw new SiltError(
+      'INVALID_TIMEZONE',
+      `'${zone}' is not a time zone. Use a name such as 'Europe/Paris', or an offset such as '+02:00'.`,
+    );
+  }
+}
+
+/** A setting under its usual name. A value that Silt would have to ignore is refused. */
+export function checkedSetting(key: string, value?: string): { key: string; value?: string } {
+  const lowerKey = key.toLowerCase();
+  if (lowerKey === 'timezone' || lowerKey === TIME_ZONE_SETTING.toLowerCase()) {
+    return {
+      key: TIME_ZONE_SETTING,
+      value: value === undefined ? undefined : checkedTimeZone(value),
+    };
+  }
+  const fixed =
+    FIXED_SETTINGS.get(lowerKey) ??
+    (lowerKey.startsWith('spark.sql.legacy.') ? 'false' : undefined);
+  if (fixed === undefined || value === undefined || value.toLowerCase() === fixed)
+    return { key, value };
+  throw new SiltError('UNSUPPORTED_FEATURE.SET_PROPERTY', `Silt runs only with ${key} = ${fixed}.`);
+}

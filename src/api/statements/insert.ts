@@ -1,0 +1,16 @@
+import { insert } from '../../operations/insert.js';
+import type { InsertStatement } from '../../sql/statements/insert.js';
+import { countsOutcome } from '../outcome.js';
+import type { Handlers } from '../outcome.js';
+
+export const INSERT_HANDLERS: Handlers<InsertStatement> = {
+  async insert(context, statement) {
+    const { log } = await context.names.table(statement.table);
+    const result = await insert(context, log, {
+      ...statement,
+      rows: () => context.analyzer.query(statement.query),
+    });
+    const rows = result.metrics.numOutputRows;
+    return countsOutcome(result, { num_affected_rows: rows, num_inserted_rows: rows });
+  },
+};

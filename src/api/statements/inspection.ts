@@ -1,0 +1,188 @@
+import type { Value } from '../../engine/values/decode.js';
+import { SiltError } from '../../errors.js';
+import {
+  describeDetail,
+  describeHistory,
+  DETAIL_COLUMNS,
+  HISTORY_COLUMNS,
+} from '../../operations/inspect.js';
+import type { TableDefinition } from '../../protocol/table-definition.js';
+import { LONG, STRING, typeName } from '../../protocol/types.js';
+import type { Field } from '../../protocol/types.js';
+import type { InspectionStatement } from '../../sql/statements/inspection.js';
+import { selectAllFrom } from '../../sql/syntax.js';
+import type { TableName } from '../../sql/syntax.js';
+import { nameOf, toUrl } from '../../storage/location.js';
+import { rowsOutcome } from '../outcome.js';
+import type { Handlers } from '../outcome.js';
+import type { StatementContext } from '../statement-context.js';
+
+const DESCRIPTION_COLUMNS = { col_name: STRING, data_type: STRING, comment: STRING };
+
+function describeField({
+  name,
+  type,
+  metadata,
+}: Pick<Field, 'name' | 'type'> & Partial<Field>): Value[] {
+  return [
+    name,
+    (metadata?.__CHAR_VARCHAR_TYPE_STRING as string | undefined) ?? typeName(type),
+    (metadata?.comment as string | undefined) ?? null,
+  ];
+}
+
+/** The stored properties, with the protocol spelled as properties too. */
+function propertiesOf({ metadata, protocol }: TableDefinition): [string, string][] {
+  const features = (protocol.writerFeatures ?? []).map((name): [string, string] => [
+    `delta.feature.${name}`,
+    'supported',
+  ]);
+  const versions = {
+    'delta.minReaderVersion': String(protocol.minReaderVersion),
+    'delta.minWriterVersion': String(protocol.minWriterVersion),
+  };
+  return [...Object.entries({ ...metadata.configuration, ...versions }), ...features].sort(
+    ([a], [b]) => (a < b ? -1 : 1),
+  );
+}
+
+async function columnsOf(
+  { analyzer }: StatementContext,
+  table: TableName,
+): Promise<readonly Pick<Field, 'name' | 'type'>[]> {
+  return (await analyzer.query(selectAllFrom({ kind: 'table', ...table }, table.at))).output;
+}
+
+export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
+  async describeTable(context, { table: reference, extended }) {
+    const isTemporary = context.session.temporaryViews.has(reference.parts.join('.').toLowerCase());
+    const isFile = (await context.names.pathIn(reference, 'parquet', 'json', 'csv')) !== undefined;
+    const found = isTemporary || isFile ? undefined : await context.names.require(reference);
+    if (found?.kind !== 'table')
+      return rowsOutcome(
+        DESCRIPTION_COLUMNS,
+        (await columnsOf(context, reference)).map(describeField),
+      );
+    const { table } = await context.begin(found.log);
+    const rows = table.schema.fields.map(describeField);
+    if (table.partitionFields.length > 0)
+      rows.push(
+        ['# Partition Information', '', ''],
+        ['# col_name', 'data_type', 'comment'],
+        ...table.partitionFields.map(describeField),
+      );
+    const details = {
+      Name: found.name?.join('.'),
+      Type: found.managed ? 'MANAGED' : 'EXTERNAL',
+      Comment: table.metadata.description,
+      Location: found.url,
+      Provider: 'delta',
+      'Table Properties': `[${propertiesOf(table)
+        .map((pair) => pair.join('='))
+        .join(',')}]`,
+    };
+    if (extended)
+      rows.push(
+        ['', '', ''],
+        ['# Detailed Table Information', '', ''],
+        ...Object.entries(details).flatMap(([key, value]) => (value ? [[key, value, '']] : [])),
+      );
+    return rowsOutcome(DESCRIPTION_COLUMNS, rows);
+  },
+
+  async describeQuery({ analyzer }, { query }) {
+    return rowsOutcome(
+      DESCRIPTION_COLUMNS,
+      (await analyzer.query(query)).output.map(describeField),
+    );
+  },
+
+  async describeDetail(context, { table }) {
+    const { log, name, url, managed } = await context.names.table(table);
+    const detail = await describeDetail(context, log);
+    const row: Record<string, Value> = {
+      ...detail,
+      name: name?.join('.') ?? null,
+      location: url,
+      numFiles: BigInt(detail.numFiles),
+      sizeInBytes: BigInt(detail.sizeInBytes),
+      properties: new Map(Object.entries(detail.properties)),
+      tableType: managed ? 'MANAGED' : 'EXTERNAL',
+    };
+    return rowsOutcome(DETAIL_COLUMNS, [Object.keys(DETAIL_COLUMNS).map((column) => row[column]!)]);
+  },
+
+  async describeHistory({ names }, { table, limit }) {
+    return rowsOutcome(
+      HISTORY_COLUMNS,
+      await describeHistory((await names.table(table)).log, limit),
+    );
+  },
+
+  async showProperties(context, { table, key }) {
+    const properties = propertiesOf(
+      (await context.begin((await context.names.table(table)).log)).table,
+    );
+    const asked = properties.find(([name]) => name === key) ?? [
+      key!,
+      `Table ${table.parts.join('.')} does not have property: ${key}`,
+    ];
+    return rowsOutcome({ key: STRING, value: STRING }, key === undefined ? properties : [asked]);
+  },
+
+  async showColumns(context, { table }) {
+    return rowsOutcome(
+      { col_name: STRING },
+      (await columnsOf(context, table)).map(({ name }) => [name]),
+    );
+  },
+
+  async showPartitions(context, { table: reference }) {
+    const { table } = await context.begin((await context.names.table(reference)).log);
+    if (table.partitionFields.length === 0)
+      throw new SiltError(
+        'DELTA_SHOW_PARTITION_IN_NON_PARTITIONED_TABLE',
+        'The table is not partitioned.',
+      );
+    const items = table.partitionFields.map(
+      ({ name }) => ({ kind: 'name', parts: [name], at: reference.at }) as const,
+    );
+    const body = {
+      ...selectAllFrom({ kind: 'table', ...reference }, reference.at),
+      distinct: true,
+      items,
+    };
+    return {
+      plan: await context.analyzer.query({
+        kind: 'ordered',
+        body,
+        orderBy: items.map((expression) => ({ expression, descending: false, nullsFirst: true })),
+      }),
+    };
+  },
+
+  async list({ names, environment: { storage } }, { path }) {
+    const location = names.warehouse.locate(path);
+    const shown = /^dbfs:/i.test(path) ? path.replace(/\/+$/, '') : toUrl(location);
+    const columns = { path: STRING, name: STRING, size: LONG, modificationTime: LONG };
+    const file = await storage.head(location);
+    if (file)
+      return rowsOutcome(columns, [
+        [shown, nameOf(location), BigInt(file.size), BigInt(file.modificationTime)],
+      ]);
+    const entries = await storage.list(location);
+    if (entries.length === 0) throw new SiltError('PATH_NOT_FOUND', `There is nothing at ${path}.`);
+    return rowsOutcome(
+      columns,
+      entries.map(({ name, isFolder, size, modificationTime, location: child }) => {
+        const slash = isFolder ? '/' : '';
+        return [
+          (shown.startsWith('file:') ? toUrl(child) : `${shown}/${name}`) + slash,
+          name + slash,
+          BigInt(isFolder ? 0 : size),
+          BigInt(modificationTime),
+        ];
+      }),
+    );
+  },
+};

@@ -1,0 +1,81 @@
+import { FUNCTIONS } from '../engine/functions/registry.js';
+import { SiltError } from '../errors.js';
+import { Transaction } from '../log/transaction.js';
+import { Analyzer } from '../sql/analyzer/analyzer.js';
+import type { NameResolver } from '../sql/analyzer/context.js';
+import { aliased, relationOf } from '../sql/analyzer/relations.js';
+import type { Relation } from '../sql/analyzer/scope.js';
+import { parseWhole } from '../sql/parser/parser.js';
+import { parseQuery } from '../sql/parser/queries.js';
+import type { TableFunctionSyntax, TableSyntax } from '../sql/syntax.js';
+import type { OperationContext } from '../table/context.js';
+import { tableRelation } from '../table/scan.js';
+import { resolveVersion } from '../table/time-travel.js';
+import type { ViewEntry } from './catalog-store.js';
+import { CHANGE_FUNCTIONS } from './change-relations.js';
+import { FILE_FUNCTIONS, fileRelation } from './file-relations.js';
+import { Names } from './names.js';
+
+const MAX_VIEW_DEPTH = 100;
+const TABLE_FUNCTIONS = new Map(Object.entries({ ...FILE_FUNCTIONS, ...CHANGE_FUNCTIONS }));
+
+/** Gives the analyzer the tables, views and files that names stand for. */
+export class CatalogResolver implements NameResolver {
+  constructor(
+    private readonly context: OperationContext,
+    private readonly names: Names,
+    private readonly temporaryViews: ReadonlyMap<string, ViewEntry>,
+    private readonly viewDepth = 0,
+  ) {}
+
+  async table(reference: TableSyntax): Promise<Relation> {
+    const { context, names } = this;
+    const { parts, asOf } = reference;
+    const temporary =
+      parts.length === 1 ? this.temporaryViews.get(parts[0]!.toLowerCase()) : undefined;
+    const files = temporary ? undefined : await fileRelation(context, names, reference);
+    const found = temporary ?? files ?? (await names.require(reference));
+    if (!('log' in found)) {
+      if (asOf)
+        throw new SiltError(
+          'UNSUPPORTED_FEATURE.TIME_TRAVEL',
+          'Only a Delta table has past versions.',
+        );
+      return 'plan' in found ? found : this.view(parts.at(-1)!, found, found === temporary);
+    }
+    const { log } = found;
+    const transaction = asOf
+      ? new Transaction(log, await log.at(context.job, await resolveVersion(context, log, asOf)))
+      : await context.begin(log);
+    return tableRelation(context.job, transaction, found.name ?? parts);
+  }
+
+  async tableFunction(call: TableFunctionSyntax): Promise<Relation | undefined> {
+    return TABLE_FUNCTIONS.get(call.name)?.(this.context, this.names, call);
+  }
+
+  private async view(name: string, view: ViewEntry, isTemporary: boolean): Promise<Relation> {
+    if (this.viewDepth >= MAX_VIEW_DEPTH)
+      throw new SiltError(
+        'RECURSIVE_VIEW',
+        `The view ${name} refers to itself, or views nest more than ${MAX_VIEW_DEPTH} deep.`,
+      );
+    const names = new Names(this.names.warehouse, view.namespace);
+    const resolver = new CatalogResolver(
+      this.context,
+      names,
+      isTemporary ? this.temporaryViews : new Map(),
+      this.viewDepth + 1,
+    );
+    try {
+      const plan = await new Analyzer(FUNCTIONS, this.context.analyzer.session, resolver).query(
+        parseWhole(view.query, parseQuery),
+      );
+      return aliased(relationOf(plan), { name, columns: view.columns });
+    } catch (error) {
+      // An offset into the view's text means nothing in the caller's script.
+      if (error instanceof SiltError) error.offset = undefined;
+      throw error;
+    }
+  }
+}

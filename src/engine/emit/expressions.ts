@@ -1,0 +1,122 @@
+import type {
+  Call,
+  Expression,
+  SortKey,
+  Subquery,
+  WindowSpecification,
+} from '../../sql/expression.js';
+import type { AggregateOptions, FormContext } from '../../sql/function.js';
+import type { Plan } from '../../sql/plan.js';
+import type { FrameBound } from '../../sql/syntax.js';
+import { castSql } from './casts.js';
+import { literalSql } from './literals.js';
+import { columnName } from './quote.js';
+import { once } from './variables.js';
+
+export interface EmitContext {
+  readonly timeZone: string;
+  /** The SQL that stands for each lambda parameter in reach, by attribute id. */
+  readonly parameters: ReadonlyMap<number, string>;
+  planSql(plan: Plan, context: EmitContext): string;
+}
+
+export function sortKeysSql(keys: readonly SortKey[], context: EmitContext): string {
+  return keys
+    .map(
+      (key) =>
+        `${expressionSql(key.expression, context)} ${key.descending ? 'DESC' : 'ASC'} NULLS ${key.nullsFirst ? 'FIRST' : 'LAST'}`,
+    )
+    .join(', ');
+}
+
+function windowSql(
+  { partitionBy, orderBy, frame }: WindowSpecification,
+  context: EmitContext,
+): string {
+  const bound = ({ direction, offset }: FrameBound<Expression>): string =>
+    direction === 'current'
+      ? 'CURRENT ROW'
+      : `${offset ? expressionSql(offset, context) : 'UNBOUNDED'} ${direction}`;
+  const clauses = [
+    partitionBy.length > 0 &&
+      `PARTITION BY ${partitionBy.map((key) => expressionSql(key, context)).join(', ')}`,
+    orderBy.length > 0 && `ORDER BY ${sortKeysSql(orderBy, context)}`,
+    frame && `${frame.unit} BETWEEN ${bound(frame.start)} AND ${bound(frame.end)}`,
+  ];
+  return clauses.filter(Boolean).join(' ');
+}
+
+function aggregateSql(
+  call: Call,
+  name: string,
+  args: readonly string[],
+  options: AggregateOptions,
+  context: EmitContext,
+): string {
+  const distinct = (options.distinct ?? call.distinct) ? 'DISTINCT ' : '';
+  const orderBy = options.orderBy ? ` ORDER BY ${options.orderBy}` : '';
+  const conditions = [call.filter && expressionSql(call.filter, context), options.where].filter(
+    Boolean,
+  );
+  const filter = conditions.length > 0 ? ` FILTER (WHERE ${conditions.join(' AND ')})` : '';
+  const over = call.over ? ` OVER (${windowSql(call.over, context)})` : '';
+  return `${name}(${distinct}${args.join(', ')}${orderBy}${options.ignoreNulls ? ' IGNORE NULLS' : ''})${filter}${over}`;
+}
+
+function callSql(call: Call, context: EmitContext): string {
+  const form: FormContext = {
+    timeZone: context.timeZone,
+    once,
+    cast: (sql, from, to, mode = 'ansi') => castSql(sql, from, to, mode, form),
+    aggregate: (name, args, options = {}) => aggregateSql(call, name, args, options, context),
+    apply(index, ...values) {
+      const lambda = call.args[index];
+      if (lambda?.kind !== 'lambda')
+        throw new TypeError(`Argument ${index} of ${call.name} is not a lambda.`);
+      const bound = lambda.parameters.map(({ id }, position) => [id, values[position]!] as const);
+      return expressionSql(lambda.body, {
+        ...context,
+        parameters: new Map([...context.parameters, ...bound]),
+      });
+    },
+  };
+  return `(${call.form(
+    call.args.map((argument) => expressionSql(argument, context)),
+    form,
+  )})`;
+}
+
+function subquerySql({ use, plan, operands }: Subquery, context: EmitContext): string {
+  const rows = context.planSql(plan, context);
+  if (use === 'exists') return `EXISTS (${rows})`;
+  const query = `(SELECT ${plan.output.map(columnName).join(', ')} FROM (${rows}))`;
+  return use === 'scalar'
+    ? query
+    : `((${operands.map((operand) => expressionSql(operand, context)).join(', ')}) IN ${query})`;
+}
+
+/** The SQL for an expression, safe to use as an operand without more parentheses. */
+export function expressionSql(expression: Expression, context: EmitContext): string {
+  switch (expression.kind) {
+    case 'literal':
+      return literalSql(expression);
+    case 'column':
+      return context.parameters.get(expression.attribute.id) ?? columnName(expression.attribute);
+    case 'field':
+      return `struct_extract_at(${expressionSql(expression.operand, context)}, ${expression.index + 1})`;
+    case 'cast': {
+      const { operand, type, mode } = expression;
+      return castSql(expressionSql(operand, context), operand.type, type, mode, {
+        timeZone: context.timeZone,
+        once,
+      });
+    }
+    case 'call':
+      return callSql(expression, context);
+    case 'subquery':
+      return subquerySql(expression, context);
+    case 'lambda':
+      // A form writes a lambda's body through `apply`.
+      return '';
+  }
+}

@@ -1,0 +1,107 @@
+import { randomUUID } from 'node:crypto';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import type * as Bindings from '@duckdb/node-bindings';
+import { messageOf, SiltError } from '../errors.js';
+
+export type DuckDb = typeof Bindings;
+
+export interface EngineOptions {
+  /** Such as `'2GB'`, or a number of bytes. Work beyond it spills to `tempDir`. */
+  readonly memoryLimit?: string | number;
+  readonly threads?: number;
+  readonly tempDir?: string;
+}
+
+let bindings: DuckDb | undefined;
+
+/** The native library, loaded on first use so that commands that need no engine start fast. */
+export function duckdb(): DuckDb {
+  return (bindings ??= createRequire(import.meta.url)('@duckdb/node-bindings') as DuckDb);
+}
+
+async function openDatabase({
+  memoryLimit,
+  threads,
+  tempDir,
+}: EngineOptions): Promise<Bindings.Database> {
+  const settings = {
+    autoinstall_known_extensions: 'false',
+    autoload_known_extensions: 'false',
+    // Its cache trusts modification times, which are too coarse for files replaced under one name.
+    enable_external_file_cache: 'false',
+    max_expression_depth: '10000',
+    order_by_non_integer_literal: 'true',
+    temp_directory: path.join(tempDir ?? tmpdir(), `silt-spill-${randomUUID()}`),
+    memory_limit: typeof memoryLimit === 'number' ? `${memoryLimit}B` : memoryLimit,
+    threads: threads?.toString(),
+  };
+  try {
+    const config = duckdb().create_config();
+    for (const [name, value] of Object.entries(settings))
+      if (value) duckdb().set_config(config, name, value);
+    const database = await duckdb().open(':memory:', config);
+    const connection = await duckdb().connect(database);
+    await duckdb().query(
+      connection,
+      "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'",
+    );
+    duckdb().disconnect_sync(connection);
+    return database;
+  } catch (cause) {
+    throw new SiltError(
+      'INVALID_OPTIONS',
+      `Cannot start with ${JSON.stringify({ memoryLimit, threads, tempDir })}: ${messageOf(cause)}`,
+      { cause },
+    );
+  }
+}
+
+/** One embedded database, shared by every handle that has the same options. */
+export class Engine {
+  private static readonly running = new Map<string, Engine>();
+  private database?: Promise<Bindings.Database>;
+  private readonly idle: Bindings.Connection[] = [];
+  private users = 0;
+
+  private constructor(readonly options: EngineOptions) {}
+
+  /** Each call must be matched by one `release`. */
+  static acquire({ memoryLimit, threads, tempDir }: EngineOptions): Engine {
+    const key = JSON.stringify([memoryLimit, threads, tempDir]);
+    const engine = Engine.running.get(key) ?? new Engine({ memoryLimit, threads, tempDir });
+    Engine.running.set(key, engine);
+    return engine.retain();
+  }
+
+  retain(): this {
+    this.users++;
+    return this;
+  }
+
+  async release(): Promise<void> {
+    if (--this.users > 0) return;
+    const { database } = this;
+    this.database = undefined;
+    for (const connection of this.idle.splice(0)) duckdb().disconnect_sync(connection);
+    const opened = await database?.catch(() => undefined);
+    if (opened) duckdb().close_sync(opened);
+  }
+
+  /** A connection runs one statement at a time. Hand it back with `recycle`. */
+  async connect(): Promise<Bindings.Connection> {
+    const reused = this.idle.pop();
+    if (reused) return reused;
+    const connection = await duckdb().connect(await (this.database ??= openDatabase(this.options)));
+    await duckdb().query(
+      connection,
+      'SET enable_progress_bar_print = false; SET enable_progress_bar = true; SET progress_bar_time = 100',
+    );
+    return connection;
+  }
+
+  recycle(connection: Bindings.Connection): void {
+    this.idle.push(connection);
+  }
+}

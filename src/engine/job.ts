@@ -1,0 +1,180 @@
+import type { Connection, DataChunk } from '@duckdb/node-bindings';
+import { throwIfCancelled } from '../errors.js';
+import type { DataType } from '../protocol/types.js';
+import type { Attribute } from '../sql/expression.js';
+import type { OpenedScan, Plan, Scan } from '../sql/plan.js';
+import { scanRequests } from '../sql/pushdown.js';
+import { emitPlan } from './emit/plans.js';
+import { columnName, nativeCast } from './emit/quote.js';
+import { duckdb } from './engine.js';
+import type { Engine } from './engine.js';
+import { translateError } from './errors.js';
+import { decodeChunk, presented, toRows } from './values/decode.js';
+import type { Value } from './values/decode.js';
+
+export interface Progress {
+  /** From 0 to 1, for the step under way. */
+  readonly fraction: number;
+}
+
+export interface JobOptions {
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+  readonly timeZone?: string;
+}
+
+/** Rows held by the engine until the job ends. They spill to disk, and can be read many times. */
+export interface StoredRows {
+  readonly rowCount: number;
+  /** Reads the rows as these attributes, by position; by default, as those they were stored from. */
+  plan(output?: readonly Attribute[]): Plan;
+}
+
+const WATCH_INTERVAL_MS = 100;
+let lastTableId = 0;
+
+/** One statement's use of the engine: its queries, its cancellation and what it must clean up. */
+export class Job {
+  private readonly cleanups: (() => Promise<unknown>)[] = [];
+
+  constructor(
+    readonly engine: Engine,
+    readonly options: JobOptions = {},
+  ) {
+    engine.retain();
+  }
+
+  throwIfCancelled(): void {
+    throwIfCancelled(this.options.signal);
+  }
+
+  /** Runs at `close`, last in first out. */
+  defer(cleanup: () => Promise<unknown>): void {
+    this.cleanups.push(cleanup);
+  }
+
+  async close(): Promise<void> {
+    // A leftover temporary file must not turn finished work into a failure.
+    for (const cleanup of this.cleanups.splice(0).reverse()) await cleanup().catch(() => undefined);
+    await this.engine.release();
+  }
+
+  /** Has each scan in the plan pick its files. */
+  async openScans(plan: Plan): Promise<Map<Scan, OpenedScan>> {
+    const opened = new Map<Scan, OpenedScan>();
+    for (const [scan, request] of scanRequests(plan))
+      opened.set(scan, await scan.source.open(request));
+    return opened;
+  }
+
+  /** Every row of a plan, as the values that users see. */
+  async rows(plan: Plan): Promise<Value[][]> {
+    const rows: Value[][] = [];
+    for await (const columns of this.batches(plan)) rows.push(...toRows(columns));
+    return rows;
+  }
+
+  /** A plan's rows in bounded memory. Each batch is a list of columns. */
+  async *batches(plan: Plan): AsyncGenerator<Value[][]> {
+    const shown = presented(plan);
+    const types = shown.output.map(({ type }) => type);
+    for await (const chunk of this.chunks(await this.compile(shown)))
+      yield decodeChunk(chunk, types);
+  }
+
+  /** Evaluates a plan once. */
+  async store(plan: Plan): Promise<StoredRows> {
+    const table = this.temporaryTable();
+    const [[count]] = (await this.query(`CREATE TABLE ${table} AS ${await this.compile(plan)}`, [
+      { kind: 'long' },
+    ])) as [[bigint]];
+    return storedRows(table, plan.output, Number(count));
+  }
+
+  // What follows takes or gives the engine's SQL, and is for the engine layer alone.
+
+  /** A query with exactly the plan's columns and types, named by position or by `names`. */
+  async compile(plan: Plan, names?: readonly string[]): Promise<string> {
+    const rows = emitPlan(plan, await this.openScans(plan), this.options.timeZone ?? 'UTC');
+    const columns = plan.output.map(
+      (attribute, index) =>
+        `${nativeCast(columnName(attribute), attribute.type)} AS ${names?.[index] ?? `p${index}`}`,
+    );
+    return `SELECT ${columns.join(', ') || 'NULL'} FROM (${rows})`;
+  }
+
+  /** The name for a table that is dropped when the job ends. */
+  temporaryTable(): string {
+    const table = `t${++lastTableId}`;
+    this.defer(async () => {
+      const connection = await this.engine.connect();
+      await duckdb()
+        .query(connection, `DROP TABLE IF EXISTS ${table}`)
+        .finally(() => this.engine.recycle(connection));
+    });
+    return table;
+  }
+
+  /** Runs SQL whose leading result columns have exactly these types. */
+  async query(sql: string, types: readonly DataType[] = []): Promise<Value[][]> {
+    const rows: Value[][] = [];
+    for await (const chunk of this.chunks(sql)) rows.push(...toRows(decodeChunk(chunk, types)));
+    return rows;
+  }
+
+  async *chunks(sql: string): AsyncGenerator<DataChunk> {
+    this.throwIfCancelled();
+    const api = duckdb();
+    const connection = await this.engine.connect();
+    const stopWatching = this.watch(connection);
+    const releases: (() => void)[] = [];
+    try {
+      const statement = await api.prepare(connection, sql);
+      releases.unshift(() => api.destroy_prepare_sync(statement));
+      const result = await api.execute_prepared_streaming(statement);
+      releases.unshift(() => api.destroy_result_sync(result));
+      for (
+        let chunk;
+        (chunk = await api.fetch_chunk(result)) && api.data_chunk_get_size(chunk) > 0;
+      ) {
+        yield chunk;
+        this.throwIfCancelled();
+      }
+    } catch (error) {
+      this.throwIfCancelled();
+      throw translateError(error);
+    } finally {
+      stopWatching();
+      for (const release of releases) release();
+      this.engine.recycle(connection);
+    }
+  }
+
+  /** Polls, because an interrupt that lands between two engine calls is forgotten. */
+  private watch(connection: Connection): () => void {
+    const { signal, onProgress } = this.options;
+    if (!signal && !onProgress) return () => undefined;
+    const timer = setInterval(() => {
+      if (signal?.aborted) return duckdb().interrupt(connection);
+      const { percentage } = duckdb().query_progress(connection);
+      if (percentage >= 0) onProgress?.({ fraction: percentage / 100 });
+    }, WATCH_INTERVAL_MS).unref();
+    return () => clearInterval(timer);
+  }
+}
+
+/** For a table whose columns are named by position, as `compile` names them. */
+export function storedRows(
+  table: string,
+  attributes: readonly Attribute[],
+  rowCount: number,
+): StoredRows {
+  return {
+    rowCount,
+    plan: (output = attributes) => ({
+      kind: 'native',
+      output,
+      sql: `SELECT ${output.map((attribute, index) => `p${index} AS ${columnName(attribute)}`).join(', ') || 'NULL'} FROM ${table}`,
+    }),
+  };
+}

@@ -1,0 +1,198 @@
+import { inspect } from 'node:util';
+import { SiltError } from '../../errors.js';
+import { toJson } from '../../protocol/json.js';
+import { typeName } from '../../protocol/types.js';
+import type { DataType, Field } from '../../protocol/types.js';
+import { suggestion } from '../../sql/suggest.js';
+import { parseDate, parseDecimal, parseTimestamp } from './text.js';
+
+/**
+ * A checked value as Parquet and the engine hold it: days, microseconds and unscaled decimals.
+ * A struct is its members in order, and a map is a list of pairs.
+ */
+export type Physical = null | boolean | number | bigint | string | Uint8Array | Physical[];
+
+/** Gives undefined for a value that the type cannot hold. */
+type Converter = (value: unknown) => Physical | undefined;
+
+function integerOf(bits: number): Converter {
+  const limit = 2 ** (bits - 1);
+  return (value) => {
+    const number = typeof value === 'bigint' ? Number(value) : value;
+    return typeof number === 'number' &&
+      Number.isInteger(number) &&
+      number >= -limit &&
+      number < limit
+      ? number
+      : undefined;
+  };
+}
+
+function toLong(value: unknown): bigint | undefined {
+  if (typeof value === 'bigint') return BigInt.asIntN(64, value) === value ? value : undefined;
+  return Number.isSafeInteger(value) ? BigInt(value as number) : undefined;
+}
+
+function toDouble(value: unknown): number | undefined {
+  if (typeof value === 'number') return value;
+  return typeof value === 'bigint' && Number.isSafeInteger(Number(value))
+    ? Number(value)
+    : undefined;
+}
+
+function toFloat(value: unknown): number | undefined {
+  const number = toDouble(value);
+  if (number === undefined) return undefined;
+  return Number.isFinite(number) === Number.isFinite(Math.fround(number))
+    ? Math.fround(number)
+    : undefined;
+}
+
+function millisecondsOf(value: unknown): number | undefined {
+  return value instanceof Date && !Number.isNaN(value.getTime()) ? value.getTime() : undefined;
+}
+
+function toDate(value: unknown): number | undefined {
+  if (typeof value === 'string') return parseDate(value);
+  const milliseconds = millisecondsOf(value);
+  return milliseconds === undefined ? undefined : Math.floor(milliseconds / 86_400_000);
+}
+
+function toTimestamp(value: unknown): bigint | undefined {
+  if (typeof value === 'string') return toLong(parseTimestamp(value));
+  const milliseconds = millisecondsOf(value);
+  return milliseconds === undefined ? undefined : BigInt(milliseconds) * 1000n;
+}
+
+function decimalOf(precision: number, scale: number): Converter {
+  const limit = 10n ** BigInt(precision);
+  return (value) => {
+    const unscaled = ['string', 'number', 'bigint'].includes(typeof value)
+      ? parseDecimal(String(value), scale)
+      : undefined;
+    return unscaled !== undefined && unscaled < limit && unscaled > -limit ? unscaled : undefined;
+  };
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return Object.prototype.toString.call(value) === '[object Object]';
+}
+
+const ACCEPTED: Partial<Record<DataType['kind'], string>> = {
+  long: 'a bigint, or a whole number that is exact',
+  date: "a Date or text such as '2024-01-31'",
+  timestamp: "a Date or text such as '2024-01-31T12:00:00.000001Z'",
+  timestamp_ntz: "a Date or text such as '2024-01-31T12:00:00.000001'",
+  binary: 'a Uint8Array',
+  string: 'a string with no lone surrogate',
+};
+
+function converterFor(type: DataType, path: string): Converter {
+  switch (type.kind) {
+    case 'boolean':
+      return (value) => (typeof value === 'boolean' ? value : undefined);
+    case 'byte':
+      return integerOf(8);
+    case 'short':
+      return integerOf(16);
+    case 'integer':
+    case 'yearMonthInterval':
+      return integerOf(32);
+    case 'long':
+    case 'dayTimeInterval':
+      return toLong;
+    case 'float':
+      return toFloat;
+    case 'double':
+      return toDouble;
+    case 'string':
+      return (value) => (typeof value === 'string' && value.isWellFormed() ? value : undefined);
+    case 'binary':
+      return (value) => (value instanceof Uint8Array ? value : undefined);
+    case 'date':
+      return toDate;
+    case 'timestamp':
+    case 'timestamp_ntz':
+      return toTimestamp;
+    case 'decimal':
+      return decimalOf(type.precision, type.scale);
+    case 'variant':
+      return (value) => (typeof value === 'string' ? value : toJson(value));
+    case 'void':
+      return () => undefined;
+    case 'array': {
+      const element = physicalConverter(type.element, `${path}.element`);
+      return (value) => (Array.isArray(value) ? Array.from(value, element) : undefined);
+    }
+    case 'map': {
+      const [key, item] = [
+        physicalConverter(type.key, `${path}.key`),
+        physicalConverter(type.value, `${path}.value`),
+      ];
+      return (value) => {
+        const entries =
+          value instanceof Map ? [...value] : isRecord(value) ? Object.entries(value) : undefined;
+        const pairs = entries?.map((entry) => [key(entry[0]), item(entry[1])]);
+        return pairs?.some((pair) => pair[0] === null) ? undefined : pairs;
+      };
+    }
+    case 'struct':
+      return recordConverter(type.fields, `${path}.`);
+  }
+}
+
+/** Checks a JavaScript value against a type. `path` names the column in the error. */
+export function physicalConverter(type: DataType, path: string): (value: unknown) => Physical {
+  const convert = converterFor(type, path);
+  return (value) => {
+    if (value === null || value === undefined) return null;
+    const physical = convert(value);
+    if (physical !== undefined) return physical;
+    const shown = inspect(value, { breakLength: Infinity, maxStringLength: 80, maxArrayLength: 8 });
+    const advice = ACCEPTED[type.kind] ? ` Pass ${ACCEPTED[type.kind]}.` : '';
+    throw new SiltError(
+      'CAST_INVALID_INPUT',
+      `${shown} does not fit the column ${path}, of type ${typeName(type)}.${advice}`,
+    );
+  };
+}
+
+/** Turns an object into its members in the order of `fields`, and refuses unknown keys. */
+export function recordConverter(
+  fields: readonly Field[],
+  prefix = '',
+): (value: unknown) => Physical[] | undefined {
+  const converters = fields.map(({ name, type }) => physicalConverter(type, prefix + name));
+  const names = fields.map(({ name }) => name);
+  const positions = new Map(
+    names.flatMap((name, index) => [
+      [name.toLowerCase(), index],
+      [name, index],
+    ]),
+  );
+  return (value) => {
+    if (!isRecord(value)) return undefined;
+    const members = new Array<Physical>(names.length).fill(null);
+    let expected = 0;
+    for (const key in value) {
+      const index =
+        names[expected] === key
+          ? expected
+          : (positions.get(key) ?? positions.get(key.toLowerCase()));
+      if (index === undefined) {
+        throw new SiltError(
+          'DELTA_METADATA_MISMATCH',
+          `There is no column named ${prefix}${key}.${suggestion(key, names) || ` The columns are ${names.join(', ')}.`}`,
+        );
+      }
+      if (members[index] !== null)
+        throw new SiltError(
+          'COLUMN_ALREADY_EXISTS',
+          `A row sets ${prefix}${names[index]} twice, in different cases.`,
+        );
+      members[index] = converters[index]!(value[key]);
+      expected = index + 1;
+    }
+    return members;
+  };
+}

@@ -1,0 +1,100 @@
+// Dates, timestamps and decimals as the strings that users see, and back.
+
+const MICROS_PER_DAY = 86_400_000_000n;
+const TWO_DIGITS = Array.from({ length: 100 }, (_, value) => String(value).padStart(2, '0'));
+const DATETIME =
+  /^([+-]\d{4,6}|\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)?\s*(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
+
+/** Proleptic Gregorian, in 400-year eras that start on 1 March. `Date` ends too early to serve. */
+export function formatDate(epochDays: number): string {
+  const shifted = epochDays + 719_468;
+  const era = Math.floor(shifted / 146_097);
+  const dayOfEra = shifted - era * 146_097;
+  const yearOfEra = Math.floor(
+    (dayOfEra -
+      Math.floor(dayOfEra / 1460) +
+      Math.floor(dayOfEra / 36_524) -
+      Math.floor(dayOfEra / 146_096)) /
+      365,
+  );
+  const dayOfYear =
+    dayOfEra - (365 * yearOfEra + Math.floor(yearOfEra / 4) - Math.floor(yearOfEra / 100));
+  const fromMarch = Math.floor((5 * dayOfYear + 2) / 153);
+  const day = dayOfYear - Math.floor((153 * fromMarch + 2) / 5) + 1;
+  const year = yearOfEra + era * 400 + (fromMarch >= 10 ? 1 : 0);
+  const yearText =
+    year >= 1000 && year <= 9999
+      ? year
+      : (year < 0 ? '-' : year > 9999 ? '+' : '') + String(Math.abs(year)).padStart(4, '0');
+  return `${yearText}-${TWO_DIGITS[((fromMarch + 2) % 12) + 1]}-${TWO_DIGITS[day]}`;
+}
+
+/** `2024-01-01T00:00:00.000000`, with no zone. */
+export function formatTimestamp(epochMicros: bigint): string {
+  const remainder = Number(epochMicros % MICROS_PER_DAY);
+  const days = Number(epochMicros / MICROS_PER_DAY) - (remainder < 0 ? 1 : 0);
+  const micros = remainder < 0 ? remainder + 86_400e6 : remainder;
+  const seconds = Math.floor(micros / 1e6);
+  const time = `${TWO_DIGITS[Math.floor(seconds / 3600)]}:${TWO_DIGITS[Math.floor(seconds / 60) % 60]}:${TWO_DIGITS[seconds % 60]}`;
+  return `${formatDate(days)}T${time}.${String((micros % 1e6) + 1e6).slice(1)}`;
+}
+
+export function formatDecimal(unscaled: bigint | number, scale: number): string {
+  if (scale === 0) return String(unscaled);
+  const digits = String(unscaled < 0 ? -unscaled : unscaled).padStart(scale + 1, '0');
+  return `${unscaled < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
+function epochDaysOf(year: number, month: number, day: number): number | undefined {
+  const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
+  const length = month === 2 ? (isLeap ? 29 : 28) : 31 - (((month - 1) % 7) % 2);
+  if (month < 1 || month > 12 || day < 1 || day > length) return undefined;
+  const marchYear = month <= 2 ? year - 1 : year;
+  const dayOfYear = Math.floor((153 * ((month + 9) % 12) + 2) / 5) + day - 1;
+  return (
+    marchYear * 365 +
+    Math.floor(marchYear / 4) -
+    Math.floor(marchYear / 100) +
+    Math.floor(marchYear / 400) +
+    dayOfYear -
+    719_468
+  );
+}
+
+/** Days since the epoch for an ISO date, or undefined. */
+export function parseDate(text: string): number | undefined {
+  const parts = DATETIME.exec(text);
+  return parts && parts[4] === undefined
+    ? epochDaysOf(Number(parts[1]), Number(parts[2]), Number(parts[3]))
+    : undefined;
+}
+
+/** Microseconds since the epoch for an ISO timestamp, or undefined. With no zone it is UTC. */
+export function parseTimestamp(text: string): bigint | undefined {
+  const parts = DATETIME.exec(text);
+  if (!parts) return undefined;
+  const [, year, month, day, hour = '0', minute = '0', second = '0', fraction = '', zone = 'Z'] =
+    parts;
+  const days = epochDaysOf(Number(year), Number(month), Number(day));
+  if (days === undefined || Number(hour) > 23 || Number(minute) > 59 || Number(second) > 59)
+    return undefined;
+  const offset =
+    zone === 'Z'
+      ? 0
+      : (Number(zone.slice(1, 3)) * 60 + (zone.length > 3 ? Number(zone.slice(-2)) : 0)) *
+        (zone[0] === '-' ? -60 : 60);
+  const seconds =
+    days * 86_400 + Number(hour) * 3600 + Number(minute) * 60 + Number(second) - offset;
+  return BigInt(seconds) * 1_000_000n + BigInt(Number(fraction.padEnd(6, '0').slice(0, 6)));
+}
+
+/** The unscaled value of a number's text, rounded half up as Spark does, or undefined. */
+export function parseDecimal(text: string, scale: number): bigint | undefined {
+  const parts = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i.exec(text);
+  const [, sign, whole = '', fraction = '', exponent = '0'] = parts ?? [];
+  if (!whole && !fraction) return undefined;
+  const shift = scale + Number(exponent) - fraction.length;
+  const digits = BigInt(whole + fraction + '0'.repeat(Math.max(shift, 0)));
+  const unscaled = shift >= 0 ? digits : (digits / 10n ** BigInt(-shift - 1) + 5n) / 10n;
+  return sign === '-' ? -unscaled : unscaled;
+}

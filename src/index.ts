@@ -1,0 +1,2 @@
+export { Lakehouse } from './api/lakehouse.js';
+export { SiltError } from './errors.js';

@@ -1,0 +1,179 @@
+import { messageOf, SiltError } from '../errors.js';
+import { parseJson, toJson } from './json.js';
+
+export type StringMap = Readonly<Record<string, string>>;
+export type PartitionValues = Readonly<Record<string, string | null>>;
+
+export interface Protocol {
+  readonly minReaderVersion: number;
+  readonly minWriterVersion: number;
+  readonly readerFeatures?: readonly string[];
+  readonly writerFeatures?: readonly string[];
+}
+
+export interface Metadata {
+  readonly id: string;
+  readonly name?: string;
+  readonly description?: string;
+  readonly format: { readonly provider: string; readonly options?: StringMap };
+  readonly schemaString: string;
+  readonly partitionColumns: readonly string[];
+  readonly configuration: StringMap;
+  readonly createdTime?: number;
+}
+
+export interface DeletionVectorDescriptor {
+  readonly storageType: 'u' | 'i' | 'p';
+  readonly pathOrInlineDv: string;
+  readonly offset?: number;
+  readonly sizeInBytes: number;
+  readonly cardinality: number;
+}
+
+interface FileAction {
+  /** URL-encoded, and repeated byte for byte by the `remove` that ends the file. */
+  readonly path: string;
+  readonly dataChange: boolean;
+  readonly stats?: string;
+  readonly tags?: PartitionValues;
+  readonly deletionVector?: DeletionVectorDescriptor;
+  readonly baseRowId?: number;
+  readonly defaultRowCommitVersion?: number;
+}
+
+export interface AddFile extends FileAction {
+  readonly partitionValues: PartitionValues;
+  readonly size: number;
+  readonly modificationTime: number;
+  readonly clusteringProvider?: string;
+}
+
+export interface RemoveFile extends FileAction {
+  readonly deletionTimestamp?: number;
+  readonly extendedFileMetadata?: boolean;
+  readonly partitionValues?: PartitionValues;
+  readonly size?: number;
+}
+
+export interface ChangeDataFile {
+  readonly path: string;
+  readonly partitionValues: PartitionValues;
+  readonly size: number;
+  readonly dataChange: false;
+}
+
+export interface SetTransaction {
+  readonly appId: string;
+  readonly version: number | bigint;
+  readonly lastUpdated?: number;
+}
+
+export interface DomainMetadata {
+  readonly domain: string;
+  readonly configuration: string;
+  readonly removed: boolean;
+}
+
+export interface CommitInfo {
+  readonly inCommitTimestamp?: number;
+  readonly timestamp?: number;
+  readonly operation?: string;
+  readonly operationParameters?: Readonly<Record<string, unknown>>;
+  readonly operationMetrics?: Readonly<Record<string, unknown>>;
+  readonly readVersion?: number;
+  readonly isolationLevel?: string;
+  readonly isBlindAppend?: boolean;
+  readonly userMetadata?: string;
+  readonly engineInfo?: string;
+  readonly txnId?: string;
+  readonly [other: string]: unknown;
+}
+
+/** One line of a commit. Exactly one member is set; unknown members are ignored. */
+export interface Action {
+  readonly commitInfo?: CommitInfo;
+  readonly protocol?: Protocol;
+  readonly metaData?: Metadata;
+  readonly add?: AddFile;
+  readonly remove?: RemoveFile;
+  readonly cdc?: ChangeDataFile;
+  readonly txn?: SetTransaction;
+  readonly domainMetadata?: DomainMetadata;
+  readonly sidecar?: { readonly path: string; readonly sizeInBytes: number };
+}
+
+/** Writers spell an absent field as null or leave it out; the rest of the code sees one form. */
+function dropNulls(members: Record<string, unknown>): void {
+  for (const name in members) if (members[name] === null) members[name] = undefined;
+}
+
+export function parseAction(line: string): Action {
+  const action = parseJson(line) as Record<string, Record<string, unknown> | undefined>;
+  dropNulls(action);
+  for (const name in action) {
+    const body = action[name];
+    if (typeof body !== 'object') continue;
+    dropNulls(body);
+    if (body.deletionVector) dropNulls(body.deletionVector as Record<string, unknown>);
+    if (name === 'metaData') body.configuration ??= {};
+  }
+  return action;
+}
+
+export function parseActions(text: string, location: string): Action[] {
+  const actions: Action[] = [];
+  for (const [index, line] of text.split('\n').entries()) {
+    try {
+      if (line.trim()) actions.push(parseAction(line));
+    } catch (cause) {
+      throw new SiltError(
+        'DELTA_MALFORMED_LOG_FILE',
+        `Line ${index + 1} of ${location} is not a valid action: ${messageOf(cause)}`,
+        { cause },
+      );
+    }
+  }
+  return actions;
+}
+
+export function serializeActions(actions: readonly Action[]): string {
+  // Only `txn` can hold a bigint, and the built-in writer is several times faster.
+  return actions
+    .map((action) => `${action.txn ? toJson(action) : JSON.stringify(action)}\n`)
+    .join('');
+}
+
+/** A file's identity in log replay: its decoded path with its deletion vector. */
+export function fileKey({ path, deletionVector: vector }: FileAction): string {
+  const decoded = decodePath(path);
+  if (!vector) return decoded;
+  const offset = vector.offset === undefined ? '' : `@${vector.offset}`;
+  return `${decoded}\n${vector.storageType}${vector.pathOrInlineDv}${offset}`;
+}
+
+/** Decodes a logged path once. A stray `%`, which some writers leave, stays as it is. */
+export function decodePath(path: string): string {
+  if (!path.includes('%')) return path;
+  return path.replace(/(?:%[0-9a-f]{2})+/gi, (run) =>
+    Buffer.from(run.replaceAll('%', ''), 'hex').toString(),
+  );
+}
+
+export function encodePath(path: string): string {
+  return encodeURI(path).replace(/[?#]/g, encodeURIComponent);
+}
+
+export function removalOf(file: AddFile, deletionTimestamp: number, dataChange = true): RemoveFile {
+  return {
+    path: file.path,
+    deletionTimestamp,
+    dataChange,
+    extendedFileMetadata: true,
+    partitionValues: file.partitionValues,
+    size: file.size,
+    tags: file.tags,
+    deletionVector: file.deletionVector,
+    baseRowId: file.baseRowId,
+    defaultRowCommitVersion: file.defaultRowCommitVersion,
+  };
+}

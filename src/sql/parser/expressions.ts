@@ -1,0 +1,248 @@
+import { BOOLEAN, STRING, VOID } from '../../protocol/types.js';
+import { callSyntax } from '../syntax.js';
+import type { ExpressionSyntax, NameSyntax, StarSyntax } from '../syntax.js';
+import { parseCall } from './calls.js';
+import { parseIntervalLiteral } from './intervals.js';
+import { literalSyntax, numberLiteral, parseTypedLiteral, valueSyntax } from './literals.js';
+import type { Parser } from './parser.js';
+import { parseQuery, seesQuery } from './queries.js';
+import { parseType } from './types.js';
+
+const NOT_POWER = 3;
+const PREDICATE_POWER = 4;
+const COMPARISON_POWER = 5;
+const UNARY_POWER = 12;
+
+/** How tightly each infix operator binds, with its function's name. */
+const INFIX: Readonly<Record<string, readonly [number, string]>> = {
+  OR: [1, 'or'],
+  AND: [2, 'and'],
+  '=': [5, '='],
+  '==': [5, '='],
+  '<=>': [5, '<=>'],
+  '<>': [5, '!='],
+  '!=': [5, '!='],
+  '<': [5, '<'],
+  '<=': [5, '<='],
+  '>': [5, '>'],
+  '>=': [5, '>='],
+  '|': [6, '|'],
+  '^': [7, '^'],
+  '&': [8, '&'],
+  '<<': [9, 'shiftleft'],
+  '>>': [9, 'shiftright'],
+  '>>>': [9, 'shiftrightunsigned'],
+  '+': [10, '+'],
+  '-': [10, '-'],
+  '||': [10, 'concat'],
+  '*': [11, '*'],
+  '/': [11, '/'],
+  '%': [11, '%'],
+  DIV: [11, 'div'],
+};
+const VARIADIC = new Set(['and', 'or']);
+const PATTERN_OPERATORS = ['LIKE', 'ILIKE', 'RLIKE', 'REGEXP'];
+const NEVER_A_COLUMN = new Set(
+  'FROM WHERE SELECT AND OR AS WHEN THEN ELSE HAVING UNION JOIN ON'.split(' '),
+);
+
+export function parseExpression(parser: Parser): ExpressionSyntax {
+  return parseAbove(parser, 0);
+}
+
+/** An expression that stops before IN, LIKE, BETWEEN, IS, AND and OR. */
+export function parseValue(parser: Parser): ExpressionSyntax {
+  return parseAbove(parser, PREDICATE_POWER);
+}
+
+export function parseName(parser: Parser): NameSyntax {
+  return { kind: 'name', at: parser.at, parts: parser.qualifiedName() };
+}
+
+function parseAbove(parser: Parser, least: number): ExpressionSyntax {
+  return parser.nested(() => {
+    let left = parsePrefix(parser);
+    for (;;) {
+      const { key, at } = parser.peek();
+      const [power, name] = INFIX[key] ?? [];
+      if (power && name && power > least) {
+        const operands = [left];
+        do {
+          parser.next();
+          operands.push(parseAbove(parser, power));
+        } while (VARIADIC.has(name) && parser.sees(key));
+        left = callSyntax(name, operands, at);
+        continue;
+      }
+      const predicate = least < PREDICATE_POWER ? parsePredicate(parser, left) : undefined;
+      if (!predicate) return left;
+      left = predicate;
+    }
+  });
+}
+
+function parsePrefix(parser: Parser): ExpressionSyntax {
+  const at = parser.at;
+  if (parser.acceptOneOf('NOT', '!')) return callSyntax('not', [parseAbove(parser, NOT_POWER)], at);
+  const sign = parser.acceptOneOf('-', '+', '~');
+  if (!sign) return parsePostfix(parser, parsePrimary(parser));
+  if (sign === '-' && parser.peek().kind === 'number')
+    return parsePostfix(parser, numberLiteral(`-${parser.next().text}`, at));
+  return callSyntax(
+    { '-': 'negative', '+': 'positive', '~': '~' }[sign],
+    [parseAbove(parser, UNARY_POWER)],
+    at,
+  );
+}
+
+function parsePostfix(parser: Parser, primary: ExpressionSyntax): ExpressionSyntax {
+  for (let operand = primary; ;) {
+    const at = parser.at;
+    if (parser.accept('::')) {
+      operand = { kind: 'cast', operand, type: parseType(parser), mode: 'ansi', at };
+    } else if (parser.accept('[')) {
+      operand = { kind: 'subscript', operand, index: parseExpression(parser), at };
+      parser.expect(']');
+    } else if (parser.accept('.')) {
+      operand = { kind: 'member', operand, name: parser.identifier(), at };
+    } else {
+      return operand;
+    }
+  }
+}
+
+function parseIs(parser: Parser, operand: ExpressionSyntax, at: number): ExpressionSyntax {
+  const negated = parser.accept('NOT');
+  const not = (test: ExpressionSyntax, flip: boolean): ExpressionSyntax =>
+    flip ? callSyntax('not', [test], at) : test;
+  if (parser.acceptOneOf('NULL', 'UNKNOWN'))
+    return callSyntax(negated ? 'isnotnull' : 'isnull', [operand], at);
+  if (parser.accept('DISTINCT', 'FROM'))
+    return not(callSyntax('<=>', [operand, parseValue(parser)], at), !negated);
+  const truth =
+    parser.acceptOneOf('TRUE', 'FALSE') ?? parser.fail('NULL, TRUE, FALSE or DISTINCT FROM');
+  return not(
+    callSyntax('<=>', [operand, literalSyntax(truth === 'TRUE', BOOLEAN, at)], at),
+    negated,
+  );
+}
+
+function parseIn(parser: Parser, operand: ExpressionSyntax, at: number): ExpressionSyntax {
+  if (!seesQuery(parser, 1))
+    return callSyntax('in', [operand, ...parser.parenthesized(parseExpression)], at);
+  const operands = operand.kind === 'call' && operand.name === 'struct' ? operand.args : [operand];
+  return parseSubquery(parser, 'in', operands);
+}
+
+function parsePattern(
+  parser: Parser,
+  operator: string,
+  operand: ExpressionSyntax,
+  negated: boolean,
+  at: number,
+): ExpressionSyntax {
+  const name = operator === 'REGEXP' ? 'rlike' : operator.toLowerCase();
+  const test = (...args: ExpressionSyntax[]): ExpressionSyntax => {
+    const match = callSyntax(name, [operand, ...args], at);
+    return negated ? callSyntax('not', [match], at) : match;
+  };
+  const quantifier = parser.peek(1).key === '(' && parser.acceptOneOf('ANY', 'SOME', 'ALL');
+  if (quantifier)
+    return callSyntax(
+      quantifier === 'ALL' ? 'and' : 'or',
+      parser.parenthesized(parseExpression).map((pattern) => test(pattern)),
+      at,
+    );
+  const pattern = parseValue(parser);
+  return parser.accept('ESCAPE')
+    ? test(pattern, literalSyntax(parser.string(), STRING, at))
+    : test(pattern);
+}
+
+function parsePredicate(parser: Parser, operand: ExpressionSyntax): ExpressionSyntax | undefined {
+  const at = parser.at;
+  if (parser.accept('IS')) return parseIs(parser, operand, at);
+  const negated = parser.sees('NOT');
+  const operator = parser.peek(negated ? 1 : 0).key;
+  if (operator !== 'IN' && operator !== 'BETWEEN' && !PATTERN_OPERATORS.includes(operator))
+    return undefined;
+  parser.accept('NOT');
+  parser.next();
+  if (PATTERN_OPERATORS.includes(operator))
+    return parsePattern(parser, operator, operand, negated, at);
+  const test = operator === 'IN' ? parseIn(parser, operand, at) : parseBetween(parser, operand, at);
+  return negated ? callSyntax('not', [test], at) : test;
+}
+
+function parseBetween(parser: Parser, operand: ExpressionSyntax, at: number): ExpressionSyntax {
+  const low = parseAbove(parser, COMPARISON_POWER);
+  parser.expect('AND');
+  return callSyntax('between', [operand, low, parseAbove(parser, COMPARISON_POWER)], at);
+}
+
+function parseSubquery(
+  parser: Parser,
+  use: 'scalar' | 'exists' | 'in',
+  operands: readonly ExpressionSyntax[] = [],
+): ExpressionSyntax {
+  const at = parser.at;
+  parser.expect('(');
+  const query = parseQuery(parser);
+  parser.expect(')');
+  return { kind: 'subquery', use, query, operands, at };
+}
+
+/** Becomes `case(condition, result, ..., otherwise)`. */
+function parseCase(parser: Parser, at: number): ExpressionSyntax {
+  const subject = parser.sees('WHEN') ? undefined : parseExpression(parser);
+  const args: ExpressionSyntax[] = [];
+  do {
+    parser.expect('WHEN');
+    const test = parseExpression(parser);
+    parser.expect('THEN');
+    args.push(subject ? callSyntax('=', [subject, test], test.at) : test, parseExpression(parser));
+  } while (parser.sees('WHEN'));
+  if (parser.accept('ELSE')) args.push(parseExpression(parser));
+  parser.expect('END');
+  return callSyntax('case', args, at);
+}
+
+function parseStar(parser: Parser, qualifier: readonly string[], at: number): StarSyntax {
+  const excepts = parser.sees('EXCEPT', '(') && !seesQuery(parser, 2) && parser.accept('EXCEPT');
+  return { kind: 'star', qualifier, except: excepts ? parser.parenthesized(parseName) : [], at };
+}
+
+/** An expression that may carry `AS name`, as in `struct(1 AS n)`. */
+export function parseNamedValue(parser: Parser): ExpressionSyntax {
+  const operand = parseExpression(parser);
+  return parser.accept('AS')
+    ? { kind: 'named', operand, name: parser.identifier(), at: operand.at }
+    : operand;
+}
+
+function parseParenthesized(parser: Parser): ExpressionSyntax {
+  const at = parser.at;
+  if (parser.peek(1).key !== '(' && seesQuery(parser, 1)) return parseSubquery(parser, 'scalar');
+  const items = parser.parenthesized(parseNamedValue);
+  return items.length === 1 ? items[0]! : callSyntax('struct', items, at);
+}
+
+function parsePrimary(parser: Parser): ExpressionSyntax {
+  const { kind, key, at } = parser.peek();
+  if (kind === 'number') return numberLiteral(parser.next().text, at);
+  if (kind === 'string') return literalSyntax(parser.string(), STRING, at);
+  if (parser.seesParameter()) return valueSyntax(parser.parameter(), at);
+  if (key === '(') return parseParenthesized(parser);
+  if (parser.accept('*')) return parseStar(parser, [], at);
+  if (parser.accept('NULL')) return literalSyntax(null, VOID, at);
+  if (parser.acceptOneOf('TRUE', 'FALSE')) return literalSyntax(key === 'TRUE', BOOLEAN, at);
+  if (parser.accept('CASE')) return parseCase(parser, at);
+  if (parser.sees('EXISTS', '(') && seesQuery(parser, 2) && parser.accept('EXISTS'))
+    return parseSubquery(parser, 'exists');
+  if (!parser.seesIdentifier() || NEVER_A_COLUMN.has(key)) parser.fail('an expression');
+  const literal = parseTypedLiteral(parser) ?? parseIntervalLiteral(parser);
+  if (literal) return literal;
+  const name = parseName(parser);
+  if (parser.accept('.', '*')) return parseStar(parser, name.parts, at);
+  return parser.sees('(') ? parseCall(parser, name.parts.join('.').toLowerCase(), at) : name;
+}

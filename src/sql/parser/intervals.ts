@@ -1,0 +1,109 @@
+import { SiltError } from '../../errors.js';
+import { interval } from '../../protocol/types.js';
+import type { IntervalUnit } from '../../protocol/types.js';
+import type { ExpressionSyntax } from '../syntax.js';
+import { literalSyntax } from './literals.js';
+import { parseWhole } from './parser.js';
+import type { Parser } from './parser.js';
+import { parseIntervalUnits } from './types.js';
+
+/** Each unit's field, and its size in months or microseconds. Largest field first. */
+const UNITS: Readonly<Record<string, readonly [IntervalUnit, bigint]>> = {
+  YEAR: ['year', 12n],
+  MONTH: ['month', 1n],
+  WEEK: ['day', 604_800_000_000n],
+  DAY: ['day', 86_400_000_000n],
+  HOUR: ['hour', 3_600_000_000n],
+  MINUTE: ['minute', 60_000_000n],
+  SECOND: ['second', 1_000_000n],
+  MILLISECOND: ['second', 1000n],
+  MICROSECOND: ['second', 1n],
+};
+const FIELD_ORDER: readonly IntervalUnit[] = ['year', 'month', 'day', 'hour', 'minute', 'second'];
+
+function unitAt(parser: Parser, ahead: number): readonly [IntervalUnit, bigint] | undefined {
+  return UNITS[parser.peek(ahead).key.replace(/S$/, '')];
+}
+
+function scaled(amount: string, [unit, size]: readonly [IntervalUnit, bigint], at: number): bigint {
+  const [, sign, whole, fraction = ''] =
+    /^([+-]?)\s*(\d+)(?:\.(\d{0,9}))?$/.exec(amount.trim()) ?? [];
+  if (!whole || (fraction && size !== UNITS.SECOND![1])) {
+    throw new SiltError('INVALID_INTERVAL_FORMAT', `'${amount}' is not a count of ${unit}s.`, {
+      at,
+    });
+  }
+  const total = BigInt(whole) * size + BigInt(fraction.padEnd(6, '0').slice(0, 6));
+  return sign === '-' ? -total : total;
+}
+
+function intervalLiteral(
+  amount: bigint,
+  fields: readonly IntervalUnit[],
+  at: number,
+): ExpressionSyntax {
+  const ordered = FIELD_ORDER.filter((unit) => fields.includes(unit));
+  const type = interval(ordered[0]!, ordered.at(-1));
+  if (interval(type.to).kind !== type.kind) {
+    throw new SiltError(
+      'INVALID_INTERVAL_FORMAT',
+      'An interval cannot mix years or months with days or less. Add two intervals in turn.',
+      { at },
+    );
+  }
+  return literalSyntax(type.kind === 'yearMonthInterval' ? Number(amount) : amount, type, at);
+}
+
+function amountLength(parser: Parser, ahead = 0): number {
+  const signs = ['+', '-'].includes(parser.peek(ahead).key) ? 1 : 0;
+  return ['number', 'string'].includes(parser.peek(ahead + signs).kind) ? signs + 1 : 0;
+}
+
+/** `1 DAY 2 HOURS`. */
+function parseAmounts(parser: Parser, at: number): ExpressionSyntax {
+  let total = 0n;
+  const fields: IntervalUnit[] = [];
+  while (amountLength(parser) > 0 && unitAt(parser, amountLength(parser))) {
+    const negative = parser.acceptOneOf('+', '-') === '-';
+    const amount = parser.next().text;
+    const unit = unitAt(parser, 0)!;
+    parser.next();
+    total += scaled(amount, unit, at) * (negative ? -1n : 1n);
+    fields.push(unit[0]);
+  }
+  return fields.length > 0
+    ? intervalLiteral(total, fields, at)
+    : parser.fail('an amount and a unit');
+}
+
+/** `'1 02:03:04' DAY TO SECOND`. */
+function parseRange(parser: Parser, at: number): ExpressionSyntax {
+  const flipped = parser.acceptOneOf('+', '-') === '-';
+  const text = parser.string().trim();
+  const { from, to } = parseIntervalUnits(parser);
+  const fields = FIELD_ORDER.slice(FIELD_ORDER.indexOf(from), FIELD_ORDER.indexOf(to) + 1);
+  const amounts = text.replace(/^[+-]/, '').split(/[-: ]/);
+  if (amounts.length !== fields.length)
+    throw new SiltError(
+      'INVALID_INTERVAL_FORMAT',
+      `'${text}' is not an interval of ${from} to ${to}.`,
+      { at },
+    );
+  const total = fields.reduce(
+    (sum, unit, index) => sum + scaled(amounts[index]!, UNITS[unit.toUpperCase()]!, at),
+    0n,
+  );
+  return intervalLiteral(flipped === text.startsWith('-') ? total : -total, fields, at);
+}
+
+export function parseIntervalLiteral(parser: Parser): ExpressionSyntax | undefined {
+  const length = parser.sees('INTERVAL') ? amountLength(parser, 1) : 0;
+  if (length === 0 || (!unitAt(parser, length + 1) && parser.peek(1).kind !== 'string'))
+    return undefined;
+  const { at } = parser.next();
+  if (parser.peek(length + 1).key === 'TO') return parseRange(parser, at);
+  if (unitAt(parser, length)) return parseAmounts(parser, at);
+  return parseWhole(parser.string().replace(/^\s*interval\b/i, ''), (inner) =>
+    parseAmounts(inner, at),
+  );
+}

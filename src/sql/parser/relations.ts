@@ -1,0 +1,148 @@
+import { STRING } from '../../protocol/types.js';
+import type {
+  ExpressionSyntax,
+  JoinType,
+  RelationSyntax,
+  TableFunctionSyntax,
+  TableName,
+  TableSyntax,
+  TimeTravelSyntax,
+} from '../syntax.js';
+import { parseExpression, parseValue } from './expressions.js';
+import { literalSyntax } from './literals.js';
+import type { Parser } from './parser.js';
+import { parseQuery, parseValues, seesQuery } from './queries.js';
+
+/** Words that start the next clause, and so are never an alias without AS. */
+const CLAUSE_WORDS = new Set(
+  `ANTI CLUSTER CROSS DISTRIBUTE EXCEPT FROM FULL GROUP HAVING INNER INTERSECT JOIN LATERAL LEFT LIMIT
+  MINUS NATURAL OFFSET ON ORDER PIVOT QUALIFY RIGHT SELECT SEMI SET SORT TABLESAMPLE UNION UNPIVOT USING
+  WHEN WHERE WINDOW WITH`.split(/\s+/),
+);
+
+export function parseAliasName(parser: Parser): string | undefined {
+  const named =
+    parser.accept('AS') || (parser.seesIdentifier() && !CLAUSE_WORDS.has(parser.peek().key));
+  return named ? parser.identifier() : undefined;
+}
+
+export function withAlias(parser: Parser, relation: RelationSyntax): RelationSyntax {
+  const at = parser.at;
+  const name = parseAliasName(parser);
+  if (name === undefined) return relation;
+  return {
+    kind: 'alias',
+    relation,
+    name,
+    columns: parser.sees('(') ? parser.identifierList() : undefined,
+    at,
+  };
+}
+
+export function parseTableName(parser: Parser): TableName {
+  return { at: parser.at, parts: parser.qualifiedName() };
+}
+
+/** `@v3` or `@yyyyMMddHHmmssSSS`. */
+function parseAtSuffix(parser: Parser): TimeTravelSyntax {
+  const { text, at } = parser.peek();
+  if (!/^(v\d+|\d{17})$/i.test(text))
+    parser.fail('v and a version, or a time as yyyyMMddHHmmssSSS');
+  parser.next();
+  if (/^v/i.test(text)) return { version: Number(text.slice(1)) };
+  return {
+    timestamp: literalSyntax(
+      text.replace(/^(.{4})(..)(..)(..)(..)(..)/, '$1-$2-$3 $4:$5:$6.'),
+      STRING,
+      at,
+    ),
+  };
+}
+
+export function parseTimeTravel(parser: Parser): TimeTravelSyntax | undefined {
+  if (parser.accept('@')) return parseAtSuffix(parser);
+  const asOf = (...words: string[]): boolean =>
+    words.some((word) => parser.accept(word, 'AS', 'OF') || parser.accept('FOR', word, 'AS', 'OF'));
+  if (asOf('VERSION', 'SYSTEM_VERSION')) return { version: parser.integer() };
+  return asOf('TIMESTAMP', 'SYSTEM_TIME') ? { timestamp: parseValue(parser) } : undefined;
+}
+
+export function parseTableReference(parser: Parser): TableSyntax {
+  return { kind: 'table', ...parseTableName(parser), asOf: parseTimeTravel(parser) };
+}
+
+function parseTableFunction(parser: Parser): TableFunctionSyntax {
+  const { text, at } = parser.next();
+  const args: ExpressionSyntax[] = [];
+  const options: [string, ExpressionSyntax][] = [];
+  if (!parser.accept('(', ')')) {
+    parser.parenthesized(() => {
+      if (parser.peek(1).key !== '=>') return args.push(parseExpression(parser));
+      const name = parser.identifier();
+      parser.next();
+      return options.push([name, parseExpression(parser)]);
+    });
+  }
+  return { kind: 'tableFunction', name: text.toLowerCase(), args, options, at };
+}
+
+/** One table, subquery, VALUES list or table function, with its alias. */
+export function parseRelation(parser: Parser): RelationSyntax {
+  if (parser.sees('VALUES') && seesQuery(parser))
+    return withAlias(parser, { kind: 'derived', query: parseValues(parser) });
+  if (parser.accept('(')) {
+    const inner: RelationSyntax = seesQuery(parser)
+      ? { kind: 'derived', query: parseQuery(parser) }
+      : parser.nested(() => parseFrom(parser));
+    parser.expect(')');
+    return withAlias(parser, inner);
+  }
+  const isFunction = parser.peek(1).key === '(' && !parser.sees('IDENTIFIER');
+  return withAlias(parser, isFunction ? parseTableFunction(parser) : parseTableReference(parser));
+}
+
+function parseJoinType(parser: Parser): JoinType | undefined {
+  const side = parser.acceptOneOf('LEFT', 'RIGHT', 'FULL', 'INNER', 'CROSS');
+  const filtering =
+    side === undefined || side === 'LEFT' ? parser.acceptOneOf('SEMI', 'ANTI') : undefined;
+  if (!side && !filtering && !parser.sees('JOIN')) return undefined;
+  parser.accept('OUTER');
+  parser.expect('JOIN');
+  const type = filtering ?? side ?? 'INNER';
+  return type === 'CROSS' ? 'inner' : (type.toLowerCase() as JoinType);
+}
+
+function parseJoins(parser: Parser, first: RelationSyntax): RelationSyntax {
+  for (let left = first; ;) {
+    const at = parser.at;
+    const natural = parser.accept('NATURAL');
+    const type = parseJoinType(parser);
+    if (!type) return natural ? parser.fail('JOIN') : left;
+    const lateral = parser.accept('LATERAL');
+    const right = parseRelation(parser);
+    const on = parser.accept('ON') ? parseExpression(parser) : undefined;
+    const using = natural
+      ? 'natural'
+      : !on && parser.accept('USING')
+        ? parser.identifierList()
+        : undefined;
+    left = { kind: 'join', type, left, right, lateral, on, using, at };
+  }
+}
+
+export function parseFrom(parser: Parser): RelationSyntax {
+  let left = parseJoins(parser, parseRelation(parser));
+  while (parser.sees(',')) {
+    const { at } = parser.next();
+    const lateral = parser.accept('LATERAL');
+    left = parseJoins(parser, {
+      kind: 'join',
+      type: 'inner',
+      left,
+      right: parseRelation(parser),
+      lateral,
+      at,
+    });
+  }
+  return left;
+}

@@ -1,0 +1,56 @@
+import { Parser } from '../parser/parser.js';
+import type { Parameters } from '../parser/parser.js';
+import { parseCatalogStatement } from './catalog.js';
+import { parseDefinitionStatement } from './definition.js';
+import { parseInsertStatement } from './insert.js';
+import { parseInspectionStatement } from './inspection.js';
+import { parseLoadStatement } from './load.js';
+import { parseMaintenanceStatement } from './maintenance.js';
+import { parsePipelineStatement } from './pipeline.js';
+import { parseQueryStatement } from './query.js';
+import { parseRowChangeStatement } from './row-changes.js';
+import { parseTransactionStatement } from './transaction.js';
+
+/** Each reads nothing unless the statement is one of its own. The more specific come first. */
+const GRAMMARS = [
+  parseInsertStatement,
+  parseQueryStatement,
+  parseRowChangeStatement,
+  parseTransactionStatement,
+  parsePipelineStatement,
+  parseLoadStatement,
+  parseMaintenanceStatement,
+  parseDefinitionStatement,
+  parseCatalogStatement,
+  parseInspectionStatement,
+] as const;
+
+export type Statement = NonNullable<ReturnType<(typeof GRAMMARS)[number]>>;
+
+export interface ScriptEntry {
+  readonly statement: Statement;
+  readonly at: number;
+  readonly text: string;
+}
+
+function parseStatement(parser: Parser): Statement {
+  for (const grammar of GRAMMARS) {
+    const statement = grammar(parser);
+    if (statement) return statement;
+  }
+  return parser.fail('a statement, such as SELECT, INSERT, CREATE or DESCRIBE');
+}
+
+/** Parses a whole script before any of it runs, so that a typo at its end changes nothing. */
+export function parseScript(source: string, parameters?: Parameters): ScriptEntry[] {
+  const parser = new Parser(source, parameters);
+  const entries: ScriptEntry[] = [];
+  while (parser.peek().kind !== 'end') {
+    if (parser.accept(';')) continue;
+    const { at, kind } = parser.peek();
+    entries.push({ statement: parseStatement(parser), at, text: parser.textFrom(at) });
+    if (kind !== 'command' && parser.peek().kind !== 'end' && !parser.accept(';'))
+      parser.fail('the end of the statement');
+  }
+  return entries;
+}

@@ -1,0 +1,211 @@
+import type { DataType } from '../protocol/types.js';
+
+/** Decimals are digits as text; dates and timestamps are casts of text; intervals are counts. */
+export type LiteralValue = null | boolean | number | bigint | string | Uint8Array;
+
+/** Every node knows its offset in the script, for error messages. */
+interface Located {
+  readonly at: number;
+}
+
+export interface CallSyntax extends Located {
+  readonly kind: 'call';
+  /** In lower case. Operators are calls too, such as `+` and `and`. */
+  readonly name: string;
+  readonly args: readonly ExpressionSyntax[];
+  readonly distinct?: boolean;
+  readonly ignoreNulls?: boolean;
+  readonly filter?: ExpressionSyntax;
+  readonly withinGroup?: readonly SortSyntax[];
+  readonly over?: WindowSyntax;
+}
+
+export interface NameSyntax extends Located {
+  readonly kind: 'name';
+  readonly parts: readonly string[];
+}
+
+export interface StarSyntax extends Located {
+  readonly kind: 'star';
+  readonly qualifier: readonly string[];
+  readonly except: readonly NameSyntax[];
+}
+
+export interface LambdaSyntax extends Located {
+  readonly kind: 'lambda';
+  readonly parameters: readonly string[];
+  readonly body: ExpressionSyntax;
+}
+
+export type ExpressionSyntax =
+  | CallSyntax
+  | NameSyntax
+  | StarSyntax
+  | LambdaSyntax
+  | (Located &
+      (
+        | { readonly kind: 'literal'; readonly value: LiteralValue; readonly type: DataType }
+        | {
+            readonly kind: 'cast';
+            readonly operand: ExpressionSyntax;
+            readonly type: DataType;
+            readonly mode: 'ansi' | 'try' | 'literal';
+          }
+        | { readonly kind: 'member'; readonly operand: ExpressionSyntax; readonly name: string }
+        | {
+            readonly kind: 'subscript';
+            readonly operand: ExpressionSyntax;
+            readonly index: ExpressionSyntax;
+          }
+        | { readonly kind: 'named'; readonly operand: ExpressionSyntax; readonly name: string }
+        | {
+            readonly kind: 'subquery';
+            readonly use: 'scalar' | 'exists' | 'in';
+            readonly query: QuerySyntax;
+            readonly operands: readonly ExpressionSyntax[];
+          }
+      ));
+
+export interface SortSyntax {
+  readonly expression: ExpressionSyntax;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+export interface FrameBound<E> {
+  readonly direction: 'preceding' | 'current' | 'following';
+  /** Absent when unbounded. */
+  readonly offset?: E;
+}
+
+export interface Frame<E> {
+  readonly unit: 'rows' | 'range';
+  readonly start: FrameBound<E>;
+  readonly end: FrameBound<E>;
+}
+
+export interface WindowSyntax {
+  /** A window of the query's WINDOW clause. */
+  readonly name?: string;
+  readonly partitionBy: readonly ExpressionSyntax[];
+  readonly orderBy: readonly SortSyntax[];
+  readonly frame?: Frame<ExpressionSyntax>;
+}
+
+export type TimeTravelSyntax =
+  { readonly version: number } | { readonly timestamp: ExpressionSyntax };
+
+/** A catalog name of up to three parts, or a format and a path such as delta.`/data/t`. */
+export interface TableName extends Located {
+  readonly parts: readonly string[];
+}
+
+export interface TableSyntax extends TableName {
+  readonly kind: 'table';
+  readonly asOf?: TimeTravelSyntax;
+}
+
+export interface TableFunctionSyntax extends Located {
+  readonly kind: 'tableFunction';
+  readonly name: string;
+  readonly args: readonly ExpressionSyntax[];
+  /** Arguments written as `name => value`. */
+  readonly options: readonly (readonly [string, ExpressionSyntax])[];
+}
+
+export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
+
+export interface JoinSyntax extends Located {
+  readonly kind: 'join';
+  readonly type: JoinType;
+  readonly left: RelationSyntax;
+  readonly right: RelationSyntax;
+  readonly lateral: boolean;
+  readonly on?: ExpressionSyntax;
+  readonly using?: readonly string[] | 'natural';
+}
+
+export interface AliasSyntax extends Located {
+  readonly kind: 'alias';
+  readonly relation: RelationSyntax;
+  readonly name: string;
+  readonly columns?: readonly string[];
+}
+
+export type RelationSyntax =
+  | TableSyntax
+  | TableFunctionSyntax
+  | JoinSyntax
+  | AliasSyntax
+  | { readonly kind: 'derived'; readonly query: QuerySyntax };
+
+export interface GroupBySyntax {
+  readonly keys: readonly ExpressionSyntax[] | 'all';
+}
+
+export interface SelectSyntax extends Located {
+  readonly kind: 'select';
+  readonly distinct: boolean;
+  readonly items: readonly ExpressionSyntax[];
+  readonly from?: RelationSyntax;
+  readonly where?: ExpressionSyntax;
+  readonly groupBy?: GroupBySyntax;
+  readonly having?: ExpressionSyntax;
+  readonly windows: readonly (readonly [string, WindowSyntax])[];
+  readonly qualify?: ExpressionSyntax;
+}
+
+export interface ValuesSyntax extends Located {
+  readonly kind: 'values';
+  readonly rows: readonly (readonly ExpressionSyntax[])[];
+}
+
+export interface SetOperationSyntax extends Located {
+  readonly kind: 'setOperation';
+  readonly operator: 'union' | 'intersect' | 'except';
+  readonly all: boolean;
+  readonly left: QuerySyntax;
+  readonly right: QuerySyntax;
+}
+
+export interface CommonTableSyntax extends Located {
+  readonly name: string;
+  readonly columns?: readonly string[];
+  readonly query: QuerySyntax;
+}
+
+export interface WithSyntax {
+  readonly kind: 'with';
+  readonly tables: readonly CommonTableSyntax[];
+  readonly body: QuerySyntax;
+}
+
+export interface OrderedSyntax {
+  readonly kind: 'ordered';
+  readonly body: QuerySyntax;
+  readonly orderBy: readonly SortSyntax[];
+  readonly limit?: ExpressionSyntax;
+  readonly offset?: ExpressionSyntax;
+}
+
+export type QuerySyntax =
+  SelectSyntax | ValuesSyntax | SetOperationSyntax | WithSyntax | OrderedSyntax;
+
+export function callSyntax(
+  name: string,
+  args: readonly ExpressionSyntax[],
+  at: number,
+): CallSyntax {
+  return { kind: 'call', name, args, at };
+}
+
+export function selectAllFrom(from: RelationSyntax, at: number): SelectSyntax {
+  return {
+    kind: 'select',
+    distinct: false,
+    items: [{ kind: 'star', qualifier: [], except: [], at }],
+    from,
+    windows: [],
+    at,
+  };
+}

@@ -1,0 +1,50 @@
+import path from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { decodePath, encodePath } from '../protocol/actions.js';
+
+const URL_PREFIX = /^[a-z][a-z0-9+.-]+:\/\/[^/]*/i;
+
+export function isLocal(location: string): boolean {
+  return !URL_PREFIX.test(location);
+}
+
+/** Turns a path or URL, as a user wrote it, into a location. */
+export function toLocation(pathOrUrl: string): string {
+  if (/^file:/i.test(pathOrUrl))
+    return toLocation(
+      fileURLToPath(pathOrUrl.replace(/[?#]|%(?![0-9a-f]{2})/gi, encodeURIComponent)),
+    );
+  if (!isLocal(pathOrUrl)) return pathOrUrl.replace(/\/+$/, '');
+  return path.resolve(pathOrUrl).replaceAll(path.sep, '/');
+}
+
+/** A location as users see it: local ones are `file:` URLs. */
+export function toUrl(location: string): string {
+  return isLocal(location) ? pathToFileURL(location).href.replace('file:///', 'file:/') : location;
+}
+
+/** The location that a path in a table's log names. */
+export function resolveLoggedPath(root: string, loggedPath: string): string {
+  const decoded = decodePath(loggedPath);
+  if (/^file:/i.test(loggedPath)) return decoded.replace(/^file:(\/\/(localhost)?(?=\/))?/i, '');
+  return URL_PREFIX.test(loggedPath) || loggedPath.startsWith('/') ? decoded : `${root}/${decoded}`;
+}
+
+/** A location as an absolute path in a table's log. */
+export function toLoggedPath(location: string): string {
+  return encodePath(isLocal(location) ? `file:${location}` : location);
+}
+
+/** The folder that holds a location, or undefined at the root. */
+export function parentOf(location: string): string | undefined {
+  const end = location.lastIndexOf('/');
+  return end >= (URL_PREFIX.exec(location)?.[0].length ?? 1) ? location.slice(0, end) : undefined;
+}
+
+export function nameOf(location: string): string {
+  return location.slice(location.lastIndexOf('/') + 1);
+}
+
+export function isInside(location: string, folder: string): boolean {
+  return location.startsWith(`${folder}/`);
+}

@@ -1,0 +1,61 @@
+/**
+ * A location is an absolute local path or `scheme://authority/path`, never URL-encoded and with no
+ * trailing slash.
+ */
+export interface StoredFile {
+  readonly location: string;
+  readonly size: number;
+  readonly modificationTime: number;
+  /** Differs whenever the file was replaced. */
+  readonly etag: string;
+}
+
+export interface Entry extends StoredFile {
+  /** The path below the listed folder. */
+  readonly name: string;
+  readonly isFolder: boolean;
+}
+
+export interface ListOptions {
+  /** Only names that sort after this one. */
+  readonly startAfter?: string;
+  /** Every file at any depth, in place of one level of files and folders. */
+  readonly recursive?: boolean;
+}
+
+export interface ByteRange {
+  readonly start: number;
+  /** Exclusive. */
+  readonly end: number;
+}
+
+export interface Storage {
+  /** Entries in order of name. A missing folder is empty. */
+  list(folder: string, options?: ListOptions): Promise<Entry[]>;
+  head(location: string): Promise<StoredFile | undefined>;
+  /** Undefined if there is no such file. */
+  get(location: string, range?: ByteRange): Promise<Buffer | undefined>;
+  /** Creates a file atomically and durably. Undefined if the name is taken. */
+  putIfAbsent(location: string, bytes: Uint8Array): Promise<StoredFile | undefined>;
+  /** Creates or replaces a file atomically and durably. */
+  put(location: string, bytes: Uint8Array): Promise<StoredFile>;
+  /** A new local folder in which to build files that `upload` will move below `destination`. */
+  createStagingFolder(destination: string): Promise<string>;
+  /** Moves a staged file into place, durably. */
+  upload(localPath: string, location: string): Promise<StoredFile>;
+  /** Deletes files. Missing ones are no error. */
+  delete(locations: readonly string[]): Promise<void>;
+  /** Deletes a folder with all that it holds. */
+  deleteFolder(folder: string): Promise<void>;
+}
+
+/** The outside world. Tests pass their own, to drive it from a seed. */
+export interface Environment {
+  readonly storage: Storage;
+  /** Milliseconds since the epoch. */
+  now(): number;
+  /** Uniform in [0, 1). */
+  random(): number;
+  uuid(): string;
+  sleep(milliseconds: number): Promise<void>;
+}

@@ -1,0 +1,27 @@
+import { SiltError } from '../errors.js';
+import type { DeletionVectorDescriptor } from '../protocol/actions.js';
+import {
+  decodeDeletionVector,
+  deletionVectorPath,
+  deletionVectorRange,
+} from '../protocol/deletion-vector.js';
+import type { RowPositions } from '../protocol/deletion-vector.js';
+import { resolveLoggedPath } from '../storage/location.js';
+import type { Storage } from '../storage/storage.js';
+
+export async function readDeletionVector(
+  storage: Storage,
+  table: string,
+  vector: DeletionVectorDescriptor,
+): Promise<RowPositions> {
+  const path = deletionVectorPath(vector);
+  if (path === undefined) return decodeDeletionVector(vector, undefined);
+  const location = resolveLoggedPath(table, path);
+  const stored = await storage.get(location, deletionVectorRange(vector));
+  if (!stored)
+    throw new SiltError(
+      'FAILED_READ_FILE.FILE_NOT_EXIST',
+      `The deletion vector ${location} is missing. It may have been vacuumed or deleted.`,
+    );
+  return decodeDeletionVector(vector, stored);
+}
