@@ -18,7 +18,14 @@ export default defineConfig({
           maxWorkers: 2,
         },
       },
-      { test: { name: 'interop', include: ['test/interop/**/*.test.ts'], ...slowSuite } },
+      {
+        test: {
+          name: 'interop',
+          globalSetup: 'test/interop/support/global-setup.ts',
+          include: ['test/interop/**/*.test.ts'],
+          ...slowSuite,
+        },
+      },
       { test: { name: 'system', include: ['test/system/**/*.test.ts'], ...slowSuite } },
     ],
   },
