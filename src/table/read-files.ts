@@ -15,6 +15,8 @@ import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { localPaths } from '../storage/local-copies.js';
 import { resolveLoggedPath } from '../storage/location.js';
 import { readDeletionVector } from './deletion-vectors.js';
+import { trackedReads } from './row-tracking.js';
+import type { RowTracking, TrackedFile } from './row-tracking.js';
 
 /** The attributes under which a table's rows are read. */
 export interface RowAttributes {
@@ -36,7 +38,8 @@ export function rowAttributes(table: TableDefinition): RowAttributes {
   };
 }
 
-export type DataFile = Pick<AddFile, 'path' | 'size' | 'partitionValues' | 'deletionVector'>;
+export type DataFile = Pick<AddFile, 'path' | 'size' | 'partitionValues' | 'deletionVector'> &
+  TrackedFile;
 
 export interface ReadOptions {
   /** The ids of the attributes that matter. The others come back NULL. */
@@ -48,6 +51,8 @@ export interface ReadOptions {
     readonly attribute: Attribute;
     readonly values: readonly (string | null)[];
   }[];
+  /** Adds the row id and the commit version, as the last two columns. */
+  readonly tracking?: RowTracking;
 }
 
 type TableFolder = Pick<Snapshot, 'storage' | 'location'>;
@@ -89,12 +94,13 @@ export async function readDataFiles(
   options: ReadOptions = {},
 ): Promise<Plan> {
   const { table, columns, fileIndex, rowIndex } = attributes;
-  const { needed, stored = [], perFile = [] } = options;
+  const { needed, stored = [], perFile = [], tracking } = options;
+  const tracked = tracking ? trackedReads(tracking, files, rowIndex) : [];
   const output = [
     ...columns,
     fileIndex,
     rowIndex,
-    ...[...stored, ...perFile].map(({ attribute }) => attribute),
+    ...[...stored, ...perFile, ...tracked].map(({ attribute }) => attribute),
   ];
   if (files.length === 0) return { kind: 'values', output, rows: [] };
 
@@ -113,9 +119,13 @@ export async function readDataFiles(
   }));
   const scan = parquetScan({
     paths: await localPaths(folder.storage, job, locations),
-    columns: [...wanted.filter(({ field }) => !table.partitionFields.includes(field)), ...stored],
+    columns: [
+      ...wanted.filter(({ field }) => !table.partitionFields.includes(field)),
+      ...stored,
+      ...tracked.flatMap((each) => each.stored),
+    ],
     storedName: (field) => table.physicalName(field),
-    perFile: [...partitions, ...perFile],
+    perFile: [...partitions, ...perFile, ...tracked.map(({ logged }) => logged)],
     fileIndex,
     rowIndex,
   });
@@ -126,7 +136,12 @@ export async function readDataFiles(
     output.map((attribute) =>
       read.has(attribute)
         ? passThrough(attribute)
-        : { attribute, expression: literal(null, attribute.type) },
+        : {
+            attribute,
+            expression:
+              tracked.find((each) => each.attribute === attribute)?.expression ??
+              literal(null, attribute.type),
+          },
     ),
   );
 }
