@@ -1,68 +1,113 @@
 import type { DeltaLog } from '../log/delta-log.js';
-import type { WriteResult } from '../log/transaction.js';
-import { removalOf } from '../protocol/actions.js';
-import { columnsOf, Scope } from '../sql/analyzer/scope.js';
+import type { Transaction } from '../log/transaction.js';
+import { assertRemovable } from '../table/rules.js';
+import { sameName } from '../protocol/types.js';
+import { columnsOf, isQualifiedBy, Scope } from '../sql/analyzer/scope.js';
 import { describe } from '../sql/describe.js';
 import { TRUE } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
 import type { AssignmentSyntax } from '../sql/statements/row-changes.js';
 import type { ExpressionSyntax } from '../sql/syntax.js';
-import { requireField, storeAs } from '../table/assignment.js';
-import { changeRows } from '../table/change-rows.js';
+import type { Assignment } from '../table/changes/assign.js';
+import type { AppliedChanges } from '../table/change-rows.js';
 import type { OperationContext } from '../table/context.js';
-import { rowAttributes } from '../table/read-files.js';
-import { assertRemovable } from '../table/rules.js';
-import { totalRows } from '../table/write-files.js';
+import type { RowAttributes } from '../table/read-files.js';
+import { totalBytes } from '../table/write-files.js';
 
-export interface RowChangeRequest {
-  /** The names that qualify the table's columns. */
+/** What UPDATE and DELETE share. */
+export interface RowSelection {
+  /** The names that qualify the table's columns: its alias, or its name. */
   readonly qualifier: readonly string[];
   readonly where?: ExpressionSyntax;
-  /** Absent for a DELETE. */
-  readonly assignments?: readonly AssignmentSyntax[];
 }
 
-export async function updateOrDelete(
+export async function beginRemoving(
   context: OperationContext,
   log: DeltaLog,
-  request: RowChangeRequest,
-): Promise<WriteResult> {
-  const { analyzer, environment, job } = context;
+): Promise<Transaction> {
   const transaction = await context.begin(log);
-  const { table } = transaction;
   transaction.assertWritable();
-  assertRemovable(table);
-  const target = rowAttributes(table);
-  const scope = new Scope(columnsOf(target.columns, request.qualifier));
-  const condition = request.where ? await analyzer.condition(request.where, 'WHERE', scope) : TRUE;
-  const assignments = request.assignments && new Map<number, Expression>();
-  for (const { column, value } of request.assignments ?? []) {
-    const field = requireField(table.schema.fields, column.parts.at(-1)!);
-    assignments?.set(
-      table.schema.fields.indexOf(field),
-      storeAs(await analyzer.expression(value, 'SET', scope), field),
-    );
+  assertRemovable(transaction.table);
+  return transaction;
+}
+
+export async function resolveSelection(
+  { analyzer }: OperationContext,
+  { columns }: RowAttributes,
+  { qualifier, where }: RowSelection,
+): Promise<{ scope: Scope; condition: Expression; predicate: string[] }> {
+  const scope = new Scope(columnsOf(columns, qualifier));
+  const condition = where ? await analyzer.condition(where, 'WHERE', scope) : TRUE;
+  return { scope, condition, predicate: where ? [describe(condition)] : [] };
+}
+
+/** The column and fields that an assignment names, without the table's name in front. */
+export function assignedPath(
+  { column: { parts } }: AssignmentSyntax,
+  qualifier: readonly string[],
+): readonly string[] {
+  for (let count = Math.min(parts.length - 1, qualifier.length); count > 0; count--) {
+    if (isQualifiedBy({ name: '', value: TRUE, qualifier }, parts.slice(0, count)))
+      return parts.slice(count);
   }
-  const { added, removed, changedRows } = await changeRows(
-    context,
-    transaction,
-    target,
-    condition,
-    assignments,
-  );
-  const metrics = {
-    numRemovedFiles: removed.length,
-    numAddedFiles: added.length,
-    numCopiedRows: totalRows(added) - (assignments ? changedRows : 0),
-    [assignments ? 'numUpdatedRows' : 'numDeletedRows']: changedRows,
+  return parts;
+}
+
+/** `scope` is what the values can see. */
+export async function resolveAssignments(
+  { analyzer }: OperationContext,
+  syntax: readonly AssignmentSyntax[],
+  qualifier: readonly string[],
+  scope: Scope,
+): Promise<Assignment[]> {
+  const assignments: Assignment[] = [];
+  for (const each of syntax) {
+    const { value } = each;
+    const isDefault =
+      value.kind === 'name' &&
+      value.parts.length === 1 &&
+      sameName(value.parts[0]!, 'default') &&
+      !scope.find(value.parts);
+    assignments.push({
+      path: assignedPath(each, qualifier),
+      value: isDefault ? 'default' : await analyzer.expression(value, 'An assignment', scope),
+    });
+  }
+  return assignments;
+}
+
+/** How many deletion vectors a change adds, removes and replaces. A replaced one counts in all three. */
+export function vectorCounts({ masked, removed }: AppliedChanges): {
+  added: number;
+  removed: number;
+  updated: number;
+} {
+  const updated = masked.filter(({ deletionVector }) => deletionVector).length;
+  return {
+    added: masked.length,
+    removed: updated + removed.filter(({ deletionVector }) => deletionVector).length,
+    updated,
   };
-  const operation = {
-    name: assignments ? 'UPDATE' : 'DELETE',
-    parameters: { predicate: request.where ? [describe(condition)] : [] },
-    metrics,
+}
+
+/** The metrics that Spark gives both UPDATE and DELETE. */
+export function changeMetrics(
+  changes: AppliedChanges,
+  executionTimeMs: number,
+): Record<string, number> {
+  const vectors = vectorCounts(changes);
+  return {
+    numRemovedFiles: changes.removed.length,
+    numRemovedBytes: totalBytes(changes.removed),
+    numAddedFiles: changes.added.length,
+    numAddedBytes: totalBytes(changes.added),
+    numCopiedRows: changes.copiedRows,
+    numAddedChangeFiles: changes.changeFiles.length,
+    numDeletionVectorsAdded: vectors.added,
+    numDeletionVectorsRemoved: vectors.removed,
+    numDeletionVectorsUpdated: vectors.updated,
+    executionTimeMs,
+    scanTimeMs: executionTimeMs - changes.writeTimeMs,
+    rewriteTimeMs: changes.writeTimeMs,
   };
-  return transaction.commit(job, operation, [
-    ...removed.map((file) => ({ remove: removalOf(file, environment.now()) })),
-    ...added.map((add) => ({ add })),
-  ]);
 }

@@ -1,76 +1,171 @@
 import { call } from '../engine/functions/registry.js';
 import type { Transaction } from '../log/transaction.js';
-import type { AddFile } from '../protocol/actions.js';
-import { attributesFor, column, intLiteral } from '../sql/expression.js';
+import { removalOf } from '../protocol/actions.js';
+import type { Action, AddFile, ChangeDataFile } from '../protocol/actions.js';
+import { supportsFeature } from '../protocol/features.js';
+import { property } from '../protocol/properties.js';
+import { liveRowCount } from '../protocol/statistics.js';
+import { column, conjunctsOf, stringLiteral } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
-import * as plans from '../sql/plan.js';
+import { aggregate, filter, named, passThrough, project, unionAll } from '../sql/plan.js';
+import { CHANGE_TYPE, recordsChanges, writeChangeData } from './change-data.js';
+import { hasFate } from './changes/decision.js';
+import { pickRows } from './changes/edits.js';
+import type { RowEdits, TouchedFile } from './changes/edits.js';
+import { hideRows } from './changes/hide-rows.js';
+import { columnsAfter, writeUpdatedRows } from './changes/new-rows.js';
+import { rewriteFiles } from './changes/rewrite.js';
+import { ChangeTarget } from './changes/target.js';
 import type { OperationContext } from './context.js';
-import { readDataFiles } from './read-files.js';
 import type { RowAttributes } from './read-files.js';
 import { planSkipping } from './skipping.js';
-import { writeDataFiles } from './write-files.js';
+import { totalRows } from './write-files.js';
 
-export interface ChangedFiles {
-  readonly removed: readonly AddFile[];
+/** Files written and retired for a change of rows. Nothing is in the table until `actions` commit. */
+export interface AppliedChanges {
+  readonly actions: readonly Action[];
+  /** New data files. */
   readonly added: readonly AddFile[];
-  readonly changedRows: number;
+  /** Data files that leave the table. One that only gets a new deletion vector is not among them. */
+  readonly removed: readonly AddFile[];
+  /** Data files that get a new deletion vector, as they were before. */
+  readonly masked: readonly AddFile[];
+  readonly changeFiles: readonly ChangeDataFile[];
+  readonly updatedRows: number;
+  readonly deletedRows: number;
+  readonly copiedRows: number;
+  readonly writeTimeMs: number;
 }
 
-/** Rewrites the files that hold matching rows. Without `assignments` those rows are deleted. */
-export async function changeRows(
-  context: OperationContext,
-  transaction: Transaction,
-  target: RowAttributes,
-  condition: Expression,
-  assignments?: ReadonlyMap<number, Expression>,
-): Promise<ChangedFiles> {
-  const { job } = context;
-  const { snapshot } = transaction;
-  const candidates = await transaction.readFiles(job, planSkipping(target, [condition]).filter);
-  const matching = plans.filter(await readDataFiles(job, snapshot, candidates, target), condition);
-  const values = [...(assignments?.values() ?? [])].map((value) => plans.named('value', value));
-  // Evaluated once, so that finding rows and rewriting them cannot disagree.
-  const changes = await job.store(
-    plans.project(matching, [
-      plans.passThrough(target.fileIndex),
-      plans.passThrough(target.rowIndex),
-      ...values,
-    ]),
-  );
-  const touched = await job.rows(plans.distinct(plans.select(changes.plan(), [target.fileIndex])));
+function sum<T>(items: readonly T[], count: (item: T) => number): number {
+  return items.reduce((total, item) => total + count(item), 0);
+}
 
-  const added: AddFile[] = [];
-  for (const [index] of touched) {
-    const output = attributesFor(changes.plan().output);
-    const [file, row, ...newValues] = output.map(column);
-    const ofFile = plans.filter(
-      changes.plan(output),
-      call('=', file!, intLiteral(index as number)),
-    );
-    const old = await readDataFiles(job, snapshot, [candidates[index as number]!], target);
-    const joined = plans.join(
-      assignments ? 'left' : 'anti',
-      old,
-      ofFile,
-      call('=', column(target.rowIndex), row!),
-    );
-    const assigned = [...(assignments?.keys() ?? [])];
-    const items = target.columns.map((attribute, position) => {
-      const value = newValues[assigned.indexOf(position)];
-      return plans.named(
-        attribute.name,
-        value ? call('if', call('isnull', row!), column(attribute), value) : column(attribute),
-      );
-    });
-    added.push(
-      ...(await writeDataFiles(context, transaction, plans.project(joined, items), {
-        singleFile: true,
-      })),
+async function recordEdits(target: ChangeTarget, edits: RowEdits): Promise<ChangeDataFile[]> {
+  const { decision, touched } = edits;
+  if (touched.length === 0 || !recordsChanges(target.attributes.table)) return [];
+  const typeBefore = call(
+    'if',
+    hasFate(decision, 'deleted'),
+    stringLiteral('delete'),
+    stringLiteral('update_preimage'),
+  );
+  const images = [
+    project(edits.changedRows(touched), [
+      ...target.attributes.columns.map(passThrough),
+      named(CHANGE_TYPE.name, typeBefore),
+    ]),
+  ];
+  const withUpdates = touched.filter(({ updated, moved }) => updated + moved > 0);
+  if (withUpdates.length > 0) {
+    const updated = filter(edits.changedRows(withUpdates), hasFate(decision, 'updated', 'moved'));
+    images.push(
+      project(updated, [
+        ...columnsAfter(target, decision, false),
+        named(CHANGE_TYPE.name, stringLiteral('update_postimage')),
+      ]),
     );
   }
-  return {
-    removed: touched.map(([index]) => candidates[index as number]!),
-    added,
-    changedRows: changes.rowCount,
+  return writeChangeData(target.context, target.transaction, unionAll(images));
+}
+
+/** Carries out edits: by deletion vector where the table allows it, and otherwise by rewriting. */
+export async function applyEdits(target: ChangeTarget, edits: RowEdits): Promise<AppliedChanges> {
+  const { protocol, metadata } = target.attributes.table;
+  const { touched } = edits;
+  const startedAt = target.context.environment.now();
+  const usesVectors =
+    property(metadata, 'delta.enableDeletionVectors') &&
+    supportsFeature(protocol, 'deletionVectors');
+  const methodFor = ({
+    file,
+    updated,
+    moved,
+    deleted,
+  }: TouchedFile): 'drop' | 'mask' | 'rewrite' => {
+    const live = liveRowCount(file);
+    if (moved + deleted === live) return 'drop';
+    // A file with a deletion vector must state its row count.
+    return usesVectors && live !== undefined && updated + moved + deleted < live
+      ? 'mask'
+      : 'rewrite';
   };
+  const masked = touched.filter((file) => methodFor(file) === 'mask');
+  const removed = touched.filter((file) => methodFor(file) !== 'mask');
+
+  const added = [
+    ...(await rewriteFiles(
+      target,
+      edits,
+      removed.filter((file) => methodFor(file) === 'rewrite'),
+    )),
+    ...(await writeUpdatedRows(target, edits, removed, 'moved')),
+    ...(await writeUpdatedRows(target, edits, masked, 'updated', 'moved')),
+  ];
+  const withVectors = await hideRows(target, edits, masked);
+  const changeFiles = await recordEdits(target, edits);
+  const now = target.context.environment.now();
+  const updatedRows = sum(touched, ({ updated, moved }) => updated + moved);
+  return {
+    actions: [
+      ...touched.map(({ file }) => ({ remove: removalOf(file, now) })),
+      ...[...withVectors, ...added].map((add) => ({ add })),
+      ...changeFiles.map((cdc) => ({ cdc })),
+    ],
+    added,
+    removed: removed.map(({ file }) => file),
+    masked: masked.map(({ file }) => file),
+    changeFiles,
+    updatedRows,
+    deletedRows: sum(touched, ({ deleted }) => deleted),
+    copiedRows: totalRows(added) - updatedRows,
+    writeTimeMs: now - startedAt,
+  };
+}
+
+/** Removes whole files. The change feed needs nothing written for that. */
+export async function removeFiles(
+  context: OperationContext,
+  transaction: Transaction,
+  files: readonly AddFile[],
+): Promise<AppliedChanges> {
+  let deletedRows = sum(files, (file) => liveRowCount(file) ?? 0);
+  const uncounted = files.filter((file) => liveRowCount(file) === undefined);
+  if (uncounted.length > 0) {
+    const target = new ChangeTarget(context, transaction);
+    const rows = target.rows(uncounted.map((file, key) => ({ file, key })));
+    const count = named('count', call('count', column(target.attributes.rowIndex)));
+    deletedRows += Number((await context.job.rows(aggregate(rows, [], [count])))[0]![0]);
+  }
+  const now = context.environment.now();
+  const actions = files.map((file) => ({ remove: removalOf(file, now) }));
+  return {
+    actions,
+    added: [],
+    removed: files,
+    masked: [],
+    changeFiles: [],
+    updatedRows: 0,
+    deletedRows,
+    copiedRows: 0,
+    writeTimeMs: 0,
+  };
+}
+
+/** Removes the rows that meet a condition. One on partition columns alone reads no data. */
+export async function deleteRows(
+  context: OperationContext,
+  transaction: Transaction,
+  attributes: RowAttributes,
+  condition: Expression,
+): Promise<AppliedChanges> {
+  const skipping = planSkipping(attributes, conjunctsOf(condition));
+  if (skipping.dataFilters.length === 0)
+    return removeFiles(
+      context,
+      transaction,
+      await transaction.readFiles(context.job, skipping.filter),
+    );
+  const target = new ChangeTarget(context, transaction, attributes);
+  return applyEdits(target, await pickRows(target, { condition }));
 }

@@ -1,0 +1,102 @@
+import type { DeltaLog } from '../log/delta-log.js';
+import type { WriteResult } from '../log/transaction.js';
+import type { AddFile } from '../protocol/actions.js';
+import { describe } from '../sql/describe.js';
+import type { MergeClauseKind } from '../sql/statements/row-changes.js';
+import { insertsAsChangeData } from '../table/change-data.js';
+import { applyEdits, removeFiles } from '../table/change-rows.js';
+import type { AppliedChanges } from '../table/change-rows.js';
+import type { OperationContext } from '../table/context.js';
+import { assertRemovable } from '../table/rules.js';
+import { totalBytes, totalRows } from '../table/write-files.js';
+import { writeInserts } from './merge/inserts.js';
+import { matchRows } from './merge/match.js';
+import type { Matches } from './merge/match.js';
+import { resolveMerge } from './merge/resolve.js';
+import type { MergeRequest, ResolvedMerge } from './merge/resolve.js';
+import { storeSource } from './merge/source.js';
+import { vectorCounts } from './row-changes.js';
+
+export type { MergeRequest } from './merge/resolve.js';
+
+function parametersOf({ on, clauses }: ResolvedMerge): Record<string, unknown> {
+  const described = (when: MergeClauseKind): unknown[] =>
+    clauses[when].map(({ written, assignments }) => ({
+      predicate: written && describe(written),
+      actionType: when === 'notMatched' ? 'insert' : assignments ? 'update' : 'delete',
+    }));
+  return {
+    predicate: [describe(on)],
+    matchedPredicates: described('matched'),
+    notMatchedPredicates: described('notMatched'),
+    notMatchedBySourcePredicates: described('notMatchedBySource'),
+  };
+}
+
+function metricsOf(
+  { bySource }: Matches,
+  changes: AppliedChanges,
+  inserted: readonly AddFile[],
+): Record<string, number> {
+  const added = [...changes.added, ...inserted];
+  const vectors = vectorCounts(changes);
+  return {
+    numTargetRowsInserted: totalRows(inserted),
+    numTargetRowsUpdated: changes.updatedRows,
+    numTargetRowsMatchedUpdated: changes.updatedRows - bySource.updated,
+    numTargetRowsNotMatchedBySourceUpdated: bySource.updated,
+    numTargetRowsDeleted: changes.deletedRows,
+    numTargetRowsMatchedDeleted: changes.deletedRows - bySource.deleted,
+    numTargetRowsNotMatchedBySourceDeleted: bySource.deleted,
+    numTargetRowsCopied: changes.copiedRows,
+    numOutputRows: totalRows(added),
+    numTargetFilesAdded: added.length,
+    numTargetFilesRemoved: changes.removed.length,
+    numTargetBytesAdded: totalBytes(added),
+    numTargetBytesRemoved: totalBytes(changes.removed),
+    numTargetDeletionVectorsAdded: vectors.added,
+    numTargetDeletionVectorsRemoved: vectors.removed,
+    numTargetDeletionVectorsUpdated: vectors.updated,
+  };
+}
+
+export async function merge(
+  context: OperationContext,
+  log: DeltaLog,
+  request: MergeRequest,
+): Promise<WriteResult> {
+  const { environment, job } = context;
+  const startedAt = environment.now();
+  const transaction = await context.begin(log);
+  transaction.assertWritable();
+  const resolved = await resolveMerge(context, transaction, request);
+  const source = await storeSource(resolved);
+  const storedAt = environment.now();
+
+  const matches = await matchRows(resolved, source);
+  const { edits } = matches;
+  const matchedAt = environment.now();
+  if (edits?.touched.length) assertRemovable(transaction.table);
+  const changes = await (edits
+    ? applyEdits(resolved.target, edits)
+    : removeFiles(context, transaction, []));
+  const inserted = await writeInserts(resolved, matches.unmatched);
+  const recorded =
+    changes.changeFiles.length > 0 ? await insertsAsChangeData(context, transaction, inserted) : [];
+
+  const finishedAt = environment.now();
+  const metrics = {
+    numSourceRows: source.rowCount,
+    ...metricsOf(matches, changes, inserted),
+    numTargetChangeFilesAdded: changes.changeFiles.length + recorded.length,
+    executionTimeMs: finishedAt - startedAt,
+    materializeSourceTimeMs: storedAt - startedAt,
+    scanTimeMs: matchedAt - storedAt,
+    rewriteTimeMs: finishedAt - matchedAt,
+  };
+  return transaction.commit(job, { name: 'MERGE', parameters: parametersOf(resolved), metrics }, [
+    ...changes.actions,
+    ...inserted.map((add) => ({ add })),
+    ...recorded,
+  ]);
+}

@@ -1,0 +1,133 @@
+import { SiltError } from '../../errors.js';
+import type { Transaction } from '../../log/transaction.js';
+import type { TableDefinition } from '../../protocol/table-definition.js';
+import { findField } from '../../protocol/types.js';
+import { columnsOf, Scope } from '../../sql/analyzer/scope.js';
+import type { Relation } from '../../sql/analyzer/scope.js';
+import { someNode, TRUE } from '../../sql/expression.js';
+import type { Expression } from '../../sql/expression.js';
+import type { MergeClauseKind, MergeClauseSyntax } from '../../sql/statements/row-changes.js';
+import type { ExpressionSyntax } from '../../sql/syntax.js';
+import type { Assignment } from '../../table/changes/assign.js';
+import type { Branch } from '../../table/changes/decision.js';
+import { ChangeTarget } from '../../table/changes/target.js';
+import type { OperationContext } from '../../table/context.js';
+import { resolveAssignments } from '../row-changes.js';
+
+export interface MergeRequest {
+  /** The names that qualify the target's columns: its alias, or its name. */
+  readonly qualifier: readonly string[];
+  /** Called once for each attempt, and its plan is run once. */
+  source(target: TableDefinition): Promise<Relation>;
+  readonly on: ExpressionSyntax;
+  readonly clauses: readonly MergeClauseSyntax[];
+  readonly evolveSchema?: boolean;
+}
+
+export interface MergeClause extends Branch {
+  /** The condition, if the statement gave one. */
+  readonly written?: Expression;
+}
+
+export interface ResolvedMerge {
+  readonly target: ChangeTarget;
+  readonly source: Relation;
+  readonly on: Expression;
+  readonly clauses: Readonly<Record<MergeClauseKind, readonly MergeClause[]>>;
+}
+
+const CLAUSE_NAMES = {
+  matched: 'MATCHED',
+  notMatched: 'NOT MATCHED',
+  notMatchedBySource: 'NOT MATCHED BY SOURCE',
+} as const;
+const UNREACHABLE_CODES = {
+  matched: 'NON_LAST_MATCHED_CLAUSE_OMIT_CONDITION',
+  notMatched: 'NON_LAST_NOT_MATCHED_BY_TARGET_CLAUSE_OMIT_CONDITION',
+  notMatchedBySource: 'NON_LAST_NOT_MATCHED_BY_SOURCE_CLAUSE_OMIT_CONDITION',
+} as const;
+
+function checkClauses(clauses: readonly MergeClauseSyntax[]): void {
+  if (clauses.length === 0)
+    throw new SiltError('MERGE_WITHOUT_WHEN', 'A MERGE needs at least one WHEN clause.');
+  const closed = new Set<MergeClauseKind>();
+  for (const { when, condition } of clauses) {
+    if (closed.has(when))
+      throw new SiltError(
+        UNREACHABLE_CODES[when],
+        `Only the last WHEN ${CLAUSE_NAMES[when]} clause may have no condition, since no row would reach those after it.`,
+      );
+    if (!condition) closed.add(when);
+  }
+}
+
+/** What `*` stands for. When the schema evolves, the source may lack columns. */
+function assignAll({ schema }: TableDefinition, source: Relation, evolves: boolean): Assignment[] {
+  const scope = new Scope(source.columns.filter(({ hidden }) => !hidden));
+  return schema.fields.flatMap(({ name, metadata }) => {
+    const value = scope.find([name])?.value;
+    if (value) return [{ path: [name], value }];
+    if (evolves || 'delta.generationExpression' in metadata || 'delta.identity.start' in metadata)
+      return [];
+    throw new SiltError(
+      'DELTA_MERGE_UNRESOLVED_EXPRESSION',
+      `* needs every column of the target in the source, which has no ${name}: it has ${scope.columns.map((each) => each.name).join(', ')}. Name the columns to set, or merge WITH SCHEMA EVOLUTION.`,
+    );
+  });
+}
+
+async function resolveOn(
+  { analyzer }: OperationContext,
+  syntax: ExpressionSyntax,
+  scope: Scope,
+): Promise<Expression> {
+  const on = await analyzer.condition(syntax, 'ON', scope);
+  if (!someNode(on, (node) => node.kind === 'call' && node.volatile === true)) return on;
+  throw new SiltError(
+    'DELTA_NON_DETERMINISTIC_FUNCTION_NOT_SUPPORTED',
+    'The ON condition of a MERGE must give the same answer each time. Compute random values in the source.',
+    { at: syntax.at },
+  );
+}
+
+/** Resolves every name, after evolving the table's schema if that was asked for. */
+export async function resolveMerge(
+  context: OperationContext,
+  transaction: Transaction,
+  request: MergeRequest,
+): Promise<ResolvedMerge> {
+  const { qualifier } = request;
+  checkClauses(request.clauses);
+  const before = transaction.table;
+  const source = await request.source(before);
+  const evolves = request.evolveSchema === true;
+  const target = new ChangeTarget(context, transaction);
+  // Columns that this statement adds can be assigned, but not read.
+  const existing = target.attributes.columns.filter(({ name }) =>
+    findField(before.schema.fields, name),
+  );
+  const targetColumns = columnsOf(existing, qualifier);
+  const scopes = {
+    matched: new Scope([...targetColumns, ...source.columns]),
+    notMatched: new Scope(source.columns),
+    notMatchedBySource: new Scope(targetColumns),
+  };
+  const on = await resolveOn(context, request.on, scopes.matched);
+
+  const clauses: Record<MergeClauseKind, MergeClause[]> = {
+    matched: [],
+    notMatched: [],
+    notMatchedBySource: [],
+  };
+  for (const { when, condition, action } of request.clauses) {
+    const written =
+      condition &&
+      (await context.analyzer.condition(condition, `WHEN ${CLAUSE_NAMES[when]}`, scopes[when]));
+    let assignments: Assignment[] | undefined;
+    if (action === 'all') assignments = assignAll(transaction.table, source, evolves);
+    else if (action !== 'delete')
+      assignments = await resolveAssignments(context, action, qualifier, scopes[when]);
+    clauses[when].push({ condition: written ?? TRUE, written, assignments });
+  }
+  return { target, source, on, clauses };
+}

@@ -1,0 +1,162 @@
+import { allOf, call } from '../../engine/functions/registry.js';
+import type { StoredRows } from '../../engine/job.js';
+import { blockOf } from '../../engine/row-positions.js';
+import { attributesFor, column, intLiteral, isRowFunction, TRUE } from '../../sql/expression.js';
+import type { Attribute } from '../../sql/expression.js';
+import { aggregate, filter, join, named, passThrough, select } from '../../sql/plan.js';
+import type { Plan } from '../../sql/plan.js';
+import { FATES, prepareDecision } from './decision.js';
+import type { Branch, Decision, Fate } from './decision.js';
+import type { ChangeTarget, KeyedFile } from './target.js';
+
+/** Rows of a file by position, up to but without `end`. */
+export interface RowRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A file in which rows change, with how many meet each fate. */
+export interface TouchedFile extends KeyedFile, Record<Fate, number> {
+  /** Every changed row is in one of these. */
+  readonly ranges: RowRange[];
+}
+
+/** The changes that a statement makes to existing rows. Each plan gives the same rows every time. */
+export interface RowEdits {
+  readonly decision: Decision;
+  readonly touched: readonly TouchedFile[];
+  /** The live rows of some files, or those in a range of one, with the decision's attributes. */
+  allRows(files: readonly KeyedFile[], range?: RowRange): Plan;
+  /** Only the rows that change. */
+  changedRows(files: readonly KeyedFile[]): Plan;
+  /** The same, where of the old row only its file key and position are used. */
+  changes(files: readonly KeyedFile[]): Plan;
+}
+
+/** Changed rows are located to within this many bits of their position: far finer than a row group. */
+const BLOCK_BITS = 14;
+
+async function findTouched(
+  target: ChangeTarget,
+  candidates: readonly KeyedFile[],
+  { fate }: Decision,
+  changes: Plan,
+): Promise<TouchedFile[]> {
+  const position = column(target.attributes.rowIndex);
+  const blocks = aggregate(
+    changes,
+    [passThrough(target.fileKey), passThrough(fate), named('block', blockOf(position, BLOCK_BITS))],
+    ['count', 'min', 'max'].map((name) => named(name, call(name, position))),
+  );
+  const touched = new Map<number, TouchedFile>();
+  const rows = (await target.context.job.rows(blocks)) as [
+    number,
+    number | null,
+    bigint,
+    bigint,
+    bigint,
+    bigint,
+  ][];
+  for (const [key, code, , count, first, last] of rows) {
+    if (code === null) continue;
+    const file = touched.get(key) ?? {
+      ...candidates[key]!,
+      updated: 0,
+      moved: 0,
+      deleted: 0,
+      ranges: [],
+    };
+    file[FATES[code]!] += Number(count);
+    file.ranges.push({ start: Number(first), end: Number(last) + 1 });
+    touched.set(key, file);
+  }
+  return [...touched.values()].sort((left, right) => left.key - right.key);
+}
+
+function within(rows: Plan, position: Attribute, range: RowRange | undefined): Plan {
+  if (!range) return rows;
+  return filter(
+    rows,
+    call(
+      'and',
+      call('>=', column(position), intLiteral(range.start)),
+      call('<', column(position), intLiteral(range.end)),
+    ),
+  );
+}
+
+/** The columns in which decided rows are stored. More may follow them. */
+export function editColumns(target: ChangeTarget, { fate, values }: Decision): Attribute[] {
+  return [target.fileKey, target.attributes.rowIndex, fate, ...values.values()];
+}
+
+/** Edits that were computed once and stored, at most one for each row. */
+export async function storedEdits(
+  target: ChangeTarget,
+  candidates: readonly KeyedFile[],
+  decision: Decision,
+  stored: Pick<StoredRows, 'plan'>,
+): Promise<RowEdits> {
+  const own = editColumns(target, decision);
+  const locator = own.slice(0, 2);
+  const editsOf = (files: readonly KeyedFile[], output: readonly Attribute[]): Plan => {
+    const keys = files.map(({ key }) => intLiteral(key));
+    const ofFiles =
+      files.length === touched.length ? TRUE : call('in', column(output[0]!), ...keys);
+    return filter(stored.plan(output), allOf([call('isnotnull', column(decision.fate)), ofFiles]));
+  };
+  const joined = (type: 'left' | 'inner', files: readonly KeyedFile[], range?: RowRange): Plan => {
+    const other = attributesFor(locator);
+    const edits = within(editsOf(files, [...other, ...own.slice(2)]), other[1]!, range);
+    const same = locator.map((attribute, index) =>
+      call('=', column(attribute), column(other[index]!)),
+    );
+    return join(
+      type,
+      within(target.rows(files), locator[1]!, range),
+      edits,
+      allOf(files.length === 1 ? same.slice(1) : same),
+    );
+  };
+  const touched = await findTouched(target, candidates, decision, stored.plan(own));
+  return {
+    decision,
+    touched,
+    allRows: (files, range) => joined('left', files, range),
+    changedRows: (files) => joined('inner', files),
+    changes: (files) => editsOf(files, own),
+  };
+}
+
+/** The edits of an UPDATE or a DELETE. */
+export async function pickRows(target: ChangeTarget, branch: Branch): Promise<RowEdits> {
+  const { condition, assignments = [] } = branch;
+  // The rows are filtered first, so the branch applies to all that are left.
+  const filtered = await prepareDecision(target, [{ ...branch, condition: TRUE }]);
+  const candidates = await target.candidates(condition);
+  const matching = (files: readonly KeyedFile[], checked = false): Plan =>
+    filtered.apply(filter(target.rows(files), condition), checked);
+
+  if (
+    ![condition, ...assignments.map(({ value }) => value)].every(
+      (each) => each === 'default' || isRowFunction(each),
+    )
+  ) {
+    const stored = await target.context.job.store(
+      select(matching(candidates, true), editColumns(target, filtered)),
+    );
+    return storedEdits(target, candidates, filtered, stored);
+  }
+  // What depends on the row alone is cheaper to compute again than to store and join.
+  const decision = await prepareDecision(target, [branch]);
+  const changedRows = (files: readonly KeyedFile[]): Plan =>
+    decision.apply(filter(target.rows(files), condition), false);
+  return {
+    decision,
+    touched: await findTouched(target, candidates, filtered, matching(candidates, true)),
+    allRows: (files, range) =>
+      decision.apply(within(target.rows(files), target.attributes.rowIndex, range), false),
+    changedRows,
+    changes: changedRows,
+  };
+}

@@ -1,0 +1,60 @@
+import { collectPositions } from '../../engine/row-positions.js';
+import type { AddFile } from '../../protocol/actions.js';
+import { deletionVectorPath, encodeDeletionVectors } from '../../protocol/deletion-vector.js';
+import { select } from '../../sql/plan.js';
+import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
+import { resolveLoggedPath } from '../../storage/location.js';
+import { readDeletionVector } from '../deletion-vectors.js';
+import type { RowEdits, TouchedFile } from './edits.js';
+import type { ChangeTarget } from './target.js';
+
+/** Marks statistics as no longer exact. They are edited as text, so that no number loses a digit. */
+function withWideBounds(stats: string): string {
+  let depth = 0;
+  let found = false;
+  const edited = stats.replace(/"tightBounds"\s*:\s*\w+|"(?:[^"\\]|\\.)*"|[{}]/g, (token) => {
+    if (token === '{') depth++;
+    if (token === '}' && --depth === 0 && !found) return ',"tightBounds":false}';
+    if (depth !== 1 || !token.startsWith('"tightBounds"')) return token;
+    found = true;
+    return '"tightBounds":false';
+  });
+  return edited;
+}
+
+/** Gives each file a deletion vector that hides its changed rows, and those already hidden. */
+export async function hideRows(
+  target: ChangeTarget,
+  edits: RowEdits,
+  files: readonly TouchedFile[],
+): Promise<AddFile[]> {
+  if (files.length === 0) return [];
+  const { job, environment } = target.context;
+  const { location } = target.transaction.log;
+  const positions = await collectPositions(
+    job,
+    select(edits.changes(files), [target.fileKey, target.attributes.rowIndex]),
+    new Map(files.map(({ key, updated, moved, deleted }) => [key, updated + moved + deleted])),
+  );
+  const vectors = await mapConcurrently(files, PARALLEL_REQUESTS, async ({ key, file }) => {
+    const fresh = positions.get(key)!;
+    const earlier = file.deletionVector
+      ? await readDeletionVector(environment.storage, location, file.deletionVector)
+      : [];
+    const all = new Uint32Array(earlier.length + fresh.length);
+    all.set(earlier);
+    all.set(fresh, earlier.length);
+    return all;
+  });
+  const { file: bytes, descriptors } = await encodeDeletionVectors(environment.uuid(), vectors);
+  await environment.storage.put(
+    resolveLoggedPath(location, deletionVectorPath(descriptors[0]!)!),
+    bytes,
+  );
+  return files.map(({ file }, index) => ({
+    ...file,
+    dataChange: true,
+    deletionVector: descriptors[index],
+    stats: withWideBounds(file.stats!),
+  }));
+}
