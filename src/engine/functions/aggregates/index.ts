@@ -1,6 +1,9 @@
 import type { FunctionDefinition } from '../../../sql/function.js';
-import { BASIC_AGGREGATES } from './basic.js';
+import { PICKS } from './picks.js';
+import { TOTALS } from './totals.js';
+import { WINDOWS } from './windows.js';
 
 export const AGGREGATE_FAMILIES: Readonly<Record<string, readonly FunctionDefinition[]>> = {
-  Aggregate: BASIC_AGGREGATES,
+  Aggregates: [...TOTALS, ...PICKS],
+  Windows: WINDOWS,
 };

@@ -1,0 +1,65 @@
+import { arrayOf, BOOLEAN, containsType, fieldsOf, mapOf, STRING, structOf, typeName } from '../../../protocol/types.js';
+import type { DataType, MapType } from '../../../protocol/types.js';
+import { castTo, unify } from '../../../sql/coercion.js';
+import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
+import { nativeCast } from '../../emit/quote.js';
+import { generic, wrongType } from '../define.js';
+import { arrayArgument, counted, mapArgument, matchingType, mismatch } from './arguments.js';
+import { fail, hasNull, repeating, strict } from './sql.js';
+
+export function checkKeyType(key: DataType): void {
+  if (containsType(key, ({ kind }) => kind === 'map' || kind === 'variant'))
+    throw mismatch('INVALID_MAP_KEY_TYPE', `The key of a map cannot be ${typeName(key)}.`);
+}
+
+function contents(name: string, element: (type: MapType) => DataType): FunctionDefinition {
+  return counted(`${name}(map)`, (site) => {
+    const map = mapArgument(site);
+    return { args: [map], type: arrayOf(element(map.type)), form: ([entries]) => `${name}(${entries})` };
+  });
+}
+
+function bindConcat(site: CallSite): Binding {
+  if (site.args.some(({ type }) => type.kind !== 'map')) throw mismatch('MAP_CONCAT_DIFF_TYPES', 'Every argument of map_concat must be a map.');
+  const args = unify(site.args, site.name);
+  const type = args[0]?.type ?? mapOf(STRING, STRING);
+  if (args.length === 0) return { args, type, form: () => nativeCast('map()', type) };
+  return { args, type, form: strict((maps) => `map_from_entries(list_concat(${maps.map((map) => `map_entries(${map})`).join(', ')}))`) };
+}
+
+function bindFromArrays(site: CallSite): Binding {
+  const args = [arrayArgument(site, 0), arrayArgument(site, 1)] as const;
+  const type = mapOf(args[0].type.element, args[1].type.element);
+  checkKeyType(type.key);
+  const unequal = fail('KEY_VALUE_LENGTH_MISMATCH', 'map_from_arrays needs as many keys as values.', type);
+  return { args, type, form: strict(([keys, values]) => `CASE WHEN len(${keys}) = len(${values}) THEN map(${keys}, ${values}) ELSE ${unequal} END`) };
+}
+
+function bindFromEntries(site: CallSite): Binding {
+  const { element } = arrayArgument(site).type;
+  if (element.kind !== 'struct' || element.fields.length !== 2) throw wrongType(site, 0, 'an array of structs with two fields');
+  const type = mapOf(element.fields[0]!.type, element.fields[1]!.type);
+  checkKeyType(type.key);
+  return { args: site.args, type, form: repeating(([entries]) => `CASE WHEN NOT ${hasNull(entries!)} THEN map_from_entries(${entries}) END`) };
+}
+
+function bindContainsKey(site: CallSite): Binding {
+  if (site.args.some(({ type }) => type.kind === 'void')) throw mismatch('NULL_TYPE', 'map_contains_key cannot take an untyped NULL. Cast it.');
+  const map = mapArgument(site);
+  const key = matchingType(site, map.type.key, site.args[1]!.type, 'MAP_FUNCTION_DIFF_TYPES');
+  return {
+    args: [castTo(site.call('map_keys', map), arrayOf(key)), castTo(site.args[1]!, key)],
+    type: BOOLEAN,
+    form: ([keys, wanted]) => `list_contains(${keys}, ${wanted})`,
+  };
+}
+
+export const MAPS: readonly FunctionDefinition[] = [
+  contents('map_keys', ({ key }) => key),
+  contents('map_values', ({ value }) => value),
+  contents('map_entries', ({ key, value }) => structOf(fieldsOf({ key, value }))),
+  generic('map_concat(map, ...)', bindConcat),
+  counted('map_from_arrays(keys, values)', bindFromArrays),
+  counted('map_from_entries(entries)', bindFromEntries),
+  counted('map_contains_key(map, key)', bindContainsKey),
+];
