@@ -1,4 +1,5 @@
 import { SiltError } from '../../../errors.js';
+import type { ErrorCode } from '../../../errors.js';
 import { arrayOf, containsType, mapOf, typeName, VOID } from '../../../protocol/types.js';
 import type { ArrayType, DataType, MapType } from '../../../protocol/types.js';
 import { castTo, widerType } from '../../../sql/coercion.js';
@@ -19,7 +20,7 @@ export function counted(text: string, bind: FunctionDefinition['bind'], traits?:
 }
 
 export function mismatch(subclass: Uppercase<string>, message: string): SiltError {
-  return new SiltError(`DATATYPE_MISMATCH.${subclass}`, message);
+  return new SiltError(`DATATYPE_MISMATCH.${subclass}` as ErrorCode, message);
 }
 
 /** For what Spark can do and Silt cannot do exactly. */
