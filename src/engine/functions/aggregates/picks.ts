@@ -1,11 +1,15 @@
 import { SiltError } from '../../../errors.js';
 import { arrayOf, containsType, isNested, LONG, STRING } from '../../../protocol/types.js';
 import { describe, identityOf } from '../../../sql/describe.js';
-import { literal } from '../../../sql/expression.js';
 import type { SortKey } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { quoteString } from '../../emit/quote.js';
-import { checkOrderable, literalArgument, mismatch, unsupported } from '../collections/arguments.js';
+import {
+  checkOrderable,
+  literalArgument,
+  mismatch,
+  unsupported,
+} from '../collections/arguments.js';
 import { orderingKey } from '../collections/ordering.js';
 import { mapList } from '../collections/sql.js';
 import { argumentAs, wrongType } from '../define.js';
@@ -16,7 +20,9 @@ function extreme(name: 'min' | 'max'): FunctionDefinition {
     const { type } = site.args[0]!;
     checkOrderable(site, type);
     const form: Form = ([value], context) =>
-      isNested(type) ? context.aggregate(`arg_${name}`, [value!, orderingKey(value!, type)], { distinct: false }) : context.aggregate(name, [value!]);
+      isNested(type)
+        ? context.aggregate(`arg_${name}`, [value!, orderingKey(value!, type)], { distinct: false })
+        : context.aggregate(name, [value!]);
     return { args: site.args, type, form };
   });
 }
@@ -25,17 +31,25 @@ function extremeBy(name: 'min' | 'max'): FunctionDefinition {
   return aggregate(`${name}_by(expr, ordering)`, (site) => {
     const ordering = site.args[1]!.type;
     checkOrderable(site, ordering);
-    return { args: site.args, type: site.args[0]!.type, form: ([value, key], context) => context.aggregate(`arg_${name}_null`, [value!, orderingKey(key!, ordering)]) };
+    return {
+      args: site.args,
+      type: site.args[0]!.type,
+      form: ([value, key], context) =>
+        context.aggregate(`arg_${name}_null`, [value!, orderingKey(key!, ordering)]),
+    };
   });
 }
 
 function edge(names: string, end: 'first' | 'last'): FunctionDefinition {
   return aggregate(`${names}(expr[, ignoreNulls])`, (site) => {
     const args = site.args.slice(0, 1);
-    const ignoreNulls = site.modifiers.ignoreNulls === true || (site.args.length > 1 && literalArgument(site, 1, 'boolean') === true);
-    const form: Form = ([value], context) => site.modifiers.over
-      ? context.aggregate(`${end}_value`, [value!], { ignoreNulls })
-      : context.aggregate(end, [value!], ignoreNulls ? { where: `${value} IS NOT NULL` } : {});
+    const ignoreNulls =
+      site.modifiers.ignoreNulls === true ||
+      (site.args.length > 1 && literalArgument(site, 1, 'boolean') === true);
+    const form: Form = ([value], context) =>
+      site.modifiers.over
+        ? context.aggregate(`${end}_value`, [value!], { ignoreNulls })
+        : context.aggregate(end, [value!], ignoreNulls ? { where: `${value} IS NOT NULL` } : {});
     return { args, type: args[0]!.type, form };
   });
 }
@@ -44,30 +58,48 @@ function bindCollect({ args }: CallSite, distinct?: true): Binding {
   return {
     args,
     type: arrayOf(args[0]!.type, false),
-    form: ([value], context) => `coalesce(${context.aggregate('list', [value!], { distinct, where: `${value} IS NOT NULL` })}, [])`,
+    form: ([value], context) =>
+      `coalesce(${context.aggregate('list', [value!], { distinct, where: `${value} IS NOT NULL` })}, [])`,
   };
 }
 
 function orderBySql(keys: readonly SortKey[], sql: readonly string[]): string {
-  return keys.map(({ expression, descending, nullsFirst }, index) =>
-    `${orderingKey(sql[index]!, expression.type)} ${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`).join(', ');
+  return keys
+    .map(
+      ({ expression, descending, nullsFirst }, index) =>
+        `${orderingKey(sql[index]!, expression.type)} ${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`,
+    )
+    .join(', ');
 }
 
 function bindListagg(site: CallSite): Binding {
   const value = site.args[0]!;
   const { distinct, withinGroup: keys = [] } = site.modifiers;
-  if (value.type.kind === 'binary') throw unsupported(`${site.name} cannot join binary values. Cast them to strings.`);
+  if (value.type.kind === 'binary')
+    throw unsupported(`${site.name} cannot join binary values. Cast them to strings.`);
   if (isNested(value.type)) throw wrongType(site, 0, 'a string');
   if (distinct && keys.some(({ expression }) => identityOf(expression) !== identityOf(value)))
-    throw new SiltError('INVALID_WITHIN_GROUP_EXPRESSION.MISMATCH_WITH_DISTINCT_INPUT', `With DISTINCT, ${site.name} can be ordered only by ${describe(value)}.`);
-  const delimiter = quoteString(String((site.args.length > 1 && literalArgument(site, 1, 'string')) || ''));
+    throw new SiltError(
+      'INVALID_WITHIN_GROUP_EXPRESSION.MISMATCH_WITH_DISTINCT_INPUT',
+      `With DISTINCT, ${site.name} can be ordered only by ${describe(value)}.`,
+    );
+  const delimiter = quoteString(
+    String((site.args.length > 1 && literalArgument(site, 1, 'string')) || ''),
+  );
   return {
     args: [argumentAs(site, 0, STRING), value, ...keys.map(({ expression }) => expression)],
-    written: [value, site.args[1] ?? literal(null, STRING)],
     type: STRING,
     form: ([text, item, ...sortKeys], context) => {
-      if (!distinct) return context.aggregate('string_agg', [text!, delimiter], { orderBy: orderBySql(keys, sortKeys) });
-      const items = context.aggregate('list', [item!], { orderBy: orderBySql(keys, keys.map(() => item!)) });
+      if (!distinct)
+        return context.aggregate('string_agg', [text!, delimiter], {
+          orderBy: orderBySql(keys, sortKeys),
+        });
+      const items = context.aggregate('list', [item!], {
+        orderBy: orderBySql(
+          keys,
+          keys.map(() => item!),
+        ),
+      });
       return `list_aggregate(${mapList(items, (each) => context.cast(each, value.type, STRING))}, 'string_agg', ${delimiter})`;
     },
   };
@@ -78,11 +110,22 @@ function bindMode(site: CallSite): Binding {
   const [key] = site.modifiers.withinGroup ?? [];
   const value = key?.expression ?? site.args[0];
   if (!value || (key && site.args.length > 0))
-    throw new SiltError('INVALID_WITHIN_GROUP_EXPRESSION.WRONG_NUM_ORDERINGS', 'mode takes either an argument or WITHIN GROUP (ORDER BY expr).');
+    throw new SiltError(
+      'INVALID_WITHIN_GROUP_EXPRESSION.WRONG_NUM_ORDERINGS',
+      'mode takes either an argument or WITHIN GROUP (ORDER BY expr).',
+    );
   checkOrderable(site, value.type);
   const lowest = site.args.length > 1 && literalArgument(site, 1, 'boolean') === true;
-  const keys = key ? [key] : lowest ? [{ expression: value, descending: false, nullsFirst: true }] : [];
-  return { args: [value], type: value.type, form: (args, context) => context.aggregate('mode', args, { orderBy: orderBySql(keys, args) }) };
+  const keys = key
+    ? [key]
+    : lowest
+      ? [{ expression: value, descending: false, nullsFirst: true }]
+      : [];
+  return {
+    args: [value],
+    type: value.type,
+    form: (args, context) => context.aggregate('mode', args, { orderBy: orderBySql(keys, args) }),
+  };
 }
 
 export const PICKS: readonly FunctionDefinition[] = [
@@ -93,9 +136,13 @@ export const PICKS: readonly FunctionDefinition[] = [
   edge('first|first_value', 'first'),
   edge('last|last_value', 'last'),
   edge('any_value', 'first'),
-  aggregate('collect_list|array_agg(expr)', (site) => ({ ...bindCollect(site), name: 'collect_list' })),
+  aggregate('collect_list|array_agg(expr)', (site) => ({
+    ...bindCollect(site),
+    name: 'collect_list',
+  })),
   aggregate('collect_set(expr)', (site) => {
-    if (containsType(site.args[0]!.type, ({ kind }) => kind === 'map')) throw mismatch('UNSUPPORTED_INPUT_TYPE', 'collect_set cannot compare maps.');
+    if (containsType(site.args[0]!.type, ({ kind }) => kind === 'map'))
+      throw mismatch('UNSUPPORTED_INPUT_TYPE', 'collect_set cannot compare maps.');
     return bindCollect(site, true);
   }),
   orderedAggregate('listagg|string_agg(expr[, delimiter])', bindListagg),
