@@ -1,10 +1,14 @@
 import type { AddFile } from './actions.js';
+import type { FieldPath } from './clustering.js';
 import { property } from './properties.js';
 import type { TableDefinition } from './table-definition.js';
-import { sameName } from './types.js';
+import { isFloating, sameName } from './types.js';
 import type { DataType, Field } from './types.js';
 
-/** What a writer saw in one leaf column. Bounds are text, as SQL would print the value in UTC. */
+/**
+ * What a writer saw in one leaf column. Bounds are text, as SQL would print the value in UTC.
+ * NaN sorts highest, so it is the `max` of a column that holds one.
+ */
 export interface ColumnSummary {
   readonly nullCount?: number;
   readonly min?: string;
@@ -47,6 +51,7 @@ function leavesOf(
       logicalPath: [...(parent?.logicalPath ?? []), child.name],
       type: child.type,
     };
+    if (child.type.kind === 'void') return [];
     return child.type.kind === 'struct' ? leavesOf(table, child.type.fields, column) : [column];
   });
 }
@@ -60,18 +65,24 @@ export function parseColumnList(list: string): string[][] {
   );
 }
 
-/** The leaf columns that get statistics. */
-export function indexedColumns(table: TableDefinition): IndexedColumn[] {
-  const leaves = leavesOf(table, table.dataFields);
+/** The leaf columns that get statistics. Clustering columns always do. */
+export function indexedColumns(
+  table: TableDefinition,
+  clustering: readonly FieldPath[] = [],
+): IndexedColumn[] {
   const chosen = property(table.metadata, 'delta.dataSkippingStatsColumns');
-  if (chosen !== undefined) {
-    const paths = parseColumnList(chosen);
-    return leaves.filter(({ logicalPath }) =>
+  const count =
+    chosen === undefined ? property(table.metadata, 'delta.dataSkippingNumIndexedCols') : 0;
+  const paths = [
+    ...parseColumnList(chosen ?? ''),
+    ...clustering.map((path) => path.map(({ name }) => name)),
+  ];
+  return leavesOf(table, table.dataFields).filter(
+    ({ logicalPath }, index) =>
+      count < 0 ||
+      index < count ||
       paths.some((path) => path.every((name, depth) => sameName(name, logicalPath[depth] ?? ''))),
-    );
-  }
-  const count = property(table.metadata, 'delta.dataSkippingNumIndexedCols');
-  return count < 0 ? leaves : leaves.slice(0, count);
+  );
 }
 
 function stringBound(value: string, side: 'min' | 'max'): string | undefined {
@@ -135,11 +146,13 @@ export function serializeStatistics(
   for (const section of ['minValues', 'maxValues', 'nullCount']) tree.set(section, new Map());
   for (const { physicalPath, type } of columns) {
     const { min, max, nullCount } = summaryOf(physicalPath) ?? {};
-    if (hasBounds(type)) {
+    if (hasBounds(type) && !(isFloating(type) && max === 'NaN')) {
       if (min !== undefined)
         setPath(tree, ['minValues', ...physicalPath], boundJson(min, type, 'min'));
       if (max !== undefined)
         setPath(tree, ['maxValues', ...physicalPath], boundJson(max, type, 'max'));
+      // Other writers leave NaN out of a maximum. This tells a reader that ours can be trusted.
+      if (max !== undefined && isFloating(type)) setPath(tree, ['nanCount', ...physicalPath], '0');
     }
     setPath(tree, ['nullCount', ...physicalPath], nullCount?.toString());
   }

@@ -1,66 +1,101 @@
 import { writeParquet } from '../engine/parquet/write.js';
-import type { WrittenFile } from '../engine/parquet/write.js';
+import type { ParquetWrite, WrittenFile } from '../engine/parquet/write.js';
 import type { Transaction } from '../log/transaction.js';
-import { encodePath } from '../protocol/actions.js';
 import type { AddFile } from '../protocol/actions.js';
-import { partitionFolder } from '../protocol/partition-path.js';
+import { supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
-import { indexedColumns, physicalRowCount, serializeStatistics } from '../protocol/statistics.js';
+import { physicalRowCount } from '../protocol/statistics.js';
+import type { TableDefinition } from '../protocol/table-definition.js';
 import { mapFields, structOf } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
 import { castTo } from '../sql/coercion.js';
 import { column } from '../sql/expression.js';
-import { named, project } from '../sql/plan.js';
+import { named, project, select } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
-import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import type { OperationContext } from './context.js';
+import { publishFiles } from './publish-files.js';
+import type { PublishOptions } from './publish-files.js';
 import { enforceRules } from './rules.js';
 
-export interface WriteOptions {
-  /** False when the rows only move, as in compaction. They are then not checked again. */
-  readonly dataChange?: boolean;
-  /** One file for each partition, however large. */
+export { publishFiles };
+
+export interface WriteOptions extends PublishOptions {
+  /** For rows that were checked before, or are carried over. Rows that only move are never checked. */
+  readonly skipRules?: boolean;
+  /** One file for each partition, however large. In a table without partitions, rows keep their order. */
   readonly singleFile?: boolean;
+  /** The partition that every row is in. With `singleFile`, rows then keep their order. */
+  readonly partition?: AddFile['partitionValues'];
   /** Overrides the table's target file size. */
   readonly targetSize?: number;
   /** More columns to store, which follow the table's in the rows: row ids, or a change type. */
   readonly extraFields?: readonly Field[];
-  /** A folder below the table's, with a trailing slash. */
-  readonly folder?: string;
+  /** The rows end with one more column, which is not stored. Rows that differ in it never share a file. */
+  readonly split?: boolean;
 }
 
-/** Moves staged files into the table's folder, and describes them for the log. */
-export function publishFiles(
-  { environment }: OperationContext,
-  transaction: Transaction,
-  files: readonly WrittenFile[],
-  options: WriteOptions = {},
-): Promise<AddFile[]> {
-  const { table, log } = transaction;
-  const indexed = indexedColumns(table);
-  const codec = property(table.metadata, 'delta.parquet.compression.codec');
-  return mapConcurrently(files, PARALLEL_REQUESTS, async (file, index) => {
-    const partitionValues = Object.fromEntries(
-      table.partitionFields.map((field, position) => [
-        table.physicalName(field),
-        file.partitionValues[position] ?? null,
-      ]),
-    );
-    const path = `${options.folder ?? ''}${partitionFolder(partitionValues)}part-${String(index).padStart(5, '0')}-${environment.uuid()}.${codec}.parquet`;
-    const { size, modificationTime } = await environment.storage.upload(
-      file.localPath,
-      `${log.location}/${path}`,
-    );
-    const stats = serializeStatistics(indexed, file.rowCount, file.summaryOf);
-    return {
-      path: encodePath(path),
-      partitionValues,
-      size,
-      modificationTime,
-      dataChange: options.dataChange ?? true,
-      stats,
-    };
+/** The columns that new data files store. */
+export function storedColumns(table: TableDefinition): readonly Field[] {
+  return supportsFeature(table.protocol, 'materializePartitionColumns')
+    ? table.schema.fields
+    : table.dataFields;
+}
+
+/** Fields under their names in data files, at every depth. */
+export function physicalFields(table: TableDefinition, fields: readonly Field[]): readonly Field[] {
+  return mapFields(structOf(fields), (field) => ({ ...field, name: table.physicalName(field) }))
+    .fields;
+}
+
+/** A logged partition's values, in the order of the table's partition columns. */
+export function partitionValuesOf(
+  table: TableDefinition,
+  partition: AddFile['partitionValues'],
+): (string | null)[] {
+  return table.partitionFields.map((field) => partition[table.physicalName(field)] || null);
+}
+
+/** A local folder for files in the making. It is deleted when the statement ends. */
+export async function stagingFolder(
+  { job, environment }: OperationContext,
+  { log }: Transaction,
+): Promise<string> {
+  const folder = await environment.storage.createStagingFolder(log.location);
+  job.defer(() => environment.storage.deleteFolder(folder));
+  return folder;
+}
+
+/** Encodes rows in a table's way. They have `columns`, and then any that split them into files. */
+export function encodeRows(
+  { job }: OperationContext,
+  table: TableDefinition,
+  rows: Plan,
+  columns: readonly Field[],
+  write: Pick<ParquetWrite, 'folder' | 'targetSize' | 'rowGroupRows'>,
+): Promise<WrittenFile[]> {
+  const fields = physicalFields(table, columns);
+  const items = rows.output.map((attribute, index) =>
+    named(attribute.name, castTo(column(attribute), (fields[index] ?? attribute).type)),
+  );
+  return writeParquet(job, project(rows, items), {
+    ...write,
+    fields,
+    partitionCount: items.length - fields.length,
+    fieldId: (field) => table.fieldId(field),
+    codec: property(table.metadata, 'delta.parquet.compression.codec'),
   });
+}
+
+/** Picks fields from rows that have the columns `all`. */
+export function pickColumns(rows: Plan, all: readonly Field[], wanted: readonly Field[]): Plan {
+  const positions = new Map(all.map((field, index) => [field, index]));
+  const items = wanted.map((field) =>
+    named(field.name, castTo(column(rows.output[positions.get(field)!]!), field.type)),
+  );
+  return project(rows, [
+    ...items,
+    ...rows.output.slice(all.length).map((key) => named(key.name, column(key))),
+  ]);
 }
 
 /** Writes rows that have exactly the table's columns. Nothing is in the table until it commits. */
@@ -70,36 +105,24 @@ export async function writeDataFiles(
   rows: Plan,
   options: WriteOptions = {},
 ): Promise<AddFile[]> {
-  const { job, environment } = context;
   const { table } = transaction;
-  const { extraFields = [] } = options;
-  const checked = options.dataChange === false ? rows : await enforceRules(context, table, rows);
+  const { extraFields = [], partition, singleFile } = options;
+  const isChecked = options.skipRules === true || options.dataChange === false;
+  const checked = isChecked ? rows : await enforceRules(context, table, rows);
   const all = [...table.schema.fields, ...extraFields];
-  const stored = [...table.dataFields, ...extraFields];
-  const { fields } = mapFields(structOf(stored), (field) => ({
-    ...field,
-    name: table.physicalName(field),
-  }));
-  const items = [...stored, ...table.partitionFields].map((field, index) =>
-    named(
-      field.name,
-      castTo(column(checked.output[all.indexOf(field)]!), (fields[index] ?? field).type),
-    ),
-  );
-
-  const folder = await environment.storage.createStagingFolder(transaction.log.location);
-  job.defer(() => environment.storage.deleteFolder(folder));
-  const files = await writeParquet(job, project(checked, items), {
-    folder,
-    fields,
-    partitionCount: table.partitionFields.length,
-    fieldId: (field) => table.fieldId(field),
-    codec: property(table.metadata, 'delta.parquet.compression.codec'),
-    targetSize: options.singleFile
+  const wanted = select(checked, checked.output.slice(0, all.length + (options.split ? 1 : 0)));
+  const stored = [...storedColumns(table), ...extraFields];
+  const keyed = pickColumns(wanted, all, [...stored, ...(partition ? [] : table.partitionFields)]);
+  const files = await encodeRows(context, table, keyed, stored, {
+    folder: await stagingFolder(context, transaction),
+    targetSize: singleFile
       ? undefined
       : (options.targetSize ?? property(table.metadata, 'delta.targetFileSize')),
   });
-  return publishFiles(context, transaction, files, options);
+  const placed = partition
+    ? files.map((file) => ({ ...file, partitionValues: partitionValuesOf(table, partition) }))
+    : files;
+  return publishFiles(context, transaction, placed, options);
 }
 
 export function totalBytes(files: readonly { readonly size?: number }[]): number {

@@ -1,9 +1,23 @@
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { partitionText } from '../../protocol/partition-path.js';
 import type { ColumnSummary } from '../../protocol/statistics.js';
-import { LONG, mapOf, STRING } from '../../protocol/types.js';
+import { LONG, mapOf, STRING, structOf } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import type { Plan } from '../../sql/plan.js';
 import { quoteIdentifier, quoteString } from '../emit/quote.js';
 import type { Job } from '../job.js';
+import { readFooter } from './footer.js';
+import { annotateVariants } from './layout.js';
+import { spliceParquet } from './splice.js';
+import type { StagedFile } from './splice.js';
+import {
+  assertStorable,
+  hasNestedVariant,
+  isStored,
+  partitionKey,
+  storedValue,
+} from './stored-values.js';
 
 export interface ParquetWrite {
   /** An existing local folder. */
@@ -14,19 +28,27 @@ export interface ParquetWrite {
   readonly partitionCount?: number;
   readonly fieldId?: (field: Field) => number | undefined;
   readonly codec: string;
-  /** Start another file at about this size. Without it, each partition gets one file. */
+  /** Start another file at about this size. With neither this nor partitions, rows keep their order. */
   readonly targetSize?: number;
+  /** The rows of a row group, whatever their size. */
+  readonly rowGroupRows?: number;
 }
 
-export interface WrittenFile {
-  readonly localPath: string;
-  readonly rowCount: number;
+export interface WrittenFile extends StagedFile {
   /** As the log spells them. */
   readonly partitionValues: readonly (string | null)[];
-  summaryOf(path: readonly string[]): ColumnSummary | undefined;
 }
 
-const STATISTICS_RESULT = [
+/** Small enough that changing a row re-encodes little, and large enough to scan at full speed. */
+export const ROW_GROUP_ROWS = 122_880;
+/** Bounds the memory that wide rows take while they wait to be encoded. */
+const ROW_GROUP_BYTES = 64 << 20;
+/** Pages that fit in the processor's cache compress faster. */
+const PAGE_BYTES = 512 << 10;
+
+type Statistics = Map<string, Map<string, string>>;
+type ResultRow = [string, bigint, bigint, bigint, Statistics, Map<string, string | null> | null];
+const RESULT_TYPES = [
   STRING,
   LONG,
   LONG,
@@ -34,25 +56,6 @@ const STATISTICS_RESULT = [
   mapOf(STRING, mapOf(STRING, STRING)),
   mapOf(STRING, STRING),
 ];
-type StatisticsRow = [
-  string,
-  bigint,
-  bigint,
-  bigint,
-  Map<string, Map<string, string>>,
-  Map<string, string | null> | null,
-];
-
-function partitionText(value: string, type: DataType): string {
-  if (type.kind === 'timestamp')
-    return `strftime(make_timestamp(epoch_us(${value})), '%Y-%m-%dT%H:%M:%S.%fZ')`;
-  if (type.kind === 'string' || type.kind === 'binary')
-    return `nullif(${type.kind === 'binary' ? `decode(${value})` : value}, '')`;
-  const text = `CAST(${value} AS VARCHAR)`;
-  return type.kind === 'float' || type.kind === 'double'
-    ? `replace(replace(${text}, 'inf', 'Infinity'), 'nan', 'NaN')`
-    : text;
-}
 
 function nestedIds(type: DataType, fieldId: (field: Field) => number | undefined): string[] {
   const wrap = (name: string, child: DataType): string[] => {
@@ -63,22 +66,66 @@ function nestedIds(type: DataType, fieldId: (field: Field) => number | undefined
   if (type.kind === 'map') return [...wrap('key', type.key), ...wrap('value', type.value)];
   if (type.kind !== 'struct') return [];
   return type.fields
-    .filter((member) => fieldId(member) !== undefined)
-    .map(
-      (member) =>
-        `${quoteString(member.name)}: {${[`__duckdb_field_id: ${fieldId(member)}`, ...nestedIds(member.type, fieldId)].join(', ')}}`,
-    );
+    .filter((member) => isStored(member) && fieldId(member) !== undefined)
+    .map((member) => {
+      const ids = [`__duckdb_field_id: ${fieldId(member)}`, ...nestedIds(member.type, fieldId)];
+      return `${quoteIdentifier(member.name)}: {${ids.join(', ')}}`;
+    });
 }
 
-function summarize(statistics: Map<string, string> | undefined): ColumnSummary | undefined {
-  if (!statistics) return undefined;
-  const nulls = statistics.get('null_count');
-  // NaN sorts highest but is left out of the engine's bounds.
-  const bounds =
-    statistics.get('has_nan') === 'true'
-      ? {}
-      : { min: statistics.get('min'), max: statistics.get('max') };
-  return { ...bounds, nullCount: nulls === undefined ? undefined : Number(nulls) };
+function summarize(
+  statistics: Map<string, string> | undefined,
+  rowCount: number,
+): ColumnSummary | undefined {
+  if (!statistics?.has('null_count')) return undefined;
+  // A list's own counts leave out the rows in which a struct around it is NULL.
+  const nullCount =
+    rowCount - Number(statistics.get('num_values')) + Number(statistics.get('null_count'));
+  if (statistics.get('has_nan') === 'true') return { nullCount, max: 'NaN' };
+  return { nullCount, min: statistics.get('min'), max: statistics.get('max') };
+}
+
+function copyOptions(
+  { fields, fieldId, codec, targetSize, rowGroupRows }: ParquetWrite,
+  keys: readonly string[],
+): string {
+  const ids = fieldId ? nestedIds(structOf(fields), fieldId) : [];
+  const unshredded = fields
+    .filter(({ type }) => type.kind === 'variant')
+    .map(({ name }) => `${quoteIdentifier(name)}: 'NULL'`);
+  const groupBytes = Math.min(ROW_GROUP_BYTES, 2 * (targetSize ?? Infinity));
+  const options = [
+    `FORMAT parquet, COMPRESSION ${quoteString(codec)}, RETURN_STATS, WRITE_BLOOM_FILTER false`,
+    `DATA_PAGE_SIZE_LIMIT ${PAGE_BYTES}, ROW_GROUP_SIZE ${rowGroupRows ?? ROW_GROUP_ROWS}`,
+    !rowGroupRows && `ROW_GROUP_SIZE_BYTES ${groupBytes}`,
+    (keys.length > 0 || targetSize) && "FILENAME_PATTERN '{uuid}', APPEND",
+    targetSize && `FILE_SIZE_BYTES ${targetSize}`,
+    keys.length > 0 &&
+      `PARTITION_BY (${keys.map(quoteIdentifier).join(', ')}), HIVE_FILE_PATTERN false`,
+    ids.length > 0 && `FIELD_IDS {${ids.join(', ')}}`,
+    unshredded.length > 0 && `SHREDDING {${unshredded.join(', ')}}`,
+  ];
+  return options.filter(Boolean).join(', ');
+}
+
+/**
+ * The engine makes a column REQUIRED if it can tell that it holds no NULL. This hides that from
+ * it, so that all of a table's files have one layout and their chunks can be spliced.
+ */
+function asOptional(value: string): string {
+  return `CASE WHEN source.kept THEN ${value} END`;
+}
+
+async function withAnnotatedVariants(
+  job: Job,
+  file: WrittenFile,
+  { folder, fields }: ParquetWrite,
+): Promise<WrittenFile> {
+  const footer = (await readFooter(file.localPath))!;
+  const schema = annotateVariants(footer.schema, structOf(fields));
+  const { localPath } = await spliceParquet(job, folder, { ...footer, schema }, fields);
+  await rm(file.localPath);
+  return { ...file, localPath };
 }
 
 /** Writes a plan's rows as Parquet files. No rows make no file. */
@@ -87,35 +134,47 @@ export async function writeParquet(
   rows: Plan,
   write: ParquetWrite,
 ): Promise<WrittenFile[]> {
-  const { folder, fields, partitionCount = 0, fieldId, codec, targetSize } = write;
+  const { folder, fields, partitionCount = 0, targetSize } = write;
+  assertStorable(structOf(fields));
+  const keyTypes = rows.output
+    .slice(fields.length, fields.length + partitionCount)
+    .map(({ type }) => type);
   // Delta allows no `=` in a stored name, so these cannot clash with a column.
-  const partitionKeys = Array.from({ length: partitionCount }, (_, index) => `partition=${index}`);
+  const keys = keyTypes.map((_, index) => `partition=${index}`);
   const columns = [
-    ...fields.map(({ name }, index) => `p${index} AS ${quoteIdentifier(name)}`),
-    ...partitionKeys.map(
-      (key, index) =>
-        `${partitionText(`p${fields.length + index}`, rows.output[fields.length + index]!.type)} AS ${quoteIdentifier(key)}`,
+    ...fields.flatMap((field, index) =>
+      isStored(field)
+        ? `${asOptional(storedValue(`source.p${index}`, field.type))} AS ${quoteIdentifier(field.name)}`
+        : [],
+    ),
+    ...keyTypes.map(
+      (type, index) =>
+        `${partitionKey(`source.p${fields.length + index}`, type)} AS ${quoteIdentifier(keys[index]!)}`,
     ),
   ];
-  const ids = fieldId ? nestedIds({ kind: 'struct', fields }, fieldId) : [];
-  const isOneFile = partitionCount === 0 && !targetSize;
-  const options = [
-    `FORMAT parquet, COMPRESSION ${quoteString(codec)}, RETURN_STATS`,
-    !isOneFile && "FILENAME_PATTERN '{uuid}', APPEND",
-    targetSize && `FILE_SIZE_BYTES ${targetSize}`,
-    ids.length > 0 && `FIELD_IDS {${ids.join(', ')}}`,
-    partitionCount > 0 &&
-      `PARTITION_BY (${partitionKeys.map(quoteIdentifier).join(', ')}), HIVE_FILE_PATTERN false`,
-  ];
-  const target = quoteString(isOneFile ? `${folder}/${crypto.randomUUID()}.parquet` : folder);
-  const copy = `COPY (SELECT ${columns.join(', ')} FROM (${await job.compile(rows)})) TO ${target} (${options.filter(Boolean).join(', ')})`;
-  const written = (await job.query(copy, STATISTICS_RESULT)) as StatisticsRow[];
-  return written
-    .filter(([, count]) => count > 0n)
-    .map(([localPath, count, , , statistics, partition]) => ({
+  const source = `SELECT *, random() < 2 AS kept FROM (${await job.compile(rows)})`;
+  const target = keys.length > 0 || targetSize ? folder : `${folder}/${randomUUID()}.parquet`;
+  const copy = `COPY (SELECT ${columns.join(', ')} FROM (${source}) AS source) TO ${quoteString(target)} (${copyOptions(write, keys)})`;
+  const files: WrittenFile[] = [];
+  for (const [localPath, count, , , statistics, partition] of (await job.query(
+    copy,
+    RESULT_TYPES,
+  )) as ResultRow[]) {
+    if (count === 0n) continue;
+    const file: WrittenFile = {
       localPath,
       rowCount: Number(count),
-      partitionValues: partitionKeys.map((key) => partition?.get(key) ?? null),
-      summaryOf: (path) => summarize(statistics.get(path.map(quoteIdentifier).join('.'))),
-    }));
+      partitionValues: keyTypes.map((type, index) =>
+        partitionText(partition?.get(keys[index]!) ?? null, type),
+      ),
+      summaryOf: (path) =>
+        summarize(statistics.get(path.map(quoteIdentifier).join('.')), Number(count)),
+    };
+    files.push(
+      fields.some(({ type }) => hasNestedVariant(type))
+        ? await withAnnotatedVariants(job, file, write)
+        : file,
+    );
+  }
+  return files;
 }

@@ -1,0 +1,184 @@
+import { open } from 'node:fs/promises';
+import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
+import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
+import { serializeTCompactProtocol, ThriftStruct } from 'hyparquet-writer/src/thrift.js';
+
+// Footers stay in the form of parquet.thrift, with members named by their ids there. A reader's
+// friendlier form would lose whatever that reader does not know.
+
+export interface SchemaElement {
+  /** The physical type. */ readonly field_1?: number;
+  /** The length of a fixed-length type. */ readonly field_2?: number;
+  /** The repetition. */ readonly field_3?: number;
+  /** The name. */ readonly field_4: Uint8Array;
+  /** The number of children. */ readonly field_5?: number;
+  /** The converted type. */ readonly field_6?: number;
+  /** The scale. */ readonly field_7?: number;
+  /** The precision. */ readonly field_8?: number;
+  /** The field id. */ readonly field_9?: number;
+  /** The logical type, a union. */ readonly field_10?: Readonly<
+    Record<string, Readonly<Record<string, unknown>> | undefined>
+  >;
+}
+
+export interface ChunkStatistics {
+  /** The number of NULLs. */ readonly field_3?: bigint;
+  /** The maximum. */ readonly field_5?: Uint8Array;
+  /** The minimum. */ readonly field_6?: Uint8Array;
+  /** The number of NaNs. */ readonly field_9?: bigint;
+}
+
+export interface ChunkMetadata {
+  /** The uncompressed size. */ readonly field_6: bigint;
+  /** The size in the file. */ readonly field_7: bigint;
+  /** The offset of the first data page. */ readonly field_9: bigint;
+  /** The offset of the dictionary page. */ readonly field_11?: bigint;
+  readonly field_12?: ChunkStatistics;
+}
+
+interface FileMetadata {
+  /** The schema, depth first. */ readonly field_2: readonly SchemaElement[];
+  /** The row groups, each with its column chunks and its number of rows. */
+  readonly field_4: readonly {
+    readonly field_1: readonly { readonly field_3: ChunkMetadata }[];
+    readonly field_3: bigint;
+  }[];
+  /** Keys and values. */ readonly field_5?: readonly {
+    readonly field_1: Uint8Array;
+    readonly field_2?: Uint8Array;
+  }[];
+  /** The writer's name. */ readonly field_6?: Uint8Array;
+  /** How each column's bounds are ordered. */ readonly field_7?: readonly object[];
+  /** How columns are encrypted. */ readonly field_8?: object;
+}
+
+export interface SchemaNode {
+  readonly name: string;
+  readonly element: SchemaElement;
+  readonly children: readonly SchemaNode[];
+}
+
+/** One leaf column of one row group, in a local file. */
+export interface Chunk {
+  readonly path: string;
+  readonly metadata: ChunkMetadata;
+}
+
+export interface RowGroup {
+  readonly rowCount: number;
+  /** One for each leaf of the schema. */
+  readonly chunks: readonly Chunk[];
+}
+
+export interface Footer {
+  readonly schema: SchemaNode;
+  readonly rowGroups: readonly RowGroup[];
+  readonly properties: ReadonlyMap<string, string>;
+  readonly createdBy?: Uint8Array;
+  readonly columnOrders?: readonly object[];
+}
+
+export const MAGIC = Buffer.from('PAR1');
+const TAIL_SIZE = 8;
+const THRIFT_BYTE = 3;
+
+function text(bytes: Uint8Array = new Uint8Array()): string {
+  return Buffer.from(bytes).toString();
+}
+
+function schemaTree(elements: Iterator<SchemaElement>): SchemaNode {
+  const element = elements.next().value as SchemaElement;
+  const children = Array.from({ length: element.field_5 ?? 0 }, () => schemaTree(elements));
+  return { name: text(element.field_4), element, children };
+}
+
+export function leavesOf(node: SchemaNode): SchemaNode[] {
+  return node.element.field_1 === undefined ? node.children.flatMap(leavesOf) : [node];
+}
+
+async function readFooterBytes(path: string): Promise<Buffer | undefined> {
+  const file = await open(path);
+  try {
+    const { size } = await file.stat();
+    const tail = Buffer.alloc(TAIL_SIZE);
+    await file.read(tail, 0, TAIL_SIZE, Math.max(size - TAIL_SIZE, 0));
+    const length = tail.readUInt32LE(0);
+    if (!tail.subarray(4).equals(MAGIC) || length > size - TAIL_SIZE) return undefined;
+    return (await file.read(Buffer.alloc(length), 0, length, size - TAIL_SIZE - length)).buffer;
+  } finally {
+    await file.close();
+  }
+}
+
+/** Undefined for a file that is missing, damaged or encrypted. A scan of it says which. */
+export async function readFooter(path: string): Promise<Footer | undefined> {
+  try {
+    const bytes = await readFooterBytes(path);
+    if (!bytes) return undefined;
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const file = deserializeTCompactProtocol({ view, offset: 0 }) as unknown as FileMetadata;
+    if (file.field_8) return undefined;
+    return {
+      schema: schemaTree(file.field_2.values()),
+      rowGroups: file.field_4.map((group) => ({
+        rowCount: Number(group.field_3),
+        chunks: group.field_1.map((chunk) => ({ path, metadata: chunk.field_3 })),
+      })),
+      properties: new Map(file.field_5?.map((entry) => [text(entry.field_1), text(entry.field_2)])),
+      createdBy: file.field_6,
+      columnOrders: file.field_7,
+    };
+  } catch {
+    return undefined;
+  }
+}
+
+export function chunkStart({ field_9: data, field_11: dictionary }: ChunkMetadata): bigint {
+  return dictionary && dictionary < data ? dictionary : data;
+}
+
+export function rowCountOf(rowGroups: readonly RowGroup[]): number {
+  return rowGroups.reduce((sum, { rowCount }) => sum + rowCount, 0);
+}
+
+export function sizeOf(chunks: readonly Chunk[]): number {
+  return chunks.reduce((sum, { metadata }) => sum + Number(metadata.field_7), 0);
+}
+
+/** The encoder takes every number for 32 bits, but a width and a variant's version have 8. */
+function withByteMembers(element: SchemaElement): object {
+  const { field_10: integer, field_16: variant } = element.field_10 ?? {};
+  const members = integer ?? variant;
+  if (members?.field_1 === undefined) return element;
+  const signed = integer
+    ? [[2, integer.field_2 ? 1 : 2, Boolean(integer.field_2)] as [number, number, boolean]]
+    : [];
+  const typed = new ThriftStruct([[1, THRIFT_BYTE, Number(members.field_1)], ...signed]);
+  return { ...element, field_10: integer ? { field_10: typed } : { field_16: typed } };
+}
+
+function flatten(node: SchemaNode): object[] {
+  return [withByteMembers(node.element), ...node.children.flatMap(flatten)];
+}
+
+/** The end of a file whose chunks already lie where their metadata says. It has no properties. */
+export function encodeFooter({ schema, rowGroups, createdBy, columnOrders }: Footer): Uint8Array {
+  const writer = new ByteWriter();
+  serializeTCompactProtocol(writer, {
+    field_1: 1,
+    field_2: flatten(schema),
+    field_3: BigInt(rowCountOf(rowGroups)),
+    field_4: rowGroups.map(({ rowCount, chunks }) => ({
+      field_1: chunks.map(({ metadata }) => ({ field_2: 0n, field_3: metadata })),
+      field_2: chunks.reduce((sum, { metadata }) => sum + metadata.field_6, 0n),
+      field_3: BigInt(rowCount),
+      field_5: chunkStart(chunks[0]!.metadata),
+      field_6: BigInt(sizeOf(chunks)),
+    })),
+    field_6: createdBy,
+    field_7: columnOrders,
+  });
+  writer.appendUint32(writer.offset);
+  writer.appendBytes(MAGIC);
+  return writer.getBytes();
+}

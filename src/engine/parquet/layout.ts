@@ -1,0 +1,101 @@
+import { childTypes, isNested, typeName } from '../../protocol/types.js';
+import type { DataType, Field } from '../../protocol/types.js';
+import type { Footer, SchemaElement, SchemaNode } from './footer.js';
+
+// How a file's Parquet schema relates to a table's columns, and to another file's schema.
+
+const PHYSICAL_TYPES = [
+  'boolean',
+  'int',
+  'bigint',
+  'timestamp',
+  'float',
+  'double',
+  'binary',
+  'binary',
+];
+const DECIMAL = 5;
+/** By converted type. The unsigned integers match no type of Delta's. */
+const CONVERTED_TYPES: Readonly<Record<number, string>> = {
+  6: 'date',
+  9: 'timestamp',
+  10: 'timestamp',
+  11: 'unsigned',
+  12: 'unsigned',
+  13: 'unsigned',
+  14: 'unsigned',
+  15: 'tinyint',
+  16: 'smallint',
+};
+const STORED_AS: Partial<Record<DataType['kind'], string>> = {
+  string: 'binary',
+  timestamp_ntz: 'timestamp',
+};
+const VARIANT_ANNOTATION = { field_16: { field_1: 1 } };
+const REPEATED = 2;
+
+function storedTypeName(element: SchemaElement): string | undefined {
+  if (element.field_6 === DECIMAL) return `decimal(${element.field_8},${element.field_7 ?? 0})`;
+  if (element.field_10?.field_8) return 'timestamp';
+  return CONVERTED_TYPES[element.field_6 ?? -1] ?? PHYSICAL_TYPES[element.field_1 ?? -1];
+}
+
+/** A node's children that hold values, each with its type. Undefined if one has no place in `type`. */
+function membersOf(node: SchemaNode, type: DataType): [SchemaNode, DataType][] | undefined {
+  const isStruct = type.kind === 'struct';
+  // Lists and maps have a repeated group in between.
+  const children = isStruct ? node.children : (node.children[0]?.children ?? []);
+  const types = isStruct
+    ? children.map(({ name }) => type.fields.find((member) => member.name === name)?.type)
+    : childTypes(type);
+  if (children.length === 0 || children.length !== types.length || types.some((each) => !each))
+    return undefined;
+  return children.map((child, index) => [child, types[index]!]);
+}
+
+function holds(node: SchemaNode, type: DataType): boolean {
+  if (node.element.field_3 === REPEATED) return false;
+  if (type.kind === 'variant') return node.children.length > 0;
+  if (!isNested(type))
+    return storedTypeName(node.element) === (STORED_AS[type.kind] ?? typeName(type));
+  return membersOf(node, type)?.every(([child, childType]) => holds(child, childType)) ?? false;
+}
+
+/** Whether a file stores nothing but these fields, in these types: no dropped column, no narrower type. */
+export function holdsOnly({ schema }: Footer, fields: readonly Field[]): boolean {
+  return (
+    membersOf(schema, { kind: 'struct', fields })?.every(([child, type]) => holds(child, type)) ??
+    false
+  );
+}
+
+/** Whether chunks mean the same in a file with another footer. Old writers' chunks may not. */
+export function hasPortableChunks({ properties, columnOrders }: Footer): boolean {
+  const usesLegacyCalendar =
+    [...properties.keys()].some((key) => key.startsWith('org.apache.spark.legacy')) ||
+    /^[12]\./.test(properties.get('org.apache.spark.version') ?? '');
+  return columnOrders !== undefined && !usesLegacyCalendar;
+}
+
+/** Equal for two nodes whose chunks are interchangeable, however their writers annotated them. */
+export function layoutKey({ name, element, children }: SchemaNode): string {
+  const { field_1: physical, field_2: length, field_3: repetition, field_9: id } = element;
+  const unit =
+    element.field_10?.field_8 ?? (storedTypeName(element) === 'timestamp' && element.field_6);
+  const own = [name, physical, length ?? 0, repetition, id, storedTypeName(element), unit];
+  return `${JSON.stringify(own)}(${children.map(layoutKey).join()})`;
+}
+
+/** Marks the groups that hold variants. */
+export function annotateVariants(node: SchemaNode, type: DataType): SchemaNode {
+  if (type.kind === 'variant')
+    return { ...node, element: { ...node.element, field_10: VARIANT_ANNOTATION } };
+  if (!isNested(type)) return node;
+  const children = membersOf(node, type)!.map(([child, childType]) =>
+    annotateVariants(child, childType),
+  );
+  return {
+    ...node,
+    children: type.kind === 'struct' ? children : [{ ...node.children[0]!, children }],
+  };
+}

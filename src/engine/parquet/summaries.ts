@@ -1,0 +1,98 @@
+import { isUtf8 } from 'node:buffer';
+import type { ColumnSummary } from '../../protocol/statistics.js';
+import { isFloating, isTimestamp } from '../../protocol/types.js';
+import type { DataType, Field } from '../../protocol/types.js';
+import { formatDate, formatDecimal, formatTimestamp } from '../values/text.js';
+import { leavesOf } from './footer.js';
+import type { ChunkStatistics, Footer, SchemaElement, SchemaNode } from './footer.js';
+
+type Bound = bigint | number | Buffer;
+
+const [INT32, INT64, FLOAT, DOUBLE] = [1, 2, 4, 5];
+
+function decodeBound(stored: Uint8Array, element: SchemaElement, type: DataType): Bound {
+  const bytes = Buffer.from(stored);
+  switch (element.field_1) {
+    case INT32:
+      return BigInt(bytes.readInt32LE());
+    case INT64:
+      return bytes.readBigInt64LE();
+    case FLOAT:
+      return bytes.readFloatLE();
+    case DOUBLE:
+      return bytes.readDoubleLE();
+    default:
+      return type.kind === 'decimal'
+        ? BigInt.asIntN(bytes.length * 8, BigInt(`0x0${bytes.toString('hex')}`))
+        : bytes;
+  }
+}
+
+function isBelow(left: Bound, right: Bound): boolean {
+  return Buffer.isBuffer(left)
+    ? left.compare(right as Buffer) < 0
+    : left < (right as bigint | number);
+}
+
+function boundText(bound: Bound, type: DataType): string | undefined {
+  if (Buffer.isBuffer(bound))
+    return type.kind === 'string' && isUtf8(bound) ? bound.toString() : undefined;
+  if (type.kind === 'decimal') return formatDecimal(bound, type.scale);
+  if (type.kind === 'date') return formatDate(Number(bound));
+  return isTimestamp(type) ? formatTimestamp(BigInt(bound)) : String(bound);
+}
+
+function boundsOf(
+  chunks: readonly ChunkStatistics[],
+  element: SchemaElement,
+  type: DataType,
+): ColumnSummary {
+  if (chunks.some(({ field_9: nans }) => nans)) return { max: 'NaN' };
+  const timeUnit = element.field_10?.field_8?.field_2 as { field_2?: object } | undefined;
+  const isTrusted = chunks.every(
+    // Most writers leave NaN out of the bounds without a word.
+    (chunk) => chunk.field_5 && chunk.field_6 && (!isFloating(type) || chunk.field_9 === 0n),
+  );
+  const isInMicroseconds = timeUnit?.field_2 !== undefined;
+  if (chunks.length === 0 || !isTrusted || (isTimestamp(type) && !isInMicroseconds)) return {};
+  const minima = chunks.map((chunk) => decodeBound(chunk.field_6!, element, type));
+  const maxima = chunks.map((chunk) => decodeBound(chunk.field_5!, element, type));
+  return {
+    min: boundText(
+      minima.reduce((least, bound) => (isBelow(bound, least) ? bound : least)),
+      type,
+    ),
+    max: boundText(
+      maxima.reduce((most, bound) => (isBelow(most, bound) ? bound : most)),
+      type,
+    ),
+  };
+}
+
+/** What a footer proves about each column, for a file that `holdsOnly` these fields. */
+export function footerSummaries(
+  { schema, rowGroups }: Footer,
+  fields: readonly Field[],
+): (path: readonly string[]) => ColumnSummary | undefined {
+  const positions = new Map(leavesOf(schema).map((leaf, index) => [leaf, index]));
+  return (path) => {
+    let node: SchemaNode | undefined = schema;
+    let type: DataType | undefined = { kind: 'struct', fields };
+    for (const step of path) {
+      node = node?.children.find(({ name }) => name === step);
+      type =
+        type?.kind === 'struct' ? type.fields.find(({ name }) => name === step)?.type : undefined;
+    }
+    const position = node && positions.get(node);
+    if (!node || !type || position === undefined) return undefined;
+    const all = rowGroups.map(({ chunks }) => chunks[position]!.metadata.field_12 ?? {});
+    if (all.some(({ field_3: nulls }) => nulls === undefined)) return undefined;
+    const withValues = all.filter(
+      ({ field_3: nulls }, index) => nulls! < rowGroups[index]!.rowCount,
+    );
+    return {
+      ...boundsOf(withValues, node.element, type),
+      nullCount: all.reduce((sum, { field_3: nulls }) => sum + Number(nulls), 0),
+    };
+  };
+}
