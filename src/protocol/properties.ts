@@ -51,10 +51,10 @@ const size: PropertyKind<number> = {
   },
 };
 
-function integerFrom(least: number): PropertyKind<number> {
+function integerFrom(least: number, most = Infinity): PropertyKind<number> {
   return {
-    expected: `a whole number of at least ${least}`,
-    parse: (value) => (/^-?\d+$/.test(value) && Number(value) >= least ? Number(value) : undefined),
+    expected: `a whole number ${most === Infinity ? `of at least ${least}` : `from ${least} to ${most}`}`,
+    parse: (value) => (/^-?\d+$/.test(value) && Number(value) >= least && Number(value) <= most ? Number(value) : undefined),
   };
 }
 
@@ -76,36 +76,53 @@ const DAY = MILLISECONDS.day!;
 
 export const TABLE_PROPERTIES = {
   'delta.appendOnly': define(flag, false),
+  'delta.autoOptimize': define(flag, false),
   'delta.autoOptimize.autoCompact': define(oneOf('true', 'false', 'auto', 'legacy'), 'false'),
   'delta.autoOptimize.optimizeWrite': define(flag, false),
-  'delta.checkpointInterval': define(integerFrom(1), 10),
-  'delta.checkpointPolicy': define(oneOf('classic', 'v2'), 'classic'),
   'delta.checkpoint.writeStatsAsJson': define(flag, true),
   'delta.checkpoint.writeStatsAsStruct': define(flag, false),
-  'delta.columnMapping.mode': define(oneOf('none', 'name', 'id'), 'none'),
+  'delta.checkpointInterval': define(integerFrom(1), 10),
+  'delta.checkpointPolicy': define(oneOf('classic', 'v2'), 'classic'),
+  'delta.checkpointRetentionDuration': define(duration, 2 * DAY),
   'delta.columnMapping.maxColumnId': define(integerFrom(0), 0),
+  'delta.columnMapping.mode': define(oneOf('none', 'name', 'id'), 'none'),
   'delta.dataSkippingNumIndexedCols': define(integerFrom(-1), 32),
   'delta.dataSkippingStatsColumns': define(text, undefined),
+  'delta.dataSkippingStringPrefixLength': define(integerFrom(0), 32),
   'delta.deletedFileRetentionDuration': define(duration, 7 * DAY),
+  'delta.dropFeatureTruncateHistory.retentionDuration': define(duration, DAY),
   'delta.enableChangeDataFeed': define(flag, false),
   'delta.enableDeletionVectors': define(flag, false),
   'delta.enableExpiredLogCleanup': define(flag, true),
+  'delta.enableIcebergCompatV1': define(flag, false),
+  'delta.enableIcebergCompatV2': define(flag, false),
+  'delta.enableIcebergCompatV3': define(flag, false),
   'delta.enableInCommitTimestamps': define(flag, false),
+  'delta.enableMaterializePartitionColumnsFeature': define(flag, false),
   'delta.enableRowTracking': define(flag, false),
   'delta.enableTypeWidening': define(flag, false),
+  'delta.enableVariantShredding': define(flag, false),
   'delta.inCommitTimestampEnablementTimestamp': define(integerFrom(0), undefined),
   'delta.inCommitTimestampEnablementVersion': define(integerFrom(0), undefined),
   'delta.isolationLevel': define(oneOf('Serializable', 'WriteSerializable'), 'Serializable'),
   'delta.logRetentionDuration': define(duration, 30 * DAY),
+  'delta.minReaderVersion': define(integerFrom(1, 3), undefined),
+  'delta.minWriterVersion': define(integerFrom(1, 7), undefined),
   'delta.parquet.compression.codec': define(
     oneOf('snappy', 'zstd', 'gzip', 'lz4_raw', 'uncompressed'),
     'snappy',
   ),
+  'delta.parquet.format.version': define(text, undefined),
+  'delta.randomizeFilePrefixes': define(flag, false),
+  'delta.randomPrefixLength': define(integerFrom(1), 2),
   'delta.requireCheckpointProtectionBeforeVersion': define(integerFrom(0), 0),
   'delta.rowTracking.materializedRowCommitVersionColumnName': define(text, undefined),
   'delta.rowTracking.materializedRowIdColumnName': define(text, undefined),
+  'delta.rowTrackingSuspended': define(flag, false),
   'delta.setTransactionRetentionDuration': define(duration, undefined),
   'delta.targetFileSize': define(size, 256 * 1024 * 1024),
+  'delta.tuneFileSizesForRewrites': define(flag, false),
+  'delta.writePartitionColumnsToParquet': define(flag, false),
 };
 
 export type PropertyName = keyof typeof TABLE_PROPERTIES;
