@@ -1,116 +1,133 @@
-import { SiltError } from '../errors.js';
+import { hasCode, SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { logFolder } from '../log/file-names.js';
-import type { WriteResult } from '../log/transaction.js';
+import type { Transaction, WriteResult } from '../log/transaction.js';
 import { removalOf } from '../protocol/actions.js';
-import type { StringMap } from '../protocol/actions.js';
-import { DEFAULT_PROTOCOL, withFeatures } from '../protocol/features.js';
-import { serializeSchema } from '../protocol/schema.js';
-import { TableDefinition } from '../protocol/table-definition.js';
-import { containsType, field, structOf } from '../protocol/types.js';
+import type { Action, AddFile, StringMap } from '../protocol/actions.js';
+import { CLUSTERING_DOMAIN, clusteringDomain } from '../protocol/clustering.js';
+import type { FieldPath } from '../protocol/clustering.js';
+import { plainType } from '../protocol/columns.js';
+import { withConstraint } from '../protocol/constraints.js';
+import type { Constraint } from '../protocol/constraints.js';
+import { TABLE_FEATURES } from '../protocol/features.js';
+import { TABLE_PROPERTIES } from '../protocol/properties.js';
+import { checkedProperties, FEATURE_PREFIX } from '../protocol/property-changes.js';
+import { field, structOf } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
+import { describeName } from '../sql/describe.js';
 import type { Plan } from '../sql/plan.js';
-import { parentOf } from '../storage/location.js';
+import { parentOf, resolveLoggedPath } from '../storage/location.js';
 import type { Storage } from '../storage/storage.js';
-import { alignToTable, requireField } from '../table/assignment.js';
+import { admitRows } from '../table/admission.js';
+import { alignToTable } from '../table/assignment.js';
+import { namesOf, resolveClustering } from '../table/cluster-by.js';
 import type { OperationContext } from '../table/context.js';
+import { checkEnforceable } from '../table/definition-checks.js';
+import { redefineTable } from '../table/evolution.js';
+import { assertRemovable } from '../table/rules.js';
 import { writeDataFiles, writeMetrics } from '../table/write-files.js';
 
 export interface CreateRequest {
-  readonly replace: boolean;
+  /** `true` replaces a table that is there; `required` also fails if none is. */
+  readonly replace: boolean | 'required';
   readonly isManaged: boolean;
-  /** Absent to take the schema from `rows`. */
+  /** Absent to take the schema from `rows`. Comments, defaults and the like are in each one's metadata. */
   readonly columns?: readonly Field[];
   readonly partitionBy: readonly string[];
+  readonly clusterBy?: readonly (readonly string[])[];
+  readonly constraints?: readonly Constraint[];
   readonly comment?: string;
   readonly properties: StringMap;
+  /** They go to the columns of their own names. */
   readonly rows?: Plan;
 }
 
 /** VACUUM deletes whatever a table's folder holds besides the table. */
 export async function assertFreeLocation(storage: Storage, location: string): Promise<void> {
-  const strays = (await storage.list(location)).filter(
-    ({ name }) => !name.startsWith('.') && name !== '_delta_log',
-  );
+  const strays = (await storage.list(location)).filter(({ name }) => !name.startsWith('.') && name !== '_delta_log');
   if (strays.length > 0) {
-    throw new SiltError(
-      'DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION',
-      `${location} is not empty and is not a Delta table: it holds ${strays[0]!.name}. Choose an empty folder.`,
-    );
+    throw new SiltError('DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION', `${location} is not empty and is not a Delta table: it holds ${strays[0]!.name}. Choose an empty folder.`);
   }
   for (let folder = parentOf(location); folder; folder = parentOf(folder)) {
     if ((await storage.list(logFolder(folder))).length > 0) {
-      throw new SiltError(
-        'LOCATION_OVERLAP',
-        `${location} is inside the table at ${folder}, whose VACUUM would delete it. Choose a folder outside.`,
-      );
+      throw new SiltError('LOCATION_OVERLAP', `${location} is inside the table at ${folder}, whose VACUUM would delete it. Choose a folder outside.`);
     }
   }
 }
 
-export async function createTable(
-  context: OperationContext,
-  log: DeltaLog,
-  request: CreateRequest,
-): Promise<WriteResult> {
-  const { job, environment } = context;
-  const { replace, rows, properties } = request;
-  const transaction = await context.begin(log);
-  const existing = transaction.snapshot.state.definition;
-  if (existing && !replace)
-    throw new SiltError(
-      'TABLE_OR_VIEW_ALREADY_EXISTS',
-      `There is already a table at ${log.location}.`,
-    );
-  if (!existing) await assertFreeLocation(environment.storage, log.location);
-  transaction.assertWritable();
+/** The properties that the session gives every new table. */
+function sessionDefaults(context: OperationContext): StringMap {
+  const keys = [...Object.keys(TABLE_PROPERTIES), ...Object.keys(TABLE_FEATURES).map((name) => FEATURE_PREFIX + name)];
+  return Object.fromEntries(
+    keys.flatMap((key) => {
+      const value = context.setting(key.replace('delta.', 'spark.databricks.delta.properties.defaults.'));
+      return value === undefined ? [] : [[key, value]];
+    }),
+  );
+}
 
-  const schema = structOf(
-    request.columns ?? rows?.output.map(({ name, type }) => field(name, type)) ?? [],
-  );
-  const partitionColumns = request.partitionBy.map(
-    (name) => requireField(schema.fields, name).name,
-  );
-  const features = containsType(schema, ({ kind }) => kind === 'timestamp_ntz')
-    ? ['timestampNtz']
-    : [];
-  const table = new TableDefinition(
-    withFeatures(existing?.protocol ?? DEFAULT_PROTOCOL, features),
-    {
-      id: existing?.metadata.id ?? environment.uuid(),
-      description: request.comment,
-      format: { provider: 'parquet', options: {} },
-      schemaString: serializeSchema(schema),
-      partitionColumns,
-      configuration: properties,
-      createdTime: existing?.metadata.createdTime ?? environment.now(),
-    },
-  );
-  transaction.redefine(table);
-  const added = rows
-    ? await writeDataFiles(
-        context,
-        transaction,
-        alignToTable(
-          table,
-          rows,
-          rows.output.map(({ name }) => name),
-        ),
-      )
-    : [];
-  const removed = existing ? await transaction.readFiles(job) : [];
-  const operation = {
-    name: `CREATE ${replace ? 'OR REPLACE ' : ''}TABLE${rows ? ' AS SELECT' : ''}`,
-    parameters: {
-      isManaged: request.isManaged,
-      description: request.comment,
-      partitionBy: partitionColumns,
-      properties,
-    },
-    metrics: rows ? writeMetrics(added) : {},
+/** A replaced table keeps only its row id high-water mark. */
+function domainActions({ snapshot, table }: Transaction, clustering: readonly FieldPath[]): Action[] {
+  const { domains } = snapshot.state;
+  const dropped = [...domains.values()].filter(({ domain }) => domain !== 'delta.rowTracking' && domain !== CLUSTERING_DOMAIN);
+  const recorded = clustering.length > 0 || domains.has(CLUSTERING_DOMAIN) ? [clusteringDomain(table, clustering)] : [];
+  return [...dropped.map((domain) => ({ ...domain, removed: true })), ...recorded].map((domainMetadata) => ({ domainMetadata }));
+}
+
+async function checkTarget(context: OperationContext, transaction: Transaction, { replace }: CreateRequest): Promise<void> {
+  const { exists, location } = transaction.snapshot;
+  if (exists && !replace) throw new SiltError('TABLE_OR_VIEW_ALREADY_EXISTS', `There is already a table at ${location}.`);
+  if (!exists && replace === 'required')
+    throw new SiltError('TABLE_OR_VIEW_NOT_FOUND', `There is no table to replace at ${location}. Use CREATE OR REPLACE TABLE.`);
+  if (!exists) await assertFreeLocation(context.environment.storage, location);
+  transaction.assertWritable();
+}
+
+export async function createTable(context: OperationContext, log: DeltaLog, request: CreateRequest): Promise<WriteResult> {
+  const { job, environment } = context;
+  const { replace, rows, clusterBy = [], constraints = [] } = request;
+  const transaction = await context.begin(log);
+  await checkTarget(context, transaction, request);
+  const removed = transaction.snapshot.exists ? await transaction.readFiles(job) : [];
+  if (removed.length > 0) assertRemovable(transaction.table);
+
+  const schema = structOf(request.columns ?? rows?.output.map(({ name, type }) => field(name, plainType(type))) ?? []);
+  checkEnforceable(schema);
+  const table = await redefineTable(context, transaction, {
+    schema,
+    partitionColumns: request.partitionBy,
+    configuration: constraints.reduce(withConstraint, checkedProperties({ ...sessionDefaults(context), ...request.properties })),
+    description: request.comment ?? null,
+    features: clusterBy.length > 0 ? ['clustering'] : [],
+    replacesData: true,
+  });
+  const clustering = resolveClustering(table, clusterBy);
+
+  let added: AddFile[] = [];
+  let metrics = {};
+  if (rows) {
+    const admitted = await admitRows(context, transaction, await alignToTable(context, table, rows, rows.output.map(({ name }) => name), 'partial'));
+    added = await writeDataFiles(context, transaction, admitted.rows);
+    metrics = { ...writeMetrics(added), ...admitted.metrics };
+  }
+  const verb = replace === 'required' ? 'REPLACE' : replace ? 'CREATE OR REPLACE' : 'CREATE';
+  const parameters = {
+    partitionBy: table.metadata.partitionColumns,
+    clusterBy: clustering.map((path) => describeName(namesOf(path))),
+    description: request.comment,
+    isManaged: request.isManaged,
+    properties: table.metadata.configuration,
   };
-  return transaction.commit(job, operation, [
-    ...removed.map((file) => ({ remove: removalOf(file, environment.now()) })),
-    ...added.map((add) => ({ add })),
-  ]);
+  try {
+    return await transaction.commit(job, { name: `${verb} TABLE${rows ? ' AS SELECT' : ''}`, parameters, metrics }, [
+      ...domainActions(transaction, clustering),
+      ...removed.map((file) => ({ remove: removalOf(file, environment.now()) })),
+      ...added.map((add) => ({ add })),
+    ]);
+  } catch (error) {
+    // Files left in a folder that is no table would block the next try. After other failures the commit may have landed.
+    if (hasCode(error, 'OPERATION_CANCELED'))
+      await environment.storage.delete(added.map(({ path }) => resolveLoggedPath(log.location, path)));
+    throw error;
+  }
 }

@@ -1,45 +1,68 @@
+import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
-import type { WriteResult } from '../log/transaction.js';
-import { removalOf } from '../protocol/actions.js';
-import type { TableDefinition } from '../protocol/table-definition.js';
-import type { Plan } from '../sql/plan.js';
-import { alignToTable } from '../table/assignment.js';
+import type { Operation, Transaction, WriteResult } from '../log/transaction.js';
+import type { Action, AddFile } from '../protocol/actions.js';
+import { admitRows } from '../table/admission.js';
 import type { OperationContext } from '../table/context.js';
 import { assertRemovable } from '../table/rules.js';
 import { writeDataFiles, writeMetrics } from '../table/write-files.js';
+import { incomingRows } from './insert-rows.js';
+import type { InsertSource } from './insert-rows.js';
+import { planOverwrite } from './overwrite.js';
+import type { OverwriteOptions } from './overwrite.js';
 
-export interface InsertRequest {
+export interface InsertRequest extends InsertSource, OverwriteOptions {
+  /** Replaces every row, or those that `replaceWhere`, `partition` or `partitionOverwriteMode` pick. */
   readonly overwrite: boolean;
-  /** Where the rows' columns go: to all by position, to those of their own names, or to these. */
-  readonly columns: 'position' | 'name' | readonly string[];
-  rows(table: TableDefinition): Promise<Plan>;
 }
 
-export async function insert(
-  context: OperationContext,
-  log: DeltaLog,
-  request: InsertRequest,
-): Promise<WriteResult> {
-  const { job, environment } = context;
-  const { overwrite, columns } = request;
-  const transaction = await context.begin(log);
-  const { table } = transaction;
-  transaction.assertWritable();
-  if (overwrite) assertRemovable(table);
-  const rows = await request.rows(table);
-  const names =
-    typeof columns === 'string'
-      ? (columns === 'name' ? rows.output : table.schema.fields).map(({ name }) => name)
-      : columns;
-  const added = await writeDataFiles(context, transaction, alignToTable(table, rows, names));
-  const removed = overwrite ? await transaction.readFiles(job) : [];
-  const operation = {
-    name: 'WRITE',
-    parameters: { mode: overwrite ? 'Overwrite' : 'Append', partitionBy: [] },
-    metrics: writeMetrics(added),
+/** A write whose files are in place, ready for `transaction.commit`. */
+export interface StagedWrite {
+  readonly operation: Operation;
+  readonly actions: readonly Action[];
+}
+
+/** The commit that appends files which are already written. */
+export function stageAppend(added: readonly AddFile[]): StagedWrite {
+  return {
+    operation: { name: 'WRITE', parameters: { mode: 'Append', partitionBy: [] }, metrics: writeMetrics(added) },
+    actions: added.map((add) => ({ add })),
   };
-  return transaction.commit(job, operation, [
-    ...removed.map((file) => ({ remove: removalOf(file, environment.now()) })),
-    ...added.map((add) => ({ add })),
-  ]);
+}
+
+function checkOptions({ overwrite, replaceWhere, overwriteSchema, partitionOverwriteMode, partitionBy }: InsertRequest): void {
+  const chosen = Object.entries({ replaceWhere, overwriteSchema, partitionOverwriteMode: partitionOverwriteMode === 'dynamic' }).filter(([, value]) => value).map(([name]) => name);
+  const refuse = (message: string): never => {
+    throw new SiltError('DELTA_ILLEGAL_OPTION', message);
+  };
+  if (chosen.length > 1) refuse(`${chosen.join(' and ')} cannot be used together.`);
+  if (chosen.length > 0 && !overwrite) refuse(`${chosen[0]} is for an overwrite, not an append.`);
+  if (partitionBy && !overwriteSchema) refuse('partitionBy can change only together with overwriteSchema.');
+}
+
+/** All of an insert but the commit, for a caller that has more to commit with it. */
+export async function stageInsert(context: OperationContext, transaction: Transaction, request: InsertRequest): Promise<StagedWrite> {
+  checkOptions(request);
+  transaction.assertWritable();
+  if (request.overwrite) assertRemovable(transaction.table);
+  const incoming = await incomingRows(context, transaction, request);
+  const admitted = await admitRows(context, transaction, incoming.rows);
+  const overwrite = request.overwrite ? await planOverwrite(context, transaction, request, incoming.fixed) : undefined;
+  const added = await writeDataFiles(context, transaction, overwrite?.checked(admitted.rows) ?? admitted.rows);
+  const removal = await overwrite?.remove(added);
+  const { operation, actions } = stageAppend(added);
+  return {
+    operation: {
+      ...operation,
+      parameters: { ...operation.parameters, ...removal?.parameters },
+      metrics: { ...operation.metrics, ...removal?.metrics, ...admitted.metrics },
+    },
+    actions: [...incoming.actions, ...(removal?.actions ?? []), ...actions],
+  };
+}
+
+export async function insert(context: OperationContext, log: DeltaLog, request: InsertRequest): Promise<WriteResult> {
+  const transaction = await context.begin(log);
+  const { operation, actions } = await stageInsert(context, transaction, request);
+  return transaction.commit(context.job, operation, actions);
 }

@@ -41,8 +41,6 @@ function checkTypes({ schema, dataFields, partitionFields }: TableDefinition): v
   for (const { name, type } of schema.fields) {
     if (containsType(type, (inner) => isInterval(inner) || (inner.kind === 'struct' && inner.fields.length === 0)))
       throw new SiltError('DELTA_UNSUPPORTED_DATA_TYPES', `The column ${name} is ${typeName(type)}, but Delta tables hold no intervals or empty structs. Cast it to another type.`);
-    if (containsType(type, (inner) => inner.kind !== 'struct' && childTypes(inner).some(({ kind }) => kind === 'void')))
-      throw new SiltError('DELTA_COMPLEX_TYPE_COLUMN_CONTAINS_NULL_TYPE', `The column ${name} is ${typeName(type)}. Cast it, to say what type it holds.`);
   }
   const repeated = repeatedName(partitionFields.map(({ name }) => name));
   if (repeated !== undefined) throw new SiltError('COLUMN_ALREADY_EXISTS', `The partition column ${repeated} is given twice.`);
@@ -51,8 +49,6 @@ function checkTypes({ schema, dataFields, partitionFields }: TableDefinition): v
     throw new SiltError('DELTA_INVALID_PARTITION_COLUMN_TYPE', `${unfit.name} is ${typeName(unfit.type)}, and cannot be a partition column. Partition by a number, string, date or the like.`);
   if (dataFields.length === 0)
     throw new SiltError('DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION', 'At least one column must not be a partition column.');
-  if (dataFields.every(({ type }) => type.kind === 'void'))
-    throw new SiltError('DELTA_EMPTY_DATA', `The column ${dataFields[0]!.name} has no type, and nor has any other. Cast its NULL to one.`);
 }
 
 function checkRepeatable(expression: Expression, what: string, code: Uppercase<string>): void {
@@ -105,6 +101,14 @@ export async function checkDefinition(context: OperationContext, table: TableDef
   }
   for (const { constraint, broken } of await constraintRules(context, table, attributesFor(table.schema.fields), ['fail', 'drop', 'count']))
     checkRepeatable(broken, `The constraint ${constraint.name}`, 'DELTA_NON_DETERMINISTIC_EXPRESSION_IN_CHECK_CONSTRAINT');
+}
+
+/** As in Spark, new columns cannot have NOT NULL inside an array or map. */
+export function checkEnforceable(type: DataType): void {
+  if (type.kind === 'struct') return childTypes(type).forEach(checkEnforceable);
+  const required = allFields(type).find(({ nullable }) => !nullable);
+  if (required)
+    throw new SiltError('DELTA_NESTED_NOT_NULL_CONSTRAINT', `The field ${required.name} is inside an array or map, so it cannot be NOT NULL. Use a CHECK constraint.`);
 }
 
 /** Whether all of `before` is still in `after`, with the same types. */

@@ -6,7 +6,7 @@ import { constraintsOf } from '../protocol/constraints.js';
 import type { Constraint, ViolationAction } from '../protocol/constraints.js';
 import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
-import { containsType, INT, isNested, STRING } from '../protocol/types.js';
+import { childTypes, containsType, INT, isNested, STRING, structOf, typeName } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
 import { castTo } from '../sql/coercion.js';
 import { describeName } from '../sql/describe.js';
@@ -163,8 +163,20 @@ export function withRules(table: TableDefinition, rows: Plan, rules: readonly Ru
   return project(rows, rows.output.map((attribute) => attribute === carrier ? named(attribute.name, guarded(column(attribute), rules, shown)) : passThrough(attribute)));
 }
 
+/** Data files leave void out, which they cannot do where nothing would remain. */
+function assertStorable({ dataFields }: TableDefinition): void {
+  const isHollow = (type: DataType): boolean => {
+    const voids = childTypes(type).map(({ kind }) => kind === 'void');
+    return type.kind === 'struct' ? voids.every(Boolean) : voids.some(Boolean);
+  };
+  const hollow = isHollow(structOf(dataFields)) ? dataFields[0] : dataFields.find(({ type }) => containsType(type, isHollow));
+  if (hollow)
+    throw new SiltError('DELTA_COMPLEX_TYPE_COLUMN_CONTAINS_NULL_TYPE', `The column ${hollow.name} is ${typeName(hollow.type)}, which a data file cannot hold. Cast its NULL to a type.`);
+}
+
 /** Applies the rules that every stored row obeys. */
 export async function enforceRules(context: OperationContext, table: TableDefinition, rows: Plan): Promise<Plan> {
+  assertStorable(table);
   const columns = attributesFor(table.schema.fields);
   const rules = await tableRules(context, table, columns, ['fail']);
   if (rules.length === 0) return rows;

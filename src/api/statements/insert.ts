@@ -6,10 +6,7 @@ import type { Handlers } from '../outcome.js';
 export const INSERT_HANDLERS: Handlers<InsertStatement> = {
   async insert(context, statement) {
     const { log } = await context.names.table(statement.table);
-    const result = await insert(context, log, {
-      ...statement,
-      rows: () => context.analyzer.query(statement.query),
-    });
+    const result = await insert(context, log, statement);
     const rows = result.metrics.numOutputRows;
     return countsOutcome(result, { num_affected_rows: rows, num_inserted_rows: rows });
   },
