@@ -19,7 +19,7 @@ import type { Plan } from '../sql/plan.js';
 import { parentOf, resolveLoggedPath } from '../storage/location.js';
 import type { Storage } from '../storage/storage.js';
 import { admitRows } from '../table/admission.js';
-import { alignToTable } from '../table/assignment.js';
+import { completeRows } from '../table/assignment.js';
 import { namesOf, resolveClustering } from '../table/cluster-by.js';
 import type { OperationContext } from '../table/context.js';
 import { checkEnforceable } from '../table/definition-checks.js';
@@ -44,46 +44,81 @@ export interface CreateRequest {
 
 /** VACUUM deletes whatever a table's folder holds besides the table. */
 export async function assertFreeLocation(storage: Storage, location: string): Promise<void> {
-  const strays = (await storage.list(location)).filter(({ name }) => !name.startsWith('.') && name !== '_delta_log');
+  const strays = (await storage.list(location)).filter(
+    ({ name }) => !name.startsWith('.') && name !== '_delta_log',
+  );
   if (strays.length > 0) {
-    throw new SiltError('DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION', `${location} is not empty and is not a Delta table: it holds ${strays[0]!.name}. Choose an empty folder.`);
+    throw new SiltError(
+      'DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION',
+      `${location} is not empty and is not a Delta table: it holds ${strays[0]!.name}. Choose an empty folder.`,
+    );
   }
   for (let folder = parentOf(location); folder; folder = parentOf(folder)) {
     if ((await storage.list(logFolder(folder))).length > 0) {
-      throw new SiltError('LOCATION_OVERLAP', `${location} is inside the table at ${folder}, whose VACUUM would delete it. Choose a folder outside.`);
+      throw new SiltError(
+        'LOCATION_OVERLAP',
+        `${location} is inside the table at ${folder}, whose VACUUM would delete it. Choose a folder outside.`,
+      );
     }
   }
 }
 
 /** The properties that the session gives every new table. */
 function sessionDefaults(context: OperationContext): StringMap {
-  const keys = [...Object.keys(TABLE_PROPERTIES), ...Object.keys(TABLE_FEATURES).map((name) => FEATURE_PREFIX + name)];
+  const keys = [
+    ...Object.keys(TABLE_PROPERTIES),
+    ...Object.keys(TABLE_FEATURES).map((name) => FEATURE_PREFIX + name),
+  ];
   return Object.fromEntries(
     keys.flatMap((key) => {
-      const value = context.setting(key.replace('delta.', 'spark.databricks.delta.properties.defaults.'));
+      const value = context.setting(
+        key.replace('delta.', 'spark.databricks.delta.properties.defaults.'),
+      );
       return value === undefined ? [] : [[key, value]];
     }),
   );
 }
 
 /** A replaced table keeps only its row id high-water mark. */
-function domainActions({ snapshot, table }: Transaction, clustering: readonly FieldPath[]): Action[] {
+function domainActions(
+  { snapshot, table }: Transaction,
+  clustering: readonly FieldPath[],
+): Action[] {
   const { domains } = snapshot.state;
-  const dropped = [...domains.values()].filter(({ domain }) => domain !== 'delta.rowTracking' && domain !== CLUSTERING_DOMAIN);
-  const recorded = clustering.length > 0 || domains.has(CLUSTERING_DOMAIN) ? [clusteringDomain(table, clustering)] : [];
-  return [...dropped.map((domain) => ({ ...domain, removed: true })), ...recorded].map((domainMetadata) => ({ domainMetadata }));
+  const dropped = [...domains.values()].filter(
+    ({ domain }) => domain !== 'delta.rowTracking' && domain !== CLUSTERING_DOMAIN,
+  );
+  const recorded =
+    clustering.length > 0 || domains.has(CLUSTERING_DOMAIN)
+      ? [clusteringDomain(table, clustering)]
+      : [];
+  return [...dropped.map((domain) => ({ ...domain, removed: true })), ...recorded].map(
+    (domainMetadata) => ({ domainMetadata }),
+  );
 }
 
-async function checkTarget(context: OperationContext, transaction: Transaction, { replace }: CreateRequest): Promise<void> {
+async function checkTarget(
+  context: OperationContext,
+  transaction: Transaction,
+  { replace }: CreateRequest,
+): Promise<void> {
   const { exists, location } = transaction.snapshot;
-  if (exists && !replace) throw new SiltError('TABLE_OR_VIEW_ALREADY_EXISTS', `There is already a table at ${location}.`);
+  if (exists && !replace)
+    throw new SiltError('TABLE_OR_VIEW_ALREADY_EXISTS', `There is already a table at ${location}.`);
   if (!exists && replace === 'required')
-    throw new SiltError('TABLE_OR_VIEW_NOT_FOUND', `There is no table to replace at ${location}. Use CREATE OR REPLACE TABLE.`);
+    throw new SiltError(
+      'TABLE_OR_VIEW_NOT_FOUND',
+      `There is no table to replace at ${location}. Use CREATE OR REPLACE TABLE.`,
+    );
   if (!exists) await assertFreeLocation(context.environment.storage, location);
   transaction.assertWritable();
 }
 
-export async function createTable(context: OperationContext, log: DeltaLog, request: CreateRequest): Promise<WriteResult> {
+export async function createTable(
+  context: OperationContext,
+  log: DeltaLog,
+  request: CreateRequest,
+): Promise<WriteResult> {
   const { job, environment } = context;
   const { replace, rows, clusterBy = [], constraints = [] } = request;
   const transaction = await context.begin(log);
@@ -91,12 +126,17 @@ export async function createTable(context: OperationContext, log: DeltaLog, requ
   const removed = transaction.snapshot.exists ? await transaction.readFiles(job) : [];
   if (removed.length > 0) assertRemovable(transaction.table);
 
-  const schema = structOf(request.columns ?? rows?.output.map(({ name, type }) => field(name, plainType(type))) ?? []);
+  const schema = structOf(
+    request.columns ?? rows?.output.map(({ name, type }) => field(name, plainType(type))) ?? [],
+  );
   checkEnforceable(schema);
   const table = await redefineTable(context, transaction, {
     schema,
     partitionColumns: request.partitionBy,
-    configuration: constraints.reduce(withConstraint, checkedProperties({ ...sessionDefaults(context), ...request.properties })),
+    configuration: constraints.reduce(
+      withConstraint,
+      checkedProperties({ ...sessionDefaults(context), ...request.properties }),
+    ),
     description: request.comment ?? null,
     features: clusterBy.length > 0 ? ['clustering'] : [],
     replacesData: true,
@@ -106,7 +146,17 @@ export async function createTable(context: OperationContext, log: DeltaLog, requ
   let added: AddFile[] = [];
   let metrics = {};
   if (rows) {
-    const admitted = await admitRows(context, transaction, await alignToTable(context, table, rows, rows.output.map(({ name }) => name), 'partial'));
+    const admitted = await admitRows(
+      context,
+      transaction,
+      await completeRows(
+        context,
+        table,
+        rows,
+        rows.output.map(({ name }) => name),
+        'partial',
+      ),
+    );
     added = await writeDataFiles(context, transaction, admitted.rows);
     metrics = { ...writeMetrics(added), ...admitted.metrics };
   }
@@ -119,15 +169,21 @@ export async function createTable(context: OperationContext, log: DeltaLog, requ
     properties: table.metadata.configuration,
   };
   try {
-    return await transaction.commit(job, { name: `${verb} TABLE${rows ? ' AS SELECT' : ''}`, parameters, metrics }, [
-      ...domainActions(transaction, clustering),
-      ...removed.map((file) => ({ remove: removalOf(file, environment.now()) })),
-      ...added.map((add) => ({ add })),
-    ]);
+    return await transaction.commit(
+      job,
+      { name: `${verb} TABLE${rows ? ' AS SELECT' : ''}`, parameters, metrics },
+      [
+        ...domainActions(transaction, clustering),
+        ...removed.map((file) => ({ remove: removalOf(file, environment.now()) })),
+        ...added.map((add) => ({ add })),
+      ],
+    );
   } catch (error) {
     // Files left in a folder that is no table would block the next try. After other failures the commit may have landed.
     if (hasCode(error, 'OPERATION_CANCELED'))
-      await environment.storage.delete(added.map(({ path }) => resolveLoggedPath(log.location, path)));
+      await environment.storage.delete(
+        added.map(({ path }) => resolveLoggedPath(log.location, path)),
+      );
     throw error;
   }
 }

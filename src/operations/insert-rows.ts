@@ -13,7 +13,7 @@ import { named, passThrough, project } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
 import type { PartitionValueSyntax } from '../sql/statements/insert.js';
 import type { ExpressionSyntax, QuerySyntax, ValuesSyntax } from '../sql/syntax.js';
-import { alignToTable, defaultOf, isDefaultKeyword } from '../table/assignment.js';
+import { completeRows, defaultOf, isDefaultKeyword } from '../table/assignment.js';
 import { namesOf, resolveClustering } from '../table/cluster-by.js';
 import { requireField } from '../table/columns.js';
 import type { OperationContext } from '../table/context.js';
@@ -46,13 +46,26 @@ export interface IncomingRows {
   readonly actions: readonly Action[];
 }
 
-async function fixedValues(context: OperationContext, table: TableDefinition, partition: readonly PartitionValueSyntax[]): Promise<Map<string, Expression>> {
+async function fixedValues(
+  context: OperationContext,
+  table: TableDefinition,
+  partition: readonly PartitionValueSyntax[],
+): Promise<Map<string, Expression>> {
   const fixed = new Map<string, Expression>();
   for (const { name, value } of partition) {
     const target = findField(table.partitionFields, name);
-    if (!target) throw new SiltError('NON_PARTITION_COLUMN', `${name} is not a partition column, so it cannot be in a PARTITION clause.`);
-    if (fixed.has(target.name)) throw new SiltError('DUPLICATE_KEY', `${name} is in the PARTITION clause twice.`);
-    if (value) fixed.set(target.name, storeAs(await context.analyzer.expression(value, 'PARTITION'), target));
+    if (!target)
+      throw new SiltError(
+        'NON_PARTITION_COLUMN',
+        `${name} is not a partition column, so it cannot be in a PARTITION clause.`,
+      );
+    if (fixed.has(target.name))
+      throw new SiltError('DUPLICATE_KEY', `${name} is in the PARTITION clause twice.`);
+    if (value)
+      fixed.set(
+        target.name,
+        storeAs(await context.analyzer.expression(value, 'PARTITION'), target),
+      );
   }
   return fixed;
 }
@@ -60,17 +73,29 @@ async function fixedValues(context: OperationContext, table: TableDefinition, pa
 function checkArity(given: number, names: readonly string[], allowsMore: boolean): void {
   if (given === names.length || (given > names.length && allowsMore)) return;
   throw new SiltError(
-    `INSERT_COLUMN_ARITY_MISMATCH.${given < names.length ? 'NOT_ENOUGH' : 'TOO_MANY'}_DATA_COLUMNS`,
+    given < names.length
+      ? 'INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS'
+      : 'INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS',
     `${given} value(s) are given for the ${names.length} column(s) ${names.join(', ')}.`,
   );
 }
 
 /** Each cell is converted for its own column, so that it need not share a type with those above and below. */
-async function valuesFor(context: OperationContext, { rows }: ValuesSyntax, targets: readonly Field[], evolves: boolean): Promise<Plan> {
+async function valuesFor(
+  context: OperationContext,
+  { rows }: ValuesSyntax,
+  targets: readonly Field[],
+  evolves: boolean,
+): Promise<Plan> {
   const defaults = new Map<Field, Expression>();
-  const cellFor = async (syntax: ExpressionSyntax, target: Field | undefined): Promise<Expression> => {
+  const cellFor = async (
+    syntax: ExpressionSyntax,
+    target: Field | undefined,
+  ): Promise<Expression> => {
     if (target && isDefaultKeyword(syntax))
-      return defaults.get(target) ?? defaults.set(target, await defaultOf(context, target)).get(target)!;
+      return (
+        defaults.get(target) ?? defaults.set(target, await defaultOf(context, target)).get(target)!
+      );
     const value = await context.analyzer.expression(syntax, 'VALUES');
     // Lengths are checked later, once for the whole column.
     return target && !evolves ? storeAs(value, { ...target, metadata: {} }, 'position') : value;
@@ -78,28 +103,63 @@ async function valuesFor(context: OperationContext, { rows }: ValuesSyntax, targ
   const cells: Expression[][] = [];
   for (const row of rows) {
     if (row.length !== rows[0]!.length)
-      throw new SiltError('INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH', `This row has ${row.length} values, but the first has ${rows[0]!.length}.`, { at: row[0]!.at });
+      throw new SiltError(
+        'INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH',
+        `This row has ${row.length} values, but the first has ${rows[0]!.length}.`,
+        { at: row[0]!.at },
+      );
     cells.push(await Promise.all(row.map((syntax, index) => cellFor(syntax, targets[index]))));
   }
   const output = rows[0]!.map((syntax, index) =>
-    newAttribute(syntax.kind === 'named' ? syntax.name : `col${index + 1}`, commonType(cells.map((row) => row[index]!.type), `Column ${index + 1} of VALUES`)),
+    newAttribute(
+      syntax.kind === 'named' ? syntax.name : `col${index + 1}`,
+      commonType(
+        cells.map((row) => row[index]!.type),
+        `Column ${index + 1} of VALUES`,
+      ),
+    ),
   );
-  return { kind: 'values', output, rows: cells.map((row) => row.map((value, index) => castTo(value, output[index]!.type))) };
+  return {
+    kind: 'values',
+    output,
+    rows: cells.map((row) => row.map((value, index) => castTo(value, output[index]!.type))),
+  };
 }
 
 /** The rows of a query, and the positions at which it says DEFAULT, so that the table supplies the value. */
-async function queryRows(context: OperationContext, query: QuerySyntax, targets: readonly Field[], evolves: boolean): Promise<{ plan: Plan; omitted: ReadonlySet<number> }> {
+async function queryRows(
+  context: OperationContext,
+  query: QuerySyntax,
+  targets: readonly Field[],
+  evolves: boolean,
+): Promise<{ plan: Plan; omitted: ReadonlySet<number> }> {
   const positions = (rows: ValuesSyntax['rows']): Set<number> =>
-    new Set([...targets.keys()].filter((index) => rows.every((row) => row[index] && isDefaultKeyword(row[index]))));
-  if (query.kind === 'values') return { plan: await valuesFor(context, query, targets, evolves), omitted: positions(query.rows) };
+    new Set(
+      [...targets.keys()].filter((index) =>
+        rows.every((row) => row[index] && isDefaultKeyword(row[index])),
+      ),
+    );
+  if (query.kind === 'values')
+    return {
+      plan: await valuesFor(context, query, targets, evolves),
+      omitted: positions(query.rows),
+    };
   try {
     return { plan: await context.analyzer.query(query), omitted: new Set() };
   } catch (error) {
     // DEFAULT is the keyword only where no column has that name.
     if (query.kind !== 'select' || query.items.some(({ kind }) => kind === 'star')) throw error;
     const omitted = positions([query.items]);
-    if (omitted.size === 0 || !hasCode(error, 'UNRESOLVED_COLUMN.WITH_SUGGESTION', 'UNRESOLVED_COLUMN.WITHOUT_SUGGESTION')) throw error;
-    const items = query.items.map((item, index): ExpressionSyntax => omitted.has(index) ? { kind: 'literal', value: null, type: targets[index]!.type, at: item.at } : item);
+    if (
+      omitted.size === 0 ||
+      !hasCode(error, 'UNRESOLVED_COLUMN.WITH_SUGGESTION', 'UNRESOLVED_COLUMN.WITHOUT_SUGGESTION')
+    )
+      throw error;
+    const items = query.items.map((item, index): ExpressionSyntax =>
+      omitted.has(index)
+        ? { kind: 'literal', value: null, type: targets[index]!.type, at: item.at }
+        : item,
+    );
     return { plan: await context.analyzer.query({ ...query, items }), omitted };
   }
 }
@@ -109,26 +169,52 @@ function namedLike(type: DataType, model: DataType | undefined): DataType {
   if (type.kind !== model?.kind) return type;
   const inner = mapChildTypes(type, (child, index) => namedLike(child, childTypes(model)[index]));
   if (inner.kind !== 'struct' || model.kind !== 'struct') return inner;
-  return structOf(inner.fields.map((member, index) => ({ ...member, name: model.fields[index]?.name ?? member.name })));
+  return structOf(
+    inner.fields.map((member, index) => ({
+      ...member,
+      name: model.fields[index]?.name ?? member.name,
+    })),
+  );
 }
 
-async function replaceSchema(context: OperationContext, transaction: Transaction, rows: Plan, partitionBy: readonly string[] | undefined): Promise<Action[]> {
+async function replaceSchema(
+  context: OperationContext,
+  transaction: Transaction,
+  rows: Plan,
+  partitionBy: readonly string[] | undefined,
+): Promise<Action[]> {
   const before = transaction.table;
   const clusterBy = clusteringColumns(before, transaction.snapshot.state.domains).map(namesOf);
   const fields = rows.output.map(({ name, type }) => field(name, plainType(type)));
-  const partitionColumns = partitionBy ?? before.metadata.partitionColumns.filter((name) => findField(fields, name));
-  const table = await redefineTable(context, transaction, { schema: structOf(fields), partitionColumns, replacesData: true });
-  return clusterBy.length > 0 ? [{ domainMetadata: clusteringDomain(table, resolveClustering(table, clusterBy)) }] : [];
+  const partitionColumns =
+    partitionBy ?? before.metadata.partitionColumns.filter((name) => findField(fields, name));
+  const table = await redefineTable(context, transaction, {
+    schema: structOf(fields),
+    partitionColumns,
+    replacesData: true,
+  });
+  return clusterBy.length > 0
+    ? [{ domainMetadata: clusteringDomain(table, resolveClustering(table, clusterBy)) }]
+    : [];
 }
 
 function checkKnownColumns({ schema }: TableDefinition, rows: Plan): void {
   const unknown = rows.output.find(({ name }) => !findField(schema.fields, name));
   if (!unknown) return;
-  throw new SiltError('DELTA_METADATA_MISMATCH', `The rows have the column ${unknown.name}, but the table has only ${schema.fields.map(({ name }) => name).join(', ')}. To add it, write with mergeSchema or INSERT WITH SCHEMA EVOLUTION.`);
+  throw new SiltError(
+    'DELTA_METADATA_MISMATCH',
+    `The rows have the column ${unknown.name}, but the table has only ${schema.fields.map(({ name }) => name).join(', ')}. To add it, write with mergeSchema or INSERT WITH SCHEMA EVOLUTION.`,
+  );
 }
 
 /** The source's rows under the names of the columns that they go to. */
-async function namedRows(context: OperationContext, table: TableDefinition, source: InsertSource, fixed: ReadonlyMap<string, Expression>, evolves: boolean): Promise<Plan> {
+async function namedRows(
+  context: OperationContext,
+  table: TableDefinition,
+  source: InsertSource,
+  fixed: ReadonlyMap<string, Expression>,
+  evolves: boolean,
+): Promise<Plan> {
   const { columns, rows } = source;
   const { fields } = table.schema;
   const isByName = columns === 'name' || columns === 'frame';
@@ -136,24 +222,53 @@ async function namedRows(context: OperationContext, table: TableDefinition, sour
   if (columns === 'position') targets = fields.filter(({ name }) => !fixed.has(name));
   else if (!isByName) targets = columns.map((name) => requireField(fields, name));
 
-  const { plan, omitted } = typeof rows === 'function' ? { plan: await rows(table), omitted: new Set() } : await queryRows(context, rows, targets, evolves);
-  if (!isByName) checkArity(plan.output.length, targets.map(({ name }) => name), evolves && columns === 'position');
+  const { plan, omitted } =
+    typeof rows === 'function'
+      ? { plan: await rows(table), omitted: new Set() }
+      : await queryRows(context, rows, targets, evolves);
+  if (!isByName)
+    checkArity(
+      plan.output.length,
+      targets.map(({ name }) => name),
+      evolves && columns === 'position',
+    );
   const items = plan.output.map((attribute, index) => {
     const target = targets[index];
-    return target ? named(target.name, castTo(column(attribute), namedLike(attribute.type, target.type))) : passThrough(attribute);
+    return target
+      ? named(target.name, castTo(column(attribute), namedLike(attribute.type, target.type)))
+      : passThrough(attribute);
   });
-  return project(plan, [...items.filter((_, index) => !omitted.has(index)), ...[...fixed].map(([name, value]) => named(name, value))]);
+  return project(plan, [
+    ...items.filter((_, index) => !omitted.has(index)),
+    ...[...fixed].map(([name, value]) => named(name, value)),
+  ]);
 }
 
 /** The rows of an insert, fitted to the table, which first takes their new columns if it is to evolve. */
-export async function incomingRows(context: OperationContext, transaction: Transaction, source: InsertSource): Promise<IncomingRows> {
+export async function incomingRows(
+  context: OperationContext,
+  transaction: Transaction,
+  source: InsertSource,
+): Promise<IncomingRows> {
   const evolves = source.mergeSchema ?? autoMergesSchema(context);
   const fixed = await fixedValues(context, transaction.table, source.partition ?? []);
   const rows = await namedRows(context, transaction.table, source, fixed, evolves);
-  const actions = source.overwriteSchema ? await replaceSchema(context, transaction, rows, source.partitionBy) : [];
+  const actions = source.overwriteSchema
+    ? await replaceSchema(context, transaction, rows, source.partitionBy)
+    : [];
   if (evolves) await evolveSchema(context, transaction, rows.output);
   checkKnownColumns(transaction.table, rows);
   const sqlMatching: Matching = evolves || source.columns === 'name' ? 'partial' : 'position';
   const names = rows.output.map(({ name }) => name);
-  return { rows: await alignToTable(context, transaction.table, rows, names, source.columns === 'frame' ? 'lossless' : sqlMatching), fixed, actions };
+  return {
+    rows: await completeRows(
+      context,
+      transaction.table,
+      rows,
+      names,
+      source.columns === 'frame' ? 'lossless' : sqlMatching,
+    ),
+    fixed,
+    actions,
+  };
 }

@@ -26,7 +26,10 @@ function lastValue({ start, step, highWaterMark }: Identity): bigint {
 }
 
 /** Fills the NULLs of identity columns, and adds for each such column one that tells which were filled. */
-function numberRows(fields: readonly Field[], rows: Plan): { plan: Plan; filled: Map<Field, Attribute> } {
+function numberRows(
+  fields: readonly Field[],
+  rows: Plan,
+): { plan: Plan; filled: Map<Field, Attribute> } {
   const filled = new Map<Field, Attribute>();
   const flags = [];
   const items = rows.output.map(passThrough);
@@ -37,7 +40,11 @@ function numberRows(fields: readonly Field[], rows: Plan): { plan: Plan; filled:
     const flag = named('filled', call('isnull', given));
     const number = rowNumber(identity.allowExplicitInsert ? [flag.expression] : []);
     const first = longLiteral(lastValue(identity) + identity.step);
-    const next = call('+', first, call('*', call('-', number, longLiteral(1)), longLiteral(identity.step)));
+    const next = call(
+      '+',
+      first,
+      call('*', call('-', number, longLiteral(1)), longLiteral(identity.step)),
+    );
     items[index] = named(field.name, call('coalesce', given, next));
     filled.set(field, flag.attribute);
     flags.push(flag);
@@ -53,32 +60,60 @@ function advanceIdentities(transaction: Transaction, drawn: ReadonlyMap<Field, n
     const count = drawn.get(field);
     if (!count) return field;
     const identity = identityOf(field)!;
-    return withIdentity(field, { highWaterMark: lastValue(identity) + identity.step * BigInt(count) });
+    return withIdentity(field, {
+      highWaterMark: lastValue(identity) + identity.step * BigInt(count),
+    });
   });
-  transaction.redefine(new TableDefinition(protocol, { ...metadata, schemaString: serializeSchema(structOf(fields)) }));
+  transaction.redefine(
+    new TableDefinition(protocol, { ...metadata, schemaString: serializeSchema(structOf(fields)) }),
+  );
 }
 
 /**
  * What only inserted rows go through: identity columns get their values, and expectations count or
- * drop rows. `rows` comes from `alignToTable`. This may change `transaction.table`.
+ * drop rows. `rows` comes from `completeRows`. This may change `transaction.table`.
  */
-export async function admitRows(context: OperationContext, transaction: Transaction, rows: Plan): Promise<AdmittedRows> {
+export async function admitRows(
+  context: OperationContext,
+  transaction: Transaction,
+  rows: Plan,
+): Promise<AdmittedRows> {
   const { table } = transaction;
   const { fields } = table.schema;
-  if (!fields.some(identityOf) && !hasRulesOnlySiltEnforces(table.metadata)) return { rows, metrics: {} };
+  if (!fields.some(identityOf) && !hasRulesOnlySiltEnforces(table.metadata))
+    return { rows, metrics: {} };
 
   const { plan, filled } = numberRows(fields, rows);
   const stored = (await context.job.store(plan)).plan();
-  const expectations = await constraintRules(context, table, stored.output.slice(0, fields.length), ['drop', 'count']);
+  const expectations = await constraintRules(
+    context,
+    table,
+    stored.output.slice(0, fields.length),
+    ['drop', 'count'],
+  );
   const dropping = expectations.filter(({ constraint }) => constraint.onViolation === 'drop');
   const kept = allOf(dropping.map(({ broken }) => call('not', broken)));
-  const counted = new Map<string, Expression>(expectations.map(({ constraint, broken }) => [`expectation.${constraint.name}.numFailedRows`, broken]));
+  const counted = new Map<string, Expression>(
+    expectations.map(({ constraint, broken }) => [
+      `expectation.${constraint.name}.numFailedRows`,
+      broken,
+    ]),
+  );
   if (dropping.length > 0) counted.set('numDroppedRows', call('not', kept));
 
-  const counts = await countWhere(context, stored, [...counted.values(), ...[...filled.values()].map(column)]);
-  advanceIdentities(transaction, new Map([...filled.keys()].map((field, index) => [field, counts[counted.size + index]!])));
+  const counts = await countWhere(context, stored, [
+    ...counted.values(),
+    ...[...filled.values()].map(column),
+  ]);
+  advanceIdentities(
+    transaction,
+    new Map([...filled.keys()].map((field, index) => [field, counts[counted.size + index]!])),
+  );
   return {
-    rows: project(filter(stored, kept), stored.output.slice(0, rows.output.length).map(passThrough)),
+    rows: project(
+      filter(stored, kept),
+      stored.output.slice(0, rows.output.length).map(passThrough),
+    ),
     metrics: Object.fromEntries([...counted.keys()].map((name, index) => [name, counts[index]!])),
   };
 }

@@ -27,22 +27,40 @@ export interface Assignment {
 }
 
 export function isDefaultKeyword(syntax: ExpressionSyntax): boolean {
-  return syntax.kind === 'name' && syntax.parts.length === 1 && sameName(syntax.parts[0]!, 'default');
+  return (
+    syntax.kind === 'name' && syntax.parts.length === 1 && sameName(syntax.parts[0]!, 'default')
+  );
 }
 
 /** A value to be stored. DEFAULT is the keyword unless a column has that name. */
-export async function resolveAssigned(context: OperationContext, syntax: ExpressionSyntax, clause: string, scope: Scope): Promise<Assignment['value']> {
-  return isDefaultKeyword(syntax) && !scope.find(['default']) ? 'default' : context.analyzer.expression(syntax, clause, scope);
+export async function resolveAssigned(
+  context: OperationContext,
+  syntax: ExpressionSyntax,
+  clause: string,
+  scope: Scope,
+): Promise<Assignment['value']> {
+  return isDefaultKeyword(syntax) && !scope.find(['default'])
+    ? 'default'
+    : context.analyzer.expression(syntax, clause, scope);
 }
 
 export async function defaultOf(context: OperationContext, field: Field): Promise<Expression> {
   const text = metadataText(field, DEFAULT_KEY);
   if (text === undefined) return literal(null, field.type);
-  return storeAs(await resolveStored(context, text, [], `The default of ${field.name}`), field, 'position');
+  return storeAs(
+    await resolveStored(context, text, [], `The default of ${field.name}`),
+    field,
+    'position',
+  );
 }
 
 /** Computes the generated columns that `isStale` picks, given each one's index and those of its inputs. */
-async function regenerate(context: OperationContext, { fields }: StructType, row: readonly Expression[], isStale: (index: number, inputs: number[]) => boolean): Promise<Expression[]> {
+async function regenerate(
+  context: OperationContext,
+  { fields }: StructType,
+  row: readonly Expression[],
+  isStale: (index: number, inputs: number[]) => boolean,
+): Promise<Expression[]> {
   const columns = attributesFor(fields);
   const result = [...row];
   for (const [index, field] of fields.entries()) {
@@ -50,7 +68,8 @@ async function regenerate(context: OperationContext, { fields }: StructType, row
     if (text === undefined) continue;
     const formula = await resolveStored(context, text, columns, `The expression of ${field.name}`);
     const inputs = attributesIn(formula).map((attribute) => columns.indexOf(attribute));
-    if (isStale(index, inputs)) result[index] = storeAs(appliedTo(formula, columns, row), field, 'position');
+    if (isStale(index, inputs))
+      result[index] = storeAs(appliedTo(formula, columns, row), field, 'position');
   }
   return result;
 }
@@ -58,21 +77,40 @@ async function regenerate(context: OperationContext, { fields }: StructType, row
 function checkAssignments(schema: StructType, assignments: readonly Assignment[]): void {
   for (const [index, { path }] of assignments.entries()) {
     requirePath(schema, path);
-    const clash = assignments.find((other, position) => position !== index && startsWithPath(other.path, path));
+    const clash = assignments.find(
+      (other, position) => position !== index && startsWithPath(other.path, path),
+    );
     if (clash)
-      throw new SiltError('DELTA_CONFLICT_SET_COLUMN', `${describeName(clash.path)} is assigned twice${clash.path.length > path.length ? `, once as part of ${describeName(path)}` : ''}.`);
+      throw new SiltError(
+        'DELTA_CONFLICT_SET_COLUMN',
+        `${describeName(clash.path)} is assigned twice${clash.path.length > path.length ? `, once as part of ${describeName(path)}` : ''}.`,
+      );
   }
 }
 
 /** The new value of one field, given the assignments to it and to what it holds. */
-async function assigned(context: OperationContext, field: Field, old: Expression, assignments: readonly Assignment[], matching: Matching): Promise<Expression> {
+async function assigned(
+  context: OperationContext,
+  field: Field,
+  old: Expression,
+  assignments: readonly Assignment[],
+  matching: Matching,
+): Promise<Expression> {
   const own = assignments.filter(({ path }) => sameName(path[0]!, field.name));
   if (own.length === 0) return old;
   const [{ path, value }] = own as [Assignment];
-  if (path.length === 1) return value === 'default' ? defaultOf(context, field) : storeAs(value, field, matching, old);
+  if (path.length === 1)
+    return value === 'default' ? defaultOf(context, field) : storeAs(value, field, matching, old);
   const { fields } = field.type as StructType;
   const inner = own.map((assignment) => ({ ...assignment, path: assignment.path.slice(1) }));
-  return structFrom(fields, await Promise.all(fields.map((member, index) => assigned(context, member, fieldOf(old, index), inner, matching))));
+  return structFrom(
+    fields,
+    await Promise.all(
+      fields.map((member, index) =>
+        assigned(context, member, fieldOf(old, index), inner, matching),
+      ),
+    ),
+  );
 }
 
 function isGiven({ name }: Field, assignments: readonly Assignment[]): boolean {
@@ -83,40 +121,84 @@ function isGiven({ name }: Field, assignments: readonly Assignment[]): boolean {
  * A row after an update, with generated columns that follow their inputs. A column that does not
  * change is the same object as in `old`. A value may be used twice, so it must not be volatile.
  */
-export async function updatedRow(context: OperationContext, table: TableDefinition, old: readonly Expression[], assignments: readonly Assignment[], matching: Matching = 'name'): Promise<Expression[]> {
+export async function updatedRow(
+  context: OperationContext,
+  table: TableDefinition,
+  old: readonly Expression[],
+  assignments: readonly Assignment[],
+  matching: Matching = 'name',
+): Promise<Expression[]> {
   const schema = declaredSchema(table.schema);
   const { fields } = schema;
   checkAssignments(schema, assignments);
-  const row = await Promise.all(fields.map((field, index) => assigned(context, field, old[index]!, assignments, matching)));
+  const row = await Promise.all(
+    fields.map((field, index) => assigned(context, field, old[index]!, assignments, matching)),
+  );
   const changed = (index: number): boolean => row[index] !== old[index];
   const identity = fields.find((field, index) => changed(index) && identityOf(field));
   if (identity)
-    throw new SiltError('DELTA_IDENTITY_COLUMNS_UPDATE_NOT_SUPPORTED', `${identity.name} is an identity column, so it cannot be updated.`);
-  return regenerate(context, schema, row, (index, inputs) => !isGiven(fields[index]!, assignments) && [index, ...inputs].some(changed));
+    throw new SiltError(
+      'DELTA_IDENTITY_COLUMNS_UPDATE_NOT_SUPPORTED',
+      `${identity.name} is an identity column, so it cannot be updated.`,
+    );
+  return regenerate(
+    context,
+    schema,
+    row,
+    (index, inputs) => !isGiven(fields[index]!, assignments) && [index, ...inputs].some(changed),
+  );
 }
 
 /**
  * Rows with exactly the table's columns, for `admitRows`. `names` are the columns that the input's
  * first columns go to; any more of the input's follow the table's. Other columns take their defaults.
  */
-export async function alignToTable(context: OperationContext, table: TableDefinition, input: Plan, names: readonly string[], matching: Matching = 'name'): Promise<Plan> {
+export async function completeRows(
+  context: OperationContext,
+  table: TableDefinition,
+  input: Plan,
+  names: readonly string[],
+  matching: Matching = 'name',
+): Promise<Plan> {
   const { fields } = table.schema;
   const repeated = repeatedName(names);
-  if (repeated !== undefined) throw new SiltError('COLUMN_ALREADY_EXISTS', `The column ${repeated} is given twice.`);
-  const sources = new Map(names.map((name, index) => [requireField(fields, name), input.output[index]!]));
+  if (repeated !== undefined)
+    throw new SiltError('COLUMN_ALREADY_EXISTS', `The column ${repeated} is given twice.`);
+  const sources = new Map(
+    names.map((name, index) => [requireField(fields, name), input.output[index]!]),
+  );
   const values = await Promise.all(
     fields.map(async (field) => {
       const source = sources.get(field);
       if (!source) return defaultOf(context, field);
       if (identityOf(field)?.allowExplicitInsert === false)
-        throw new SiltError('DELTA_IDENTITY_COLUMNS_EXPLICIT_INSERT_NOT_SUPPORTED', `${field.name} is GENERATED ALWAYS AS IDENTITY, so it takes no value. Leave it out of the column list.`);
+        throw new SiltError(
+          'DELTA_IDENTITY_COLUMNS_EXPLICIT_INSERT_NOT_SUPPORTED',
+          `${field.name} is GENERATED ALWAYS AS IDENTITY, so it takes no value. Leave it out of the column list.`,
+        );
       return storeAs(column(source), field, matching);
     }),
   );
   const extras = input.output.slice(names.length).map(passThrough);
-  const rowsOf = (from: Plan, row: readonly Expression[]): Plan => project(from, [...row.map((value, index) => named(fields[index]!.name, value)), ...extras]);
+  const rowsOf = (from: Plan, row: readonly Expression[]): Plan =>
+    project(from, [...row.map((value, index) => named(fields[index]!.name, value)), ...extras]);
   const stored = rowsOf(input, values);
-  if (!fields.some((field) => GENERATION_KEY in field.metadata && !sources.has(field))) return stored;
+  if (!fields.some((field) => GENERATION_KEY in field.metadata && !sources.has(field)))
+    return stored;
   const row = stored.output.slice(0, fields.length).map(column);
-  return rowsOf(stored, await regenerate(context, structOf(fields), row, (index) => !sources.has(fields[index]!)));
+  return rowsOf(
+    stored,
+    await regenerate(context, structOf(fields), row, (index) => !sources.has(fields[index]!)),
+  );
+}
+
+/** @deprecated Use `completeRows`. */
+export function alignToTable(table: TableDefinition, input: Plan, names: readonly string[]): Plan {
+  return project(
+    input,
+    table.schema.fields.map((field) => {
+      const source = input.output[names.findIndex((name) => sameName(name, field.name))];
+      return named(field.name, source ? storeAs(column(source), field) : literal(null, field.type));
+    }),
+  );
 }

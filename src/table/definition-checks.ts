@@ -1,11 +1,25 @@
 import { SiltError } from '../errors.js';
-import { allFields, DEFAULT_KEY, GENERATION_KEY, identityOf, metadataText } from '../protocol/columns.js';
+import {
+  allFields,
+  DEFAULT_KEY,
+  GENERATION_KEY,
+  identityOf,
+  metadataText,
+} from '../protocol/columns.js';
 import { constraintsOf } from '../protocol/constraints.js';
 import { supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { canWiden } from '../protocol/type-widening.js';
-import { childTypes, containsType, findField, isInterval, isNested, sameType, typeName } from '../protocol/types.js';
+import {
+  childTypes,
+  containsType,
+  findField,
+  isInterval,
+  isNested,
+  sameType,
+  typeName,
+} from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
 import { describeName } from '../sql/describe.js';
 import { attributesFor, attributesIn, isRowFunction, someNode } from '../sql/expression.js';
@@ -23,74 +37,157 @@ function checkNames(table: TableDefinition): void {
   const { schema } = table;
   const fields = allFields(schema);
   containsType(schema, (type) => {
-    const repeated = type.kind === 'struct' ? repeatedName(type.fields.map(({ name }) => name)) : undefined;
+    const repeated =
+      type.kind === 'struct' ? repeatedName(type.fields.map(({ name }) => name)) : undefined;
     if (repeated === undefined) return false;
-    throw new SiltError('COLUMN_ALREADY_EXISTS', `There is already a column named ${repeated}. Names ignore case; choose another.`);
+    throw new SiltError(
+      'COLUMN_ALREADY_EXISTS',
+      `There is already a column named ${repeated}. Names ignore case; choose another.`,
+    );
   });
-  if (fields.some(({ name }) => name === '')) throw new SiltError('DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES', 'A column name cannot be empty.');
-  const odd = table.columnMapping === 'none' && fields.find(({ name }) => /[ ,;{}()\n\t=]/.test(name));
+  if (fields.some(({ name }) => name === ''))
+    throw new SiltError(
+      'DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES',
+      'A column name cannot be empty.',
+    );
+  const odd =
+    table.columnMapping === 'none' && fields.find(({ name }) => /[ ,;{}()\n\t=]/.test(name));
   if (odd)
-    throw new SiltError('DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES', `The column name ${describeName([odd.name])} has a space or one of ,;{}()=, which needs column mapping. Rename it, or set the table property 'delta.columnMapping.mode' to 'name'.`);
-  const reserved = property(table.metadata, 'delta.enableChangeDataFeed') && CHANGE_FEED_COLUMNS.find((name) => findField(schema.fields, name));
+    throw new SiltError(
+      'DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES',
+      `The column name ${describeName([odd.name])} has a space or one of ,;{}()=, which needs column mapping. Rename it, or set the table property 'delta.columnMapping.mode' to 'name'.`,
+    );
+  const reserved =
+    property(table.metadata, 'delta.enableChangeDataFeed') &&
+    CHANGE_FEED_COLUMNS.find((name) => findField(schema.fields, name));
   if (reserved)
-    throw new SiltError('DELTA_TABLE_ALREADY_CONTAINS_CDC_COLUMNS', `A table with a change data feed cannot have a column named ${reserved}. Rename the column.`);
+    throw new SiltError(
+      'DELTA_TABLE_ALREADY_CONTAINS_CDC_COLUMNS',
+      `A table with a change data feed cannot have a column named ${reserved}. Rename the column.`,
+    );
 }
 
 function checkTypes({ schema, dataFields, partitionFields }: TableDefinition): void {
-  if (schema.fields.length === 0) throw new SiltError('DELTA_EMPTY_DATA', 'A table needs at least one column.');
+  if (schema.fields.length === 0)
+    throw new SiltError('DELTA_EMPTY_DATA', 'A table needs at least one column.');
   for (const { name, type } of schema.fields) {
-    if (containsType(type, (inner) => isInterval(inner) || (inner.kind === 'struct' && inner.fields.length === 0)))
-      throw new SiltError('DELTA_UNSUPPORTED_DATA_TYPES', `The column ${name} is ${typeName(type)}, but Delta tables hold no intervals or empty structs. Cast it to another type.`);
+    if (
+      containsType(
+        type,
+        (inner) => isInterval(inner) || (inner.kind === 'struct' && inner.fields.length === 0),
+      )
+    )
+      throw new SiltError(
+        'DELTA_UNSUPPORTED_DATA_TYPES',
+        `The column ${name} is ${typeName(type)}, but Delta tables hold no intervals or empty structs. Cast it to another type.`,
+      );
   }
   const repeated = repeatedName(partitionFields.map(({ name }) => name));
-  if (repeated !== undefined) throw new SiltError('COLUMN_ALREADY_EXISTS', `The partition column ${repeated} is given twice.`);
-  const unfit = partitionFields.find(({ type }) => isNested(type) || type.kind === 'variant' || type.kind === 'void');
+  if (repeated !== undefined)
+    throw new SiltError(
+      'COLUMN_ALREADY_EXISTS',
+      `The partition column ${repeated} is given twice.`,
+    );
+  const unfit = partitionFields.find(
+    ({ type }) => isNested(type) || type.kind === 'variant' || type.kind === 'void',
+  );
   if (unfit)
-    throw new SiltError('DELTA_INVALID_PARTITION_COLUMN_TYPE', `${unfit.name} is ${typeName(unfit.type)}, and cannot be a partition column. Partition by a number, string, date or the like.`);
+    throw new SiltError(
+      'DELTA_INVALID_PARTITION_COLUMN_TYPE',
+      `${unfit.name} is ${typeName(unfit.type)}, and cannot be a partition column. Partition by a number, string, date or the like.`,
+    );
   if (dataFields.length === 0)
-    throw new SiltError('DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION', 'At least one column must not be a partition column.');
+    throw new SiltError(
+      'DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION',
+      'At least one column must not be a partition column.',
+    );
 }
 
 function checkRepeatable(expression: Expression, what: string, code: Uppercase<string>): void {
   if (isRowFunction(expression)) return;
-  throw new SiltError(code, `${what} must depend on the row alone: it cannot hold a subquery or a random value.`);
+  throw new SiltError(
+    code,
+    `${what} must depend on the row alone: it cannot hold a subquery or a random value.`,
+  );
 }
 
-async function checkGenerated(context: OperationContext, { fields }: TableDefinition['schema'], field: Field, text: string): Promise<void> {
+async function checkGenerated(
+  context: OperationContext,
+  { fields }: TableDefinition['schema'],
+  field: Field,
+  text: string,
+): Promise<void> {
   const columns = attributesFor(fields);
   const what = `The expression of ${field.name}`;
   const formula = await resolveStored(context, text, columns, what);
   checkRepeatable(formula, what, 'DELTA_NON_DETERMINISTIC_EXPRESSION_IN_GENERATED_COLUMN');
-  if (/\b(current_(date|timestamp|user)|(now|curdate|localtimestamp)\s*\()/i.test(text.replace(/'[^']*'|`[^`]*`/g, '')))
-    throw new SiltError('DELTA_UNSUPPORTED_EXPRESSION_GENERATED_COLUMN', `${what}, ${text}, would change from one statement to the next. Use a DEFAULT for that.`);
-  const derived = attributesIn(formula).map((attribute) => fields[columns.indexOf(attribute)]!).find((input) => GENERATION_KEY in input.metadata || identityOf(input));
+  if (
+    /\b(current_(date|timestamp|user)|(now|curdate|localtimestamp)\s*\()/i.test(
+      text.replace(/'[^']*'|`[^`]*`/g, ''),
+    )
+  )
+    throw new SiltError(
+      'DELTA_UNSUPPORTED_EXPRESSION_GENERATED_COLUMN',
+      `${what}, ${text}, would change from one statement to the next. Use a DEFAULT for that.`,
+    );
+  const derived = attributesIn(formula)
+    .map((attribute) => fields[columns.indexOf(attribute)]!)
+    .find((input) => GENERATION_KEY in input.metadata || identityOf(input));
   if (derived)
-    throw new SiltError('DELTA_INVALID_GENERATED_COLUMN_REFERENCES', `${what} reads ${derived.name}, which is itself generated. Use only plain columns.`);
+    throw new SiltError(
+      'DELTA_INVALID_GENERATED_COLUMN_REFERENCES',
+      `${what} reads ${derived.name}, which is itself generated. Use only plain columns.`,
+    );
   if (!sameType(formula.type, field.type) && !canWiden(formula.type, field.type))
-    throw new SiltError('DELTA_GENERATED_COLUMNS_EXPR_TYPE_MISMATCH', `${what} is ${typeName(formula.type)}, but the column is ${typeName(field.type)}. Add a CAST.`);
+    throw new SiltError(
+      'DELTA_GENERATED_COLUMNS_EXPR_TYPE_MISMATCH',
+      `${what} is ${typeName(formula.type)}, but the column is ${typeName(field.type)}. Add a CAST.`,
+    );
 }
 
-async function checkDefault(context: OperationContext, table: TableDefinition, field: Field): Promise<void> {
+async function checkDefault(
+  context: OperationContext,
+  table: TableDefinition,
+  field: Field,
+): Promise<void> {
   if (!supportsFeature(table.protocol, 'allowColumnDefaults'))
-    throw new SiltError('WRONG_COLUMN_DEFAULTS_FOR_DELTA_FEATURE_NOT_ENABLED', `The DEFAULT of ${field.name} needs a table feature that older writers lack. To accept that, set the table property 'delta.feature.allowColumnDefaults' to 'supported'.`);
+    throw new SiltError(
+      'WRONG_COLUMN_DEFAULTS_FOR_DELTA_FEATURE_NOT_ENABLED',
+      `The DEFAULT of ${field.name} needs a table feature that older writers lack. To accept that, set the table property 'delta.feature.allowColumnDefaults' to 'supported'.`,
+    );
   const value = await defaultOf(context, field);
   if (someNode(value, ({ kind }) => kind === 'subquery'))
-    throw new SiltError('INVALID_DEFAULT_VALUE.SUBQUERY_EXPRESSION', `The default of ${field.name} cannot hold a subquery.`);
+    throw new SiltError(
+      'INVALID_DEFAULT_VALUE.SUBQUERY_EXPRESSION',
+      `The default of ${field.name} cannot hold a subquery.`,
+    );
   // A default that does not fit its column fails here, and not at some later insert.
   await context.job.rows(project(ONE_ROW, [named(field.name, value)]));
 }
 
 function checkIdentity(table: TableDefinition, field: Field): void {
   if (field.type.kind !== 'long')
-    throw new SiltError('DELTA_IDENTITY_COLUMNS_UNSUPPORTED_DATA_TYPE', `The identity column ${field.name} is ${typeName(field.type)}, but must be BIGINT.`);
+    throw new SiltError(
+      'DELTA_IDENTITY_COLUMNS_UNSUPPORTED_DATA_TYPE',
+      `The identity column ${field.name} is ${typeName(field.type)}, but must be BIGINT.`,
+    );
   if (identityOf(field)!.step === 0n)
-    throw new SiltError('DELTA_IDENTITY_COLUMNS_ILLEGAL_STEP', `The identity column ${field.name} cannot have a step of 0.`);
+    throw new SiltError(
+      'DELTA_IDENTITY_COLUMNS_ILLEGAL_STEP',
+      `The identity column ${field.name} cannot have a step of 0.`,
+    );
   if (table.partitionFields.includes(field))
-    throw new SiltError('DELTA_IDENTITY_COLUMNS_PARTITION_NOT_SUPPORTED', `The identity column ${field.name} cannot be a partition column.`);
+    throw new SiltError(
+      'DELTA_IDENTITY_COLUMNS_PARTITION_NOT_SUPPORTED',
+      `The identity column ${field.name} cannot be a partition column.`,
+    );
 }
 
 /** Refuses a definition that Delta does not allow, or that no write could obey. */
-export async function checkDefinition(context: OperationContext, table: TableDefinition): Promise<void> {
+export async function checkDefinition(
+  context: OperationContext,
+  table: TableDefinition,
+): Promise<void> {
   checkNames(table);
   checkTypes(table);
   for (const field of table.schema.fields) {
@@ -99,8 +196,17 @@ export async function checkDefinition(context: OperationContext, table: TableDef
     if (DEFAULT_KEY in field.metadata) await checkDefault(context, table, field);
     if (identityOf(field)) checkIdentity(table, field);
   }
-  for (const { constraint, broken } of await constraintRules(context, table, attributesFor(table.schema.fields), ['fail', 'drop', 'count']))
-    checkRepeatable(broken, `The constraint ${constraint.name}`, 'DELTA_NON_DETERMINISTIC_EXPRESSION_IN_CHECK_CONSTRAINT');
+  for (const { constraint, broken } of await constraintRules(
+    context,
+    table,
+    attributesFor(table.schema.fields),
+    ['fail', 'drop', 'count'],
+  ))
+    checkRepeatable(
+      broken,
+      `The constraint ${constraint.name}`,
+      'DELTA_NON_DETERMINISTIC_EXPRESSION_IN_CHECK_CONSTRAINT',
+    );
 }
 
 /** As in Spark, new columns cannot have NOT NULL inside an array or map. */
@@ -108,35 +214,61 @@ export function checkEnforceable(type: DataType): void {
   if (type.kind === 'struct') return childTypes(type).forEach(checkEnforceable);
   const required = allFields(type).find(({ nullable }) => !nullable);
   if (required)
-    throw new SiltError('DELTA_NESTED_NOT_NULL_CONSTRAINT', `The field ${required.name} is inside an array or map, so it cannot be NOT NULL. Use a CHECK constraint.`);
+    throw new SiltError(
+      'DELTA_NESTED_NOT_NULL_CONSTRAINT',
+      `The field ${required.name} is inside an array or map, so it cannot be NOT NULL. Use a CHECK constraint.`,
+    );
 }
 
 /** Whether all of `before` is still in `after`, with the same types. */
 function survives(before: DataType, after: DataType | undefined): boolean {
   if (before.kind !== after?.kind) return false;
   if (before.kind === 'struct' && after.kind === 'struct')
-    return before.fields.every(({ name, type }) => survives(type, findField(after.fields, name)?.type));
-  return isNested(before) ? childTypes(before).every((child, index) => survives(child, childTypes(after)[index])) : sameType(before, after);
+    return before.fields.every(({ name, type }) =>
+      survives(type, findField(after.fields, name)?.type),
+    );
+  return isNested(before)
+    ? childTypes(before).every((child, index) => survives(child, childTypes(after)[index]))
+    : sameType(before, after);
 }
 
 function typeAt(type: DataType | undefined, path: readonly string[]): DataType | undefined {
-  return path.reduce((parent, name) => (parent?.kind === 'struct' ? findField(parent.fields, name)?.type : undefined), type);
+  return path.reduce(
+    (parent, name) =>
+      parent?.kind === 'struct' ? findField(parent.fields, name)?.type : undefined,
+    type,
+  );
 }
 
 /** Refuses to drop, rename or retype what a constraint or generated column reads. */
-export async function checkDependents(context: OperationContext, before: TableDefinition, after: TableDefinition): Promise<void> {
+export async function checkDependents(
+  context: OperationContext,
+  before: TableDefinition,
+  after: TableDefinition,
+): Promise<void> {
   if (survives(before.schema, after.schema)) return;
   const columns = attributesFor(before.schema.fields);
   const dependents = [
-    ...constraintsOf(after.metadata).map(({ name, condition }) => ({ kind: 'CONSTRAINT' as const, what: `the constraint ${name}`, text: condition })),
-    ...after.schema.fields.map((field) => ({ kind: 'GENERATED_COLUMNS' as const, what: `the generated column ${field.name}`, text: metadataText(field, GENERATION_KEY) })),
+    ...constraintsOf(after.metadata).map(({ name, condition }) => ({
+      kind: 'CONSTRAINT' as const,
+      what: `the constraint ${name}`,
+      text: condition,
+    })),
+    ...after.schema.fields.map((field) => ({
+      kind: 'GENERATED_COLUMNS' as const,
+      what: `the generated column ${field.name}`,
+      text: metadataText(field, GENERATION_KEY),
+    })),
   ];
   for (const { kind, what, text } of dependents) {
     if (text === undefined) continue;
     for (const path of pathsIn(await resolveStored(context, text, columns, what), columns)) {
       const now = typeAt(after.schema, path);
       if (survives(requirePath(before.schema, path).at(-1)!.type, now)) continue;
-      throw new SiltError(`DELTA_${kind}_${now ? 'DATA_TYPE_MISMATCH' : 'DEPENDENT_COLUMN_CHANGE'}`, `${describeName(path)} cannot be dropped, renamed or given another type, because ${what} reads it: ${text}. Drop that first.`);
+      throw new SiltError(
+        `DELTA_${kind}_${now ? 'DATA_TYPE_MISMATCH' : 'DEPENDENT_COLUMN_CHANGE'}` as const,
+        `${describeName(path)} cannot be dropped, renamed or given another type, because ${what} reads it: ${text}. Drop that first.`,
+      );
     }
   }
 }

@@ -1,4 +1,5 @@
 import { allOf, call, guard } from '../engine/functions/registry.js';
+import { messageText } from '../engine/message-text.js';
 import { SiltError } from '../errors.js';
 import { plainType } from '../protocol/columns.js';
 import { canWiden } from '../protocol/type-widening.js';
@@ -27,9 +28,16 @@ interface Place {
   readonly old?: Expression;
 }
 
-function mismatch(from: DataType, to: DataType, { path, matching }: Place, advice: string): SiltError {
+function mismatch(
+  from: DataType,
+  to: DataType,
+  { path, matching }: Place,
+  advice: string,
+): SiltError {
   return new SiltError(
-    matching === 'lossless' ? 'DELTA_FAILED_TO_MERGE_FIELDS' : 'DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION',
+    matching === 'lossless'
+      ? 'DELTA_FAILED_TO_MERGE_FIELDS'
+      : 'DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION',
     `The column ${describeName(path)} is ${typeName(to)}, and cannot store a value of type ${typeName(from)}. ${advice}`,
   );
 }
@@ -38,18 +46,30 @@ function mismatch(from: DataType, to: DataType, { path, matching }: Place, advic
 function limitLength(text: Expression, { limit }: StringType, { path }: Place): Expression {
   if (!limit) return text;
   const length = intLiteral(limit.length);
-  const fitted = limit.kind === 'char' ? call('rpad', text, length, stringLiteral(' ')) : call('left', text, length);
+  const fitted =
+    limit.kind === 'char'
+      ? call('rpad', text, length, stringLiteral(' '))
+      : call('left', text, length);
   const rule = `The column ${describeName(path)} is ${limit.kind.toUpperCase()}(${limit.length}), but a row has the longer value '`;
-  const message = call('concat', stringLiteral(rule), call('left', text, intLiteral(limit.length + 100)), stringLiteral("'."));
-  return guard(fitted, call('>', call('length', call('rtrim', text)), length), 'DELTA_EXCEED_CHAR_VARCHAR_LIMIT', message);
+  const message = messageText([rule, { value: text }, "'."]);
+  return guard(
+    fitted,
+    call('>', call('length', call('rtrim', text)), length),
+    'DELTA_EXCEED_CHAR_VARCHAR_LIMIT',
+    message,
+  );
 }
 
 /** For each field of `to`, the index of the field of `from` that fills it, or -1. */
 function matchFields(from: StructType, to: StructType, place: Place): number[] {
   const { matching, path } = place;
   const fail = (detail: string): never => {
-    const code = matching === 'name' ? 'DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION' : 'DELTA_METADATA_MISMATCH';
-    throw new SiltError(code, `The column ${describeName(path)} is ${typeName(to)}, but the value ${detail}.`);
+    const code =
+      matching === 'name' ? 'DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION' : 'DELTA_METADATA_MISMATCH';
+    throw new SiltError(
+      code,
+      `The column ${describeName(path)} is ${typeName(to)}, but the value ${detail}.`,
+    );
   };
   if (matching === 'position') {
     if (from.fields.length !== to.fields.length) fail(`has ${from.fields.length} field(s)`);
@@ -69,17 +89,35 @@ function storeStruct(value: Expression, to: StructType, place: Place): Expressio
   const members = to.fields.map(({ name, type }, index) => {
     const before = old && fieldOf(old, index);
     if (sources[index]! < 0) return before ?? literal(null, plainType(type));
-    return storeIn(fieldOf(value, sources[index]!), type, { path: [...path, name], matching, old: before });
+    return storeIn(fieldOf(value, sources[index]!), type, {
+      path: [...path, name],
+      matching,
+      old: before,
+    });
   });
   const origins = old && sources.includes(-1) ? [value, old] : [value];
-  return nullWhere(allOf(origins.map((origin) => call('isnull', origin))), structFrom(to.fields, members));
+  return nullWhere(
+    allOf(origins.map((origin) => call('isnull', origin))),
+    structFrom(to.fields, members),
+  );
 }
 
 function storeMap(value: Expression, to: MapType, { path, matching }: Place): Expression {
-  const parts = [{ name: 'key', type: to.key }, { name: 'value', type: to.value }];
+  const parts = [
+    { name: 'key', type: to.key },
+    { name: 'value', type: to.value },
+  ];
   const storeEntry = (entry: Expression): Expression =>
-    structFrom(parts, parts.map(({ name, type }, index) => storeIn(fieldOf(entry, index), type, { path: [...path, name], matching })));
-  return call('map_from_entries', overElements('transform', call('map_entries', value), storeEntry));
+    structFrom(
+      parts,
+      parts.map(({ name, type }, index) =>
+        storeIn(fieldOf(entry, index), type, { path: [...path, name], matching }),
+      ),
+    );
+  return call(
+    'map_from_entries',
+    overElements('transform', call('map_entries', value), storeEntry),
+  );
 }
 
 function storeIn(value: Expression, to: DataType, place: Place): Expression {
@@ -90,7 +128,9 @@ function storeIn(value: Expression, to: DataType, place: Place): Expression {
   if (from.kind === to.kind && isNested(to)) {
     if (to.kind === 'struct') return storeStruct(value, to, place);
     if (to.kind === 'map') return storeMap(value, to, place);
-    return overElements('transform', value, (element) => storeIn(element, to.element, { path: [...path, 'element'], matching }));
+    return overElements('transform', value, (element) =>
+      storeIn(element, to.element, { path: [...path, 'element'], matching }),
+    );
   }
   if (matching === 'lossless' && !sameType(from, to) && !canWiden(from, to))
     throw mismatch(from, to, place, 'Cast the value, or overwrite the table with overwriteSchema.');
@@ -100,6 +140,11 @@ function storeIn(value: Expression, to: DataType, place: Place): Expression {
 }
 
 /** A value converted for a column or field. One that does not fit fails; none is wrapped or cut. */
-export function storeAs(value: Expression, field: Field, matching: Matching = 'name', old?: Expression): Expression {
+export function storeAs(
+  value: Expression,
+  field: Field,
+  matching: Matching = 'name',
+  old?: Expression,
+): Expression {
   return storeIn(value, asDeclared(field).type, { path: [field.name], matching, old });
 }
