@@ -32,6 +32,8 @@ async function openDatabase({
     // Its cache trusts modification times, which are too coarse for files replaced under one name.
     enable_external_file_cache: 'false',
     max_expression_depth: '10000',
+    // With fewer, a write to many partitions gives each of them several files.
+    partitioned_write_max_open_files: '2048',
     order_by_non_integer_literal: 'true',
     temp_directory: path.join(tempDir ?? tmpdir(), `silt-spill-${randomUUID()}`),
     memory_limit: typeof memoryLimit === 'number' ? `${memoryLimit}B` : memoryLimit,
@@ -64,6 +66,8 @@ export class Engine {
   private database?: Promise<Bindings.Database>;
   private readonly idle: Bindings.Connection[] = [];
   private users = 0;
+  /** Stands for the open database: a key for what is kept in it. */
+  lifetime: object = {};
 
   private constructor(readonly options: EngineOptions) {}
 
@@ -84,6 +88,7 @@ export class Engine {
     if (--this.users > 0) return;
     const { database } = this;
     this.database = undefined;
+    this.lifetime = {};
     for (const connection of this.idle.splice(0)) duckdb().disconnect_sync(connection);
     const opened = await database?.catch(() => undefined);
     if (opened) duckdb().close_sync(opened);

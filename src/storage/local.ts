@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { hasCode, messageOf, SiltError } from '../errors.js';
-import type { ByteRange, Entry, ListOptions, Storage, StoredFile } from './storage.js';
+import type { ByteRange, Entry, ListOptions, PutOptions, Storage, StoredFile } from './storage.js';
 
 // Calls that return from the page cache are synchronous, being far quicker than a trip through the
 // thread pool. Only those that wait for the disk leave the main thread.
@@ -22,7 +22,11 @@ async function attempt<T>(
   try {
     return await action();
   } catch (cause) {
-    const code = hasCode(cause, 'ENOSPC', 'EDQUOT') ? 'STORAGE_FULL' : 'STORAGE_ERROR';
+    const code = hasCode(cause, 'ENOSPC', 'EDQUOT')
+      ? 'STORAGE_FULL'
+      : hasCode(cause, 'EACCES', 'EPERM', 'EROFS')
+        ? 'STORAGE_ACCESS_DENIED'
+        : 'STORAGE_ERROR';
     throw new SiltError(code, `Cannot ${verb} ${location}: ${messageOf(cause)}`, { cause });
   }
 }
@@ -93,15 +97,17 @@ async function publish(
   location: string,
   bytes: Uint8Array,
   reveal: (from: string, to: string) => void,
+  { flush: durable = true }: PutOptions = {},
 ): Promise<StoredFile> {
   const folder = dirname(location);
   await createFolder(folder);
   const hidden = `${folder}/.${randomUUID()}.tmp`;
   try {
-    await flush(hidden, 'wx', bytes);
+    if (durable) await flush(hidden, 'wx', bytes);
+    else fs.writeFileSync(hidden, bytes);
     const stats = fs.statSync(hidden);
     reveal(hidden, location);
-    await flushFolder(folder);
+    if (durable) await flushFolder(folder);
     return describe(location, stats);
   } finally {
     fs.rmSync(hidden, { force: true });
@@ -128,11 +134,15 @@ export class LocalStorage implements Storage {
     );
   }
 
-  putIfAbsent(location: string, bytes: Uint8Array): Promise<StoredFile | undefined> {
+  putIfAbsent(
+    location: string,
+    bytes: Uint8Array,
+    options?: PutOptions,
+  ): Promise<StoredFile | undefined> {
     return attempt('write', location, async () => {
       try {
         // Unlike a rename, a link fails if the name is taken.
-        return await publish(location, bytes, fs.linkSync);
+        return await publish(location, bytes, fs.linkSync, options);
       } catch (error) {
         if (hasCode(error, 'EEXIST')) return undefined;
         throw error;

@@ -29,6 +29,11 @@ export interface ByteRange {
   readonly end: number;
 }
 
+export interface PutOptions {
+  /** False for a file that may be lost in a power cut, being only a shortcut. */
+  readonly flush?: boolean;
+}
+
 export interface Storage {
   /** Entries in order of name. A missing folder is empty. */
   list(folder: string, options?: ListOptions): Promise<Entry[]>;
@@ -36,7 +41,11 @@ export interface Storage {
   /** Undefined if there is no such file. */
   get(location: string, range?: ByteRange): Promise<Buffer | undefined>;
   /** Creates a file atomically and durably. Undefined if the name is taken. */
-  putIfAbsent(location: string, bytes: Uint8Array): Promise<StoredFile | undefined>;
+  putIfAbsent(
+    location: string,
+    bytes: Uint8Array,
+    options?: PutOptions,
+  ): Promise<StoredFile | undefined>;
   /** Creates or replaces a file atomically and durably. */
   put(location: string, bytes: Uint8Array): Promise<StoredFile>;
   /** A new local folder in which to build files that `upload` will move below `destination`. */

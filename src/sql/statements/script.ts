@@ -13,9 +13,9 @@ import { parseTransactionStatement } from './transaction.js';
 
 /** Each reads nothing unless the statement is one of its own. The more specific come first. */
 const GRAMMARS = [
+  parseRowChangeStatement,
   parseInsertStatement,
   parseQueryStatement,
-  parseRowChangeStatement,
   parseTransactionStatement,
   parsePipelineStatement,
   parseLoadStatement,
