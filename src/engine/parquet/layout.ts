@@ -1,43 +1,19 @@
 import { childTypes, isNested, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
-import type { Footer, SchemaElement, SchemaNode } from './footer.js';
+import type { Footer, SchemaNode } from './footer.js';
+import { leafType, REPEATED } from './stored-types.js';
 
 // How a file's Parquet schema relates to a table's columns, and to another file's schema.
 
-const PHYSICAL_TYPES = [
-  'boolean',
-  'int',
-  'bigint',
-  'timestamp',
-  'float',
-  'double',
-  'binary',
-  'binary',
-];
-const DECIMAL = 5;
-/** By converted type. The unsigned integers match no type of Delta's. */
-const CONVERTED_TYPES: Readonly<Record<number, string>> = {
-  6: 'date',
-  9: 'timestamp',
-  10: 'timestamp',
-  11: 'unsigned',
-  12: 'unsigned',
-  13: 'unsigned',
-  14: 'unsigned',
-  15: 'tinyint',
-  16: 'smallint',
-};
-const STORED_AS: Partial<Record<DataType['kind'], string>> = {
+const VARIANT_ANNOTATION = { field_16: { field_1: 1 } };
+/** These share a representation, so a reader takes either for the other. */
+const STORED_AS: Readonly<Record<string, string>> = {
   string: 'binary',
   timestamp_ntz: 'timestamp',
 };
-const VARIANT_ANNOTATION = { field_16: { field_1: 1 } };
-const REPEATED = 2;
 
-function storedTypeName(element: SchemaElement): string | undefined {
-  if (element.field_6 === DECIMAL) return `decimal(${element.field_8},${element.field_7 ?? 0})`;
-  if (element.field_10?.field_8) return 'timestamp';
-  return CONVERTED_TYPES[element.field_6 ?? -1] ?? PHYSICAL_TYPES[element.field_1 ?? -1];
+function representation(type: DataType | undefined): string | undefined {
+  return type && (STORED_AS[type.kind] ?? typeName(type));
 }
 
 /** A node's children that hold values, each with its type. Undefined if one has no place in `type`. */
@@ -56,8 +32,7 @@ function membersOf(node: SchemaNode, type: DataType): [SchemaNode, DataType][] |
 function holds(node: SchemaNode, type: DataType): boolean {
   if (node.element.field_3 === REPEATED) return false;
   if (type.kind === 'variant') return node.children.length > 0;
-  if (!isNested(type))
-    return storedTypeName(node.element) === (STORED_AS[type.kind] ?? typeName(type));
+  if (!isNested(type)) return representation(leafType(node.element)) === representation(type);
   return membersOf(node, type)?.every(([child, childType]) => holds(child, childType)) ?? false;
 }
 
@@ -80,9 +55,9 @@ export function hasPortableChunks({ properties, columnOrders }: Footer): boolean
 /** Equal for two nodes whose chunks are interchangeable, however their writers annotated them. */
 export function layoutKey({ name, element, children }: SchemaNode): string {
   const { field_1: physical, field_2: length, field_3: repetition, field_9: id } = element;
-  const unit =
-    element.field_10?.field_8 ?? (storedTypeName(element) === 'timestamp' && element.field_6);
-  const own = [name, physical, length ?? 0, repetition, id, storedTypeName(element), unit];
+  const stored = representation(leafType(element));
+  const unit = element.field_10?.field_8 ?? (stored === 'timestamp' && element.field_6);
+  const own = [name, physical, length ?? 0, repetition, id, stored, unit];
   return `${JSON.stringify(own)}(${children.map(layoutKey).join()})`;
 }
 

@@ -1,0 +1,161 @@
+import { readFooter, rowCountOf, sizeOf } from '../../engine/parquet/footer.js';
+import type { Footer, RowGroup } from '../../engine/parquet/footer.js';
+import { layoutKey } from '../../engine/parquet/layout.js';
+import { ROW_GROUP_ROWS } from '../../engine/parquet/write.js';
+import type { WrittenFile } from '../../engine/parquet/write.js';
+import { zOrder } from '../../engine/z-order.js';
+import type { Transaction } from '../../log/transaction.js';
+import type { AddFile } from '../../protocol/actions.js';
+import { physicalRowCount } from '../../protocol/statistics.js';
+import type { Field } from '../../protocol/types.js';
+import { extend, named, select } from '../../sql/plan.js';
+import type { Plan } from '../../sql/plan.js';
+import type { OperationContext } from '../../table/context.js';
+import { valueAt } from '../../table/measure-files.js';
+import { publishFiles } from '../../table/publish-files.js';
+import { readDataFiles, rowAttributes } from '../../table/read-files.js';
+import { rowTracking } from '../../table/row-tracking.js';
+import { publishSpliced, spliceableFooters } from '../../table/splice-file.js';
+import {
+  encodeRows,
+  partitionValuesOf,
+  stagingFolder,
+  storedColumns,
+  totalBytes,
+  totalRows,
+} from '../../table/write-files.js';
+import type { Bin } from './bins.js';
+
+/** Row groups smaller than this scan slowly, so compaction merges them and does not copy them. */
+const MIN_COPIED_ROWS = ROW_GROUP_ROWS / 4;
+
+interface Encoding {
+  /** The columns to order by, each as the exact names that lead to it. */
+  readonly keys?: readonly (readonly string[])[];
+  readonly rowGroupRows?: number;
+}
+
+/** Stages the live rows of some files as one file, in which they keep their row ids. */
+async function encode(
+  context: OperationContext,
+  transaction: Transaction,
+  files: Bin,
+  { keys = [], rowGroupRows }: Encoding = {},
+): Promise<WrittenFile[]> {
+  const { job } = context;
+  const { table, snapshot } = transaction;
+  const attributes = rowAttributes(table);
+  const tracking = rowTracking(table);
+  const stored = new Set(storedColumns(table));
+  const kept = [
+    ...table.schema.fields
+      .map((field, index) => ({ field, attribute: attributes.columns[index]! }))
+      .filter(({ field }) => stored.has(field)),
+    ...(tracking ? [tracking.rowId, tracking.commitVersion] : []).filter(({ field }) => field),
+  ];
+  const output = kept.map(({ attribute }) => attribute);
+  const values = keys.map((path) => valueAt(attributes, path));
+  const sortKeys = values.map((value) =>
+    value.kind === 'column'
+      ? { attribute: value.attribute, expression: value }
+      : named('key', value),
+  );
+  const read = select(await readDataFiles(job, snapshot, files, attributes, { tracking }), output);
+  const keyed = extend(
+    read,
+    sortKeys.filter(({ attribute }) => !output.includes(attribute)),
+  );
+  const rows: Plan =
+    keys.length > 0
+      ? select(
+          await zOrder(
+            job,
+            keyed,
+            sortKeys.map(({ attribute }) => attribute),
+          ),
+          output,
+        )
+      : read;
+  const fields = kept.map(({ field }) => field as Field);
+  const written = await encodeRows(context, table, rows, fields, {
+    folder: await stagingFolder(context, transaction),
+    rowGroupRows,
+  });
+  return written.map((file) => ({
+    ...file,
+    partitionValues: partitionValuesOf(table, files[0]!.partitionValues),
+  }));
+}
+
+/** Rewrites a bin as one file, from its decoded rows. */
+export async function reencode(
+  context: OperationContext,
+  transaction: Transaction,
+  bin: Bin,
+): Promise<AddFile[]> {
+  return publishFiles(context, transaction, await encode(context, transaction, bin), {
+    dataChange: false,
+  });
+}
+
+function haveOneLayout(footers: readonly Footer[]): boolean {
+  return new Set(footers.map(({ schema }) => schema.children.map(layoutKey).join())).size === 1;
+}
+
+/** Rewrites a bin as one file. Row groups that are large enough already are copied as bytes. */
+export async function compact(
+  context: OperationContext,
+  transaction: Transaction,
+  bin: Bin,
+): Promise<AddFile[]> {
+  const isLarge = (file: AddFile): boolean =>
+    !file.deletionVector && (physicalRowCount(file) ?? 0) >= MIN_COPIED_ROWS;
+  const footers = (await spliceableFooters(context.job, transaction, bin.filter(isLarge))) ?? [];
+  const copied = footers.flatMap(({ rowGroups }) => rowGroups);
+  if (!haveOneLayout(footers) || rowCountOf(copied) < copied.length * MIN_COPIED_ROWS)
+    return reencode(context, transaction, bin);
+  const small = bin.filter((file) => !isLarge(file));
+  const [rest] = small.length > 0 ? await encode(context, transaction, small) : [];
+  if (rest) footers.push((await readFooter(rest.localPath))!);
+  if (!haveOneLayout(footers)) return reencode(context, transaction, bin);
+  const whole = { ...footers[0]!, rowGroups: footers.flatMap(({ rowGroups }) => rowGroups) };
+  return publishSpliced(context, transaction, [whole], { ...bin[0]!, dataChange: false });
+}
+
+/** Cuts row groups into `count` runs of about equal size. */
+function cut(rowGroups: readonly RowGroup[], count: number): RowGroup[][] {
+  const total = sizeOf(rowGroups.flatMap(({ chunks }) => chunks));
+  const runs = Array.from({ length: count }, (): RowGroup[] => []);
+  let before = 0;
+  for (const group of rowGroups) {
+    const size = sizeOf(group.chunks);
+    runs[Math.floor(((before + size / 2) / total) * count)]!.push(group);
+    before += size;
+  }
+  return runs.filter((run) => run.length > 0);
+}
+
+/**
+ * Rewrites a bin in the order of some keys. The engine keeps an order only within one file, so
+ * that file is then cut into files of about the target size.
+ */
+export async function sortBin(
+  context: OperationContext,
+  transaction: Transaction,
+  bin: Bin,
+  keys: Encoding['keys'],
+  targetSize: number,
+): Promise<AddFile[]> {
+  const count = Math.max(Math.round(totalBytes(bin) / targetSize), 1);
+  const rowsPerFile = Math.ceil(totalRows(bin) / count);
+  const rowGroupRows =
+    count > 1 && rowsPerFile > 0 && rowsPerFile < ROW_GROUP_ROWS ? rowsPerFile : undefined;
+  const sorted = await encode(context, transaction, bin, { keys, rowGroupRows });
+  if (count === 1 || !sorted[0])
+    return publishFiles(context, transaction, sorted, { dataChange: false });
+  const footer = (await readFooter(sorted[0].localPath))!;
+  const pieces = cut(footer.rowGroups, Math.min(count, footer.rowGroups.length)).map(
+    (rowGroups) => ({ ...footer, rowGroups }),
+  );
+  return publishSpliced(context, transaction, pieces, { ...bin[0]!, dataChange: false });
+}
