@@ -34,6 +34,10 @@ export interface RowRange {
 export interface FileChange {
   /** One BIGINT column: the positions of the rows that change or go. Absent for all of them. */
   readonly changedRows?: Plan;
+  /** Ranges, in order of their starts, that cover the rows that change or go. */
+  readonly changed?: readonly RowRange[];
+  /** Work a row group at a time even if little can be copied. */
+  readonly piecewise?: boolean;
   /** The only columns that change, if no row goes. */
   readonly columns?: readonly Field[];
   /**
@@ -136,6 +140,20 @@ async function touchedGroups(
   );
 }
 
+/** The row groups that overlap one of the ranges, each with its rows. */
+function overlapping({ rowGroups }: Footer, ranges: readonly RowRange[]): Map<RowGroup, RowRange> {
+  const touched = new Map<RowGroup, RowRange>();
+  let end = 0;
+  let next = 0;
+  for (const group of rowGroups) {
+    const start = end;
+    end += group.rowCount;
+    while (next < ranges.length && ranges[next]!.end <= start) next++;
+    if (next < ranges.length && ranges[next]!.start < end) touched.set(group, { start, end });
+  }
+  return touched;
+}
+
 /** The positions among a row group's chunks of those that store these top-level columns, in their order. */
 function chunkPositions({ schema }: Footer, names: readonly string[]): number[] {
   const positions = new Map(leavesOf(schema).map((leaf, index) => [leaf, index]));
@@ -189,7 +207,9 @@ export async function spliceDataFile(
     return undefined;
   const [base] = (await spliceableFooters(job, transaction, [file])) ?? [];
   if (!base || (!columns && base.rowGroups.length < 2)) return undefined;
-  const touched = await touchedGroups(job, base, change.changedRows);
+  const touched = change.changed
+    ? overlapping(base, change.changed)
+    : await touchedGroups(job, base, change.changedRows);
   const encoded = columns ?? storedColumns(table);
   const positions = chunkPositions(
     base,
@@ -198,11 +218,10 @@ export async function spliceDataFile(
   const replaced = [...touched.keys()].flatMap(({ chunks }) =>
     positions.map((position) => chunks[position]!),
   );
-  if (
+  const copiesLittle =
     sizeOf(replaced) >
-    (1 - MIN_COPIED_SHARE) * sizeOf(base.rowGroups.flatMap(({ chunks }) => chunks))
-  )
-    return undefined;
+    (1 - MIN_COPIED_SHARE) * sizeOf(base.rowGroups.flatMap(({ chunks }) => chunks));
+  if (copiesLittle && !(change.piecewise && base.rowGroups.length > 1)) return undefined;
 
   const folder = await stagingFolder(context, transaction);
   let fits = true;
@@ -222,7 +241,7 @@ export async function spliceDataFile(
     fits &&= merged !== undefined;
     return merged ?? [];
   });
-  if (!fits) return undefined;
+  if (!fits || rowGroups.every((groups) => groups.length === 0)) return undefined;
   const [added] = await publishSpliced(
     context,
     transaction,
