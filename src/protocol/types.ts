@@ -92,6 +92,22 @@ export function interval(from: IntervalUnit, to: IntervalUnit = from): IntervalT
   return { kind, from, to };
 }
 
+/** Each unit in months or microseconds, largest first. */
+export const INTERVAL_UNIT_SIZE: Readonly<Record<IntervalUnit, bigint>> = {
+  year: 12n,
+  month: 1n,
+  day: 86_400_000_000n,
+  hour: 3_600_000_000n,
+  minute: 60_000_000n,
+  second: 1_000_000n,
+};
+export const INTERVAL_UNITS = Object.keys(INTERVAL_UNIT_SIZE) as readonly IntervalUnit[];
+
+/** The fields of an interval type, largest first. */
+export function intervalUnits({ from, to }: IntervalType): IntervalUnit[] {
+  return INTERVAL_UNITS.slice(INTERVAL_UNITS.indexOf(from), INTERVAL_UNITS.indexOf(to) + 1);
+}
+
 export function arrayOf(element: DataType, containsNull = true): ArrayType {
   return { kind: 'array', element, containsNull };
 }
@@ -115,6 +131,10 @@ export function fieldsOf(types: Readonly<Record<string, DataType>>): Field[] {
 
 export function isIntegral({ kind }: DataType): boolean {
   return kind === 'byte' || kind === 'short' || kind === 'integer' || kind === 'long';
+}
+
+export function integralBits({ kind }: DataType): number {
+  return kind === 'byte' ? 8 : kind === 'short' ? 16 : kind === 'integer' ? 32 : 64;
 }
 
 export function isFloating({ kind }: DataType): boolean {

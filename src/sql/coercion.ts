@@ -1,13 +1,13 @@
 import { SiltError } from '../errors.js';
 import * as types from '../protocol/types.js';
-import type { DataType, DecimalType, IntervalUnit } from '../protocol/types.js';
+import type { DataType, DecimalType } from '../protocol/types.js';
 import { describe } from './describe.js';
+import { convertLiteral, isExactLiteral, literalPrecision } from './exact-numbers.js';
 import { literal } from './expression.js';
 import type { Cast, Expression } from './expression.js';
 
 const NUMERIC_ORDER = ['byte', 'short', 'integer', 'long', 'float', 'double'];
 const DATETIME_ORDER = ['date', 'timestamp_ntz', 'timestamp'];
-const UNIT_ORDER: readonly IntervalUnit[] = ['year', 'month', 'day', 'hour', 'minute', 'second'];
 const INTEGER_DIGITS: Partial<Record<DataType['kind'], number>> = {
   byte: 3,
   short: 5,
@@ -75,7 +75,7 @@ export function widerType(left: DataType, right: DataType): DataType | undefined
     return DATETIME_ORDER.indexOf(left.kind) > DATETIME_ORDER.indexOf(right.kind) ? left : right;
   }
   if (types.isInterval(left) && types.isInterval(right) && left.kind === right.kind) {
-    const units = UNIT_ORDER.filter((unit) =>
+    const units = types.INTERVAL_UNITS.filter((unit) =>
       [left.from, left.to, right.from, right.to].includes(unit),
     );
     return types.interval(units[0]!, units.at(-1));
@@ -92,6 +92,18 @@ export function commonType(candidates: readonly DataType[], what: string): DataT
       `${what} mixes ${types.typeName(left)} and ${types.typeName(right)}. Cast them to one type.`,
     );
   }, types.VOID);
+}
+
+/** The type in which a binary operator compares or combines two values. */
+export function operandType(operator: string, left: Expression, right: Expression): DataType {
+  const beside = (operand: Expression, other: Expression): DataType =>
+    (other.type.kind === 'decimal' && literalPrecision(operand)) || operand.type;
+  const type = widerType(beside(left, right), beside(right, left));
+  if (type) return type;
+  throw new SiltError(
+    'DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES',
+    `${operator} cannot take ${types.typeName(left.type)} and ${types.typeName(right.type)}, as in ${describe(left)} and ${describe(right)}. Cast them to one type.`,
+  );
 }
 
 function childrenCast(
@@ -148,7 +160,14 @@ export function castTo(
 ): Expression {
   if (types.sameType(operand.type, type)) return operand;
   if (operand.kind === 'literal' && operand.value === null) return literal(null, type);
-  return { kind: 'cast', operand, type, mode };
+  return (
+    (isExactLiteral(operand) && convertLiteral(operand, type)) || {
+      kind: 'cast',
+      operand,
+      type,
+      mode,
+    }
+  );
 }
 
 export function explicitCast(

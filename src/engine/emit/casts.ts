@@ -1,10 +1,14 @@
-import { isFloating, isIntegral, isNested, sameType, typeName } from '../../protocol/types.js';
+import { isDatetime, isNested, sameType, STRING } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import type { Cast } from '../../sql/expression.js';
 import type { FormContext } from '../../sql/function.js';
-import { nativeCast, quoteIdentifier, quoteString, raise, sqlType } from './quote.js';
+import { castFromText } from './cast-from-text.js';
+import { castNumber } from './cast-numbers.js';
+import { castToText } from './cast-to-text.js';
+import { nativeCast, quoteIdentifier } from './quote.js';
 import { toInstant, toWallClock } from './time-zone.js';
-import { freshVariable } from './variables.js';
+import { mapList, once, unlessNull } from './variables.js';
+import { castFromVariant, castToVariant } from './variant-casts.js';
 
 export type CastContext = Pick<FormContext, 'timeZone' | 'once'>;
 
@@ -12,43 +16,35 @@ function castNested(
   sql: string,
   from: DataType,
   to: DataType,
-  mode: Cast['mode'],
-  context: CastContext,
+  inner: (value: string, from: DataType, to: DataType) => string,
 ): string {
-  const item = freshVariable();
-  const inner = (value: string, source: DataType, target: DataType): string =>
-    castSql(value, source, target, mode, context);
   if (from.kind === 'array' && to.kind === 'array')
-    return `list_transform(${sql}, lambda ${item}: ${inner(item, from.element, to.element)})`;
+    return mapList(sql, (item) => inner(item, from.element, to.element));
   if (from.kind === 'map' && to.kind === 'map') {
-    const entry = `{'key': ${inner(`struct_extract(${item}, 'key')`, from.key, to.key)}, 'value': ${inner(`struct_extract(${item}, 'value')`, from.value, to.value)}}`;
-    return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: ${entry}))`;
+    const entries = mapList(
+      `map_entries(${sql})`,
+      (entry) =>
+        `{'key': ${inner(`${entry}['key']`, from.key, to.key)}, 'value': ${inner(`${entry}['value']`, from.value, to.value)}}`,
+    );
+    return `map_from_entries(${entries})`;
   }
   if (from.kind !== 'struct' || to.kind !== 'struct') return nativeCast(sql, to);
-  return context.once(sql, (value) => {
+  return once(sql, (value) => {
     const members = to.fields.map(
       ({ name, type }, index) =>
         `${quoteIdentifier(name)} := ${inner(`struct_extract_at(${value}, ${index + 1})`, from.fields[index]!.type, type)}`,
     );
-    return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${members.join(', ')}) END`;
+    return unlessNull([value], `struct_pack(${members.join(', ')})`);
   });
 }
 
-function castFromString(
-  sql: string,
-  to: DataType,
-  mode: Cast['mode'],
-  context: CastContext,
-): string {
-  if (to.kind === 'binary') return `encode(${sql})`;
-  return context.once(sql, (text) => {
-    let parsed = `TRY_CAST(${text} AS ${sqlType(to)})`;
-    if (isIntegral(to))
-      parsed = `CASE WHEN regexp_full_match(${text}, '\\s*[+-]?\\d+\\s*') THEN ${parsed} END`;
-    if (mode === 'try') return parsed;
-    const message = `'The value ''' || ${text} || ${quoteString(`' cannot be cast to ${typeName(to)}. Use try_cast to get NULL.`)}`;
-    return `CASE WHEN ${text} IS NOT NULL THEN coalesce(${parsed}, ${raise('CAST_INVALID_INPUT', message, to)}) END`;
-  });
+function castDatetime(sql: string, from: DataType, to: DataType, timeZone: string): string {
+  if (to.kind === 'timestamp')
+    return toInstant(from.kind === 'date' ? `CAST(${sql} AS TIMESTAMP)` : sql, timeZone);
+  if (from.kind !== 'timestamp') return nativeCast(sql, to);
+  return to.kind === 'date'
+    ? nativeCast(toWallClock(sql, timeZone), to)
+    : toWallClock(sql, timeZone);
 }
 
 /** Spark's cast, for a pair of types that the analyzer allows. */
@@ -59,16 +55,20 @@ export function castSql(
   mode: Cast['mode'],
   context: CastContext,
 ): string {
+  const { timeZone } = context;
   if (sameType(from, to)) return sql;
-  if (from.kind === 'void') return nativeCast('NULL', to);
-  if (isNested(from)) return castNested(sql, from, to, mode, context);
-  if (from.kind === 'string') return castFromString(sql, to, mode, context);
-  if (from.kind === 'variant' && to.kind === 'string')
-    return `CAST(CAST(${sql} AS JSON) AS VARCHAR)`;
-  if (from.kind === 'binary' && to.kind === 'string') return `decode(${sql})`;
-  if (from.kind === 'timestamp') return nativeCast(toWallClock(sql, context.timeZone), to);
-  if (to.kind === 'timestamp') return toInstant(`CAST(${sql} AS TIMESTAMP)`, context.timeZone);
-  const value =
-    isIntegral(to) && (isFloating(from) || from.kind === 'decimal') ? `trunc(${sql})` : sql;
-  return `${mode === 'try' ? 'TRY_CAST' : 'CAST'}(${value} AS ${sqlType(to)})`;
+  if (from.kind === 'void') return nativeCast(sql === 'NULL' ? sql : `CAST(${sql} AS VARCHAR)`, to);
+  if (from.kind === 'variant') return castFromVariant(sql, to, mode);
+  if (to.kind === 'variant') return castToVariant(sql);
+  if (to.kind === 'string')
+    return castToText(sql, from, timeZone, (value) =>
+      castSql(value, { kind: 'variant' }, STRING, mode, context),
+    );
+  if (from.kind === 'string') return castFromText(sql, to, mode, timeZone);
+  if (isNested(from))
+    return castNested(sql, from, to, (value, source, target) =>
+      castSql(value, source, target, mode, context),
+    );
+  if (isDatetime(from) && isDatetime(to)) return castDatetime(sql, from, to, timeZone);
+  return castNumber(sql, from, to, mode);
 }

@@ -8,6 +8,13 @@ export function quoteString(text: string): string {
   return text.includes('\0') ? `(${quoted.replaceAll('\0', "' || chr(0) || '")})` : quoted;
 }
 
+/** The text of SQL that is one string literal. */
+export function unquoteString(sql: string): string | undefined {
+  if (!sql.startsWith("'") || !sql.endsWith("'")) return undefined;
+  const text = sql.slice(1, -1).replaceAll("''", "'");
+  return quoteString(text) === sql ? text : undefined;
+}
+
 export function quoteIdentifier(name: string): string {
   return `"${name.replaceAll('"', '""').replaceAll('\0', '\uFFFD') || ' '}"`;
 }
@@ -62,6 +69,10 @@ export function nativeCast(sql: string, type: DataType): string {
   return `CAST(${sql} AS ${sqlType(type)})`;
 }
 
+export function tryCast(sql: string, type: DataType): string {
+  return `TRY_${nativeCast(sql, type)}`;
+}
+
 export const RAISED = /<silt:([\w.]+)>([\s\S]*)<\/silt>/;
 
 /**
@@ -74,4 +85,16 @@ export function raise(code: ErrorCode, messageSql: string, type: DataType): stri
     `CAST(CAST(concat('<silt:${code}>', ${messageSql}, '</silt>') AS INTEGER) AS VARCHAR)`,
     type,
   );
+}
+
+/** Like `raise`, with a message that quotes a value. Where the value is NULL, so is the result. */
+export function raiseAbout(
+  code: ErrorCode,
+  before: string,
+  valueSql: string,
+  after: string,
+  type: DataType,
+): string {
+  const message = `${quoteString(`<silt:${code}>${before}`)} || ${valueSql} || ${quoteString(`${after}</silt>`)}`;
+  return nativeCast(`CAST(CAST(${message} AS INTEGER) AS VARCHAR)`, type);
 }

@@ -1,18 +1,116 @@
-import { quoteString } from './quote.js';
+import { quoteString, unquoteString } from './quote.js';
+import { once, share } from './variables.js';
 
 // Every connection stays in UTC, so that INT96 values and partition values never shift. The
-// session's zone is applied by these two alone.
+// session's zone is applied by this file alone.
 
-/** The wall-clock TIMESTAMP that an instant shows in a zone. */
-export function toWallClock(instant: string, timeZone: string): string {
-  return timeZone === 'UTC'
-    ? `make_timestamp(epoch_us(${instant}))`
-    : `timezone(${quoteString(timeZone)}, ${instant})`;
+/** Java's zones with one offset, which the engine does not know. Groups: sign, hours, minutes, seconds. */
+const FIXED_ZONE =
+  '^(?:Z|UTC?|GMT|(?:UTC?|GMT)?([+-])(0?\\d|1[0-8])(?::?([0-5]\\d)(?::?([0-5]\\d))?)?)$';
+const DAY = 86_400_000_000;
+
+/** The offset in microseconds of a zone that never changes it. */
+function fixedOffset(timeZone: string): number | undefined {
+  const match = new RegExp(FIXED_ZONE).exec(timeZone);
+  if (!match) return undefined;
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = match;
+  return (
+    (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * (sign === '-' ? -1e6 : 1e6)
+  );
 }
 
-/** The instant at which a zone's clocks show a TIMESTAMP. */
+function offsetSql(zone: string): string {
+  return once(`regexp_extract(${zone}, '${FIXED_ZONE}', ['sign', 'h', 'm', 's'])`, (parts) => {
+    const part = (name: string): string => `CAST('0' || ${parts}['${name}'] AS BIGINT)`;
+    return `(${part('h')} * 3600 + ${part('m')} * 60 + ${part('s')}) * if(${parts}['sign'] = '-', -1000000, 1000000)`;
+  });
+}
+
+/** Writes a conversion for a zone given as SQL. `fixed` gets a term such as `+ 3600000000`, or nothing. */
+function byZone(
+  value: string,
+  zoneSql: string,
+  sign: '+' | '-',
+  fixed: (value: string, shift: string) => string,
+  region: (value: string, zone: string) => string,
+): string {
+  const name = unquoteString(zoneSql);
+  if (name === undefined)
+    return share(
+      [value, zoneSql],
+      (time, zone) =>
+        `CASE WHEN regexp_matches(${zone}, '${FIXED_ZONE}') THEN ${fixed(time, ` ${sign} ${offsetSql(zone)}`)} ELSE ${region(time, zone)} END`,
+    );
+  const offset = fixedOffset(name);
+  if (offset === undefined) return region(value, zoneSql);
+  return fixed(value, offset === 0 ? '' : ` ${sign} ${offset}`);
+}
+
+/** The wall-clock TIMESTAMP that an instant shows in a zone that is given as SQL. */
+export function wallClockIn(instant: string, zoneSql: string): string {
+  return byZone(
+    instant,
+    zoneSql,
+    '+',
+    (time, shift) => `make_timestamp(epoch_us(${time})${shift})`,
+    (time, zone) => `timezone(${zone}, ${time})`,
+  );
+}
+
+/** Of a time that occurs twice the engine takes the later, and Java the one that `guess` names. */
+function resolve(wallClock: string, zone: string, guess: string, otherwise: string): string {
+  return once(
+    `make_timestamptz(${guess})`,
+    (instant) =>
+      `CASE WHEN timezone(${zone}, ${instant}) = ${wallClock} THEN ${instant} ELSE ${otherwise} END`,
+  );
+}
+
+/** The first instant at which clocks show a TIMESTAMP, in a zone that is given as SQL. */
+export function instantIn(wallClock: string, zoneSql: string): string {
+  return byZone(
+    wallClock,
+    zoneSql,
+    '-',
+    (time, shift) => `make_timestamptz(epoch_us(${time})${shift})`,
+    (value, zone) =>
+      once(value, (time) =>
+        resolve(
+          time,
+          zone,
+          `epoch_us(timezone(${zone}, ${time} - to_days(1))) + ${DAY}`,
+          `timezone(${zone}, ${time})`,
+        ),
+      ),
+  );
+}
+
+export function toWallClock(instant: string, timeZone: string): string {
+  return wallClockIn(instant, quoteString(timeZone));
+}
+
 export function toInstant(wallClock: string, timeZone: string): string {
-  return timeZone === 'UTC'
-    ? `make_timestamptz(epoch_us(${wallClock}))`
-    : `timezone(${quoteString(timeZone)}, ${wallClock})`;
+  return instantIn(wallClock, quoteString(timeZone));
+}
+
+/** Changes an instant by its wall clock. As in Java, it keeps its offset where the new time allows. */
+export function changeWallClock(
+  value: string,
+  timeZone: string,
+  change: (wallClock: string) => string,
+): string {
+  if (fixedOffset(timeZone) !== undefined)
+    return toInstant(change(toWallClock(value, timeZone)), timeZone);
+  return once(value, (instant) =>
+    once(toWallClock(instant, timeZone), (before) =>
+      once(change(before), (after) =>
+        resolve(
+          after,
+          quoteString(timeZone),
+          `epoch_us(${instant}) + (epoch_us(${after}) - epoch_us(${before}))`,
+          toInstant(after, timeZone),
+        ),
+      ),
+    ),
+  );
 }

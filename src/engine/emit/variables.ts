@@ -5,16 +5,50 @@ export function freshVariable(): string {
   return `v${++lastVariable}`;
 }
 
-/** Beyond this length a value is named and not repeated, which keeps nested calls linear. */
-const MAX_REPEATED_LENGTH = 300;
+/** A name or a literal, which costs nothing to repeat. */
+const SIMPLE = /^(?:\w+|'[^']*'|CAST\((?:\w+|'[^']*') AS \w+(?:\(\d+,\d+\))?\))$/;
+
+/** Lets `use` name values many times, without the SQL growing or a random value changing. */
+export function share(values: readonly string[], use: (...names: string[]) => string): string {
+  const names = values.map((sql) => (SIMPLE.test(sql) ? sql : freshVariable()));
+  const bound = values.flatMap((sql, index) => (sql === names[index] ? [] : [index]));
+  const body = use(...names);
+  if (bound.length === 0) return body;
+  // The engine allows neither of these inside a lambda.
+  if (/\(SELECT |\bunnest\(/.test(body)) return use(...values.map((sql) => `(${sql})`));
+  const list = (items: readonly string[]): string => bound.map((index) => items[index]).join(', ');
+  return `invoke(lambda ${list(names)}: ${body}, ${list(values)})`;
+}
 
 export function once(sql: string, use: (value: string) => string): string {
-  const isVolatile = /\b(random|uuid)\(/.test(sql);
-  if (sql.length <= MAX_REPEATED_LENGTH && !isVolatile) return use(sql);
-  const name = freshVariable();
-  const body = use(name);
-  // The engine allows no subquery inside a lambda.
-  return body.includes('(SELECT ')
-    ? use(sql)
-    : `list_transform([${sql}], lambda ${name}: ${body})[1]`;
+  return share([sql], use);
+}
+
+/** `sql`, or NULL where any of `values` is NULL. */
+export function unlessNull(values: readonly string[], sql: string): string {
+  const tests = values
+    .filter((value) => !/^(?:\d+|'[^']*')$/.test(value))
+    .map((value) => `${value} IS NOT NULL`);
+  return tests.length > 0 ? `CASE WHEN ${tests.join(' AND ')} THEN ${sql} END` : sql;
+}
+
+/** Applies `map` to each item of a list. */
+export function mapList(list: string, map: (item: string) => string): string {
+  const item = freshVariable();
+  return `list_transform(${list}, lambda ${item}: ${map(item)})`;
+}
+
+/** Folds a list into a value of the type of `initial`. */
+export function foldList(
+  list: string,
+  initial: string,
+  step: (state: string, item: string) => string,
+): string {
+  const [state, item] = [freshVariable(), freshVariable()];
+  return `list_reduce(${list}, lambda ${state}, ${item}: ${step(state, item)}, ${initial})`;
+}
+
+/** Joins a list of strings, leaving out NULLs. An empty list gives the empty string. */
+export function joinList(list: string, separator = "''"): string {
+  return `array_to_string(${list}, ${separator})`;
 }

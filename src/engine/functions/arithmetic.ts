@@ -1,26 +1,188 @@
-import { DOUBLE, isNumeric } from '../../protocol/types.js';
-import { unify } from '../../sql/coercion.js';
-import type { FunctionDefinition } from '../../sql/function.js';
-import { nativeCast } from '../emit/quote.js';
-import { argumentAs, operator, wrongType } from './define.js';
+import {
+  DOUBLE,
+  isFloating,
+  isIntegral,
+  isInterval,
+  isNumeric,
+  LONG,
+} from '../../protocol/types.js';
+import type { DataType, DecimalType } from '../../protocol/types.js';
+import { asDecimal, castTo, operandType } from '../../sql/coercion.js';
+import { literalPrecision } from '../../sql/exact-numbers.js';
+import type { Expression } from '../../sql/expression.js';
+import type { Binding, CallSite, FunctionDefinition } from '../../sql/function.js';
+import { asLong, unscaled, wrapped } from '../emit/numbers.js';
+import { nativeCast, raise } from '../emit/quote.js';
+import { once, share } from '../emit/variables.js';
+import { bindDatetimeOperator } from './datetime/operators.js';
+import { alignedType, DECIMAL_RULES } from './decimal-arithmetic.js';
+import { checkArity, generic, numericArgument, operator, shared, wrongOperands } from './define.js';
 
-function arithmetic(name: string): FunctionDefinition {
+type Operator = keyof typeof DECIMAL_RULES;
+
+function isPositiveLiteral(expression: Expression): boolean {
+  return expression.kind === 'literal' && Number(expression.value) > 0;
+}
+
+/** Both operands as one integral or floating type, or as two decimals. */
+function numericOperands(site: CallSite): Expression[] {
+  const common = operandType(site.name, site.args[0]!, site.args[1]!);
+  const type = common.kind === 'void' ? DOUBLE : common;
+  if (!isNumeric(type)) throw wrongOperands(site, 'numbers');
+  return site.args.map((operand) =>
+    castTo(
+      operand,
+      type.kind === 'decimal' && operand.type.kind !== 'void'
+        ? (literalPrecision(operand) ?? asDecimal(operand.type))
+        : type,
+    ),
+  );
+}
+
+/** The engine gives an infinity or NaN where Spark refuses a floating divisor of zero. */
+function floatingDivision(name: '/' | '%', args: readonly Expression[]): Binding {
+  const { type } = args[0]!;
+  if (isPositiveLiteral(args[1]!)) return { args, type, form: ([a, b]) => `${a} ${name} ${b}` };
+  const failure =
+    name === '/'
+      ? raise('DIVIDE_BY_ZERO', "'Division by zero. Use try_divide to get NULL.'", type)
+      : raise('REMAINDER_BY_ZERO', "'Remainder by zero. Use try_mod to get NULL.'", type);
+  return {
+    args,
+    type,
+    form: shared(
+      ([a, b]) =>
+        `CASE WHEN ${b} = 0 AND ${a} IS NOT NULL THEN ${failure} ELSE ${a} ${name} ${b} END`,
+    ),
+  };
+}
+
+function bindNumeric(name: Operator, site: CallSite): Binding {
+  const args = numericOperands(site);
+  const { type } = args[0]!;
+  if (type.kind === 'decimal') {
+    const operation = DECIMAL_RULES[name](type, args[1]!.type as DecimalType);
+    return { args, type: operation.type, form: ([a, b]) => operation.sql(a!, b!) };
+  }
+  if (name === '/')
+    return floatingDivision(
+      name,
+      args.map((operand) => castTo(operand, DOUBLE)),
+    );
+  if (name === '%' && isFloating(type)) return floatingDivision(name, args);
+  // The engine overflows on the least integer modulo -1.
+  if (name === '%' && !isPositiveLiteral(args[1]!))
+    return {
+      args,
+      type,
+      form: ([a, b]) =>
+        `${a} % ${once(b!, (divisor) => `if(${divisor} = -1, -${divisor}, ${divisor})`)}`,
+    };
+  return { args, type, form: ([a, b]) => `${a} ${name} ${b}` };
+}
+
+function bindOperator(name: Operator, site: CallSite): Binding {
+  checkArity(site, 2);
+  return bindDatetimeOperator(name, site) ?? bindNumeric(name, site);
+}
+
+function attempted(names: string, name: Operator): FunctionDefinition {
+  return generic(`${names}(left, right)`, (site) => {
+    const binding = bindOperator(name, site);
+    const divides = name === '/' || name === '%';
+    return {
+      ...binding,
+      form: shared(
+        ([a, b], context) =>
+          `try(${binding.form([a!, divides ? `nullif(${b}, 0)` : b!], context)})`,
+      ),
+    };
+  });
+}
+
+function bindIntegralDivision(site: CallSite): Binding {
+  checkArity(site, 2);
+  const [left, right] = site.args.map(({ type }) => type) as [DataType, DataType];
+  if (isInterval(left) && left.kind === right.kind)
+    return { args: site.args, type: LONG, form: ([a, b]) => asLong(`${a} // ${b}`) };
+  const args = site.args.every(({ type }) => type.kind === 'void')
+    ? site.args
+    : numericOperands(site);
+  const [first, second] = args.map(({ type }) => type) as [DataType, DataType];
+  if (isFloating(first)) throw wrongOperands(site, 'integers or decimals');
+  if (first.kind !== 'decimal')
+    return {
+      args: args.map((operand) => castTo(operand, LONG)),
+      type: LONG,
+      form: ([a, b]) => `${a} // ${b}`,
+    };
+  const aligned = alignedType(first, asDecimal(second));
+  return {
+    args,
+    type: LONG,
+    form: (values) =>
+      asLong(
+        wrapped(
+          values.map((value) => unscaled(nativeCast(value, aligned), aligned)).join(' // '),
+          64,
+        ),
+      ),
+  };
+}
+
+function bindPositiveModulo(site: CallSite): Binding {
+  checkArity(site, 2);
+  const { args, type, form } = bindNumeric('%', site);
+  return {
+    args,
+    type,
+    form: ([a, b], context) =>
+      share([a!, b!], (value, divisor) =>
+        once(form([value, divisor], context), (rest) =>
+          nativeCast(
+            `CASE WHEN ${rest} < 0 AND ${divisor} > 0 THEN (${rest} + ${divisor}) % ${divisor} ELSE ${rest} END`,
+            type,
+          ),
+        ),
+      ),
+  };
+}
+
+function signed(text: string, form: (value: string) => string): FunctionDefinition {
+  return generic(text, (site) => {
+    checkArity(site, 1);
+    const operand = isInterval(site.args[0]!.type) ? site.args[0]! : numericArgument(site, 0);
+    return { args: [operand], type: operand.type, form: ([value]) => form(value!) };
+  });
+}
+
+function bitwise(name: string, form: (a: string, b: string) => string): FunctionDefinition {
   return operator(name, (site) => {
-    const args =
-      name === '/'
-        ? site.args.map((_, index) => argumentAs(site, index, DOUBLE))
-        : unify(site.args, name);
-    const { type } = args[0]!;
-    if (!isNumeric(type)) throw wrongType(site, 0, 'a number');
-    return { args, type, form: ([left, right]) => nativeCast(`${left} ${name} ${right}`, type) };
+    const type = operandType(name, site.args[0]!, site.args[1]!);
+    if (!isIntegral(type) && type.kind !== 'void') throw wrongOperands(site, 'integers');
+    const args = site.args.map((operand) =>
+      castTo(operand, isIntegral(type) ? type : { kind: 'integer' }),
+    );
+    return { args, type: args[0]!.type, form: ([a, b]) => form(a!, b!) };
   });
 }
 
 export const ARITHMETIC: readonly FunctionDefinition[] = [
-  ...['+', '-', '*', '/', '%'].map(arithmetic),
-  operator('negative', ({ args }) => ({
-    args,
-    type: args[0]!.type,
-    form: ([value]) => `- ${value}`,
-  })),
+  ...(['+', '-', '*', '/', '%'] as const).map((name) =>
+    operator(name, (site) => bindOperator(name, site)),
+  ),
+  bitwise('&', (a, b) => `${a} & ${b}`),
+  bitwise('|', (a, b) => `${a} | ${b}`),
+  bitwise('^', (a, b) => `xor(${a}, ${b})`),
+  generic('div(dividend, divisor)', bindIntegralDivision),
+  generic('mod(dividend, divisor)', (site) => bindOperator('%', site)),
+  generic('pmod(dividend, divisor)', bindPositiveModulo),
+  attempted('try_add', '+'),
+  attempted('try_subtract', '-'),
+  attempted('try_multiply', '*'),
+  attempted('try_divide', '/'),
+  attempted('try_mod', '%'),
+  signed('negative(expr)', (value) => `- ${value}`),
+  signed('positive(expr)', (value) => value),
+  signed('abs(expr)', (value) => `abs(${value})`),
 ];

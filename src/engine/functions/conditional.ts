@@ -1,16 +1,36 @@
-import { asCondition, unify } from '../../sql/coercion.js';
+import { SiltError } from '../../errors.js';
+import { BOOLEAN, DOUBLE, FLOAT, typeName, VOID } from '../../protocol/types.js';
+import { castTo, unify } from '../../sql/coercion.js';
+import { intLiteral, literal } from '../../sql/expression.js';
+import type { Expression } from '../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../sql/function.js';
-import { checkArity, generic, operator } from './define.js';
+import {
+  argumentAs,
+  checkArity,
+  checkOrderable,
+  generic,
+  labelled,
+  native,
+  operator,
+  sameAs,
+  shared,
+  wrongType,
+} from './define.js';
 
-function bindCase({ args: written }: CallSite): Binding {
-  const isCondition = (index: number): boolean => index % 2 === 0 && index < written.length - 1;
+const NULL = literal(null, VOID);
+
+function bindCase(site: CallSite): Binding {
+  const isCondition = (index: number): boolean => index % 2 === 0 && index < site.args.length - 1;
   const results = unify(
-    written.filter((_, index) => !isCondition(index)),
+    site.args.filter((_, index) => !isCondition(index)),
     'CASE',
   );
-  const args = written.map((argument, index) =>
-    isCondition(index) ? asCondition(argument, 'WHEN') : results[Math.floor(index / 2)]!,
-  );
+  const args = site.args.map((argument, index) => {
+    if (!isCondition(index)) return results[Math.floor(index / 2)]!;
+    if (argument.type.kind !== 'boolean' && argument.type.kind !== 'void')
+      throw wrongType(site, index, 'boolean');
+    return castTo(argument, BOOLEAN);
+  });
   const keyword = (index: number): string =>
     isCondition(index) ? 'WHEN' : index % 2 ? 'THEN' : 'ELSE';
   return {
@@ -20,15 +40,90 @@ function bindCase({ args: written }: CallSite): Binding {
   };
 }
 
+function bindCoalesce(site: CallSite): Binding {
+  const args = unify(site.args, site.name);
+  return { args, type: args[0]!.type, form: native('coalesce') };
+}
+
+function bindNullIf(site: CallSite, value: Expression, other: Expression): Binding {
+  const compared = site.call('=', value, other);
+  if (compared.kind !== 'call') return sameAs(compared);
+  const { type } = compared.args[0]!;
+  return {
+    args: [value, compared.args[1]!],
+    type: value.type,
+    form: shared(
+      ([own, theirs], context) =>
+        `CASE WHEN ${context.cast(own!, value.type, type)} = ${theirs} THEN NULL ELSE ${own} END`,
+    ),
+  };
+}
+
+function extreme(name: string): FunctionDefinition {
+  return generic(`${name}(expr, expr, ...)`, (site) => {
+    checkArity(site, 2, Infinity);
+    const kinds = new Set(site.args.map(({ type }) => type.kind).filter((kind) => kind !== 'void'));
+    if (kinds.has('string') && kinds.size > 1)
+      throw new SiltError(
+        'DATATYPE_MISMATCH.DATA_DIFF_TYPES',
+        `${name} mixes ${site.args.map(({ type }) => typeName(type)).join(', ')}. Cast them to one type.`,
+      );
+    const args = unify(site.args, name);
+    checkOrderable(name, args[0]!.type);
+    return { args, type: args[0]!.type, form: native(name) };
+  });
+}
+
+/** Oracle's DECODE: `decode(expr, search, result, ..., default)`. */
+export function bindSearch(site: CallSite): Binding {
+  const [subject, ...rest] = site.args;
+  const args = rest.map((argument, index) =>
+    index % 2 === 0 && index < rest.length - 1 ? site.call('<=>', subject!, argument) : argument,
+  );
+  return bindCase({
+    ...site,
+    args: rest.length % 2 ? args : [...args, literal(null, { kind: 'string' })],
+  });
+}
+
+function withArity(
+  text: string,
+  count: number,
+  bind: (site: CallSite, ...args: Expression[]) => Binding,
+): FunctionDefinition {
+  return generic(text, (site) => {
+    checkArity(site, count);
+    return bind(site, ...site.args);
+  });
+}
+
 export const CONDITIONAL: readonly FunctionDefinition[] = [
   operator('case', bindCase),
-  generic('if|iff(condition, ifTrue, ifFalse)', (site) => {
-    checkArity(site, 3);
-    return bindCase(site);
-  }),
+  labelled(
+    withArity('if|iff(condition, ifTrue, ifFalse)', 3, bindCase),
+    (args) => `(IF(${args.join(', ')}))`,
+  ),
   generic('coalesce(expr, ...)', (site) => {
     checkArity(site, 1, Infinity);
-    const args = unify(site.args, site.name);
-    return { args, type: args[0]!.type, form: (values) => `coalesce(${values.join(', ')})` };
+    return bindCoalesce(site);
   }),
+  withArity('nvl|ifnull(expr, ifNull)', 2, bindCoalesce),
+  withArity('nvl2(expr, ifNotNull, ifNull)', 3, (site, value, ...results) =>
+    bindCase({ ...site, args: [site.call('isnotnull', value), ...results] }),
+  ),
+  withArity('nullif(expr, other)', 2, bindNullIf),
+  withArity('nullifzero(expr)', 1, (site, value) => bindNullIf(site, value, intLiteral(0))),
+  withArity('zeroifnull(expr)', 1, (site, value = NULL) =>
+    bindCoalesce({ ...site, args: [value, intLiteral(0)] }),
+  ),
+  withArity('nanvl(expr, ifNaN)', 2, (site) => {
+    const type = site.args.every((argument) => argument.type.kind === 'float') ? FLOAT : DOUBLE;
+    return {
+      args: [argumentAs(site, 0, type), argumentAs(site, 1, type)],
+      type,
+      form: shared(([value, other]) => `CASE WHEN isnan(${value}) THEN ${other} ELSE ${value} END`),
+    };
+  }),
+  extreme('greatest'),
+  extreme('least'),
 ];

@@ -1,10 +1,21 @@
 import { SiltError } from '../../errors.js';
-import { isDatetime, isNested, isNumeric, typeName } from '../../protocol/types.js';
+import {
+  containsType,
+  DOUBLE,
+  isDatetime,
+  isIntegral,
+  isNested,
+  isNumeric,
+  typeName,
+} from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { castTo } from '../../sql/coercion.js';
 import { describe } from '../../sql/describe.js';
-import type { Expression } from '../../sql/expression.js';
-import type { CallSite, Form, FunctionDefinition } from '../../sql/function.js';
+import type { Expression, Literal } from '../../sql/expression.js';
+import type { Binding, CallSite, Form, FunctionDefinition } from '../../sql/function.js';
+import type { LiteralValue } from '../../sql/syntax.js';
+import { nativeCast } from '../emit/quote.js';
+import { share, unlessNull } from '../emit/variables.js';
 
 export function checkArity({ name, args }: CallSite, least: number, most = least): void {
   if (args.length >= least && args.length <= most) return;
@@ -22,6 +33,21 @@ export function wrongType({ name, args }: CallSite, index: number, wanted: strin
     'DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE',
     `Argument ${index + 1} of ${name} must be ${wanted}, but ${describe(argument)} is ${typeName(argument.type)}.`,
   );
+}
+
+export function wrongOperands({ name, args }: CallSite, wanted: string): SiltError {
+  return new SiltError(
+    'DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE',
+    `${name} takes ${wanted}, not ${args.map(({ type }) => typeName(type)).join(' and ')}.`,
+  );
+}
+
+export function checkOrderable(name: string, type: DataType): void {
+  if (containsType(type, ({ kind }) => kind === 'map' || kind === 'variant'))
+    throw new SiltError(
+      'DATATYPE_MISMATCH.INVALID_ORDERING_TYPE',
+      `${name} cannot compare values of type ${typeName(type)}.`,
+    );
 }
 
 function castsImplicitly(from: DataType, to: DataType): boolean {
@@ -42,32 +68,144 @@ export function argumentAs(site: CallSite, index: number, type: DataType): Expre
   return castTo(argument, type);
 }
 
+/** A numeric argument as it is; a string or NULL as a double. */
+export function numericArgument(site: CallSite, index: number): Expression {
+  const argument = site.args[index]!;
+  return isNumeric(argument.type) ? argument : argumentAs(site, index, DOUBLE);
+}
+
+/** The value of a literal, or of literals that are joined or cast; undefined for anything else. */
+export function constantOf(expression: Expression): LiteralValue | undefined {
+  if (expression.kind === 'literal') return expression.value;
+  if (expression.kind === 'cast') {
+    const value = constantOf(expression.operand);
+    const [from, to] = [expression.operand.type, expression.type];
+    if (value === null || value === undefined || (from.kind === to.kind && to.kind === 'string'))
+      return value;
+    if (isIntegral(from) && to.kind === 'string') return String(value);
+    return to.kind === 'integer' && /^-?\d{1,9}$/.test(String(value)) ? Number(value) : undefined;
+  }
+  if (
+    expression.kind !== 'call' ||
+    expression.name !== 'concat' ||
+    expression.type.kind !== 'string'
+  )
+    return undefined;
+  const parts = expression.args.map(constantOf);
+  if (parts.includes(undefined)) return undefined;
+  return parts.includes(null) ? null : parts.join('');
+}
+
+/** An argument that must be known before any row is read, as text; null if it is NULL. */
+export function constantArgument(site: CallSite, index: number): string | null {
+  const value = constantOf(site.args[index]!);
+  if (value !== undefined) return value === null ? null : String(value);
+  throw unsupported(
+    `Argument ${index + 1} of ${site.name} must be a literal, not ${describe(site.args[index]!)}.`,
+  );
+}
+
+export const UNSUPPORTED = 'UNSUPPORTED_FEATURE.FUNCTION_ARGUMENT';
+
+/** For an argument that Spark takes, but for which the engine cannot give Spark's answer. */
+export function unsupported(message: string): SiltError {
+  return new SiltError(UNSUPPORTED, message);
+}
+
+export function nullOf(type: DataType): Form {
+  return () => nativeCast('NULL', type);
+}
+
 /** Splits `name|synonym(a, b[, c])` into names and usage. */
 export function signature(text: string): Pick<FunctionDefinition, 'names' | 'usage'> {
   const open = text.indexOf('(');
   return { names: text.slice(0, open).split('|'), usage: text.slice(open + 1, -1) };
 }
 
+/** A parameter's type, or the value that it takes when it is left out. */
+export type Parameter = DataType | Literal;
+
+/** The arguments, counted and cast, with defaults filled in. Brackets in `usage` mark optional ones. */
+export function bindArguments(
+  site: CallSite,
+  usage: string,
+  parameters: readonly Parameter[],
+): { args: Expression[]; written: Expression[] } {
+  checkArity(site, parameters.length - (usage.split('[').length - 1), parameters.length);
+  const defaults = parameters
+    .slice(site.args.length)
+    .filter((parameter) => parameter.kind === 'literal');
+  const given = site.args.map((_, index) => {
+    const parameter = parameters[index]!;
+    return argumentAs(site, index, parameter.kind === 'literal' ? parameter.type : parameter);
+  });
+  return { args: [...given, ...defaults], written: [...site.args, ...defaults] };
+}
+
+/** A function with fixed parameter types, whose form depends on its arguments, such as a pattern. */
+export function compiled(
+  text: string,
+  parameters: readonly Parameter[],
+  type: DataType,
+  compile: (site: CallSite) => Form,
+): FunctionDefinition {
+  return generic(text, (site) => {
+    const bound = bindArguments(site, text, parameters);
+    return { ...bound, type, form: compile({ ...site, args: bound.args }) };
+  });
+}
+
 /** A function with fixed parameter types. Parameters that `text` puts in brackets are optional. */
 export function scalar(
   text: string,
-  parameters: readonly DataType[],
+  parameters: readonly Parameter[],
   type: DataType,
   form: Form,
 ): FunctionDefinition {
-  const head = signature(text);
-  const optional = head.usage.split('[').length - 1;
+  return compiled(text, parameters, type, () => form);
+}
+
+/** A form that calls one of the engine's functions with the same arguments. */
+export function native(name: string): Form {
+  return (args) => `${name}(${args.join(', ')})`;
+}
+
+/** A form that may name each argument many times. */
+export function shared(form: Form): Form {
+  return (args, context) => share(args, (...names) => form(names, context));
+}
+
+/** Like `shared`, and NULL where any argument is NULL. */
+export function strict(form: Form): Form {
+  return shared((args, context) => unlessNull(args, form(args, context)));
+}
+
+/** The value of another expression, under this call's own name. */
+export function sameAs(expression: Expression): Binding {
+  return { args: [expression], type: expression.type, form: ([sql]) => sql! };
+}
+
+/** The same function, with Spark's own spelling of it in a column's name. */
+export function labelled(
+  definition: FunctionDefinition,
+  label: (args: string[], name: string) => string,
+): FunctionDefinition {
   return {
-    ...head,
-    bind(site) {
-      checkArity(site, parameters.length - optional, parameters.length);
-      return {
-        args: site.args.map((_, index) => argumentAs(site, index, parameters[index]!)),
-        type,
-        form,
-      };
-    },
+    ...definition,
+    bind: (site) => ({
+      ...definition.bind(site),
+      label: (args: string[]) => label(args, site.name),
+    }),
   };
+}
+
+/** Picks between the definitions of one name by its arguments. */
+export function overloaded(
+  usual: FunctionDefinition,
+  other: FunctionDefinition,
+  isOther: (site: CallSite) => boolean,
+): FunctionDefinition {
+  return { ...usual, bind: (site) => (isOther(site) ? other : usual).bind(site) };
 }
 
 /** A function that works out its own types. */

@@ -1,22 +1,86 @@
-import { BOOLEAN, STRING } from '../../protocol/types.js';
-import { unify } from '../../sql/coercion.js';
-import type { FunctionDefinition } from '../../sql/function.js';
-import { argumentAs, checkArity, generic, operator, scalar } from './define.js';
+import { BOOLEAN, DOUBLE, isIntegral, LONG } from '../../protocol/types.js';
+import type { DataType } from '../../protocol/types.js';
+import { castTo, commonType, operandType } from '../../sql/coercion.js';
+import { convertLiteral, isExactLiteral } from '../../sql/exact-numbers.js';
+import type { Rounding } from '../../sql/exact-numbers.js';
+import { literal } from '../../sql/expression.js';
+import type { Expression } from '../../sql/expression.js';
+import type { Binding, CallSite, FunctionDefinition } from '../../sql/function.js';
+import { argumentAs, checkArity, checkOrderable, generic, operator, scalar } from './define.js';
 
-function comparison(name: string, sql = name): FunctionDefinition {
-  return operator(name, (site) => ({
-    args: unify(site.args, `The comparison ${name}`),
+/** How a literal on the right may be rounded to the left side's type without changing the answer. */
+const ROUNDING: Readonly<Record<string, Rounding>> = {
+  '>': 'floor',
+  '<=': 'floor',
+  '>=': 'ceiling',
+  '<': 'ceiling',
+};
+const MIRRORED = { exact: 'exact', floor: 'ceiling', ceiling: 'floor' } as const;
+
+/** A literal in the exact numeric type of what it is compared with, so that the column stays bare. */
+function narrowed(
+  value: Expression,
+  type: DataType,
+  rounding: Rounding = 'exact',
+): Expression | undefined {
+  if (!isIntegral(type) && type.kind !== 'decimal') return undefined;
+  if (value.kind !== 'literal') return undefined;
+  if (value.value === null) return value.type.kind === 'void' ? literal(null, type) : undefined;
+  if (isIntegral(type) && value.type.kind === 'string' && /^-?\d{1,18}$/.test(String(value.value)))
+    return convertLiteral(literal(BigInt(String(value.value)), LONG), type);
+  return isExactLiteral(value) ? convertLiteral(value, type, rounding) : undefined;
+}
+
+function comparedOperands({ name, args }: CallSite): Expression[] {
+  const [left, right] = args as [Expression, Expression];
+  const type = operandType(name, left, right);
+  checkOrderable(name, type);
+  const rounding = ROUNDING[name] ?? 'exact';
+  const onRight = narrowed(right, left.type, rounding);
+  if (onRight) return [left, onRight];
+  const onLeft = narrowed(left, right.type, MIRRORED[rounding]);
+  return onLeft ? [onLeft, right] : [castTo(left, type), castTo(right, type)];
+}
+
+function bindComparison(site: CallSite, sql: string): Binding {
+  return {
+    args: comparedOperands(site),
     type: BOOLEAN,
     form: ([left, right]) => `${left} ${sql} ${right}`,
-  }));
+  };
+}
+
+function bindIn({ args: written }: CallSite): Binding {
+  const [value, ...list] = written as [Expression, ...Expression[]];
+  const type = commonType(
+    written.map((item) => item.type),
+    'IN',
+  );
+  checkOrderable('IN', type);
+  const items =
+    type.kind === 'double' ? [undefined] : list.map((item) => narrowed(item, value.type));
+  const args = items.every((item) => item !== undefined)
+    ? [value, ...items]
+    : written.map((item) => castTo(item, type));
+  return {
+    args,
+    type: BOOLEAN,
+    form: (values) => `${values[0]} IN (${values.slice(1).join(', ')})`,
+  };
 }
 
 function connective(name: string): FunctionDefinition {
-  return operator(name, (site) => ({
-    args: site.args.map((_, index) => argumentAs(site, index, BOOLEAN)),
-    type: BOOLEAN,
-    form: (args) => args.join(` ${name} `),
-  }));
+  return operator(name, (site) => {
+    const odd = site.args.find(({ type }) => !['boolean', 'void', 'string'].includes(type.kind));
+    if (odd)
+      for (const operand of site.args)
+        operandType(name.toUpperCase(), odd, operand.type.kind === 'boolean' ? operand : odd);
+    return {
+      args: site.args.map((_, index) => argumentAs(site, index, BOOLEAN)),
+      type: BOOLEAN,
+      form: (args) => args.join(` ${name} `),
+    };
+  });
 }
 
 function nullTest(name: string, sql: string): FunctionDefinition {
@@ -26,26 +90,25 @@ function nullTest(name: string, sql: string): FunctionDefinition {
   });
 }
 
+const NULL_SAFE_EQUAL = 'IS NOT DISTINCT FROM';
+
 export const PREDICATES: readonly FunctionDefinition[] = [
-  ...['=', '!=', '<', '<=', '>', '>='].map((name) => comparison(name)),
-  comparison('<=>', 'IS NOT DISTINCT FROM'),
+  ...['=', '!=', '<', '<=', '>', '>='].map((name) =>
+    operator(name, (site) => bindComparison(site, name)),
+  ),
+  operator('<=>', (site) => bindComparison(site, NULL_SAFE_EQUAL)),
+  generic('equal_null(left, right)', (site) => {
+    checkArity(site, 2);
+    return bindComparison(site, NULL_SAFE_EQUAL);
+  }),
   connective('and'),
   connective('or'),
   scalar('not(expr)', [BOOLEAN], BOOLEAN, ([value]) => `NOT ${value}`),
   nullTest('isnull', 'IS NULL'),
   nullTest('isnotnull', 'IS NOT NULL'),
-  operator('in', (site) => ({
-    args: unify(site.args, 'IN'),
-    type: BOOLEAN,
-    form: ([value, ...list]) => `${value} IN (${list.join(', ')})`,
-  })),
+  scalar('isnan(expr)', [DOUBLE], BOOLEAN, ([value]) => `coalesce(isnan(${value}), false)`),
+  operator('in', bindIn),
   operator('between', ({ args: [value, low, high], call }) =>
     call('and', call('>=', value!, low!), call('<=', value!, high!)),
-  ),
-  scalar(
-    'like(str, pattern[, escape])',
-    [STRING, STRING, STRING],
-    BOOLEAN,
-    ([text, pattern, escape = "'\\'"]) => `${text} LIKE ${pattern} ESCAPE ${escape}`,
   ),
 ];

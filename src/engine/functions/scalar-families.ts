@@ -1,10 +1,20 @@
 import type { FunctionDefinition } from '../../sql/function.js';
 import { ARITHMETIC } from './arithmetic.js';
 import { CONDITIONAL } from './conditional.js';
+import { DATETIME_FIELDS } from './datetime/fields.js';
+import { DATETIME_TEXT } from './datetime/text.js';
 import { PREDICATES } from './predicates.js';
+import { SESSION } from './session.js';
+import { BASIC_STRINGS } from './strings/basic.js';
+import { LETTER_CASE } from './strings/letter-case.js';
+import { LIKE } from './strings/like.js';
+import { SLICING } from './strings/slicing.js';
 
 export const SCALAR_FAMILIES: Readonly<Record<string, readonly FunctionDefinition[]>> = {
-  Predicates: PREDICATES,
-  Arithmetic: ARITHMETIC,
+  Predicates: [...PREDICATES, ...LIKE],
   Conditional: CONDITIONAL,
+  Math: [...ARITHMETIC],
+  String: [...BASIC_STRINGS, ...SLICING, ...LETTER_CASE],
+  'Date and time': [...DATETIME_FIELDS, ...DATETIME_TEXT],
+  Session: SESSION,
 };

@@ -1,0 +1,128 @@
+import { INTERVAL_UNIT_SIZE, intervalUnits, typeName } from '../../protocol/types.js';
+import type { DataType, DecimalType, IntervalType, IntervalUnit } from '../../protocol/types.js';
+import { asText } from './numbers.js';
+import { toWallClock } from './time-zone.js';
+import { joinList, mapList, once, share, unlessNull } from './variables.js';
+
+/** Java 17 prints all but the last few digits of a whole number that fits a long, not the fewest. */
+function significantDigits(size: string, text: string, bits: number): string {
+  const dropped = `CAST(floor(greatest(floor(log2(${size})) - ${bits + 1}, 0) * log10(2)) AS INTEGER)`;
+  const whole = asText(`round(CAST(${size} AS HUGEINT), -${dropped})`);
+  return `trim(CASE WHEN ${size} >= ${2 ** bits} AND ${size} < 9223372036854775808 THEN ${whole} ELSE regexp_replace(${text}, 'e.*|\\.', '', 'g') END, '0')`;
+}
+
+/** Java's text for a double or float: plain from 0.001 up to 10,000,000, and like 1.0E7 beyond. */
+function floatingText(sql: string, bits: number): string {
+  return once(sql, (value) => {
+    const scientific = share(
+      [`CAST(abs(${value}) AS DOUBLE)`, asText(`abs(${value})`)],
+      (size, text) => {
+        const exponent = `CASE WHEN contains(${text}, 'e') THEN CAST(split_part(${text}, 'e', 2) AS INTEGER) WHEN ${size} < 1 THEN -4 ELSE strpos(${text}, '.') - 2 END`;
+        const mantissa = `regexp_replace(rpad(${significantDigits(size, text, bits)}, 20, '0'), '^(.)(.+?)0*$', '\\1.\\2')`;
+        return `CASE WHEN isinf(${size}) THEN 'Infinity' ELSE ${mantissa} || 'E' || ${exponent} END`;
+      },
+    );
+    return `CASE WHEN abs(${value}) >= 0.001 AND abs(${value}) < 10000000 OR ${value} = 0 THEN ${asText(value)} WHEN isnan(${value}) THEN 'NaN' ELSE if(${value} < 0, '-', '') || ${scientific} END`;
+  });
+}
+
+function decimalText(sql: string, { precision, scale }: DecimalType): string {
+  return precision > scale ? asText(sql) : `replace(${asText(sql)}, '.', '0.')`;
+}
+
+/** A year of at least four digits, with a sign if it has more. It names `year` twice. */
+export function yearText(year: string): string {
+  return `printf(CASE WHEN ${year} BETWEEN 0 AND 9999 THEN '%04d' ELSE '%+05d' END, ${year})`;
+}
+
+function datetimeText(sql: string): string {
+  return once(sql, (value) => {
+    const rest = `regexp_replace(${asText(value)}, '^\\d+| \\(BC\\)', '', 'g')`;
+    return `CASE WHEN year(${value}) BETWEEN 1 AND 9999 THEN ${asText(value)} ELSE ${yearText(`year(${value})`)} || ${rest} END`;
+  });
+}
+
+/** What comes before each field of an interval's text but the first. */
+export const INTERVAL_SEPARATORS: Partial<Record<IntervalUnit, string>> = {
+  month: '-',
+  hour: ' ',
+  minute: ':',
+  second: ':',
+};
+
+function intervalText(sql: string, type: IntervalType): string {
+  const units = intervalUnits(type);
+  const format = units
+    .map(
+      (unit, index) =>
+        `${index ? INTERVAL_SEPARATORS[unit] : ''}${['year', 'month', 'day'].includes(unit) ? '%d' : '%02d'}`,
+    )
+    .join('');
+  return once(sql, (value) => {
+    const fields = units.map(
+      (unit, index) =>
+        `abs(${value}${index ? ` % ${INTERVAL_UNIT_SIZE[units[index - 1]!]}` : ''} // ${INTERVAL_UNIT_SIZE[unit]})`,
+    );
+    const fraction =
+      type.to === 'second'
+        ? ` || rtrim(rtrim(printf('.%06d', abs(${value} % 1000000)), '0'), '.')`
+        : '';
+    const suffix = typeName(type).slice('interval'.length).toUpperCase();
+    return `(if(${value} < 0, 'INTERVAL ''-', 'INTERVAL ''') || printf('${format}', ${fields.join(', ')})${fraction} || '''${suffix}')`;
+  });
+}
+
+/** Spark's `CAST(value AS STRING)`. `variantText` writes the same for a variant. */
+export function castToText(
+  sql: string,
+  from: DataType,
+  timeZone: string,
+  variantText: (sql: string) => string,
+): string {
+  const member = (value: string, type: DataType): string =>
+    `coalesce(${castToText(value, type, timeZone, variantText)}, 'null')`;
+  switch (from.kind) {
+    case 'string':
+      return sql;
+    case 'binary':
+      return `decode(${sql})`;
+    case 'float':
+      return floatingText(sql, 24);
+    case 'double':
+      return floatingText(sql, 53);
+    case 'decimal':
+      return decimalText(sql, from);
+    case 'date':
+    case 'timestamp_ntz':
+      return datetimeText(sql);
+    case 'timestamp':
+      return datetimeText(toWallClock(sql, timeZone));
+    case 'yearMonthInterval':
+    case 'dayTimeInterval':
+      return intervalText(sql, from);
+    case 'variant':
+      return variantText(sql);
+    case 'array':
+      return `('[' || ${joinList(
+        mapList(sql, (item) => member(item, from.element)),
+        "', '",
+      )} || ']')`;
+    case 'map': {
+      const entries = mapList(
+        `map_entries(${sql})`,
+        (entry) =>
+          `${member(`${entry}['key']`, from.key)} || ' -> ' || ${member(`${entry}['value']`, from.value)}`,
+      );
+      return `('{' || ${joinList(entries, "', '")} || '}')`;
+    }
+    case 'struct':
+      return once(sql, (value) => {
+        const members = from.fields.map(({ type }, index) =>
+          member(`struct_extract_at(${value}, ${index + 1})`, type),
+        );
+        return unlessNull([value], `'{' || concat_ws(', ', ${members.join(', ') || "''"}) || '}'`);
+      });
+    default:
+      return asText(sql);
+  }
+}

@@ -1,0 +1,157 @@
+import {
+  DATE,
+  INT,
+  interval,
+  isDatetime,
+  isFloating,
+  isIntegral,
+  isInterval,
+  isTimestamp,
+  STRING,
+  TIMESTAMP,
+} from '../../../protocol/types.js';
+import type { DataType, IntervalType } from '../../../protocol/types.js';
+import { asDecimal, castTo, operandType } from '../../../sql/coercion.js';
+import type { Expression } from '../../../sql/expression.js';
+import type { Binding, CallSite } from '../../../sql/function.js';
+import { roundedDiv, tenTo, unscaled } from '../../emit/numbers.js';
+import { nativeCast, raise } from '../../emit/quote.js';
+import { share } from '../../emit/variables.js';
+import { argumentAs, numericArgument, shared, wrongOperands, wrongType } from '../define.js';
+import { addDayTime, addMonths, MICROS_PER_DAY, wallClockOf } from './calendar.js';
+
+type Sign = '+' | '-';
+
+const signedSql = (sign: Sign, amount: string): string => (sign === '+' ? amount : `(- ${amount})`);
+
+function bindShift(sign: Sign, start: Expression, amount: Expression, unit: IntervalType): Binding {
+  const isMonths = unit.kind === 'yearMonthInterval';
+  if (start.type.kind === 'date' && unit.to === 'day')
+    return {
+      args: [start, amount],
+      type: DATE,
+      form: ([date, micros]) => `${date} ${sign} CAST(${micros} // ${MICROS_PER_DAY} AS INTEGER)`,
+    };
+  const keepsType = isTimestamp(start.type) || (isMonths && start.type.kind === 'date');
+  const type = keepsType ? start.type : TIMESTAMP;
+  const result = start.type.kind === 'string' ? STRING : type;
+  return {
+    args: [castTo(start, type), amount],
+    type: result,
+    form: ([value, count], context) =>
+      context.cast(
+        (isMonths ? addMonths : addDayTime)(
+          value!,
+          type,
+          signedSql(sign, count!),
+          context.timeZone,
+        ),
+        type,
+        result,
+      ),
+  };
+}
+
+function bindDifference(site: CallSite): Binding {
+  const types = site.args.map(({ type }) => type);
+  const type =
+    types.find(({ kind }) => kind === 'timestamp_ntz') ?? types.find(isTimestamp) ?? DATE;
+  const args = site.args.map((_, index) => argumentAs(site, index, type));
+  if (type.kind === 'date')
+    return { args, type: interval('day'), form: ([a, b]) => `(${a} - ${b}) * ${MICROS_PER_DAY}` };
+  return {
+    args,
+    type: interval('day', 'second'),
+    form: (values, { timeZone }) =>
+      values.map((value) => `epoch_us(${wallClockOf(value, type, timeZone)})`).join(' - '),
+  };
+}
+
+function bindDays(sign: Sign, site: CallSite, dateAt: number): Binding {
+  const { kind } = site.args[1 - dateAt]!.type;
+  if (!['byte', 'short', 'integer', 'void', 'string'].includes(kind))
+    throw wrongType(site, 1 - dateAt, 'an int or an interval');
+  return {
+    args: [site.args[dateAt]!, castTo(site.args[1 - dateAt]!, INT)],
+    type: DATE,
+    form: ([date, days]) => `${date} ${sign} ${days}`,
+  };
+}
+
+function bindAdditive(sign: Sign, site: CallSite): Binding {
+  const [left, right] = site.args as [Expression, Expression];
+  const isStart = ({ type }: Expression): boolean => isDatetime(type) || type.kind === 'string';
+  if (isInterval(right.type) && isStart(left)) return bindShift(sign, left, right, right.type);
+  if (isInterval(left.type) && isStart(right) && sign === '+')
+    return bindShift(sign, right, left, left.type);
+  if (
+    sign === '-' &&
+    (isDatetime(right.type) ||
+      (isDatetime(left.type) && right.type.kind === 'string') ||
+      (isTimestamp(left.type) && right.type.kind === 'void'))
+  )
+    return bindDifference(site);
+  const dateAt = site.args.findIndex(({ type }) => type.kind === 'date');
+  if (dateAt >= 0) return bindDays(sign, site, dateAt);
+  const type = operandType(sign, left, right);
+  if (isTimestamp(type) && site.args.some((operand) => operand.type.kind === 'void'))
+    return { args: [], type, form: () => nativeCast('NULL', type) };
+  if (!isInterval(type)) throw wrongOperands(site, 'numbers, or a time and an interval');
+  return {
+    args: site.args.map((operand) => castTo(operand, type)),
+    type,
+    form: ([a, b]) => `${a} ${sign} ${b}`,
+  };
+}
+
+function scaledSql(name: '*' | '/', amount: string, factor: string, type: DataType): string {
+  if (isFloating(type)) return `round(${amount} ${name} CAST(${factor} AS DOUBLE))`;
+  if (isIntegral(type) && name === '*') return `CAST(${amount} AS HUGEINT) * ${factor}`;
+  const exact = asDecimal(type);
+  const [digits, unit] = [unscaled(factor, exact), tenTo(exact.scale)];
+  return share(
+    name === '*'
+      ? [`${amount} * ${digits}`, unit]
+      : [`CAST(${amount} AS HUGEINT) * ${unit}`, digits],
+    roundedDiv,
+  );
+}
+
+function bindScaling(name: '*' | '/', site: CallSite, intervalAt: number): Binding {
+  const amount = site.args[intervalAt]!;
+  const factor = numericArgument(site, 1 - intervalAt);
+  const type =
+    amount.type.kind === 'yearMonthInterval'
+      ? interval('year', 'month')
+      : interval('day', 'second');
+  return {
+    args: [amount, factor],
+    type,
+    form: shared(([count, by]) => {
+      const scaled = nativeCast(scaledSql(name, count!, by!, factor.type), type);
+      const failure = raise(
+        'INTERVAL_DIVIDED_BY_ZERO',
+        "'An interval is divided by zero. Use try_divide to get NULL.'",
+        type,
+      );
+      return name === '*'
+        ? scaled
+        : `CASE WHEN ${by} = 0 AND ${count} IS NOT NULL THEN ${failure} ELSE ${scaled} END`;
+    }),
+  };
+}
+
+/** Arithmetic on dates, timestamps and intervals; undefined if neither operand is one. */
+export function bindDatetimeOperator(
+  name: '+' | '-' | '*' | '/' | '%',
+  site: CallSite,
+): Binding | undefined {
+  const intervalAt = site.args.findIndex(({ type }) => isInterval(type));
+  if (name === '+' || name === '-')
+    return intervalAt >= 0 || site.args.some(({ type }) => isDatetime(type))
+      ? bindAdditive(name, site)
+      : undefined;
+  return (name === '*' && intervalAt >= 0) || (name === '/' && intervalAt === 0)
+    ? bindScaling(name, site, intervalAt)
+    : undefined;
+}

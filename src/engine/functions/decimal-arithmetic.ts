@@ -1,0 +1,144 @@
+import { decimal, MAX_PRECISION } from '../../protocol/types.js';
+import type { DecimalType } from '../../protocol/types.js';
+import { fromUnscaled, roundedDiv, tenTo, unscaled } from '../emit/numbers.js';
+import { nativeCast } from '../emit/quote.js';
+import { once, share } from '../emit/variables.js';
+
+export interface DecimalOperation {
+  readonly type: DecimalType;
+  sql(left: string, right: string): string;
+}
+
+type Rule = (left: DecimalType, right: DecimalType) => DecimalOperation;
+
+/** The widest decimal that the engine holds in 64 bits. It computes in 128 only if an operand is wider. */
+const NARROW = 18;
+const LEAST_ADJUSTED_SCALE = 6;
+/** Two numbers of this many digits multiply within 128 bits. */
+const HALF_WIDTH = 19;
+
+const wholeDigits = ({ precision, scale }: DecimalType): number => precision - scale;
+
+/** Past 38 digits Spark gives up fractional ones, down to six. */
+function adjusted(precision: number, scale: number): DecimalType {
+  if (precision <= MAX_PRECISION) return decimal(precision, scale);
+  return decimal(
+    MAX_PRECISION,
+    Math.max(MAX_PRECISION - (precision - scale), Math.min(scale, LEAST_ADJUSTED_SCALE)),
+  );
+}
+
+function additive(operator: '+' | '-'): Rule {
+  return (left, right) => {
+    const scale = Math.max(left.scale, right.scale);
+    const precision = Math.max(wholeDigits(left), wholeDigits(right)) + scale + 1;
+    const type = adjusted(precision, scale);
+    if (precision <= MAX_PRECISION) return { type, sql: (a, b) => `${a} ${operator} ${b}` };
+    const wide = decimal(MAX_PRECISION, scale);
+    return {
+      type,
+      sql: (a, b) => nativeCast(`${nativeCast(a, wide)} ${operator} ${nativeCast(b, wide)}`, type),
+    };
+  };
+}
+
+/** `a * b / 10^dropped`, rounded half up, by halves so that nothing but the result can overflow. */
+function roundedProduct(a: string, b: string, dropped: number): string {
+  const base = tenTo(Math.min(dropped, HALF_WIDTH));
+  return share(
+    [`${a} // ${base}`, `${a} % ${base}`, `${b} // ${base}`, `${b} % ${base}`],
+    (aHigh, aLow, bHigh, bLow) => {
+      const shift = (value: string, digits: number): string =>
+        once(value, (name) => roundedDiv(name, tenTo(digits)));
+      if (dropped <= HALF_WIDTH)
+        return `${aHigh} * ${b} + ${aLow} * ${bHigh} + ${shift(`${aLow} * ${bLow}`, dropped)}`;
+      const middle = `${aHigh} * ${bLow} + ${aLow} * ${bHigh} + ${aLow} * ${bLow} // ${base}`;
+      if (dropped > 2 * HALF_WIDTH)
+        return shift(`${aHigh} * ${bHigh} + (${middle}) // ${base}`, dropped - 2 * HALF_WIDTH);
+      return `${aHigh} * ${bHigh} * ${tenTo(2 * HALF_WIDTH - dropped)} + ${shift(middle, dropped - HALF_WIDTH)}`;
+    },
+  );
+}
+
+const multiply: Rule = (left, right) => {
+  const scale = left.scale + right.scale;
+  const digits = left.precision + right.precision;
+  const type = adjusted(digits + 1, scale);
+  if (type.scale < scale)
+    return {
+      type,
+      sql: (a, b) =>
+        fromUnscaled(
+          share([unscaled(a, left), unscaled(b, right)], (x, y) =>
+            roundedProduct(x, y, scale - type.scale),
+          ),
+          type,
+        ),
+    };
+  const needsWidening = digits > NARROW && Math.max(left.precision, right.precision) <= NARROW;
+  return {
+    type,
+    sql: (a, b) =>
+      nativeCast(
+        `${needsWidening ? nativeCast(a, decimal(NARROW + 1, left.scale)) : a} * ${b}`,
+        type,
+      ),
+  };
+};
+
+/** `a * 10^shift / b`, rounded half up. Long division keeps a wide dividend from overflowing. */
+function roundedQuotient(a: string, b: string, shift: number, room: number): string {
+  if (shift < 0) return once(`${a} // ${b}`, (whole) => roundedDiv(whole, tenTo(-shift)));
+  if (shift <= room) return once(`${a} * ${tenTo(shift)}`, (scaled) => roundedDiv(scaled, b));
+  const step = Math.min(shift, LEAST_ADJUSTED_SCALE);
+  const rest = once(`${a} % ${b} * ${tenTo(step)}`, (carried) =>
+    roundedQuotient(carried, b, shift - step, 0),
+  );
+  return `(${a} // ${b} * ${tenTo(Math.min(shift, MAX_PRECISION))} * ${tenTo(Math.max(shift - MAX_PRECISION, 0))} + ${rest})`;
+}
+
+const divide: Rule = (left, right) => {
+  const scale = Math.max(LEAST_ADJUSTED_SCALE, left.scale + right.precision + 1);
+  const type = adjusted(wholeDigits(left) + right.scale + scale, scale);
+  const shift = type.scale - left.scale + right.scale;
+  return {
+    type,
+    sql: (a, b) =>
+      fromUnscaled(
+        share([unscaled(a, left), unscaled(b, right)], (x, y) =>
+          roundedQuotient(x, y, shift, MAX_PRECISION - left.precision),
+        ),
+        type,
+      ),
+  };
+};
+
+/** The type in which both operands have one scale. */
+export function alignedType(left: DecimalType, right: DecimalType): DecimalType {
+  const scale = Math.max(left.scale, right.scale);
+  return decimal(
+    Math.min(Math.max(wholeDigits(left), wholeDigits(right)) + scale, MAX_PRECISION),
+    scale,
+  );
+}
+
+const remainder: Rule = (left, right) => {
+  const aligned = alignedType(left, right);
+  const type = adjusted(
+    Math.min(wholeDigits(left), wholeDigits(right)) + aligned.scale,
+    aligned.scale,
+  );
+  return {
+    type,
+    sql: (a, b) => nativeCast(`${nativeCast(a, aligned)} % ${nativeCast(b, aligned)}`, type),
+  };
+};
+
+/** Spark's result type and exact value for each operator on two decimals. */
+export const DECIMAL_RULES = {
+  '+': additive('+'),
+  '-': additive('-'),
+  '*': multiply,
+  '/': divide,
+  '%': remainder,
+};

@@ -1,0 +1,59 @@
+import { STRING } from '../../../protocol/types.js';
+import type { FunctionDefinition } from '../../../sql/function.js';
+import { joinList, mapList, once } from '../../emit/variables.js';
+import { scalar } from '../define.js';
+
+// The engine maps one letter to one letter. Unicode's full mappings also expand some, as ß to SS.
+
+const RANGES_THAT_EXPAND = [
+  [0xdf, 0x587],
+  [0x1e96, 0x1ffc],
+  [0xfb00, 0xfb17],
+] as const;
+
+let expanding: string[] | undefined;
+
+function expandingLetters(): string[] {
+  return (expanding ??= RANGES_THAT_EXPAND.flatMap(([first, last]) =>
+    Array.from({ length: last - first + 1 }, (_, index) =>
+      String.fromCharCode(first + index),
+    ).filter((letter) => letter.toUpperCase().length > 1),
+  ));
+}
+
+const isAscii = (text: string): string => `strlen(${text}) = length(${text})`;
+
+function upperCase(sql: string): string {
+  const letters = expandingLetters();
+  const table = `string_split('${letters.map((letter) => letter.toUpperCase()).join()}', ',')`;
+  return once(sql, (text) => {
+    const expanded = mapList(
+      `string_split(${text}, '')`,
+      (letter) => `coalesce(${table}[strpos('${letters.join('')}', ${letter})], upper(${letter}))`,
+    );
+    return `CASE WHEN ${isAscii(text)} OR NOT regexp_matches(${text}, '[${letters.join('')}]') THEN upper(${text}) ELSE ${joinList(expanded)} END`;
+  });
+}
+
+export function lowerCase(sql: string): string {
+  return once(sql, (text) => {
+    const special = `regexp_replace(replace(${text}, 'İ', 'i̇'), '([\\p{Lu}\\p{Ll}]\\pM*)Σ([^\\p{Lu}\\p{Ll}]|$)', '\\1ς\\2', 'g')`;
+    return `lower(CASE WHEN ${isAscii(text)} THEN ${text} ELSE ${special} END)`;
+  });
+}
+
+function titleCase(word: string): string {
+  return once(
+    upperCase(`left(${word}, 1)`),
+    (first) =>
+      `translate(left(${first}, 1), 'ǄǇǊǱ', 'ǅǈǋǲ') || lower(substring(${first}, 2)) || substring(${word}, 2)`,
+  );
+}
+
+export const LETTER_CASE: readonly FunctionDefinition[] = [
+  scalar('upper|ucase(str)', [STRING], STRING, ([text]) => upperCase(text!)),
+  scalar('lower|lcase(str)', [STRING], STRING, ([text]) => lowerCase(text!)),
+  scalar('initcap(str)', [STRING], STRING, ([text]) =>
+    joinList(mapList(`string_split(${lowerCase(text!)}, ' ')`, titleCase), "' '"),
+  ),
+];

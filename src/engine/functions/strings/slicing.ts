@@ -1,0 +1,146 @@
+import { BINARY, INT, STRING } from '../../../protocol/types.js';
+import type { DataType } from '../../../protocol/types.js';
+import { intLiteral, literal, stringLiteral } from '../../../sql/expression.js';
+import type { CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
+import { asLong } from '../../emit/numbers.js';
+import { raise } from '../../emit/quote.js';
+import { joinList, once, share } from '../../emit/variables.js';
+import { bindArguments, generic, labelled, overloaded, scalar, shared, strict } from '../define.js';
+import type { Parameter } from '../define.js';
+
+const LONGEST = 2 ** 31 - 1;
+
+export const startsWithBinary = ({ args }: CallSite): boolean => args[0]?.type.kind === 'binary';
+
+/** A function of strings that also takes binary values, whose positions count bytes. */
+function onText(
+  text: string,
+  parameters: (type: DataType) => Parameter[],
+  form: (type: DataType) => Form,
+): FunctionDefinition {
+  const on = (type: DataType): FunctionDefinition =>
+    scalar(text, parameters(type), type, form(type));
+  return overloaded(on(STRING), on(BINARY), startsWithBinary);
+}
+
+const lengthOf = (value: string, type: DataType): string =>
+  `${type.kind === 'binary' ? 'octet_length' : 'length'}(${value})`;
+
+function substring(sql: string, type: DataType, position: string, length: string): string {
+  if (type.kind === 'string' && /^[1-9]\d*$/.test(position) && /^\d+$/.test(length))
+    return `substring(${sql}, ${position}${length === String(LONGEST) ? '' : `, ${length}`})`;
+  return share([sql, position, length], (text, from, count) =>
+    once(
+      `CASE WHEN ${from} < 0 THEN ${lengthOf(text, type)} + ${from} WHEN ${from} = 0 THEN 0 ELSE ${from} - 1 END`,
+      (start) =>
+        `array_slice(${text}, if(${start} < 0, 0, ${start}) + 1, if(${start} + ${count} < 0, 0, ${start} + ${count}))`,
+    ),
+  );
+}
+
+function overlay(type: DataType): Form {
+  return shared(([text, replacement, position, length]) => {
+    const skipped = `if(${length} < 0, ${lengthOf(replacement!, type)}, ${length})`;
+    return `${substring(text!, type, '1', `${position} - 1`)} || ${replacement} || ${substring(text!, type, `${position} + ${skipped}`, String(LONGEST))}`;
+  });
+}
+
+function pad(name: 'lpad' | 'rpad'): FunctionDefinition {
+  const text = `${name}(str, len[, pad])`;
+  const padded = (value: string, length: string, filler: string): string =>
+    `CASE WHEN ${length} <= 0 THEN '' WHEN ${filler} = '' THEN left(${value}, ${length}) ELSE ${name}(${value}, ${length}, ${filler}) END`;
+  return overloaded(
+    scalar(
+      text,
+      [STRING, INT, stringLiteral(' ')],
+      STRING,
+      strict(([value, length, filler]) => padded(value!, length!, filler!)),
+    ),
+    scalar(
+      text,
+      [BINARY, INT, literal(Uint8Array.of(0), BINARY)],
+      BINARY,
+      strict(
+        ([value, length, filler]) =>
+          `unhex(${padded(`hex(${value})`, `2 * ${length}`, `hex(${filler})`)})`,
+      ),
+    ),
+    ({ args }) => args[0]?.type.kind === 'binary' && (args[2]?.type.kind ?? 'binary') === 'binary',
+  );
+}
+
+/** The engine's one-argument forms also strip other kinds of space. */
+function trim(name: string, side: string): FunctionDefinition {
+  const text = `${name}([trimStr, ]str)`;
+  return labelled(
+    generic(text, (site) => ({
+      ...bindArguments(site, text, [STRING, STRING]),
+      type: STRING,
+      form: ([first, second]) =>
+        second ? `${name}(${second}, ${first})` : `${name}(${first}, ' ')`,
+    })),
+    ([first, second]) =>
+      second === undefined ? `${name}(${first})` : `TRIM(${side} ${first} FROM ${second})`,
+  );
+}
+
+const substringIndex = strict(([text, delimiter, count]) => {
+  const slice = (parts: string, from: string, to: string): string =>
+    joinList(`list_slice(${parts}, ${from}, ${to})`, delimiter);
+  const fromLeft = (value: string, separator: string, taken: string): string =>
+    joinList(`list_slice(string_split(${value}, ${separator}), 1, ${taken})`, separator);
+  const fromRight = once(`string_split(${text}, ${delimiter})`, (parts) =>
+    slice(parts, `greatest(len(${parts}) + ${count} + 1, 1)`, `len(${parts})`),
+  );
+  return `CASE WHEN ${delimiter} = '' OR ${count} = 0 THEN '' WHEN ${count} > 0 THEN ${fromLeft(text!, delimiter!, count!)} ELSE ${fromRight} END`;
+});
+
+const splitPart = strict(([text, delimiter, index]) => {
+  const zero = raise(
+    'INVALID_INDEX_OF_ZERO',
+    "'The parts of split_part count from 1, or back from -1, and not from 0.'",
+    STRING,
+  );
+  return `CASE WHEN ${index} = 0 THEN ${zero} WHEN ${delimiter} = '' THEN if(${index} IN (1, -1), ${text}, '') ELSE split_part(${text}, ${delimiter}, ${index}) END`;
+});
+
+export const SLICING: readonly FunctionDefinition[] = [
+  onText(
+    'substring|substr(str, pos[, len])',
+    (type) => [type, INT, intLiteral(LONGEST)],
+    (type) =>
+      ([text, position, length]) =>
+        substring(text!, type, position!, length!),
+  ),
+  onText(
+    'left(str, len)',
+    (type) => [type, INT],
+    (type) =>
+      ([text, length]) =>
+        substring(text!, type, '1', length!),
+  ),
+  scalar(
+    'right(str, len)',
+    [STRING, INT],
+    STRING,
+    shared(([text, length]) => `right(${text}, if(${length} < 0, 0, ${asLong(length!)}))`),
+  ),
+  onText(
+    'overlay(input, replace, pos[, len])',
+    (type) => [type, type, INT, intLiteral(-1)],
+    overlay,
+  ),
+  pad('lpad'),
+  pad('rpad'),
+  trim('trim', 'BOTH'),
+  trim('ltrim', 'LEADING'),
+  trim('rtrim', 'TRAILING'),
+  scalar(
+    'btrim(str[, trimStr])',
+    [STRING, STRING],
+    STRING,
+    ([text, characters = "' '"]) => `trim(${text}, ${characters})`,
+  ),
+  scalar('substring_index(str, delim, count)', [STRING, STRING, INT], STRING, substringIndex),
+  scalar('split_part(str, delimiter, partNum)', [STRING, STRING, INT], STRING, splitPart),
+];
