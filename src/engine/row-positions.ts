@@ -1,29 +1,22 @@
-import { LONG } from '../protocol/types.js';
-import type { Attribute, Expression } from '../sql/expression.js';
-import { extend } from '../sql/plan.js';
+import { LONG, STRING } from '../protocol/types.js';
+import type { Expression } from '../sql/expression.js';
 import type { Plan } from '../sql/plan.js';
 import { duckdb } from './engine.js';
 import type { Job } from './job.js';
 import { vectorData } from './values/decode.js';
 
-function longCall(
-  role: 'scalar' | 'window',
-  args: Expression[],
-  form: (args: string[]) => string,
-): Expression {
-  return { kind: 'call', name: '$position', role, type: LONG, args, written: args, form };
-}
-
-/** Gives each row a number of its own, as a BIGINT column after the others. */
-export function numbered(rows: Plan, attribute: Attribute): Plan {
-  return extend(rows, [
-    { attribute, expression: longCall('window', [], () => 'row_number() OVER ()') },
-  ]);
-}
-
 /** The number of the block of `2 ** bits` rows that a row position lies in. */
 export function blockOf(position: Expression, bits: number): Expression {
-  return longCall('scalar', [position], ([value]) => `${value} >> ${bits}`);
+  const args = [position];
+  return {
+    kind: 'call',
+    name: '$block',
+    role: 'scalar',
+    type: LONG,
+    args,
+    written: args,
+    form: ([value]) => `${value} >> ${bits}`,
+  };
 }
 
 /**
@@ -53,4 +46,25 @@ export async function collectPositions(
     }
   }
   return new Map(Array.from(lists, ([key, { positions }]) => [key, positions]));
+}
+
+interface Operator {
+  readonly name: string;
+  readonly children: readonly Operator[];
+}
+
+const ORDERED_OPERATORS = new Set(['PROJECTION', 'FILTER', 'READ_PARQUET']);
+
+/**
+ * Whether a plan gives rows in the order in which its files hold them. Only the engine can say,
+ * since it turns even a long IN list into a join.
+ */
+export async function keepsScanOrder(job: Job, rows: Plan): Promise<boolean> {
+  const [[, json]] = (await job.query(`EXPLAIN (FORMAT json) ${await job.compile(rows)}`, [
+    STRING,
+    STRING,
+  ])) as [[string, string]];
+  const isOrdered = ({ name, children }: Operator): boolean =>
+    ORDERED_OPERATORS.has(name) && children.every(isOrdered);
+  return (JSON.parse(json) as Operator[]).every(isOrdered);
 }

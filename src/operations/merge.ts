@@ -80,7 +80,10 @@ export async function merge(
   const changes = await (edits
     ? applyEdits(resolved.target, edits)
     : removeFiles(context, transaction, []));
-  const inserted = await writeInserts(resolved, matches.unmatched);
+  const { files: inserted, metrics: expectations } = await writeInserts(
+    resolved,
+    matches.unmatched,
+  );
   const recorded =
     changes.changeFiles.length > 0 ? await insertsAsChangeData(context, transaction, inserted) : [];
 
@@ -88,6 +91,7 @@ export async function merge(
   const metrics = {
     numSourceRows: source.rowCount,
     ...metricsOf(matches, changes, inserted),
+    ...expectations,
     numTargetChangeFilesAdded: changes.changeFiles.length + recorded.length,
     executionTimeMs: finishedAt - startedAt,
     materializeSourceTimeMs: storedAt - startedAt,

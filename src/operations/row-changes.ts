@@ -1,14 +1,15 @@
 import type { DeltaLog } from '../log/delta-log.js';
 import type { Transaction } from '../log/transaction.js';
 import { assertRemovable } from '../table/rules.js';
-import { sameName } from '../protocol/types.js';
+
 import { columnsOf, isQualifiedBy, Scope } from '../sql/analyzer/scope.js';
 import { describe } from '../sql/describe.js';
 import { TRUE } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
 import type { AssignmentSyntax } from '../sql/statements/row-changes.js';
 import type { ExpressionSyntax } from '../sql/syntax.js';
-import type { Assignment } from '../table/changes/assign.js';
+import type { Assignment } from '../table/assignment.js';
+import { resolveAssigned } from '../table/assignment.js';
 import type { AppliedChanges } from '../table/change-rows.js';
 import type { OperationContext } from '../table/context.js';
 import type { RowAttributes } from '../table/read-files.js';
@@ -55,24 +56,17 @@ export function assignedPath(
 
 /** `scope` is what the values can see. */
 export async function resolveAssignments(
-  { analyzer }: OperationContext,
+  context: OperationContext,
   syntax: readonly AssignmentSyntax[],
   qualifier: readonly string[],
   scope: Scope,
 ): Promise<Assignment[]> {
   const assignments: Assignment[] = [];
-  for (const each of syntax) {
-    const { value } = each;
-    const isDefault =
-      value.kind === 'name' &&
-      value.parts.length === 1 &&
-      sameName(value.parts[0]!, 'default') &&
-      !scope.find(value.parts);
+  for (const each of syntax)
     assignments.push({
       path: assignedPath(each, qualifier),
-      value: isDefault ? 'default' : await analyzer.expression(value, 'An assignment', scope),
+      value: await resolveAssigned(context, each.value, 'An assignment', scope),
     });
-  }
   return assignments;
 }
 

@@ -1,36 +1,68 @@
 import { call } from '../../engine/functions/registry.js';
+import { SiltError } from '../../errors.js';
 import type { AddFile } from '../../protocol/actions.js';
+import { describeName } from '../../sql/describe.js';
 import { column, intLiteral } from '../../sql/expression.js';
 import { extend, filter, named, project, unionAll } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
-import { alignToTable } from '../../table/assignment.js';
+import { admitRows } from '../../table/admission.js';
+import { completeRows } from '../../table/assignment.js';
 import { firstThatHolds } from '../../table/changes/decision.js';
+import { requireField } from '../../table/columns.js';
 import { writeDataFiles } from '../../table/write-files.js';
-import type { ResolvedMerge } from './resolve.js';
+import type { MergeClause, ResolvedMerge } from './resolve.js';
+
+export interface Inserts {
+  readonly files: readonly AddFile[];
+  /** What the table's expectations counted. */
+  readonly metrics: Readonly<Record<string, number>>;
+}
+
+function insertedRows(
+  { target }: ResolvedMerge,
+  { assignments = [], matching }: MergeClause,
+  rows: Plan,
+): Promise<Plan> {
+  const { table } = target.transaction;
+  const items = assignments.flatMap(({ path, value }) => {
+    if (path.length > 1)
+      throw new SiltError(
+        'DELTA_NESTED_FIELDS_NOT_SUPPORTED',
+        `INSERT takes whole columns, but ${describeName(path)} is a field. Build its column with named_struct.`,
+      );
+    const { name } = requireField(table.schema.fields, path[0]!);
+    return value === 'default' ? [] : named(name, value);
+  });
+  return completeRows(
+    target.context,
+    table,
+    project(rows, items),
+    items.map(({ attribute }) => attribute.name),
+    matching,
+  );
+}
 
 /** Writes the rows that the WHEN NOT MATCHED clauses make from the unmatched rows of the source. */
-export async function writeInserts(
-  { target, clauses: { notMatched } }: ResolvedMerge,
-  unmatched: Plan,
-): Promise<AddFile[]> {
-  if (notMatched.length === 0) return [];
-  const { context, transaction } = target;
+export async function writeInserts(merge: ResolvedMerge, unmatched: Plan): Promise<Inserts> {
+  const { notMatched } = merge.clauses;
+  if (notMatched.length === 0) return { files: [], metrics: {} };
+  const { context, transaction } = merge.target;
   const choice = named('choice', firstThatHolds(notMatched.map(({ condition }) => condition)));
-  let rows = extend(unmatched, [choice]);
-  if (notMatched.length > 1) rows = (await context.job.store(rows)).plan();
-  const parts: Plan[] = [];
-  for (const [index, { assignments = [] }] of notMatched.entries()) {
-    const chosen = filter(rows, call('=', column(choice.attribute), intLiteral(index)));
-    const items = assignments.flatMap(({ path, value }) =>
-      value === 'default' ? [] : named(path.join('.'), value),
-    );
-    parts.push(
-      alignToTable(
-        transaction.table,
-        project(chosen, items),
-        items.map(({ attribute }) => attribute.name),
+  const decided = extend(unmatched, [choice]);
+  // Each clause reads the rows anew, and all must agree on which is whose.
+  const rows = notMatched.length > 1 ? (await context.job.store(decided)).plan() : decided;
+  const parts = await Promise.all(
+    notMatched.map((clause, index) =>
+      insertedRows(
+        merge,
+        clause,
+        filter(rows, call('=', column(choice.attribute), intLiteral(index))),
       ),
-    );
-  }
-  return writeDataFiles(context, transaction, unionAll(parts));
+    ),
+  );
+  const admitted = await admitRows(context, transaction, unionAll(parts));
+  return {
+    files: await writeDataFiles(context, transaction, admitted.rows),
+    metrics: admitted.metrics,
+  };
 }

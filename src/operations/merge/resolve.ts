@@ -1,5 +1,6 @@
 import { SiltError } from '../../errors.js';
 import type { Transaction } from '../../log/transaction.js';
+import { GENERATION_KEY, identityOf } from '../../protocol/columns.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
 import { findField } from '../../protocol/types.js';
 import { columnsOf, Scope } from '../../sql/analyzer/scope.js';
@@ -8,11 +9,13 @@ import { someNode, TRUE } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
 import type { MergeClauseKind, MergeClauseSyntax } from '../../sql/statements/row-changes.js';
 import type { ExpressionSyntax } from '../../sql/syntax.js';
-import type { Assignment } from '../../table/changes/assign.js';
+import type { Assignment } from '../../table/assignment.js';
 import type { Branch } from '../../table/changes/decision.js';
 import { ChangeTarget } from '../../table/changes/target.js';
 import type { OperationContext } from '../../table/context.js';
+import { autoMergesSchema } from '../../table/evolution.js';
 import { resolveAssignments } from '../row-changes.js';
+import { evolveForMerge } from './evolve.js';
 
 export interface MergeRequest {
   /** The names that qualify the target's columns: its alias, or its name. */
@@ -64,11 +67,11 @@ function checkClauses(clauses: readonly MergeClauseSyntax[]): void {
 /** What `*` stands for. When the schema evolves, the source may lack columns. */
 function assignAll({ schema }: TableDefinition, source: Relation, evolves: boolean): Assignment[] {
   const scope = new Scope(source.columns.filter(({ hidden }) => !hidden));
-  return schema.fields.flatMap(({ name, metadata }) => {
+  return schema.fields.flatMap((field) => {
+    const { name } = field;
     const value = scope.find([name])?.value;
     if (value) return [{ path: [name], value }];
-    if (evolves || 'delta.generationExpression' in metadata || 'delta.identity.start' in metadata)
-      return [];
+    if (evolves || GENERATION_KEY in field.metadata || identityOf(field)) return [];
     throw new SiltError(
       'DELTA_MERGE_UNRESOLVED_EXPRESSION',
       `* needs every column of the target in the source, which has no ${name}: it has ${scope.columns.map((each) => each.name).join(', ')}. Name the columns to set, or merge WITH SCHEMA EVOLUTION.`,
@@ -100,7 +103,8 @@ export async function resolveMerge(
   checkClauses(request.clauses);
   const before = transaction.table;
   const source = await request.source(before);
-  const evolves = request.evolveSchema === true;
+  const evolves = request.evolveSchema === true || autoMergesSchema(context);
+  if (evolves) await evolveForMerge(context, transaction, request, source);
   const target = new ChangeTarget(context, transaction);
   // Columns that this statement adds can be assigned, but not read.
   const existing = target.attributes.columns.filter(({ name }) =>
@@ -127,7 +131,12 @@ export async function resolveMerge(
     if (action === 'all') assignments = assignAll(transaction.table, source, evolves);
     else if (action !== 'delete')
       assignments = await resolveAssignments(context, action, qualifier, scopes[when]);
-    clauses[when].push({ condition: written ?? TRUE, written, assignments });
+    clauses[when].push({
+      condition: written ?? TRUE,
+      written,
+      assignments,
+      matching: evolves ? 'partial' : 'name',
+    });
   }
   return { target, source, on, clauses };
 }

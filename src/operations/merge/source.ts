@@ -1,8 +1,14 @@
-import { numbered } from '../../engine/row-positions.js';
-import { LONG } from '../../protocol/types.js';
-import { attributesIn, newAttribute } from '../../sql/expression.js';
+import { rowNumber } from '../../engine/row-number.js';
+import { attributesIn } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
-import { expressionsOf, nodesOf, select, subqueriesIn } from '../../sql/plan.js';
+import {
+  expressionsOf,
+  named,
+  nodesOf,
+  passThrough,
+  project,
+  subqueriesIn,
+} from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import type { ResolvedMerge } from './resolve.js';
 
@@ -31,15 +37,8 @@ export async function storeSource({
       .flatMap((each) => [each, ...subqueriesIn(each).flatMap(nodesOf).flatMap(expressionsOf)])
       .flatMap(attributesIn),
   );
-  const rowNumber = newAttribute('number', LONG);
-  const stored = await target.context.job.store(
-    numbered(
-      select(
-        source.plan,
-        source.plan.output.filter((attribute) => used.has(attribute)),
-      ),
-      rowNumber,
-    ),
-  );
-  return { rows: stored.plan(), rowCount: stored.rowCount, rowNumber };
+  const number = named('number', rowNumber([]));
+  const kept = source.plan.output.filter((attribute) => used.has(attribute)).map(passThrough);
+  const stored = await target.context.job.store(project(source.plan, [...kept, number]));
+  return { rows: stored.plan(), rowCount: stored.rowCount, rowNumber: number.attribute };
 }

@@ -4,9 +4,10 @@ import { column, intLiteral, isRowFunction, literal, newAttribute } from '../../
 import type { Attribute, Expression } from '../../sql/expression.js';
 import { extend, named } from '../../sql/plan.js';
 import type { NamedExpression, Plan } from '../../sql/plan.js';
-import { updatedRow } from './assign.js';
-import type { Assignment } from './assign.js';
-import { ruleGuard } from './assign.js';
+import { updatedRow } from '../assignment.js';
+import type { Assignment } from '../assignment.js';
+import { ruleGuard } from '../rules.js';
+import type { Matching } from '../store-assignment.js';
 import type { ChangeTarget } from './target.js';
 
 /** What happens to a row. `moved` is an update that takes it to another partition. */
@@ -17,6 +18,7 @@ export type Fate = (typeof FATES)[number];
 export interface Branch {
   readonly condition: Expression;
   readonly assignments?: readonly Assignment[];
+  readonly matching?: Matching;
 }
 
 /** Works out what becomes of each row: the first branch whose condition holds decides. */
@@ -63,7 +65,7 @@ async function newRows(
 ): Promise<{ rows: (readonly Expression[] | undefined)[]; inputs: NamedExpression[] }> {
   const inputs: NamedExpression[] = [];
   const rows = [];
-  for (const [index, { assignments }] of branches.entries()) {
+  for (const [index, { assignments, matching }] of branches.entries()) {
     const settled = assignments?.map(({ path, value }) => {
       if (value === 'default' || isRowFunction(value)) return { path, value };
       const input = named(
@@ -76,7 +78,7 @@ async function newRows(
       inputs.push(input);
       return { path, value: column(input.attribute) };
     });
-    rows.push(settled && (await updatedRow(context, attributes.table, old, settled)));
+    rows.push(settled && (await updatedRow(context, attributes.table, old, settled, matching)));
   }
   return { rows, inputs };
 }

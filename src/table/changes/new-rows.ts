@@ -74,6 +74,6 @@ export async function writeUpdatedRows(
     target.context,
     target.transaction,
     project(rows, [...columnsAfter(target, decision, false), ...tracked.items]),
-    { extraFields: tracked.fields },
+    { skipRules: true, extraFields: tracked.fields },
   );
 }

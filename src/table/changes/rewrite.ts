@@ -1,37 +1,141 @@
 import { call } from '../../engine/functions/registry.js';
+import { keepsScanOrder } from '../../engine/row-positions.js';
 import type { AddFile } from '../../protocol/actions.js';
+import { physicalRowCount } from '../../protocol/statistics.js';
 import { ascending, column } from '../../sql/expression.js';
-import { filter, project, sort } from '../../sql/plan.js';
+import { filter, named, passThrough, project, select, sort } from '../../sql/plan.js';
+import type { NamedExpression, Plan } from '../../sql/plan.js';
 import { mapConcurrently } from '../../storage/concurrency.js';
+import { PARALLEL_QUERIES, spliceDataFile } from '../splice-file.js';
 import { writeDataFiles } from '../write-files.js';
 import { hasFate } from './decision.js';
 import type { RowEdits, TouchedFile } from './edits.js';
 import { columnsAfter, trackingAfter } from './new-rows.js';
 import type { ChangeTarget } from './target.js';
 
-const PARALLEL_REWRITES = 2;
+/** Files with fewer rows are rewritten several to a query, since starting one costs more than they do. */
+const SMALL_FILE_ROWS = 25_000;
+/** The engine writes this many sorted rows on one thread, so each file of a batch gets them in order. */
+const BATCH_ROWS = 100_000;
+const BATCH_FILES = 100;
+/** A file of this size keeps every core busy by itself. */
+const LARGE_FILE_BYTES = 16 * 2 ** 20;
+
+function batchesOf(files: readonly TouchedFile[]): TouchedFile[][] {
+  const batches: TouchedFile[][] = [];
+  let open: TouchedFile[] = [];
+  let openRows = 0;
+  for (const each of files) {
+    const rows = physicalRowCount(each.file) ?? Infinity;
+    if (rows >= SMALL_FILE_ROWS) {
+      batches.push([each]);
+      continue;
+    }
+    if (openRows + rows > BATCH_ROWS || open.length === BATCH_FILES) [open, openRows] = [[], 0];
+    if (open.push(each) === 1) batches.push(open);
+    openRows += rows;
+  }
+  return batches;
+}
 
 /** Copy-on-write: writes each file anew, in its own order, without the rows that leave it. */
+class Rewriter {
+  constructor(
+    private readonly target: ChangeTarget,
+    private readonly edits: RowEdits,
+  ) {}
+
+  async rewrite(batch: readonly TouchedFile[]): Promise<AddFile[]> {
+    const [touched] = batch as [TouchedFile];
+    if ((physicalRowCount(touched.file) ?? Infinity) < SMALL_FILE_ROWS)
+      return this.encode(batch, true);
+    const { job } = this.target.context;
+    const needsSort = !(await keepsScanOrder(
+      job,
+      this.result(this.edits.allRows(batch), this.columns(), false),
+    ));
+    const spliced = await this.splice(touched, needsSort);
+    return spliced ? [spliced] : this.encode(batch, needsSort);
+  }
+
+  private columns(): NamedExpression[] {
+    return columnsAfter(this.target, this.edits.decision, true);
+  }
+
+  private result(rows: Plan, items: readonly NamedExpression[], sorted: boolean): Plan {
+    const { fileKey, attributes } = this.target;
+    const staying = filter(rows, call('not', hasFate(this.edits.decision, 'moved', 'deleted')));
+    const order = [fileKey, attributes.rowIndex];
+    // Projected first, so that the sort carries only what is written.
+    const narrow = project(staying, [...items, ...order.map(passThrough)]);
+    return select(
+      sort(narrow, sorted ? order.map((key) => ascending(column(key))) : []),
+      items.map(({ attribute }) => attribute),
+    );
+  }
+
+  /** Encodes only the row groups, and if no row leaves only the columns, that change. */
+  private splice(touched: TouchedFile, needsSort: boolean): Promise<AddFile | undefined> {
+    const { context, transaction, attributes } = this.target;
+    const { schema, dataFields } = attributes.table;
+    const { edits } = this;
+    const positions = [...edits.decision.values.keys()].filter((position) =>
+      dataFields.includes(schema.fields[position]!),
+    );
+    const byColumn =
+      touched.moved + touched.deleted === 0 &&
+      positions.length > 0 &&
+      positions.length < dataFields.length;
+    const all = this.columns();
+    const items = byColumn ? positions.map((position) => all[position]!) : all;
+    return spliceDataFile(context, transaction, touched.file, {
+      changedRows: select(edits.changes([touched]), [attributes.rowIndex]),
+      columns: byColumn ? positions.map((position) => schema.fields[position]!) : undefined,
+      // One thread reads a row group, which keeps its order. Where new columns must line up with old ones, that is made certain.
+      rows: (range) =>
+        Promise.resolve(this.result(edits.allRows([touched], range), items, byColumn && needsSort)),
+    });
+  }
+
+  private encode(batch: readonly TouchedFile[], sorted: boolean): Promise<AddFile[]> {
+    const { target, edits } = this;
+    const tracked = trackingAfter(target, edits.decision);
+    const split = batch.length > 1;
+    const items = [
+      ...this.columns(),
+      ...tracked.items,
+      ...(split ? [named('key', column(target.fileKey))] : []),
+    ];
+    return writeDataFiles(
+      target.context,
+      target.transaction,
+      this.result(edits.allRows(batch), items, sorted),
+      {
+        skipRules: true,
+        singleFile: true,
+        extraFields: tracked.fields,
+        split,
+        partition: split ? undefined : batch[0]!.file.partitionValues,
+      },
+    );
+  }
+}
+
 export async function rewriteFiles(
   target: ChangeTarget,
   edits: RowEdits,
   files: readonly TouchedFile[],
 ): Promise<AddFile[]> {
-  const { decision } = edits;
-  const tracked = trackingAfter(target, decision);
-  const written = await mapConcurrently(files, PARALLEL_REWRITES, (file) => {
-    const staying = filter(
-      edits.allRows([file]),
-      call('not', hasFate(decision, 'moved', 'deleted')),
-    );
-    const rows = project(sort(staying, [ascending(column(target.attributes.rowIndex))]), [
-      ...columnsAfter(target, decision, true),
-      ...tracked.items,
-    ]);
-    return writeDataFiles(target.context, target.transaction, rows, {
-      singleFile: true,
-      extraFields: tracked.fields,
-    });
-  });
-  return written.flat();
+  const rewriter = new Rewriter(target, edits);
+  const batches = batchesOf(files);
+  const isSmall = ([first]: TouchedFile[]): boolean => first!.file.size < LARGE_FILE_BYTES;
+  const small = await mapConcurrently(batches.filter(isSmall), PARALLEL_QUERIES, (batch) =>
+    rewriter.rewrite(batch),
+  );
+  const large = await mapConcurrently(
+    batches.filter((batch) => !isSmall(batch)),
+    1,
+    (batch) => rewriter.rewrite(batch),
+  );
+  return [...small, ...large].flat();
 }

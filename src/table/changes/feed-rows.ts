@@ -1,0 +1,177 @@
+import { allOf, call } from '../../engine/functions/registry.js';
+import type { Job } from '../../engine/job.js';
+import { loadColumns } from '../../engine/values/load.js';
+import { SiltError } from '../../errors.js';
+import type { CommitTime } from '../../log/history.js';
+import type { Snapshot } from '../../log/snapshot.js';
+import { decodePath } from '../../protocol/actions.js';
+import type { Action, RemoveFile } from '../../protocol/actions.js';
+import type { RowPositions } from '../../protocol/deletion-vector.js';
+import type { TableDefinition } from '../../protocol/table-definition.js';
+import { LONG, TIMESTAMP } from '../../protocol/types.js';
+import { attributesFor, column, newAttribute } from '../../sql/expression.js';
+import { join, select, unionAll } from '../../sql/plan.js';
+import type { Plan, ScanSource } from '../../sql/plan.js';
+import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
+import { CHANGE_TYPE } from '../change-data.js';
+import { readDeletionVector } from '../deletion-vectors.js';
+import { readDataFiles, rowAttributes } from '../read-files.js';
+import type { DataFile } from '../read-files.js';
+
+export interface TimedCommit extends CommitTime {
+  readonly actions: readonly Action[];
+}
+
+/** A file that holds some of a commit's changes. */
+interface FeedFile {
+  readonly commit: CommitTime;
+  readonly file: DataFile;
+  /** Absent for change data, which stores a type with each row. */
+  readonly type?: 'insert' | 'delete';
+  /** The file on the other side of the commit, if it stays and only its deletion vector changes. */
+  readonly counterpart?: DataFile;
+}
+
+/** Some writers rewrite files in a MERGE that changes no row, and record no change data. */
+function isIdleMerge({ commitInfo }: Action): boolean {
+  const counts = ['Inserted', 'Updated', 'Deleted'].map(
+    (what) => commitInfo?.operationMetrics?.[`numTargetRows${what}`],
+  );
+  return commitInfo?.operation === 'MERGE' && counts.every((count) => count === '0');
+}
+
+function asDataFile(removed: RemoveFile): DataFile {
+  const { partitionValues, size } = removed;
+  if (partitionValues && size !== undefined) return { ...removed, partitionValues, size };
+  throw new SiltError(
+    'DELTA_REMOVE_FILE_CDC_MISSING_EXTENDED_METADATA',
+    `The log removes ${removed.path} without its size and partition values, so its rows cannot be read as changes.`,
+  );
+}
+
+function feedFiles(commit: TimedCommit): FeedFile[] {
+  const { actions } = commit;
+  const recorded = actions.flatMap(({ cdc }) => (cdc ? { commit, file: cdc } : []));
+  if (recorded.length > 0 || actions.some(isIdleMerge)) return recorded;
+  const byPath = (files: DataFile[]): Map<string, DataFile> =>
+    new Map(files.map((file) => [decodePath(file.path), file]));
+  const added = byPath(actions.flatMap(({ add }) => (add?.dataChange ? add : [])));
+  const removed = byPath(
+    actions.flatMap(({ remove }) => (remove?.dataChange ? asDataFile(remove) : [])),
+  );
+  return [
+    ...Array.from(removed, ([path, file]): FeedFile => ({
+      commit,
+      file,
+      type: 'delete',
+      counterpart: added.get(path),
+    })),
+    ...Array.from(added, ([path, file]): FeedFile => ({
+      commit,
+      file,
+      type: 'insert',
+      counterpart: removed.get(path),
+    })),
+  ];
+}
+
+/** The rows that are live in a file, but hidden in its counterpart. */
+async function differingRows(
+  { storage, location }: Snapshot,
+  { file, counterpart }: FeedFile,
+): Promise<RowPositions> {
+  if (!counterpart?.deletionVector) return new Float64Array();
+  const hidden = await readDeletionVector(storage, location, counterpart.deletionVector);
+  if (!file.deletionVector) return hidden;
+  const own = await readDeletionVector(storage, location, file.deletionVector);
+  let next = 0;
+  return hidden.filter((position) => {
+    while (own[next]! < position) next++;
+    return own[next] !== position;
+  });
+}
+
+/** The changes that some commits made, read under one definition of the table. */
+export function changedRows(
+  job: Job,
+  snapshot: Snapshot,
+  table: TableDefinition,
+  commits: readonly TimedCommit[],
+): Plan {
+  const attributes = rowAttributes(table);
+  const type = newAttribute(CHANGE_TYPE.name, CHANGE_TYPE.type);
+  const version = newAttribute('_commit_version', LONG);
+  const timestamp = newAttribute('_commit_timestamp', TIMESTAMP);
+  const output = [...attributes.columns, type, version, timestamp];
+  const all = commits.flatMap(feedFiles);
+
+  const read = (files: readonly FeedFile[], needed: ReadonlySet<number>): Promise<Plan> => {
+    const isStored = files[0]?.type === undefined;
+    return readDataFiles(
+      job,
+      snapshot,
+      files.map(({ file }) => file),
+      attributes,
+      {
+        needed,
+        stored: isStored ? [{ attribute: type, field: CHANGE_TYPE }] : [],
+        perFile: [
+          ...(isStored ? [] : [{ attribute: type, values: files.map((file) => file.type!) }]),
+          { attribute: version, values: files.map(({ commit }) => String(commit.version)) },
+          {
+            attribute: timestamp,
+            values: files.map(({ commit }) => new Date(commit.timestamp).toISOString()),
+          },
+        ],
+      },
+    );
+  };
+  const readDifferences = async (needed: ReadonlySet<number>): Promise<Plan[]> => {
+    const staying = all.filter(({ counterpart }) => counterpart);
+    const found = await mapConcurrently(staying, PARALLEL_REQUESTS, async (each) => ({
+      each,
+      rows: await differingRows(snapshot, each),
+    }));
+    const differing = found.filter(({ rows }) => rows.length > 0);
+    if (differing.length === 0) return [];
+    const locator = [attributes.fileIndex, attributes.rowIndex];
+    const batches = differing.map(({ rows }, index) => [
+      new Int32Array(rows.length).fill(index),
+      BigInt64Array.from(rows, BigInt),
+    ]);
+    const wanted = (await loadColumns(job, attributesFor(locator), batches)).plan();
+    const files = differing.map(({ each }) => ({
+      ...each,
+      file: { ...each.file, deletionVector: undefined },
+    }));
+    const same = locator.map((attribute, index) =>
+      call('=', column(attribute), column(wanted.output[index]!)),
+    );
+    return [
+      join(
+        'semi',
+        await read(files, new Set([...needed, ...locator.map(({ id }) => id)])),
+        wanted,
+        allOf(same),
+      ),
+    ];
+  };
+  const source: ScanSource = {
+    label: `changes of ${snapshot.location}`,
+    async open({ needed }) {
+      const parts = [
+        await read(
+          all.filter((file) => !file.type),
+          needed,
+        ),
+        await read(
+          all.filter((file) => file.type && !file.counterpart),
+          needed,
+        ),
+        ...(await readDifferences(needed)),
+      ];
+      return { plan: { ...unionAll(parts.map((part) => select(part, output))), output } };
+    },
+  };
+  return { kind: 'scan', source, output };
+}
