@@ -1,10 +1,14 @@
 import type { AddFile } from '../protocol/actions.js';
-import { LONG } from '../protocol/types.js';
+import { DOUBLE } from '../protocol/types.js';
+import type { DataType } from '../protocol/types.js';
+import { attributesIn } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
 import { emitPlan } from './emit/plans.js';
-import { columnName, quoteString, sqlType, stringList } from './emit/quote.js';
+import { columnName, nativeCast, quoteString, sqlType, stringList } from './emit/quote.js';
 import type { Job } from './job.js';
 import { parseLoggedValue } from './parquet/scan.js';
+import { keptTable } from './table-cache.js';
+import type { CreateTable } from './table-cache.js';
 
 /** Something that the log says about a file. It is NULL where the log does not say. */
 export type FileFact =
@@ -17,45 +21,136 @@ export interface FileFilter {
   readonly condition: Expression;
 }
 
-function factSql(fact: FileFact): string {
-  const { type } = fact.attribute;
-  if (fact.kind === 'partition')
-    return parseLoggedValue(`nullif(partition_values[${quoteString(fact.name)}], '')`, type);
-  const pointer = fact.path
-    .map((name) => `/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`)
-    .join('');
-  return `TRY_CAST(json_extract_string(stats, ${quoteString(pointer)}) AS ${sqlType(type)})`;
+type Filterable = Pick<AddFile, 'partitionValues' | 'stats'>;
+
+export function partitionValueSql(text: string, type: DataType): string {
+  return parseLoggedValue(`nullif(${text}, '')`, type);
 }
 
-/** Filters a query that has a row for each file, with the columns `partition_values` and `stats`. */
-export function filteredFilesSql(
-  job: Job,
-  files: string,
-  { facts, condition }: FileFilter,
-): string {
-  const sql = `SELECT ${['*', ...facts.map((fact) => `${factSql(fact)} AS ${columnName(fact.attribute)}`)].join(', ')} FROM (${files})`;
-  const output = facts.map(({ attribute }) => attribute);
-  return emitPlan(
-    { kind: 'filter', input: { kind: 'native', sql, output }, condition, output },
-    new Map(),
-    job.options.timeZone ?? 'UTC',
+/** The engine reads a JSON fraction as a double, which would round a decimal. Text keeps every digit. */
+export function withNumbersQuoted(json: string): string {
+  return String.raw`regexp_replace(${json}, '"((?:[^"\\]|\\.)*)"|(-?\d[\d.eE+-]*)', '"\1\2"', 'g')`;
+}
+
+function jsonPointer(path: readonly string[]): string {
+  return path.map((name) => `/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+}
+
+/**
+ * A query with `position` and a typed column for each fact. `source` has `position`, `stats` and,
+ * for each fact, `given<index>`: the text of a partition value, or a statistic if it is known already.
+ */
+export function factsSql(source: string, facts: readonly FileFact[]): string {
+  const statistics = facts.filter((fact) => fact.kind === 'statistic');
+  const needsDigits = statistics.some(
+    ({ attribute: { type } }) => type.kind === 'decimal' && type.precision > 15,
+  );
+  const pointers = statistics.map(({ path }) => quoteString(jsonPointer(path)));
+  const logged =
+    statistics.length === 0
+      ? 'NULL'
+      : `try(json_extract_string(${needsDigits ? withNumbersQuoted('stats') : 'stats'}, [${pointers.join(', ')}]))`;
+  const columns = facts.map((fact, index) => {
+    const { type } = fact.attribute;
+    const value =
+      fact.kind === 'partition'
+        ? partitionValueSql(`given${index}`, type)
+        : `coalesce(TRY_CAST(logged[${statistics.indexOf(fact) + 1}] AS ${sqlType(type)}), given${index})`;
+    return `${value} AS fact${index}`;
+  });
+  return `SELECT ${['position', ...columns].join(', ')} FROM (SELECT *, ${logged} AS logged FROM (${source}))`;
+}
+
+function listedFactsSql(files: readonly Filterable[], facts: readonly FileFact[]): string {
+  const column = (text: (file: Filterable) => string | null | undefined): string =>
+    `unnest(${stringList(files.map((file) => text(file) ?? null))})`;
+  const stats = facts.some(({ kind }) => kind === 'statistic')
+    ? column((file) => file.stats)
+    : 'NULL';
+  const given = facts.map((fact, index) => {
+    const value =
+      fact.kind === 'partition'
+        ? column(({ partitionValues }) =>
+            Object.hasOwn(partitionValues, fact.name) ? partitionValues[fact.name] : null,
+          )
+        : nativeCast('NULL', fact.attribute.type);
+    return `${value} AS given${index}`;
+  });
+  return factsSql(
+    `SELECT ${[`unnest(range(${files.length})) AS position`, `${stats} AS stats`, ...given].join(', ')}`,
+    facts,
   );
 }
 
-export async function filterFiles<F extends Pick<AddFile, 'partitionValues' | 'stats'>>(
+function usedFacts({ facts, condition }: FileFilter): FileFact[] {
+  const used = new Set(attributesIn(condition).map(({ id }) => id));
+  return facts.filter(({ attribute }) => used.has(attribute.id));
+}
+
+/** A query for the positions that pass, among rows shaped by `factsSql`. */
+function passingSql(
+  job: Job,
+  rows: string,
+  facts: readonly FileFact[],
+  condition: Expression,
+): string {
+  const output = facts.map(({ attribute }) => attribute);
+  const sql = `SELECT ${['position', ...output.map((attribute, index) => `fact${index} AS ${columnName(attribute)}`)].join(', ')} FROM ${rows}`;
+  const input = { kind: 'native', sql, output } as const;
+  return `SELECT position FROM (${emitPlan({ kind: 'filter', input, condition, output }, new Map(), job.options.timeZone ?? 'UTC')})`;
+}
+
+/** The files that pass a filter, as a query for their positions. */
+export interface Matches {
+  readonly sql: string;
+}
+
+/** Filters a fixed set of files, `owner`, whose typed facts stay in the engine for the next time. */
+export async function matchKept(
+  job: Job,
+  owner: object,
+  filter: FileFilter,
+  build: (facts: readonly FileFact[], create: CreateTable) => Promise<number>,
+): Promise<Matches> {
+  const facts = usedFacts(filter);
+  const columns = facts.map((fact) =>
+    JSON.stringify([
+      fact.kind === 'partition' ? fact.name : fact.path,
+      sqlType(fact.attribute.type),
+    ]),
+  );
+  const table = await keptTable(job, { owner, columns, build: (create) => build(facts, create) });
+  return { sql: passingSql(job, table, facts, filter.condition) };
+}
+
+export async function positionsOf(job: Job, { sql }: Matches, limit?: number): Promise<number[]> {
+  const rows = await job.query(
+    `SELECT ${nativeCast('position', DOUBLE)} FROM (${sql})${limit ? ` LIMIT ${limit}` : ''}`,
+    [DOUBLE],
+  );
+  return rows.map(([position]) => position as number).sort((a, b) => a - b);
+}
+
+export async function filterFiles<F extends Filterable>(
   job: Job,
   files: readonly F[],
   filter: FileFilter | undefined,
 ): Promise<readonly F[]> {
   if (!filter || files.length === 0) return files;
-  const column = (kind: FileFact['kind'], text: (file: F) => string | null): string =>
-    filter.facts.some((fact) => fact.kind === kind)
-      ? `unnest(${stringList(files.map(text))})`
-      : 'CAST(NULL AS VARCHAR)';
-  const listing = `SELECT unnest(range(${files.length})) AS listed, ${column('statistic', (file) => file.stats ?? null)} AS stats,
-    from_json(${column('partition', (file) => JSON.stringify(file.partitionValues))}, '"MAP(VARCHAR, VARCHAR)"') AS partition_values`;
-  const kept = await job.query(`SELECT listed FROM (${filteredFilesSql(job, listing, filter)})`, [
-    LONG,
-  ]);
-  return kept.map(([index]) => files[Number(index)]!);
+  const facts = usedFacts(filter);
+  const sql = passingSql(job, `(${listedFactsSql(files, facts)})`, facts, filter.condition);
+  return (await positionsOf(job, { sql })).map((position) => files[position]!);
+}
+
+/** As `filterFiles`, for a list that never changes and will be filtered again. */
+export async function filterKeptFiles(
+  job: Job,
+  files: readonly AddFile[],
+  filter: FileFilter | undefined,
+): Promise<readonly AddFile[]> {
+  if (!filter || files.length === 0) return files;
+  const matches = await matchKept(job, files, filter, (facts, create) =>
+    create(listedFactsSql(files, facts)),
+  );
+  return (await positionsOf(job, matches)).map((position) => files[position]!);
 }

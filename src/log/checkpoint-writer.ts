@@ -1,45 +1,196 @@
-import { writeCheckpointFile } from '../engine/checkpoint.js';
+import { FILE_ACTIONS, TABLE_ACTIONS } from '../engine/checkpoint/schema.js';
+import { writeCheckpointFile } from '../engine/checkpoint/write.js';
+import type { CheckpointContent } from '../engine/checkpoint/write.js';
 import type { Job } from '../engine/job.js';
+import { serializeActions } from '../protocol/actions.js';
 import type { Action } from '../protocol/actions.js';
+import { assertWritable, supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
-import { Checkpoint } from './checkpoint.js';
-import { logFolder, versionPrefix } from './file-names.js';
-import type { Snapshot } from './snapshot.js';
+import { isLocal, nameOf } from '../storage/location.js';
+import type { Environment, StoredFile } from '../storage/storage.js';
+import { MAX_ACTIONS_IN_MEMORY, openPart } from './checkpoint.js';
+import { DeltaLog } from './delta-log.js';
+import {
+  hadoopChecksumLocation,
+  lastCheckpointLocation,
+  logFolder,
+  sidecarFolder,
+  versionPrefix,
+} from './file-names.js';
+import { FileTail } from './file-tail.js';
+import { LazyCheckpoint } from './lazy-checkpoint.js';
+import type { FileState, Snapshot } from './snapshot.js';
 
-/** Writes a checkpoint of the snapshot and points `_last_checkpoint` at it. */
-export async function writeCheckpoint(
-  job: Job,
-  snapshot: Snapshot,
-  now: number,
-): Promise<Checkpoint> {
-  const { storage, version, table, state } = snapshot;
-  const tombstonesAfter = now - property(table.metadata, 'delta.deletedFileRetentionDuration');
-  const actions: Action[] = [
+interface Written {
+  /** The file that a listing of the log shows. */
+  readonly top: StoredFile;
+  /** The file that holds the file actions: `top` or its sidecar. */
+  readonly data: StoredFile;
+  readonly actionCount: number;
+}
+
+/** Writes a Parquet file of the table's file actions, with any others that it is given. */
+type WriteData = (
+  location: string,
+  tableActions: readonly Action[],
+) => Promise<{ file: StoredFile; actionCount: number }>;
+
+function tableActionsOf({ table, state }: Snapshot, now: number): Action[] {
+  const retention = property(table.metadata, 'delta.setTransactionRetentionDuration');
+  const transactions = [...state.transactions.values()].filter(
+    ({ lastUpdated = -Infinity }) => retention === undefined || lastUpdated > now - retention,
+  );
+  return [
     { protocol: table.protocol },
     { metaData: table.metadata },
-    ...Array.from(state.transactions.values(), (txn) => ({ txn })),
+    ...transactions.map((txn) => ({ txn })),
     ...Array.from(state.domains.values(), (domainMetadata) => ({ domainMetadata })),
   ];
-  for (const { add, remove } of state.tail.values()) {
-    if (add) actions.push({ add: { ...add, dataChange: false } });
-    else if (remove && (remove.deletionTimestamp ?? 0) > tombstonesAfter)
-      actions.push({ remove: { ...remove, dataChange: false } });
-  }
+}
 
-  const staging = await storage.createStagingFolder(snapshot.location);
-  job.defer(() => storage.deleteFolder(staging));
-  const name = `${versionPrefix(version)}.checkpoint.parquet`;
-  const previous = (await state.checkpoint?.paths(job)) ?? [];
-  const size = await writeCheckpointFile(
-    job,
-    { actions, previous, superseded: [...state.tail.keys()], tombstonesAfter },
-    `${staging}/${name}`,
+function unexpired(tail: FileTail, tombstonesAfter: number): Action[] {
+  return tail
+    .actions()
+    .filter(({ add, remove }) => add ?? (remove!.deletionTimestamp ?? 0) > tombstonesAfter);
+}
+
+async function writeClassic(
+  snapshot: Snapshot,
+  tableActions: readonly Action[],
+  writeData: WriteData,
+): Promise<Written> {
+  const { file, actionCount } = await writeData(
+    `${logFolder(snapshot.location)}/${versionPrefix(snapshot.version)}.checkpoint.parquet`,
+    tableActions,
   );
-  const folder = logFolder(snapshot.location);
-  const file = await storage.upload(`${staging}/${name}`, `${folder}/${name}`);
-  await storage.put(
-    `${folder}/_last_checkpoint`,
-    Buffer.from(`${JSON.stringify({ version, size, sizeInBytes: file.size })}\n`),
+  return { top: file, data: file, actionCount };
+}
+
+async function writeV2(
+  { storage, location, version }: Snapshot,
+  tableActions: readonly Action[],
+  writeData: WriteData,
+  id: string,
+): Promise<Written> {
+  const name = `${versionPrefix(version)}.checkpoint.${id}`;
+  const { file, actionCount } = await writeData(`${sidecarFolder(location)}/${name}.parquet`, []);
+  const actions = [
+    { checkpointMetadata: { version } },
+    {
+      sidecar: {
+        path: nameOf(file.location),
+        sizeInBytes: file.size,
+        modificationTime: file.modificationTime,
+      },
+    },
+    ...tableActions,
+  ];
+  const top = await storage.put(
+    `${logFolder(location)}/${name}.json`,
+    Buffer.from(serializeActions(actions)),
   );
-  return new Checkpoint(storage, { version, files: [file] });
+  return { top, data: file, actionCount: actionCount + actions.length };
+}
+
+async function pointAt(
+  { storage, location, version }: Snapshot,
+  { top, data, actionCount }: Written,
+): Promise<void> {
+  const v2Checkpoint =
+    top === data
+      ? undefined
+      : {
+          path: nameOf(top.location),
+          sizeInBytes: top.size,
+          modificationTime: top.modificationTime,
+        };
+  const hint = {
+    version,
+    size: actionCount,
+    sizeInBytes: data.size + (v2Checkpoint?.sizeInBytes ?? 0),
+    v2Checkpoint,
+  };
+  const hintLocation = lastCheckpointLocation(location);
+  if (isLocal(location)) await storage.delete([hadoopChecksumLocation(hintLocation)]);
+  await storage.put(hintLocation, Buffer.from(`${JSON.stringify(hint)}\n`));
+}
+
+async function writeFrom(
+  job: Job,
+  log: DeltaLog,
+  snapshot: Snapshot,
+  { lazy, tail }: FileState,
+): Promise<FileState> {
+  const { storage, table, version } = snapshot;
+  const now = log.environment.now();
+  const tombstonesAfter = now - property(table.metadata, 'delta.deletedFileRetentionDuration');
+  const kept = unexpired(tail, tombstonesAfter);
+  const fileActions = kept.map(({ add, remove }) =>
+    add ? { add: { ...add, dataChange: false } } : { remove: { ...remove!, dataChange: false } },
+  );
+  const writeData: WriteData = async (location, tableActions) => {
+    const staging = await storage.createStagingFolder(snapshot.location);
+    job.defer(() => storage.deleteFolder(staging));
+    const path = `${staging}/checkpoint.parquet`;
+    const write = (previous: CheckpointContent['previous']): Promise<number> => {
+      const columns = tableActions.length > 0 ? [...TABLE_ACTIONS, ...FILE_ACTIONS] : FILE_ACTIONS;
+      return writeCheckpointFile(
+        job,
+        {
+          table,
+          columns,
+          actions: tableActions.concat(fileActions),
+          previous,
+          superseded: tail.keys(),
+          tombstonesAfter,
+        },
+        path,
+      );
+    };
+    const actionCount = await (lazy ? lazy.read(job, write) : write([]));
+    return { file: await storage.upload(path, location), actionCount };
+  };
+  const isV2 =
+    property(table.metadata, 'delta.checkpointPolicy') === 'v2' &&
+    supportsFeature(table.protocol, 'v2Checkpoint');
+  const tableActions = tableActionsOf(snapshot, now);
+  const written = await (isV2
+    ? writeV2(snapshot, tableActions, writeData, log.environment.uuid())
+    : writeClassic(snapshot, tableActions, writeData));
+  await pointAt(snapshot, written);
+
+  const checkpoint = { version, files: [written.top] };
+  if (lazy || kept.length > MAX_ACTIONS_IN_MEMORY) {
+    return log.loader.filesFrom(
+      checkpoint,
+      new LazyCheckpoint(storage, checkpoint, [await openPart(storage, written.data)]),
+    );
+  }
+  return {
+    checkpoint,
+    tail: kept.length === tail.actions().length ? tail : FileTail.EMPTY.after([kept]),
+  };
+}
+
+/** Writes a checkpoint of a snapshot, unless it has one, and points `_last_checkpoint` at it. */
+export async function checkpointNow(job: Job, log: DeltaLog, snapshot: Snapshot): Promise<void> {
+  // A feature that we do not know may keep state that our checkpoint would drop.
+  assertWritable(snapshot.table.protocol, log.location);
+  if (snapshot.checkpoint?.version === snapshot.version) return;
+  log.remember(
+    snapshot.basedOn(
+      await snapshot.withFiles(job, (files) => writeFrom(job, log, snapshot, files)),
+    ),
+  );
+}
+
+export function writeCheckpoint(job: Job, snapshot: Snapshot, now: number): Promise<FileState> {
+  const environment = {
+    storage: snapshot.storage,
+    now: () => now,
+    uuid: () => crypto.randomUUID(),
+  } as Environment;
+  return snapshot.withFiles(job, (files) =>
+    writeFrom(job, new DeltaLog(environment, snapshot.location), snapshot, files),
+  );
 }

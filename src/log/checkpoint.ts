@@ -1,35 +1,128 @@
-import { readCheckpointFiles, readTableActions, sumCheckpointFiles } from '../engine/checkpoint.js';
-import type { FileFilter } from '../engine/file-filter.js';
+import type { AsyncBuffer, FileMetaData } from 'hyparquet';
+import { decodeCheckpoint } from '../engine/checkpoint/decode.js';
+import { nodeAt } from '../engine/checkpoint/part.js';
+import { readTableActions } from '../engine/checkpoint/read.js';
 import type { Job } from '../engine/job.js';
-import type { Action, AddFile } from '../protocol/actions.js';
-import { localPaths } from '../storage/local-copies.js';
-import type { Storage } from '../storage/storage.js';
+import { SiltError } from '../errors.js';
+import type { Action } from '../protocol/actions.js';
+import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
+import { resolveLoggedPath } from '../storage/location.js';
+import type { Storage, StoredFile } from '../storage/storage.js';
+import { readActions, readLogFile } from './commits.js';
+import { sidecarFolder } from './file-names.js';
+import { blamingCheckpoint, LazyCheckpoint, localParts } from './lazy-checkpoint.js';
+import type { StoredPart } from './lazy-checkpoint.js';
 import type { CheckpointFiles } from './segment.js';
 
-/** A checkpoint, left in its files and queried by the engine on demand. */
-export class Checkpoint {
+/** Up to this many actions, a checkpoint is quicker held in memory than queried by the engine. */
+export const MAX_ACTIONS_IN_MEMORY = 4000;
+const MAX_BYTES_IN_MEMORY = 2 << 20;
+const FOOTER_BYTES = 1 << 16;
+
+export interface OpenedCheckpoint {
+  /** The table's actions, and those of its files that are not left in `lazy`. */
+  readonly actions: readonly Action[];
+  readonly lazy?: LazyCheckpoint;
+}
+
+interface OpenedPart extends StoredPart {
+  readonly buffer: AsyncBuffer;
+  readonly metadata: FileMetaData;
+}
+
+export async function openPart(storage: Storage, file: StoredFile): Promise<OpenedPart> {
+  const { parquetMetadataAsync, parquetSchema } = await import('hyparquet');
+  const whole =
+    file.size <= MAX_BYTES_IN_MEMORY ? await readLogFile(storage, file.location) : undefined;
+  const buffer: AsyncBuffer = {
+    byteLength: file.size,
+    slice: async (start, end = file.size) =>
+      new Uint8Array(
+        whole?.subarray(start, end) ?? (await readLogFile(storage, file.location, { start, end })),
+      ).buffer,
+  };
+  const metadata = await parquetMetadataAsync(buffer, { initialFetchSize: FOOTER_BYTES });
+  return { file, buffer, metadata, schema: parquetSchema(metadata) };
+}
+
+async function decodeIfSmall(parts: readonly OpenedPart[]): Promise<Action[] | undefined> {
+  const rows = parts.reduce((sum, { metadata }) => sum + Number(metadata.num_rows), 0);
+  const bytes = parts.reduce((sum, { file }) => sum + file.size, 0);
+  if (rows > MAX_ACTIONS_IN_MEMORY || bytes > MAX_BYTES_IN_MEMORY) return undefined;
+  const decoded = await Promise.all(
+    parts.map(({ buffer, metadata }) => decodeCheckpoint(buffer, metadata)),
+  );
+  return decoded.every((actions) => actions !== undefined) ? decoded.flat() : undefined;
+}
+
+/** Reads one table's checkpoints. A damaged one fails with `DELTA_CHECKPOINT_UNREADABLE`. */
+export class CheckpointReader {
   constructor(
+    private readonly job: Job,
     private readonly storage: Storage,
-    readonly stored: CheckpointFiles,
+    private readonly table: string,
   ) {}
 
-  get version(): number {
-    return this.stored.version;
+  /** `shortcut` may know the table's actions, which saves searching a large checkpoint for them. */
+  open(
+    stored: CheckpointFiles,
+    shortcut?: () => Promise<Action[] | undefined>,
+  ): Promise<OpenedCheckpoint> {
+    return blamingCheckpoint(stored, async () => {
+      const { actions, undecoded } = await this.readTop(stored, shortcut);
+      const sidecars = await mapConcurrently(
+        this.sidecarsIn(actions),
+        PARALLEL_REQUESTS,
+        (location) => this.openSidecar(location),
+      );
+      const decoded = await decodeIfSmall(sidecars);
+      const parts = decoded ? undecoded : [...undecoded, ...sidecars];
+      return {
+        actions: actions.concat(decoded ?? []),
+        lazy: parts.length > 0 ? new LazyCheckpoint(this.storage, stored, parts) : undefined,
+      };
+    });
   }
 
-  paths(job: Job): Promise<string[]> {
-    return localPaths(this.storage, job, this.stored.files);
+  /** The locations of the sidecars that a checkpoint needs. */
+  sidecars(stored: CheckpointFiles): Promise<string[]> {
+    return blamingCheckpoint(stored, async () =>
+      this.sidecarsIn((await this.readTop(stored, async () => [])).actions),
+    );
   }
 
-  async tableActions(job: Job): Promise<Action[]> {
-    return readTableActions(job, await this.paths(job));
+  private sidecarsIn(actions: readonly Action[]): string[] {
+    return actions.flatMap(({ sidecar }) =>
+      sidecar ? resolveLoggedPath(sidecarFolder(this.table), sidecar.path) : [],
+    );
   }
 
-  async files(job: Job, filter: FileFilter | undefined): Promise<AddFile[]> {
-    return readCheckpointFiles(job, await this.paths(job), filter);
+  private async openSidecar(location: string): Promise<OpenedPart> {
+    const file = await this.storage.head(location);
+    if (!file) throw new SiltError('DELTA_FILE_NOT_FOUND', `Its sidecar ${location} is missing.`);
+    return openPart(this.storage, file);
   }
 
-  async totals(job: Job, superseded: readonly string[]): Promise<{ count: number; bytes: number }> {
-    return sumCheckpointFiles(job, await this.paths(job), superseded);
+  private async readTop(
+    { files }: CheckpointFiles,
+    shortcut?: () => Promise<Action[] | undefined>,
+  ): Promise<{ actions: Action[]; undecoded: OpenedPart[] }> {
+    const { job, storage } = this;
+    const { location } = files[0]!;
+    if (location.endsWith('.json'))
+      return { actions: await readActions(storage, location), undecoded: [] };
+    const parts = await mapConcurrently(files, PARALLEL_REQUESTS, (file) =>
+      openPart(storage, file),
+    );
+    const decoded = await decodeIfSmall(parts);
+    if (decoded) return { actions: decoded, undecoded: [] };
+    const known = parts.some(({ schema }) => nodeAt(schema, ['sidecar']))
+      ? undefined
+      : await shortcut?.();
+    if (known) return { actions: known, undecoded: parts };
+    const actions: Action[][] = [];
+    for (const part of await localParts(job, storage, parts))
+      actions.push(await readTableActions(job, part));
+    return { actions: actions.flat(), undecoded: parts };
   }
 }

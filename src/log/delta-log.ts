@@ -1,35 +1,51 @@
 import type { Job } from '../engine/job.js';
 import type { Environment } from '../storage/storage.js';
-import { Checkpoint } from './checkpoint.js';
 import { FolderCommitStore } from './commit-store.js';
-import type { CommitFile, CommitStore, LogListing } from './commit-store.js';
+import type { CommitFile, CommitStore } from './commit-store.js';
 import { readCommits } from './commits.js';
-import { logFolder } from './file-names.js';
-import { completeCheckpoints, segmentOf } from './segment.js';
-import { Snapshot } from './snapshot.js';
+import { SnapshotLoader } from './load-snapshot.js';
+import type { Snapshot } from './snapshot.js';
 
 /** Further behind than this, listing the log beats asking for each commit in turn. */
 const MAX_COMMITS_TO_FOLLOW = 20;
+/** A follower looks this often for a newer checkpoint, so that its tail stays short. */
+const COMMITS_BETWEEN_LISTINGS = 100;
 
 /** One table's log. It remembers the newest snapshot, and brings it up to date on each use. */
 export class DeltaLog {
+  readonly loader: SnapshotLoader;
   private newest?: Snapshot;
+  /** The last one that time travel asked for. */
+  private past?: Snapshot;
+  private listedVersion = -1;
 
   constructor(
     readonly environment: Environment,
     readonly location: string,
     readonly commits: CommitStore = new FolderCommitStore(environment.storage, location),
-  ) {}
+  ) {
+    this.loader = new SnapshotLoader(environment.storage, location, commits);
+  }
 
   /** The latest version, or an empty snapshot if there is no table. */
   async latest(job: Job): Promise<Snapshot> {
-    const snapshot = (this.newest && (await this.follow(this.newest))) ?? (await this.load(job));
-    this.newest = snapshot;
+    const known = this.newest;
+    let snapshot = known && (await this.follow(known));
+    if (!snapshot) {
+      snapshot = await this.loader.load(job, { known });
+      this.listedVersion = snapshot.version;
+    }
+    // It may be older than the known one, if the table was made anew; but not than a writer's since.
+    if (this.newest === known || snapshot.version > this.newest!.version) this.newest = snapshot;
     return snapshot;
   }
 
   async at(job: Job, version: number): Promise<Snapshot> {
-    return this.load(job, version);
+    const known = [this.newest, this.past].find(
+      (snapshot) => snapshot?.exists && snapshot.version === version,
+    );
+    if (known && (await this.stillHolds(known))) return known;
+    return (this.past = await this.loader.load(job, { version }));
   }
 
   /** Offers a snapshot that a writer already has, to save reading it back. */
@@ -38,58 +54,34 @@ export class DeltaLog {
   }
 
   /** Whether the snapshot's own commit is still there: not cleaned up, nor the table made anew. */
-  async stillHolds({ state: { commitFile } }: Snapshot): Promise<boolean> {
+  async stillHolds({ version, checkpoint, state: { commitFile } }: Snapshot): Promise<boolean> {
+    if (commitFile) return (await this.commits.find(commitFile.version))?.etag === commitFile.etag;
+    // With no commit of its own to vouch for it, the log must carry on from it with no gap.
+    const { commits, others } = await this.commits.list(Math.max(checkpoint?.version ?? 0, 0));
+    const next = commits.find((commit) => commit.version > version)?.version ?? version + 1;
     return (
-      commitFile !== undefined &&
-      (await this.commits.find(commitFile.version))?.etag === commitFile.etag
+      next === version + 1 &&
+      (!checkpoint || others.some(({ etag }) => etag === checkpoint.files[0]!.etag))
     );
   }
 
   private async follow(snapshot: Snapshot): Promise<Snapshot | undefined> {
+    const lastLook = Math.max(this.listedVersion, snapshot.checkpoint?.version ?? -1);
+    if (!snapshot.state.commitFile || snapshot.version - lastLook > COMMITS_BETWEEN_LISTINGS)
+      return undefined;
     const newer: CommitFile[] = [];
     for (let next; (next = await this.commits.find(snapshot.version + newer.length + 1));) {
       if (newer.push(next) > MAX_COMMITS_TO_FOLLOW) return undefined;
     }
     // Asked last: clean-up deletes oldest first, so if ours is still there, none after it is gone.
     if (!(await this.stillHolds(snapshot))) return undefined;
-    return this.replay(snapshot, newer);
-  }
-
-  private async replay(base: Snapshot, files: readonly CommitFile[]): Promise<Snapshot> {
-    const last = files.at(-1);
-    if (!last) return base;
-    const commits = await readCommits(this.environment.storage, files);
-    return base.advance(
+    const last = newer.at(-1);
+    if (!last) return snapshot;
+    const commits = await readCommits(this.environment.storage, newer);
+    return snapshot.advance(
       commits.map(({ actions }) => actions),
       last.version,
       last,
     );
-  }
-
-  /** Lists from the checkpoint that `_last_checkpoint` names, if that hint proves good. */
-  private async list(version = Infinity): Promise<LogListing> {
-    const hint = await this.environment.storage.get(`${logFolder(this.location)}/_last_checkpoint`);
-    const hinted = Number(/"version"\s*:\s*(\d+)/.exec(hint?.toString() ?? '')?.[1]);
-    if (hinted > 0 && hinted <= version) {
-      const listing = await this.commits.list(hinted);
-      if (completeCheckpoints(listing).some((checkpoint) => checkpoint.version <= version))
-        return listing;
-    }
-    return this.commits.list(0);
-  }
-
-  private async load(job: Job, version?: number): Promise<Snapshot> {
-    const { storage } = this.environment;
-    const listing = await this.list(version);
-    const segment = segmentOf(this.location, listing, version);
-    let base = Snapshot.empty(storage, this.location);
-    if (segment?.checkpoint) {
-      const checkpoint = new Checkpoint(storage, segment.checkpoint);
-      const commitFile = listing.commits.find((commit) => commit.version === checkpoint.version);
-      base = base
-        .advance([await checkpoint.tableActions(job)], checkpoint.version, commitFile)
-        .basedOn(checkpoint);
-    }
-    return this.replay(base, segment?.commits ?? []);
   }
 }

@@ -1,11 +1,15 @@
-import { SiltError } from '../errors.js';
 import type { CommitInfo } from '../protocol/actions.js';
-import { readCommits } from './commits.js';
+import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
+import type { CommitFile } from './commit-store.js';
+import { fileTimes } from './commit-times.js';
+import { commitInfoOf, readCommitInfo, readCommits } from './commits.js';
+import type { Commit } from './commits.js';
 import type { DeltaLog } from './delta-log.js';
+import { missingCommit } from './segment.js';
 
 export interface CommitTime {
   readonly version: number;
-  /** Milliseconds since the epoch. Each version's is later than the one before. */
+  /** Milliseconds since the epoch: the in-commit timestamp, or else the file's time, kept in order. */
   readonly timestamp: number;
 }
 
@@ -13,40 +17,58 @@ export interface HistoryEntry extends CommitTime {
   readonly info: CommitInfo;
 }
 
-function inOrder(times: readonly CommitTime[]): CommitTime[] {
-  let previous = -Infinity;
-  return times.map(({ version, timestamp }) => ({
-    version,
-    timestamp: (previous = Math.max(timestamp, previous + 1)),
-  }));
+export interface TimedCommit extends Commit, CommitTime {}
+
+/** How many earlier commits are listed as well, since their files' times may move later ones on. */
+const LOOK_BACK = 100;
+
+async function listFrom(log: DeltaLog, version: number): Promise<readonly CommitFile[]> {
+  return (await log.commits.list(Math.max(version - LOOK_BACK, 0))).commits;
 }
 
 /** The newest commits, newest first. */
 export async function readHistory(log: DeltaLog, limit = Infinity): Promise<HistoryEntry[]> {
-  const { commits } = await log.commits.list(0);
-  const times = inOrder(
-    commits.map(({ version, modificationTime }) => ({ version, timestamp: modificationTime })),
+  const from = limit === Infinity ? 0 : (await log.loader.hintedVersion()) - limit;
+  let commits = await listFrom(log, from);
+  if (commits.length < limit && from > LOOK_BACK) commits = await listFrom(log, 0);
+  const times = fileTimes(commits).reverse();
+  const files = commits.toReversed().slice(0, limit);
+  const infos = await mapConcurrently(files, PARALLEL_REQUESTS, (file) =>
+    readCommitInfo(log.environment.storage, file),
   );
-  const start = Math.max(commits.length - limit, 0);
-  const read = await readCommits(log.environment.storage, commits.slice(start));
-  return read
-    .map(({ actions }, index) => ({
-      ...times[start + index]!,
-      info: actions.find(({ commitInfo }) => commitInfo)?.commitInfo ?? {},
-    }))
-    .reverse();
+  // In-commit timestamps count back to where they were last switched on, as in time travel.
+  let isInCommit = true;
+  return files.map(({ version }, index) => {
+    const info = infos[index] ?? {};
+    isInCommit &&= info.inCommitTimestamp !== undefined;
+    return { version, timestamp: isInCommit ? info.inCommitTimestamp! : times[index]!, info };
+  });
 }
 
-/** The version that was current at a time. */
-export async function versionAtTime(log: DeltaLog, timestamp: number): Promise<number> {
-  const { commits } = await log.commits.list(0);
-  const times = inOrder(
-    commits.map(({ version, modificationTime }) => ({ version, timestamp: modificationTime })),
+/** The commits of versions `first` to `last`, both included. Fails if any of them is missing. */
+export async function readCommitRange(
+  log: DeltaLog,
+  first: number,
+  last: number,
+): Promise<TimedCommit[]> {
+  const listed = await listFrom(log, first);
+  const start = listed.findIndex(({ version }) => version >= first);
+  for (let version = first; version <= last; version++) {
+    if (start >= 0 && listed[start + version - first]?.version === version) continue;
+    throw missingCommit(
+      log.location,
+      version,
+      `the changes of versions ${first} to ${last} cannot be read. It may have been cleaned up`,
+    );
+  }
+  const times = fileTimes(listed);
+  const commits = await readCommits(
+    log.environment.storage,
+    listed.slice(start, start + Math.max(last - first + 1, 0)),
   );
-  const found = times.findLast((time) => time.timestamp <= timestamp);
-  if (found) return found.version;
-  throw new SiltError(
-    'DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION',
-    `${new Date(timestamp).toISOString()} is before the earliest version of the table at ${log.location}.`,
-  );
+  return commits.map((commit, index) => ({
+    ...commit,
+    version: commit.file.version,
+    timestamp: commitInfoOf(commit.actions)?.inCommitTimestamp ?? times[start + index]!,
+  }));
 }

@@ -1,19 +1,12 @@
 import { SiltError } from '../errors.js';
 import { nameOf } from '../storage/location.js';
 import type { StoredFile } from '../storage/storage.js';
-import type { CommitFile, LogListing } from './commit-store.js';
-import { parseLogFileName } from './file-names.js';
+import type { LogListing } from './commit-store.js';
+import { commitLocation, parseLogFileName } from './file-names.js';
 
 export interface CheckpointFiles {
   readonly version: number;
   readonly files: readonly StoredFile[];
-}
-
-/** What must be read to know one version: a whole checkpoint, if any, and each commit after it. */
-export interface LogSegment {
-  readonly version: number;
-  readonly checkpoint?: CheckpointFiles;
-  readonly commits: readonly CommitFile[];
 }
 
 /** The checkpoints that have all their parts, oldest first. */
@@ -29,34 +22,60 @@ export function completeCheckpoints({ others }: LogListing): CheckpointFiles[] {
   return [...candidates.values()].filter(({ parts, files }) => files.length === parts);
 }
 
-/** Undefined if the listing shows no table. */
-export function segmentOf(
+/** -1 if the listing shows no table. */
+export function latestVersion(listing: LogListing): number {
+  return Math.max(
+    listing.commits.at(-1)?.version ?? -1,
+    completeCheckpoints(listing).at(-1)?.version ?? -1,
+  );
+}
+
+/** The oldest version that a listing of the whole log can rebuild, if any. */
+export function earliestVersion(listing: LogListing): number | undefined {
+  const firstCommit = listing.commits[0]?.version ?? Infinity;
+  if (firstCommit === 0) return 0;
+  const checkpoints = completeCheckpoints(listing);
+  return (checkpoints.find(({ version }) => version + 1 >= firstCommit) ?? checkpoints.at(-1))
+    ?.version;
+}
+
+export function missingCommit(table: string, version: number, consequence: string): SiltError {
+  return new SiltError(
+    version === 0 ? 'DELTA_TRUNCATED_TRANSACTION_LOG' : 'DELTA_VERSIONS_NOT_CONTIGUOUS',
+    `The commit ${commitLocation(table, version)} is missing, so ${consequence}.`,
+  );
+}
+
+/** The files to replay, in order, for versions `first` to `last`: compactions where they fit, else commits. */
+export function filesToReplay(
   table: string,
   listing: LogListing,
-  wanted?: number,
-): LogSegment | undefined {
-  const checkpoints = completeCheckpoints(listing);
-  const latest = Math.max(listing.commits.at(-1)?.version ?? -1, checkpoints.at(-1)?.version ?? -1);
-  if (latest < 0) return undefined;
-  const version = wanted ?? latest;
-  if (version > latest)
-    throw new SiltError(
-      'DELTA_VERSION_NOT_FOUND',
-      `The table at ${table} has no version ${version}. Its latest is ${latest}.`,
-    );
-  const checkpoint = checkpoints.findLast((candidate) => candidate.version <= version);
-  const first = (checkpoint?.version ?? -1) + 1;
-  const commits = listing.commits.filter(
-    (commit) => commit.version >= first && commit.version <= version,
+  first: number,
+  last: number,
+): StoredFile[] {
+  const steps = new Map(
+    listing.commits.map((file) => [
+      file.version,
+      { file: file as StoredFile, reaches: file.version },
+    ]),
   );
-  for (let expected = first; expected <= version; expected++) {
-    if (commits[expected - first]?.version === expected) continue;
-    const code =
-      expected === 0 ? 'DELTA_TRUNCATED_TRANSACTION_LOG' : 'DELTA_VERSIONS_NOT_CONTIGUOUS';
-    throw new SiltError(
-      code,
-      `Version ${version} of the table at ${table} cannot be rebuilt: commit ${expected} is missing, and no checkpoint covers it.`,
-    );
+  for (const file of listing.others) {
+    const name = parseLogFileName(nameOf(file.location));
+    if (name?.kind !== 'compaction' || file.size === 0 || name.lastVersion > last) continue;
+    if (name.lastVersion > (steps.get(name.version)?.reaches ?? name.version))
+      steps.set(name.version, { file, reaches: name.lastVersion });
   }
-  return { version, checkpoint, commits };
+  const files: StoredFile[] = [];
+  for (let version = first; version <= last;) {
+    const step = steps.get(version);
+    if (!step)
+      throw missingCommit(
+        table,
+        version,
+        `version ${last} cannot be rebuilt: no checkpoint covers the gap`,
+      );
+    files.push(step.file);
+    version = step.reaches + 1;
+  }
+  return files;
 }

@@ -99,7 +99,12 @@ export interface Action {
   readonly cdc?: ChangeDataFile;
   readonly txn?: SetTransaction;
   readonly domainMetadata?: DomainMetadata;
-  readonly sidecar?: { readonly path: string; readonly sizeInBytes: number };
+  readonly sidecar?: {
+    readonly path: string;
+    readonly sizeInBytes: number;
+    readonly modificationTime?: number;
+  };
+  readonly checkpointMetadata?: { readonly version: number };
 }
 
 /** Writers spell an absent field as null or leave it out; the rest of the code sees one form. */
@@ -107,31 +112,56 @@ function dropNulls(members: Record<string, unknown>): void {
   for (const name in members) if (members[name] === null) members[name] = undefined;
 }
 
-export function parseAction(line: string): Action {
-  const action = parseJson(line) as Record<string, Record<string, unknown> | undefined>;
+/** Brings a freshly decoded action into the one form that the rest of the code knows. */
+export function normalizeAction(decoded: object): Action {
+  const action = decoded as Record<string, Record<string, unknown> | undefined>;
   dropNulls(action);
   for (const name in action) {
     const body = action[name];
     if (typeof body !== 'object') continue;
     dropNulls(body);
     if (body.deletionVector) dropNulls(body.deletionVector as Record<string, unknown>);
-    if (name === 'metaData') body.configuration ??= {};
   }
+  const { add, remove, metaData } = action;
+  if (add) add.partitionValues ??= {};
+  if (metaData) {
+    metaData.configuration ??= {};
+    metaData.partitionColumns ??= [];
+  }
+  const file = add ?? remove;
+  if (file && typeof file.path !== 'string') throw new TypeError('The file action has no path.');
   return action;
 }
 
-export function parseActions(text: string, location: string): Action[] {
+export function parseAction(line: string): Action {
+  const action = JSON.parse(line) as Action | null;
+  if (typeof action !== 'object' || !action) throw new TypeError('It is not a JSON object.');
+  // Only `txn` can hold an integer that a number would round, and the exact parser is slow.
+  return normalizeAction(action.txn ? (parseJson(line) as Action) : action);
+}
+
+/** A commit may be longer than the longest string, so it is decoded a block of lines at a time. */
+const BLOCK_BYTES = 1 << 24;
+
+export function parseActions(bytes: Buffer, location: string): Action[] {
   const actions: Action[] = [];
-  for (const [index, line] of text.split('\n').entries()) {
-    try {
-      if (line.trim()) actions.push(parseAction(line));
-    } catch (cause) {
-      throw new SiltError(
-        'DELTA_MALFORMED_LOG_FILE',
-        `Line ${index + 1} of ${location} is not a valid action: ${messageOf(cause)}`,
-        { cause },
-      );
+  let lineNumber = 0;
+  try {
+    for (let start = 0, end; start < bytes.length; start = end + 1) {
+      end = bytes.length - start > BLOCK_BYTES ? bytes.indexOf('\n', start + BLOCK_BYTES) : -1;
+      if (end < 0) end = bytes.length;
+      for (const line of bytes.toString('utf8', start, end).split('\n')) {
+        lineNumber++;
+        const text = line.trim();
+        if (text) actions.push(parseAction(text));
+      }
     }
+  } catch (cause) {
+    throw new SiltError(
+      'DELTA_MALFORMED_LOG_FILE',
+      `Line ${lineNumber} of ${location} is not a valid action: ${messageOf(cause)}`,
+      { cause },
+    );
   }
   return actions;
 }

@@ -1,7 +1,8 @@
 import { parseTimestamp } from '../engine/values/text.js';
 import { SiltError } from '../errors.js';
+import { versionAtTime } from '../log/commit-times.js';
+import type { TimeBound } from '../log/commit-times.js';
 import type { DeltaLog } from '../log/delta-log.js';
-import { versionAtTime } from '../log/history.js';
 import { TIMESTAMP } from '../protocol/types.js';
 import { explicitCast } from '../sql/coercion.js';
 import { named, ONE_ROW, project } from '../sql/plan.js';
@@ -27,8 +28,9 @@ export async function resolveVersion(
   context: OperationContext,
   log: DeltaLog,
   asOf: TimeTravelSyntax,
+  bound: TimeBound = 'asOf',
 ): Promise<number> {
   return 'version' in asOf
     ? asOf.version
-    : versionAtTime(log, await evaluateTime(context, asOf.timestamp));
+    : versionAtTime(context.job, log, await evaluateTime(context, asOf.timestamp), bound);
 }

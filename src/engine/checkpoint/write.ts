@@ -1,0 +1,125 @@
+import { serializeActions } from '../../protocol/actions.js';
+import type { Action } from '../../protocol/actions.js';
+import { property } from '../../protocol/properties.js';
+import { hasBounds, indexedColumns } from '../../protocol/statistics.js';
+import type { IndexedColumn } from '../../protocol/statistics.js';
+import type { TableDefinition } from '../../protocol/table-definition.js';
+import { BOOLEAN, field, fieldsOf, LONG, structOf } from '../../protocol/types.js';
+import type { DataType, Field, StructType } from '../../protocol/types.js';
+import { quoteString, sqlType } from '../emit/quote.js';
+import { partitionValueSql, withNumbersQuoted } from '../file-filter.js';
+import type { Job } from '../job.js';
+import { fileMembers, structSql } from './part.js';
+import type { CheckpointPart } from './part.js';
+import { selectFiles } from './read.js';
+import { ACTION_TYPES, FILE_ACTIONS } from './schema.js';
+import type { ActionName } from './schema.js';
+
+export interface CheckpointContent {
+  readonly table: TableDefinition;
+  readonly columns: readonly ActionName[];
+  readonly actions: readonly Action[];
+  /** An older checkpoint, whose file actions are carried over unless superseded or expired. */
+  readonly previous: readonly CheckpointPart[];
+  readonly superseded: readonly string[];
+  readonly tombstonesAfter: number;
+}
+
+/** Small enough that fetching one file's row decodes little else. */
+const ROW_GROUP_ROWS = 32_768;
+
+function fromJson(json: string, type: DataType): string {
+  return `from_json(${json}, ${quoteString(JSON.stringify(sqlType(type)))})`;
+}
+
+/** Nests leaf columns back into the structs that they came from. */
+function nested(leaves: readonly IndexedColumn[], depth = 0): Field[] {
+  const groups = new Map<string, IndexedColumn[]>();
+  for (const leaf of leaves) {
+    const name = leaf.physicalPath[depth]!;
+    if (!groups.get(name)?.push(leaf)) groups.set(name, [leaf]);
+  }
+  return Array.from(groups, ([name, group]) =>
+    field(
+      name,
+      group[0]!.physicalPath.length === depth + 1
+        ? group[0]!.type
+        : structOf(nested(group, depth + 1)),
+    ),
+  );
+}
+
+function statisticsType(table: TableDefinition): StructType {
+  const leaves = indexedColumns(table);
+  const bounds = structOf(nested(leaves.filter(({ type }) => hasBounds(type))));
+  const nullCount = structOf(nested(leaves.map((leaf) => ({ ...leaf, type: LONG }))));
+  const members = fieldsOf({
+    numRecords: LONG,
+    minValues: bounds,
+    maxValues: bounds,
+    nullCount,
+    tightBounds: BOOLEAN,
+  });
+  return structOf(members.filter(({ type }) => type.kind !== 'struct' || type.fields.length > 0));
+}
+
+/** The `add` column with its statistics in the forms that the table asks for. */
+function addColumn(table: TableDefinition): string {
+  const asJson = property(table.metadata, 'delta.checkpoint.writeStatsAsJson');
+  const asStruct = property(table.metadata, 'delta.checkpoint.writeStatsAsStruct');
+  if (asJson && !asStruct) return '"add"';
+  const members = ACTION_TYPES.add.fields
+    .filter(({ name }) => asJson || name !== 'stats')
+    .map(({ name }): [string, string] => [name, `"add".${name}`]);
+  if (asStruct)
+    members.push([
+      'stats_parsed',
+      `try(${fromJson(withNumbersQuoted('"add".stats'), statisticsType(table))})`,
+    ]);
+  if (asStruct && table.partitionFields.length > 0) {
+    const values = table.partitionFields.map((column): [string, string] => {
+      const name = table.physicalName(column);
+      return [name, partitionValueSql(`"add".partitionValues[${quoteString(name)}]`, column.type)];
+    });
+    members.push(['partitionValues_parsed', structSql(values)]);
+  }
+  return `CASE WHEN "add" IS NOT NULL THEN ${structSql(members)} END`;
+}
+
+function rowsSql({
+  columns,
+  actions,
+  previous,
+  superseded,
+  tombstonesAfter,
+}: CheckpointContent): string {
+  const rowType = structOf(columns.map((name) => field(name, ACTION_TYPES[name])));
+  const lines = `SELECT unnest(string_split(${quoteString(serializeActions(actions).trimEnd())}, chr(10))) AS line`;
+  const queries = [`SELECT unnest(${fromJson('line', rowType)}) FROM (${lines}) WHERE line <> ''`];
+  for (const action of previous.length > 0 ? FILE_ACTIONS : []) {
+    const files = selectFiles(
+      previous,
+      { action, superseded },
+      (part) => `${structSql(fileMembers(part, action))} AS "${action}"`,
+    );
+    queries.push(
+      `FROM (${files})${action === 'remove' ? ` WHERE remove.deletionTimestamp > ${tombstonesAfter}` : ''}`,
+    );
+  }
+  return queries.map((query) => `(${query})`).join(' UNION ALL BY NAME ');
+}
+
+/** Writes a checkpoint or a sidecar to a local path, and gives its number of actions. */
+export async function writeCheckpointFile(
+  job: Job,
+  content: CheckpointContent,
+  path: string,
+): Promise<number> {
+  const rows = `SELECT * REPLACE (${addColumn(content.table)} AS "add") FROM (${rowsSql(content)})`;
+  // No dictionaries: Fabric has refused checkpoints that were not plainly encoded.
+  const options = `FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE ${ROW_GROUP_ROWS}`;
+  const [[count]] = (await job.query(`COPY (${rows}) TO ${quoteString(path)} (${options})`, [
+    LONG,
+  ])) as [[bigint]];
+  return Number(count);
+}
