@@ -3,11 +3,13 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { hasCode, messageOf, SiltError } from '../errors.js';
+import { mapConcurrently, PARALLEL_REQUESTS } from './concurrency.js';
 import type { ByteRange, Entry, ListOptions, PutOptions, Storage, StoredFile } from './storage.js';
 
 // Calls that return from the page cache are synchronous, being far quicker than a trip through the
 // thread pool. Only those that wait for the disk leave the main thread.
 const fsync = promisify(fs.fsync);
+const unlink = promisify(fs.unlink);
 
 function describe(location: string, stats: fs.Stats): StoredFile {
   const etag = `${stats.ino}-${stats.mtimeMs}-${stats.size}`;
@@ -171,9 +173,25 @@ export class LocalStorage implements Storage {
   }
 
   async delete(locations: readonly string[]): Promise<void> {
-    for (const location of locations) {
-      await attempt('delete', location, () => unlessMissing(() => fs.unlinkSync(location)));
-    }
+    await mapConcurrently(locations, PARALLEL_REQUESTS, (location) =>
+      attempt('delete', location, () =>
+        unlink(location).catch((error: unknown) => {
+          if (!hasCode(error, 'ENOENT', 'ENOTDIR')) throw error;
+        }),
+      ),
+    );
+  }
+
+  deleteFolderIfEmpty(folder: string): Promise<boolean> {
+    return attempt('delete', folder, () => {
+      try {
+        fs.rmdirSync(folder);
+        return true;
+      } catch (error) {
+        if (hasCode(error, 'ENOTEMPTY', 'EEXIST', 'ENOENT', 'ENOTDIR')) return false;
+        throw error;
+      }
+    });
   }
 
   deleteFolder(folder: string): Promise<void> {

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { SiltError } from '../errors.js';
 import { decodePath, encodePath } from '../protocol/actions.js';
 
 const URL_PREFIX = /^[a-z][a-z0-9+.-]+:\/\/[^/]*/i;
@@ -10,6 +11,12 @@ export function isLocal(location: string): boolean {
 
 /** Turns a path or URL, as a user wrote it, into a location. */
 export function toLocation(pathOrUrl: string): string {
+  if (typeof pathOrUrl !== 'string' || pathOrUrl.trim() === '' || pathOrUrl.includes('\0')) {
+    throw new SiltError(
+      'INVALID_LOCATION',
+      `A location is a path or a URL, not ${JSON.stringify(pathOrUrl)}.`,
+    );
+  }
   if (/^file:/i.test(pathOrUrl))
     return toLocation(
       fileURLToPath(pathOrUrl.replace(/[?#]|%(?![0-9a-f]{2})/gi, encodeURIComponent)),

@@ -54,6 +54,8 @@ export interface Storage {
   upload(localPath: string, location: string): Promise<StoredFile>;
   /** Deletes files. Missing ones are no error. */
   delete(locations: readonly string[]): Promise<void>;
+  /** Gives false if the folder holds anything, or if the store has no folders. */
+  deleteFolderIfEmpty(folder: string): Promise<boolean>;
   /** Deletes a folder with all that it holds. */
   deleteFolder(folder: string): Promise<void>;
 }
