@@ -1,7 +1,7 @@
 import { allOf, call } from '../../engine/functions/registry.js';
 import type { Job } from '../../engine/job.js';
 import type { Value } from '../../engine/values/decode.js';
-import { DOUBLE, isDatetime, isIntegral, STRING, TIMESTAMP } from '../../protocol/types.js';
+import { DOUBLE, isDatetime, isIntegral, LONG, STRING, TIMESTAMP } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { castTo } from '../../sql/coercion.js';
 import {
@@ -81,14 +81,8 @@ async function keyRanges(job: Job, rows: Plan, key: Expression): Promise<Value[]
   const size = magnitude(key);
   if (!size) return job.rows(aggregate(rows, [], bounds(key)));
   const [[low, high]] = (await job.rows(aggregate(rows, [], bounds(size)))) as [[number, number]];
-  const bucket = call(
-    'floor',
-    call(
-      '*',
-      call('-', size, literal(low, DOUBLE)),
-      literal(RANGE_BUCKETS / (high - low || 1), DOUBLE),
-    ),
-  );
+  const scale = literal(RANGE_BUCKETS / (high - low || 1), DOUBLE);
+  const bucket = castTo(call('*', call('-', size, literal(low, DOUBLE)), scale), LONG);
   const buckets = (await job.rows(
     aggregate(filter(rows, call('isnotnull', key)), [named('bucket', bucket)], bounds(key)),
   )) as [bigint, Value, Value][];

@@ -5,15 +5,10 @@ import { attributesFor, column, intLiteral, isRowFunction, TRUE } from '../../sq
 import type { Attribute } from '../../sql/expression.js';
 import { aggregate, filter, join, named, passThrough, select } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
+import type { RowRange } from '../splice-file.js';
 import { FATES, prepareDecision } from './decision.js';
 import type { Branch, Decision, Fate } from './decision.js';
 import type { ChangeTarget, KeyedFile } from './target.js';
-
-/** Rows of a file by position, up to but without `end`. */
-export interface RowRange {
-  readonly start: number;
-  readonly end: number;
-}
 
 /** A file in which rows change, with how many meet each fate. */
 export interface TouchedFile extends KeyedFile, Record<Fate, number> {

@@ -89,7 +89,8 @@ class Rewriter {
     const all = this.columns();
     const items = byColumn ? positions.map((position) => all[position]!) : all;
     return spliceDataFile(context, transaction, touched.file, {
-      changedRows: select(edits.changes([touched]), [attributes.rowIndex]),
+      changed: touched.ranges.toSorted((left, right) => left.start - right.start),
+      piecewise: needsSort,
       columns: byColumn ? positions.map((position) => schema.fields[position]!) : undefined,
       // One thread reads a row group, which keeps its order. Where new columns must line up with old ones, that is made certain.
       rows: (range) =>
