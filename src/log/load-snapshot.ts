@@ -1,17 +1,17 @@
 import type { Job } from '../engine/job.js';
 import { hasCode, SiltError } from '../errors.js';
 import type { Action } from '../protocol/actions.js';
-import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
-import type { Storage, StoredFile } from '../storage/storage.js';
+import type { Storage } from '../storage/storage.js';
 import { CheckpointReader } from './checkpoint.js';
 import { readChecksum } from './checksum.js';
 import type { CommitStore, LogListing } from './commit-store.js';
-import { readActions, readCommitInfo } from './commits.js';
+import { readCommitInfo } from './commits.js';
 import { lastCheckpointLocation } from './file-names.js';
 import { FileTail } from './file-tail.js';
 import { UNREADABLE_CHECKPOINT } from './lazy-checkpoint.js';
 import type { LazyCheckpoint } from './lazy-checkpoint.js';
-import { completeCheckpoints, earliestVersion, filesToReplay, latestVersion } from './segment.js';
+import { readVersions } from './replay.js';
+import { completeCheckpoints, earliestVersion, latestVersion } from './segment.js';
 import type { CheckpointFiles } from './segment.js';
 import { Snapshot, usesInCommitTimestamps } from './snapshot.js';
 import type { FileState } from './snapshot.js';
@@ -127,7 +127,7 @@ export class SnapshotLoader {
     const commitAt = (wanted: number): LogListing['commits'][number] | undefined =>
       listing.commits.findLast((commit) => commit.version === wanted);
     const read = (first: number): Promise<Action[][]> =>
-      this.readAll(job, filesToReplay(location, listing, first, version));
+      readVersions(job, storage, location, listing, first, version);
     let snapshot = Snapshot.empty(storage, location);
     const holds =
       known?.state.commitFile &&
@@ -149,13 +149,6 @@ export class SnapshotLoader {
       snapshot = snapshot.advance(await read(0), version, commitAt(version));
     }
     return this.withInCommitTimestamp(snapshot);
-  }
-
-  private readAll(job: Job, files: readonly StoredFile[]): Promise<Action[][]> {
-    return mapConcurrently(files, PARALLEL_REQUESTS, ({ location }) => {
-      job.throwIfCancelled();
-      return readActions(this.storage, location);
-    });
   }
 
   /** Checkpoints and compactions leave out `commitInfo`. */

@@ -45,37 +45,3 @@ export function missingCommit(table: string, version: number, consequence: strin
     `The commit ${commitLocation(table, version)} is missing, so ${consequence}.`,
   );
 }
-
-/** The files to replay, in order, for versions `first` to `last`: compactions where they fit, else commits. */
-export function filesToReplay(
-  table: string,
-  listing: LogListing,
-  first: number,
-  last: number,
-): StoredFile[] {
-  const steps = new Map(
-    listing.commits.map((file) => [
-      file.version,
-      { file: file as StoredFile, reaches: file.version },
-    ]),
-  );
-  for (const file of listing.others) {
-    const name = parseLogFileName(nameOf(file.location));
-    if (name?.kind !== 'compaction' || file.size === 0 || name.lastVersion > last) continue;
-    if (name.lastVersion > (steps.get(name.version)?.reaches ?? name.version))
-      steps.set(name.version, { file, reaches: name.lastVersion });
-  }
-  const files: StoredFile[] = [];
-  for (let version = first; version <= last;) {
-    const step = steps.get(version);
-    if (!step)
-      throw missingCommit(
-        table,
-        version,
-        `version ${last} cannot be rebuilt: no checkpoint covers the gap`,
-      );
-    files.push(step.file);
-    version = step.reaches + 1;
-  }
-  return files;
-}
