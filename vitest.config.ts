@@ -4,6 +4,7 @@ const slowSuite = { testTimeout: 600_000, hookTimeout: 900_000, isolate: false, 
 
 export default defineConfig({
   test: {
+    globalSetup: 'test/support/build.ts',
     projects: [
       {
         test: {

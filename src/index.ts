@@ -1,2 +1,29 @@
+export { DeltaTable } from './api/delta-table.js';
+export type {
+  DeleteOptions,
+  FilterOptions,
+  ScanOptions,
+  UpdateOptions,
+} from './api/delta-table.js';
+export { rowsToJson } from './api/formats.js';
 export { Lakehouse } from './api/lakehouse.js';
+export type { OpenOptions, RunOptions, WriteOptions } from './api/options.js';
+export type { Column, Cursor, QueryResult, Row } from './api/results.js';
+export type { RowInput, RowSource } from './api/row-source.js';
+export type { Rows } from './api/rows.js';
+export type { Step } from './api/script.js';
+export type { TableVersion } from './api/table/arguments.js';
+export type { ColumnDefinition, CreateOptions, SchemaDefinition } from './api/table/creation.js';
+export type { MergeBuilder, MergeOptions } from './api/table/merge-builder.js';
+export type { AppendOptions, OverwriteOptions } from './api/table/writing.js';
+export type { Progress } from './engine/job.js';
+export type { Value } from './engine/values/decode.js';
 export { SiltError } from './errors.js';
+export type { ErrorCode, SourcePosition } from './errors.js';
+export type { WriteResult } from './log/transaction.js';
+export type { HistoryItem, TableDetail } from './operations/inspect.js';
+export type { Action } from './protocol/actions.js';
+export type { StorageOptions } from './storage/environment.js';
+export type { Environment, Storage } from './storage/storage.js';
+export type { Change, ChangesOptions } from './api/table/changes.js';
+export type { OptimizeOptions } from './api/table/maintenance.js';

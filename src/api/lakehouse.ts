@@ -1,85 +1,103 @@
-import { Warehouse } from '../catalog/warehouse.js';
-import { Engine } from '../engine/engine.js';
-import type { EngineOptions } from '../engine/engine.js';
-import { SiltError } from '../errors.js';
-import { systemEnvironment } from '../storage/environment.js';
-import type { StorageOptions } from '../storage/environment.js';
-import { toLocation } from '../storage/location.js';
-import type { Environment } from '../storage/storage.js';
+import { closable } from './closable.js';
+import type { Closable } from './closable.js';
+import { DeltaTable } from './delta-table.js';
+import type { OpenOptions, RunOptions, WriteOptions } from './options.js';
+import { lastOf } from './results.js';
 import type { Cursor, QueryResult, Row } from './results.js';
-import { runScript } from './runner.js';
+import { Rows } from './rows.js';
+import { runScript } from './script.js';
+import type { Step } from './script.js';
 import { SessionState } from './session-state.js';
-import type { RunOptions } from './statement-context.js';
-
-export interface OpenOptions extends EngineOptions {
-  readonly storage?: StorageOptions;
-  /** Replaces the clock, randomness or storage, so that a test can drive them from a seed. */
-  readonly environment?: Partial<Environment>;
-}
+import type { Caller } from './session-state.js';
+import { checkOptions, WRITE_KEYS } from './table/arguments.js';
+import type { TableVersion } from './table/arguments.js';
+import { OPEN_KEYS, openSession } from './table/opening.js';
+import { TransactionSlot } from './transaction-slot.js';
 
 /** A warehouse of Delta tables, and a SQL session on it. */
 export class Lakehouse {
-  private closed = false;
+  private readonly access: Closable;
 
-  private constructor(private readonly state: SessionState) {}
-
-  /** Opens a folder or a cloud URL. Nothing is created until the first table is. */
-  static async open(location: string, options: OpenOptions = {}): Promise<Lakehouse> {
-    const environment = { ...systemEnvironment(options.storage), ...options.environment };
-    return new Lakehouse(
-      new SessionState(new Warehouse(environment, toLocation(location)), Engine.acquire(options)),
+  private constructor(private readonly owner: Caller) {
+    this.access = closable(
+      () => owner,
+      'This Lakehouse is closed.',
+      async () => {
+        if (owner.slot?.block) await owner.slot.end().discard();
+        await owner.session.engine.release();
+      },
     );
   }
 
+  /** Opens a folder or a cloud URL. Nothing is created until the first table is. */
+  static async open(location: string, options: OpenOptions = {}): Promise<Lakehouse> {
+    checkOptions('open', options, OPEN_KEYS);
+    return new Lakehouse({ session: openSession(location, options) });
+  }
+
   /** @internal */
-  get openState(): SessionState {
-    if (this.closed) throw new SiltError('HANDLE_CLOSED', 'This Lakehouse is closed.');
-    return this.state;
+  get caller(): Caller {
+    return this.access.caller();
+  }
+
+  /** Whether a session is between BEGIN and COMMIT. */
+  get inTransaction(): boolean {
+    return this.owner.slot?.block !== undefined;
   }
 
   /** Runs one statement, or a script, and gives the last result. */
-  async sql<T = Row>(text: string, options: RunOptions = {}): Promise<QueryResult<T>> {
-    let last: QueryResult<T> = { columns: [], rows: [] };
-    const results = this.lastResult(text, options, async function* (cursor) {
+  async sql<T = Row>(text: string, options: WriteOptions = {}): Promise<QueryResult<T>> {
+    const results = this.readLast(text, options, async function* (cursor) {
       yield await cursor.result<T>();
     });
-    for await (const result of results) last = result;
-    return last;
+    return (await lastOf(results)) ?? { columns: [], rows: [] };
   }
 
-  /** Like `sql`, but gives the rows in batches, in bounded memory. */
+  /** Like `sql`, but gives arrays of rows, in bounded memory. */
   stream<T = Row>(text: string, options: RunOptions = {}): AsyncGenerator<T[]> {
-    return this.lastResult(text, options, (cursor) => cursor.batches<T>());
+    return this.query<T>(text, options).batches();
+  }
+
+  /** A query to read as objects or as Apache Arrow. */
+  query<T = Row>(text: string, options: RunOptions = {}): Rows<T> {
+    return new Rows((use) => this.readLast(text, options, use));
   }
 
   /** Runs a script one statement at a time. Read each result before asking for the next. */
-  async *statements(text: string, options: RunOptions = {}): AsyncGenerator<Cursor> {
-    yield* runScript(this.openState, text, options, async function* (cursor) {
-      yield cursor;
+  async *statements(text: string, options: WriteOptions = {}): AsyncGenerator<Step> {
+    yield* runScript(this.caller, text, options, async function* (step) {
+      yield step;
     });
   }
 
-  private async *lastResult<T>(
+  private async *readLast<T>(
     text: string,
-    options: RunOptions,
+    options: WriteOptions,
     read: (cursor: Cursor) => AsyncIterable<T>,
   ): AsyncGenerator<T> {
-    yield* runScript(this.openState, text, options, async function* (cursor, isLast) {
+    checkOptions('sql', options, WRITE_KEYS);
+    yield* runScript(this.caller, text, options, async function* ({ cursor, isLast }) {
       if (isLast) yield* read(cursor);
-      // An earlier query still runs, as its failure must stop the script.
-      else for await (const batch of cursor.batches()) void batch;
+      else await cursor.discard();
     });
+  }
+
+  /** A table by its name in SQL, such as `sales.orders`. It shares this session. */
+  async table<T = Row>(name: string, at: TableVersion = {}): Promise<DeltaTable<T>> {
+    return DeltaTable.named<T>(() => this.caller, name, at);
   }
 
   /** Another session on this warehouse, with its own USE, SET, temporary views and transaction. */
   session(): Lakehouse {
-    const { warehouse, engine } = this.openState;
-    return new Lakehouse(new SessionState(warehouse, engine.retain()));
+    const { warehouse, engine } = this.caller.session;
+    return new Lakehouse({
+      session: new SessionState(warehouse, engine.retain()),
+      slot: new TransactionSlot(),
+    });
   }
 
+  /** Rolls back any open transaction. Work already under way finishes. */
   async close(): Promise<void> {
-    if (this.closed) return;
-    this.closed = true;
-    await this.state.engine.release();
+    await this.access.close();
   }
 }

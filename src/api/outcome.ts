@@ -23,6 +23,34 @@ export function rowsOutcome(
   return { fields: fieldsOf(columns), rows };
 }
 
+function asValue(value: unknown, type: DataType): Value {
+  if (value === null || value === undefined) return null;
+  if (type.kind === 'long') return BigInt(value as number);
+  if (type.kind === 'map')
+    return new Map(Object.entries(value).map(([key, item]) => [key, asValue(item, type.value)]));
+  if (type.kind !== 'struct') return value as Value;
+  return Object.fromEntries(
+    type.fields.map(({ name, type: member }) => [
+      name,
+      asValue((value as Record<string, unknown>)[name], member),
+    ]),
+  );
+}
+
+/** Rows from the plain objects that the library gives, with a BIGINT as a number and a MAP as an object. */
+export function recordsOutcome(
+  columns: Readonly<Record<string, DataType>>,
+  records: readonly object[],
+): Outcome {
+  const fields = fieldsOf(columns);
+  return {
+    fields,
+    rows: records.map((record) =>
+      fields.map(({ name, type }) => asValue((record as Record<string, unknown>)[name], type)),
+    ),
+  };
+}
+
 /** One row of counts, such as `num_affected_rows`. */
 export function countsOutcome(
   write: WriteResult,

@@ -1,10 +1,13 @@
+import type { RecordBatch, Table } from 'apache-arrow';
 import type { Job } from '../engine/job.js';
+import { exportParquet } from '../engine/parquet/export.js';
 import { setMember, toRows } from '../engine/values/decode.js';
 import type { Value } from '../engine/values/decode.js';
 import type { WriteResult } from '../log/transaction.js';
 import { typeName } from '../protocol/types.js';
-import type { Field } from '../protocol/types.js';
+import type { Plan } from '../sql/plan.js';
 import type { Outcome } from './outcome.js';
+import { loadRows } from './row-source.js';
 
 export type Row = Record<string, Value>;
 
@@ -15,6 +18,7 @@ export interface Column {
   readonly type: string;
 }
 
+/** A statement that wrote also has its `version` and `metrics`. */
 export interface QueryResult<T = Row> extends Partial<WriteResult> {
   readonly columns: Column[];
   readonly rows: T[];
@@ -22,47 +26,51 @@ export interface QueryResult<T = Row> extends Partial<WriteResult> {
 
 function uniqueNames(names: readonly string[]): string[] {
   const taken = new Set(names);
-  const seen = new Set<string>();
+  const lastSuffix = new Map<string, number>();
   return names.map((name) => {
-    let unique = name;
-    for (let suffix = 1; seen.has(name) && taken.has(unique); suffix++)
-      unique = `${name}_${suffix}`;
-    seen.add(name);
-    taken.add(unique);
-    return unique;
+    let suffix = lastSuffix.get(name);
+    if (suffix === undefined) {
+      lastSuffix.set(name, 0);
+      return name;
+    }
+    while (taken.has(`${name}_${++suffix}`));
+    lastSuffix.set(name, suffix);
+    taken.add(`${name}_${suffix}`);
+    return `${name}_${suffix}`;
   });
 }
 
 /** One statement's result. It can be read only while that statement is current. */
 export class Cursor {
   readonly columns: Column[];
-  /** @internal */
-  readonly fields: readonly Pick<Field, 'name' | 'type'>[];
+  private readonly names: string[];
 
   /** @internal */
   constructor(
-    /** @internal */ readonly job: Job,
-    /** @internal */ readonly outcome: Outcome,
+    private readonly job: Job,
+    private readonly outcome: Outcome,
   ) {
     const fields = 'plan' in outcome ? outcome.plan.output : outcome.fields;
-    const names = uniqueNames(fields.map(({ name }) => name));
-    this.fields = fields.map(({ type }, index) => ({ name: names[index]!, type }));
-    this.columns = this.fields.map(({ name, type }) => ({ name, type: typeName(type) }));
+    this.names = uniqueNames(fields.map(({ name }) => name));
+    this.columns = fields.map(({ type }, index) => ({
+      name: this.names[index]!,
+      type: typeName(type),
+    }));
   }
 
   /** The rows in bounded memory. */
   async *batches<T = Row>(): AsyncGenerator<T[]> {
-    const { outcome, job, columns } = this;
+    const { outcome, job, names } = this;
     const template: Row = {};
-    for (const { name } of columns) setMember(template, name, null);
-    for await (const values of 'plan' in outcome
+    for (const name of names) setMember(template, name, null);
+    for await (const columns of 'plan' in outcome
       ? job.batches(outcome.plan)
       : [toRows(outcome.rows as Value[][])]) {
       // Copies of one template share a shape, which keeps these stores fast.
-      const rows = (values[0] ?? []).map(() => ({ ...template }));
-      columns.forEach(({ name }, index) => {
-        const column = values[index];
-        for (let row = 0; row < rows.length; row++) rows[row]![name] = column![row]!;
+      const rows = (columns[0] ?? []).map(() => ({ ...template }));
+      columns.forEach((values, index) => {
+        const name = names[index]!;
+        for (let row = 0; row < rows.length; row++) rows[row]![name] = values[row]!;
       });
       if (rows.length > 0) yield rows as T[];
     }
@@ -73,4 +81,41 @@ export class Cursor {
     for await (const batch of this.batches<T>()) for (const row of batch) rows.push(row);
     return { columns: this.columns, rows, ...('write' in this.outcome && this.outcome.write) };
   }
+
+  /** Runs a query for its failure alone. */
+  async discard(): Promise<void> {
+    if ('plan' in this.outcome)
+      for await (const batch of this.job.batches(this.outcome.plan)) void batch;
+  }
+
+  private async plan(): Promise<Plan> {
+    const { outcome } = this;
+    return 'plan' in outcome
+      ? outcome.plan
+      : (await loadRows(this.job, this.batches(), { known: outcome.fields })).plan();
+  }
+
+  /** The rows as Apache Arrow, in bounded memory. With no rows there is one empty batch. */
+  async *arrowBatches(): AsyncGenerator<RecordBatch> {
+    const { arrowBatches } = await import('../engine/values/to-arrow.js');
+    yield* arrowBatches(this.job, await this.plan(), this.names);
+  }
+
+  async toArrow(): Promise<Table> {
+    const batches: RecordBatch[] = [];
+    for await (const batch of this.arrowBatches()) batches.push(batch);
+    return new (await import('apache-arrow')).Table(batches);
+  }
+
+  /** Writes the rows to one local file. */
+  async writeParquet(path: string): Promise<void> {
+    await exportParquet(this.job, await this.plan(), this.names, path);
+  }
+}
+
+/** The last value that a generator gives, once it has run to its end. */
+export async function lastOf<T>(values: AsyncIterable<T>): Promise<T | undefined> {
+  let last: T | undefined;
+  for await (const value of values) last = value;
+  return last;
 }

@@ -1,86 +1,125 @@
-import { asSiltError } from '../errors.js';
-import type { SiltError } from '../errors.js';
-import { locate } from '../sql/analyzer/context.js';
-import { positionOf } from '../sql/parser/lexer.js';
-import { parseScript } from '../sql/statements/script.js';
+import type { Warehouse } from '../catalog/warehouse.js';
+import { asSiltError, SiltError } from '../errors.js';
+import { isConflict } from '../log/conflicts.js';
+import { autoCompact } from '../operations/auto-compact.js';
+import { backOff } from '../storage/back-off.js';
+import { Mutex } from '../storage/mutex.js';
+import type { WriteOptions } from './options.js';
 import type { Outcome } from './outcome.js';
 import { Cursor } from './results.js';
-import type { SessionState } from './session-state.js';
+import type { Caller } from './session-state.js';
 import { StatementContext } from './statement-context.js';
-import type { RunOptions } from './statement-context.js';
-import { runStatement } from './statements/handlers.js';
 
-/** Runs one operation of the library, or one statement. The caller closes `context.job`. */
-export async function start<T>(
-  session: SessionState,
-  options: RunOptions,
-  work: (context: StatementContext) => Promise<T>,
-): Promise<{ context: StatementContext; value: T }> {
-  const context = new StatementContext(session, options);
+/** One statement, or one call of the library. */
+export interface Work<T> {
+  run(context: StatementContext): Promise<T>;
+  /** False if it cannot run a second time after a conflict. */
+  readonly replayable?: boolean;
+}
+
+interface Started<T> {
+  readonly context: StatementContext;
+  readonly value: T;
+}
+
+const MAX_ATTEMPTS = 50;
+const LONGEST_PAUSE_MS = 500;
+
+/** Losers in one process take turns, or each round would again have only one winner. */
+const replays = new WeakMap<Warehouse, Mutex>();
+
+async function attempt<T>(
+  caller: Caller,
+  options: WriteOptions,
+  work: Work<T>,
+): Promise<Started<T>> {
+  const context = new StatementContext(caller, options);
   try {
     context.job.throwIfCancelled();
-    return { context, value: await work(context) };
+    return { context, value: await work.run(context) };
   } catch (error) {
+    for (const transaction of context.scope.transactions) await transaction.abandon();
     await context.job.close();
     throw asSiltError(error);
   }
 }
 
-/** Runs an operation whose result needs nothing more from the engine. */
-export async function perform<T>(
-  session: SessionState,
-  options: RunOptions,
-  work: (context: StatementContext) => Promise<T>,
-): Promise<T> {
-  const { context, value } = await start(session, options, work);
+async function replay<T>(
+  caller: Caller,
+  options: WriteOptions,
+  work: Work<T>,
+): Promise<Started<T>> {
+  for (let attempts = 2; ; attempts++) {
+    try {
+      return await attempt(caller, options, work);
+    } catch (error) {
+      if (!isConflict(error) || attempts === MAX_ATTEMPTS) throw error;
+      await backOff(caller.session.warehouse.environment, attempts + 1, LONGEST_PAUSE_MS);
+    }
+  }
+}
+
+/** Runs work, again on the new version after a conflict. The caller closes `context.job`. */
+async function start<T>(caller: Caller, options: WriteOptions, work: Work<T>): Promise<Started<T>> {
+  const {
+    session: { warehouse },
+    slot,
+  } = caller;
+  if (slot?.block) {
+    return slot.turns.run(() =>
+      attempt(caller, options, work).catch((error: unknown) => {
+        slot.hasFailed = true;
+        throw error;
+      }),
+    );
+  }
+  try {
+    return await attempt(caller, options, work);
+  } catch (error) {
+    if (!isConflict(error) || work.replayable === false) throw error;
+    const turns = replays.get(warehouse) ?? new Mutex();
+    replays.set(warehouse, turns);
+    return turns.run(() => replay(caller, options, work));
+  }
+}
+
+export function assertNotFailed({ slot }: Caller): void {
+  if (slot?.block && slot.hasFailed)
+    throw new SiltError(
+      'TRANSACTION_ABORTED',
+      'A statement of this transaction failed, so it can only be rolled back.',
+    );
+}
+
+async function finish(context: StatementContext): Promise<void> {
+  for (const transaction of context.scope.transactions) {
+    const { log, added } = transaction;
+    if (added.some(({ dataChange }) => dataChange))
+      await autoCompact(context, log, transaction.table, added);
+  }
   await context.job.close();
+}
+
+/** Runs work whose result needs nothing more from the engine. */
+export async function perform<T>(caller: Caller, options: WriteOptions, work: Work<T>): Promise<T> {
+  const { context, value } = await start(caller, options, work);
+  await finish(context);
   return value;
 }
 
 /** Runs work that gives rows, and keeps what they need until `use` has read them. */
 export async function* withCursor<T>(
-  session: SessionState,
-  options: RunOptions,
-  work: (context: StatementContext) => Promise<Outcome>,
+  caller: Caller,
+  options: WriteOptions,
+  work: Work<Outcome>,
   use: (cursor: Cursor) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
-  const { context, value } = await start(session, options, work);
+  const { context, value } = await start(caller, options, work);
   try {
     yield* use(new Cursor(context.job, value));
   } catch (error) {
     throw asSiltError(error);
   } finally {
-    await context.job.close();
-  }
-}
-
-function positioned(failure: unknown, source: string): SiltError {
-  const error = asSiltError(failure);
-  if (error.offset !== undefined) error.position = positionOf(source, error.offset);
-  delete error.offset;
-  return error;
-}
-
-/** Runs a script, and hands each statement's result to `use` before the next one starts. */
-export async function* runScript<T>(
-  session: SessionState,
-  source: string,
-  options: RunOptions,
-  use: (cursor: Cursor, isLast: boolean) => AsyncIterable<T>,
-): AsyncGenerator<T> {
-  let at: number | undefined;
-  try {
-    const entries = parseScript(source, options.params);
-    for (const entry of entries) {
-      at = entry.at;
-      yield* withCursor(
-        session,
-        options,
-        (context) => runStatement(context, entry.statement),
-        (cursor) => use(cursor, entry === entries.at(-1)),
-      );
-    }
-  } catch (error) {
-    throw positioned(at === undefined ? error : locate(error, at), source);
+    await finish(context);
   }
 }

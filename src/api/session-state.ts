@@ -2,6 +2,7 @@ import type { ViewEntry } from '../catalog/catalog-store.js';
 import { DEFAULT_NAMESPACE } from '../catalog/warehouse.js';
 import type { Warehouse } from '../catalog/warehouse.js';
 import type { Engine } from '../engine/engine.js';
+import type { TransactionSlot } from './transaction-slot.js';
 
 /** What USE, SET and temporary views leave behind for later statements. */
 export class SessionState {
@@ -13,4 +14,10 @@ export class SessionState {
     readonly warehouse: Warehouse,
     readonly engine: Engine,
   ) {}
+}
+
+/** On whose behalf a statement runs. Callers that share a session do not share a transaction. */
+export interface Caller {
+  readonly session: SessionState;
+  readonly slot?: TransactionSlot;
 }

@@ -2,42 +2,59 @@ import { Names } from '../catalog/names.js';
 import { CatalogResolver } from '../catalog/resolver.js';
 import { FUNCTIONS } from '../engine/functions/registry.js';
 import { Job } from '../engine/job.js';
-import type { Progress } from '../engine/job.js';
+import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { TransactionScope } from '../log/transaction-scope.js';
-import type { Transaction } from '../log/transaction.js';
+import type { CommitOptions, Transaction } from '../log/transaction.js';
 import { Analyzer } from '../sql/analyzer/analyzer.js';
-import type { Parameters } from '../sql/parser/parser.js';
 import { TIME_ZONE_SETTING } from '../sql/statements/catalog.js';
 import type { Environment } from '../storage/storage.js';
 import type { OperationContext } from '../table/context.js';
-import type { SessionState } from './session-state.js';
+import type { WriteOptions } from './options.js';
+import type { Caller, SessionState } from './session-state.js';
+import type { TransactionSlot } from './transaction-slot.js';
 
-export interface RunOptions {
-  /** Values for `:name` markers, or for `?` markers in order. */
-  readonly params?: Parameters;
-  /** Aborting it cancels the work. A write that had not committed leaves the table unchanged. */
-  readonly signal?: AbortSignal;
-  readonly onProgress?: (progress: Progress) => void;
+function commitOptions(
+  options: WriteOptions,
+  settings: ReadonlyMap<string, string>,
+): CommitOptions {
+  const appId = options.appId ?? settings.get('spark.databricks.delta.write.txnAppId');
+  const version = options.version ?? settings.get('spark.databricks.delta.write.txnVersion');
+  const userMetadata =
+    options.userMetadata ?? settings.get('spark.databricks.delta.commitInfo.userMetadata');
+  if (appId === undefined && version === undefined) return { userMetadata };
+  if (
+    typeof appId === 'string' &&
+    /^\d{1,19}$/.test(String(version)) &&
+    BigInt(version!) < 2n ** 63n
+  )
+    return { appId, version: BigInt(version!), userMetadata };
+  throw new SiltError(
+    'DELTA_INVALID_IDEMPOTENT_WRITES_OPTIONS',
+    `An exactly-once write needs both an appId and a version from 0 up, not ${appId} and ${version}.`,
+  );
 }
 
 /** Everything that one attempt at one statement works with. Close its `job` afterwards. */
 export class StatementContext implements OperationContext {
-  readonly job: Job;
+  readonly session: SessionState;
+  readonly slot?: TransactionSlot;
   readonly environment: Environment;
   readonly names: Names;
   readonly analyzer: Analyzer;
-  private readonly transactions = new TransactionScope();
+  readonly scope: TransactionScope;
+  readonly job: Job;
 
   constructor(
-    readonly session: SessionState,
-    { signal, onProgress }: RunOptions,
+    { session, slot }: Caller,
+    private readonly options: WriteOptions,
   ) {
     const { warehouse, namespace, engine, temporaryViews } = session;
-    const timeZone = this.setting(TIME_ZONE_SETTING) ?? 'UTC';
+    this.session = session;
+    this.slot = slot;
     this.environment = warehouse.environment;
-    this.job = new Job(engine, { signal, onProgress, timeZone });
     this.names = new Names(warehouse, namespace);
+    const timeZone = this.setting(TIME_ZONE_SETTING) ?? 'UTC';
     const facts = {
       timeZone,
       now: this.environment.now(),
@@ -49,6 +66,16 @@ export class StatementContext implements OperationContext {
       facts,
       new CatalogResolver(this, this.names, temporaryViews),
     );
+    this.scope = new TransactionScope(() => this.commitOptions, slot?.block);
+    this.job = new Job(engine, {
+      signal: options.signal,
+      onProgress: options.onProgress,
+      timeZone,
+    });
+  }
+
+  get commitOptions(): CommitOptions {
+    return commitOptions(this.options, this.session.settings);
   }
 
   setting(name: string): string | undefined {
@@ -56,6 +83,6 @@ export class StatementContext implements OperationContext {
   }
 
   begin(log: DeltaLog): Promise<Transaction> {
-    return this.transactions.begin(this.job, log);
+    return this.scope.begin(this.job, log);
   }
 }

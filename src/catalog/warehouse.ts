@@ -82,8 +82,6 @@ export class Warehouse {
 
   /** The location for a path in SQL. `dbfs:/` is the warehouse's own folder. */
   locate(written: string): string {
-    if (written.trim() === '')
-      throw new SiltError('INVALID_EMPTY_LOCATION', 'A path cannot be empty.');
     if (!/^dbfs:/i.test(written)) return toLocation(written);
     return this.location + path.posix.join('/', written.slice('dbfs:'.length)).replace(/\/$/, '');
   }

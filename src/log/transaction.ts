@@ -1,14 +1,13 @@
 import type { FileFilter } from '../engine/file-filter.js';
 import type { Job } from '../engine/job.js';
-import { SiltError } from '../errors.js';
-import { decodePath, serializeActions } from '../protocol/actions.js';
-import type { Action, AddFile, CommitInfo } from '../protocol/actions.js';
-import { assertWritable } from '../protocol/features.js';
+import { hasCode } from '../errors.js';
+import { decodePath } from '../protocol/actions.js';
+import type { Action, AddFile } from '../protocol/actions.js';
+import { assertWritable, supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
-import { writeCheckpoint } from './checkpoint-writer.js';
-import { readCommits } from './commits.js';
-import { checkConflicts } from './conflicts.js';
+import { commitToLog } from './commit-loop.js';
+import { isConflict, isolationOf } from './conflicts.js';
 import type { ReadSet } from './conflicts.js';
 import type { DeltaLog } from './delta-log.js';
 import type { Snapshot } from './snapshot.js';
@@ -19,12 +18,24 @@ export interface Operation {
   /** Values that are not strings are logged as JSON text. */
   readonly parameters?: Readonly<Record<string, unknown>>;
   readonly metrics?: Readonly<Record<string, number>>;
+  /** Makes a version even with no actions, as VACUUM does to leave a trace in history. */
+  readonly evenIfEmpty?: boolean;
 }
 
 export interface WriteResult {
   /** The version made, or the current one if there was nothing to change. */
   readonly version: number;
   readonly metrics: Readonly<Record<string, number>>;
+}
+
+/** What a caller may attach to any write. */
+export interface CommitOptions {
+  /** With `version`, makes the write happen once, however often it is tried. */
+  readonly appId?: string;
+  /** The write is skipped if the table has seen this version, or a later one, from `appId`. */
+  readonly version?: number | bigint;
+  /** Shown in the table's history. */
+  readonly userMetadata?: string;
 }
 
 function asText(values: Readonly<Record<string, unknown>> = {}): Record<string, string> {
@@ -36,17 +47,29 @@ function asText(values: Readonly<Record<string, unknown>> = {}): Record<string, 
 
 /** A statement's view of one table: a snapshot, what was read of it, and the right to commit. */
 export class Transaction {
-  private readonly reads: ReadSet = { filters: [], paths: new Set() };
   private redefined?: TableDefinition;
+  /** Files that were written for it, and that no commit can have named yet. */
+  protected readonly uncommitted: string[] = [];
+  /** The files that its commit added to the table. */
+  added: readonly AddFile[] = [];
 
   constructor(
     readonly log: DeltaLog,
     readonly snapshot: Snapshot,
+    private readonly options: CommitOptions = {},
+    readonly reads: ReadSet = { filters: [], paths: new Set() },
   ) {}
 
   /** The table as this transaction will leave it. */
   get table(): TableDefinition {
     return this.redefined ?? this.snapshot.table;
+  }
+
+  /** Whether the table already has this write, by its `appId` and `version`. */
+  get isRepeat(): boolean {
+    const { appId, version } = this.options;
+    const seen = appId === undefined ? undefined : this.snapshot.state.transactions.get(appId);
+    return seen !== undefined && version !== undefined && seen.version >= version;
   }
 
   /** Changes the protocol or metadata as part of the commit. Call before writing data. */
@@ -62,82 +85,83 @@ export class Transaction {
   /** The files that pass a filter. A rival commit that would change the answer conflicts. */
   async readFiles(job: Job, filter?: FileFilter): Promise<AddFile[]> {
     const files = await this.snapshot.files(job, filter);
+    this.recordRead(filter, files);
+    return files;
+  }
+
+  /** For a read that did not go through `readFiles`. With no filter it covers the whole table. */
+  recordRead(filter: FileFilter | undefined, files: readonly AddFile[] = []): void {
     this.reads.filters.push(filter);
     for (const { path } of files) this.reads.paths.add(decodePath(path));
-    return files;
+  }
+
+  /** Notes new files, so that they are deleted if the transaction is abandoned. */
+  wrote(locations: readonly string[]): void {
+    for (const location of locations) this.uncommitted.push(location);
+  }
+
+  /** VACUUM takes whatever this fails to. */
+  async abandon(): Promise<void> {
+    await this.log.environment.storage.delete(this.uncommitted.splice(0)).catch(() => undefined);
   }
 
   /** Commits the actions, with any redefinition. With neither, it makes no version. */
   async commit(job: Job, operation: Operation, changes: readonly Action[]): Promise<WriteResult> {
-    const { log, table } = this;
+    const { snapshot, table } = this;
+    if (this.isRepeat) {
+      await this.abandon();
+      return { version: snapshot.version, metrics: {} };
+    }
     const metrics = operation.metrics ?? {};
-    const before = this.snapshot.state.definition;
+    const before = snapshot.state.definition;
+    const { appId, version } = this.options;
     const actions = [
       ...(table.protocol === before?.protocol ? [] : [{ protocol: table.protocol }]),
       ...(table.metadata === before?.metadata ? [] : [{ metaData: table.metadata }]),
+      ...(appId === undefined || version === undefined
+        ? []
+        : [{ txn: { appId, version, lastUpdated: this.log.environment.now() } }]),
       ...changes,
     ];
-    if (actions.length === 0) return { version: this.snapshot.version, metrics };
+    if (actions.length === 0 && !operation.evenIfEmpty)
+      return { version: snapshot.version, metrics };
     this.assertWritable();
-    const lines = [{ commitInfo: this.commitInfo(operation, actions) }, ...actions];
-    const content = Buffer.from(serializeActions(lines));
-
-    for (let base = this.snapshot; ;) {
-      job.throwIfCancelled();
-      if (base.state.commitFile && !(await log.stillHolds(base))) {
-        throw new SiltError(
-          'DELTA_METADATA_CHANGED',
-          `The table at ${log.location} was replaced or cleaned up during this operation. Try again.`,
-        );
-      }
-      const version = base.version + 1;
-      const file = await log.commits.commit(version, content);
-      if (file) {
-        await this.afterCommit(job, base.advance([lines], version, file));
-        return { version, metrics };
-      }
-      const winners = await readCommits(
-        log.environment.storage,
-        (await log.commits.list(version)).commits,
-      );
-      for (const winner of winners) {
-        await checkConflicts(job, this.reads, actions, winner);
-        base = base.advance([winner.actions], winner.file.version, winner.file);
-      }
-    }
+    return { version: await this.record(job, operation, actions), metrics };
   }
 
-  private commitInfo(
+  /** Makes the actions part of the table, and gives their version. */
+  protected async record(
+    job: Job,
     { name, parameters, metrics }: Operation,
     actions: readonly Action[],
-  ): CommitInfo {
-    const { environment } = this.log;
-    return {
-      timestamp: environment.now(),
+  ): Promise<number> {
+    const { log, snapshot: base, table, reads } = this;
+    const isolation = isolationOf(table.metadata, actions);
+    const tracksRows =
+      supportsFeature(table.protocol, 'rowTracking') &&
+      property(table.metadata, 'delta.enableRowTracking');
+    const info = {
       operation: name,
       operationParameters: asText(parameters),
-      readVersion: this.snapshot.exists ? this.snapshot.version : undefined,
-      isolationLevel: 'Serializable',
-      isBlindAppend: this.reads.filters.length === 0 && actions.every(({ remove }) => !remove),
+      readVersion: base.exists ? base.version : undefined,
+      isolationLevel: isolation,
+      isBlindAppend: reads.filters.length === 0 && actions.every(({ remove }) => !remove),
       operationMetrics: asText(metrics),
+      userMetadata: this.options.userMetadata,
+      tags: tracksRows ? { 'delta.rowTracking.preserved': 'true' } : undefined,
       engineInfo: 'Silt',
-      txnId: environment.uuid(),
+      txnId: log.environment.uuid(),
     };
-  }
-
-  private async afterCommit(job: Job, snapshot: Snapshot): Promise<void> {
-    this.log.remember(snapshot);
+    const written = this.uncommitted.splice(0);
     try {
-      if (
-        snapshot.version === 0 ||
-        snapshot.version % property(snapshot.table.metadata, 'delta.checkpointInterval') !== 0
-      )
-        return;
-      this.log.remember(
-        snapshot.basedOn(await writeCheckpoint(job, snapshot, this.log.environment.now())),
-      );
-    } catch {
-      // The commit stands, and the next checkpoint covers what this one would have.
+      const version = await commitToLog(job, log, { base, table, reads, isolation, actions, info });
+      this.added = actions.flatMap(({ add }) => add ?? []);
+      return version;
+    } catch (error) {
+      // After any other failure the commit might have landed.
+      if (isConflict(error) || hasCode(error, 'OPERATION_CANCELED', 'STORAGE_FULL'))
+        this.wrote(written);
+      throw error;
     }
   }
 }

@@ -1,23 +1,14 @@
-import type { Value } from '../engine/values/decode.js';
+import type { Job } from '../engine/job.js';
 import { formatTimestamp } from '../engine/values/text.js';
+import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { readHistory } from '../log/history.js';
+import type { Snapshot } from '../log/snapshot.js';
+import { clusteringColumns } from '../protocol/clustering.js';
 import { featuresOf } from '../protocol/features.js';
 import { toJson } from '../protocol/json.js';
-import {
-  arrayOf,
-  BOOLEAN,
-  fieldsOf,
-  INT,
-  LONG,
-  mapOf,
-  STRING,
-  structOf,
-  TIMESTAMP,
-} from '../protocol/types.js';
-import type { OperationContext } from '../table/context.js';
 
-const STRING_MAP = mapOf(STRING, STRING);
+type Texts = Record<string, string | null>;
 
 export function timestampText(milliseconds: number): string {
   return `${formatTimestamp(BigInt(Math.round(milliseconds)) * 1000n)}Z`;
@@ -26,9 +17,11 @@ export function timestampText(milliseconds: number): string {
 export interface TableDetail {
   readonly format: 'delta';
   readonly id: string;
+  readonly name: string | null;
   readonly description: string | null;
+  readonly location: string;
   readonly createdAt: string | null;
-  readonly lastModified: string | null;
+  readonly lastModified: string;
   readonly partitionColumns: string[];
   readonly clusteringColumns: string[];
   readonly numFiles: number;
@@ -37,109 +30,101 @@ export interface TableDetail {
   readonly minReaderVersion: number;
   readonly minWriterVersion: number;
   readonly tableFeatures: string[];
+  readonly tableType: 'MANAGED' | 'EXTERNAL';
 }
 
 export async function describeDetail(
-  context: OperationContext,
-  log: DeltaLog,
+  job: Job,
+  snapshot: Snapshot,
+  place: { readonly name?: readonly string[]; readonly url: string; readonly managed: boolean },
 ): Promise<TableDetail> {
-  const { snapshot } = await context.begin(log);
-  const { metadata, protocol } = snapshot.table;
-  const { count, bytes } = await snapshot.totals(context.job);
-  const modified = snapshot.state.commitFile?.modificationTime;
+  const { table, timestamp } = snapshot;
+  const { metadata, protocol } = table;
+  const { count, bytes } = await snapshot.size(job);
   return {
     format: 'delta',
     id: metadata.id,
+    name: place.name?.join('.') ?? metadata.name ?? null,
     description: metadata.description ?? null,
+    location: place.url,
     createdAt: metadata.createdTime === undefined ? null : timestampText(metadata.createdTime),
-    lastModified: modified === undefined ? null : timestampText(modified),
+    lastModified: timestampText(timestamp),
     partitionColumns: [...metadata.partitionColumns],
-    clusteringColumns: [],
+    clusteringColumns: clusteringColumns(table, snapshot.state.domains).map((path) =>
+      path.map(({ name }) => name).join('.'),
+    ),
     numFiles: count,
     sizeInBytes: bytes,
     properties: { ...metadata.configuration },
     minReaderVersion: protocol.minReaderVersion,
     minWriterVersion: protocol.minWriterVersion,
     tableFeatures: featuresOf(protocol).toSorted(),
+    tableType: place.managed ? 'MANAGED' : 'EXTERNAL',
   };
 }
 
-const JOB_FIELDS = ['jobId', 'jobName', 'jobRunId', 'runId', 'jobOwnerId', 'triggerType'];
+export interface HistoryItem {
+  readonly version: number;
+  readonly timestamp: string;
+  readonly userId: string | null;
+  readonly userName: string | null;
+  readonly operation: string | null;
+  readonly operationParameters: Texts | null;
+  readonly job: Texts | null;
+  readonly notebook: Texts | null;
+  readonly clusterId: string | null;
+  readonly readVersion: number | null;
+  readonly isolationLevel: string | null;
+  readonly isBlindAppend: boolean | null;
+  readonly operationMetrics: Texts | null;
+  readonly userMetadata: string | null;
+  readonly engineInfo: string | null;
+}
 
-export const HISTORY_COLUMNS = {
-  version: LONG,
-  timestamp: TIMESTAMP,
-  userId: STRING,
-  userName: STRING,
-  operation: STRING,
-  operationParameters: STRING_MAP,
-  job: structOf(fieldsOf(Object.fromEntries(JOB_FIELDS.map((name) => [name, STRING])))),
-  notebook: structOf(fieldsOf({ notebookId: STRING })),
-  clusterId: STRING,
-  readVersion: LONG,
-  isolationLevel: STRING,
-  isBlindAppend: BOOLEAN,
-  operationMetrics: STRING_MAP,
-  userMetadata: STRING,
-  engineInfo: STRING,
-};
+// Any writer may put anything in `commitInfo`, so each member is made to fit its type.
 
-export const DETAIL_COLUMNS = {
-  format: STRING,
-  id: STRING,
-  name: STRING,
-  description: STRING,
-  location: STRING,
-  createdAt: TIMESTAMP,
-  lastModified: TIMESTAMP,
-  partitionColumns: arrayOf(STRING),
-  clusteringColumns: arrayOf(STRING),
-  numFiles: LONG,
-  sizeInBytes: LONG,
-  properties: STRING_MAP,
-  minReaderVersion: INT,
-  minWriterVersion: INT,
-  tableFeatures: arrayOf(STRING),
-  tableType: STRING,
-};
-
-/** Any writer may put anything in `commitInfo`, so each member is made to fit its column. */
 function text(value: unknown): string | null {
   if (value === undefined || value === null) return null;
-  return typeof value === 'string' ? value : toJson(value);
+  return typeof value === 'string'
+    ? value
+    : typeof value === 'object'
+      ? toJson(value)
+      : String(value);
 }
 
-function textMap(value: unknown): Value {
+function texts(value: unknown): Texts | null {
   return value instanceof Object
-    ? new Map(Object.entries(value).map(([key, item]) => [key, text(item)]))
+    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, text(item)]))
     : null;
 }
 
-function textStruct(value: unknown, names: readonly string[]): Value {
-  return value instanceof Object
-    ? Object.fromEntries(
-        names.map((name) => [name, text((value as Record<string, unknown>)[name])]),
-      )
-    : null;
-}
-
-/** Rows of `HISTORY_COLUMNS`, newest first. */
-export async function describeHistory(log: DeltaLog, limit?: number): Promise<Value[][]> {
-  return (await readHistory(log, limit)).map(({ version, timestamp, info }) => [
-    BigInt(version),
-    timestampText(timestamp),
-    text(info.userId),
-    text(info.userName),
-    text(info.operation),
-    textMap(info.operationParameters),
-    textStruct(info.job, JOB_FIELDS),
-    textStruct(info.notebook, ['notebookId']),
-    text(info.clusterId),
-    Number.isInteger(info.readVersion) ? BigInt(info.readVersion!) : null,
-    text(info.isolationLevel),
-    info.isBlindAppend ?? null,
-    textMap(info.operationMetrics),
-    text(info.userMetadata),
-    text(info.engineInfo),
-  ]);
+/** At most `limit` commits, newest first, from `latest` back. */
+export async function historyOf(
+  log: DeltaLog,
+  limit?: number,
+  latest?: number,
+): Promise<HistoryItem[]> {
+  const entries = await readHistory(log, latest === undefined ? limit : undefined);
+  if (entries.length === 0 && (await log.commits.list(0)).commits.length === 0)
+    throw new SiltError('DELTA_TABLE_NOT_FOUND', `There is no Delta table at ${log.location}.`);
+  return entries
+    .filter(({ version }) => version <= (latest ?? Infinity))
+    .slice(0, limit)
+    .map(({ version, timestamp, info }) => ({
+      version,
+      timestamp: timestampText(timestamp),
+      userId: text(info.userId),
+      userName: text(info.userName),
+      operation: text(info.operation),
+      operationParameters: texts(info.operationParameters),
+      job: texts(info.job),
+      notebook: texts(info.notebook),
+      clusterId: text(info.clusterId),
+      readVersion: Number.isInteger(info.readVersion) ? info.readVersion! : null,
+      isolationLevel: text(info.isolationLevel),
+      isBlindAppend: typeof info.isBlindAppend === 'boolean' ? info.isBlindAppend : null,
+      operationMetrics: texts(info.operationMetrics),
+      userMetadata: text(info.userMetadata),
+      engineInfo: text(info.engineInfo),
+    }));
 }

@@ -1,21 +1,68 @@
 import type { Value } from '../../engine/values/decode.js';
 import { SiltError } from '../../errors.js';
-import {
-  describeDetail,
-  describeHistory,
-  DETAIL_COLUMNS,
-  HISTORY_COLUMNS,
-} from '../../operations/inspect.js';
+import { describeDetail, historyOf } from '../../operations/inspect.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
-import { LONG, STRING, typeName } from '../../protocol/types.js';
-import type { Field } from '../../protocol/types.js';
+import {
+  arrayOf,
+  BOOLEAN,
+  field,
+  INT,
+  LONG,
+  mapOf,
+  STRING,
+  structOf,
+  TIMESTAMP,
+  typeName,
+} from '../../protocol/types.js';
+import type { DataType, Field } from '../../protocol/types.js';
 import type { InspectionStatement } from '../../sql/statements/inspection.js';
 import { selectAllFrom } from '../../sql/syntax.js';
 import type { TableName } from '../../sql/syntax.js';
 import { nameOf, toUrl } from '../../storage/location.js';
-import { rowsOutcome } from '../outcome.js';
+import { recordsOutcome, rowsOutcome } from '../outcome.js';
 import type { Handlers } from '../outcome.js';
 import type { StatementContext } from '../statement-context.js';
+
+const STRING_MAP = mapOf(STRING, STRING);
+const strings = (...names: string[]): DataType =>
+  structOf(names.map((name) => field(name, STRING)));
+
+const HISTORY_COLUMNS = {
+  version: LONG,
+  timestamp: TIMESTAMP,
+  userId: STRING,
+  userName: STRING,
+  operation: STRING,
+  operationParameters: STRING_MAP,
+  job: strings('jobId', 'jobName', 'jobRunId', 'runId', 'jobOwnerId', 'triggerType'),
+  notebook: strings('notebookId'),
+  clusterId: STRING,
+  readVersion: LONG,
+  isolationLevel: STRING,
+  isBlindAppend: BOOLEAN,
+  operationMetrics: STRING_MAP,
+  userMetadata: STRING,
+  engineInfo: STRING,
+};
+
+const DETAIL_COLUMNS = {
+  format: STRING,
+  id: STRING,
+  name: STRING,
+  description: STRING,
+  location: STRING,
+  createdAt: TIMESTAMP,
+  lastModified: TIMESTAMP,
+  partitionColumns: arrayOf(STRING),
+  clusteringColumns: arrayOf(STRING),
+  numFiles: LONG,
+  sizeInBytes: LONG,
+  properties: STRING_MAP,
+  minReaderVersion: INT,
+  minWriterVersion: INT,
+  tableFeatures: arrayOf(STRING),
+  tableType: STRING,
+};
 
 const DESCRIPTION_COLUMNS = { col_name: STRING, data_type: STRING, comment: STRING };
 
@@ -98,25 +145,13 @@ export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
   },
 
   async describeDetail(context, { table }) {
-    const { log, name, url, managed } = await context.names.table(table);
-    const detail = await describeDetail(context, log);
-    const row: Record<string, Value> = {
-      ...detail,
-      name: name?.join('.') ?? null,
-      location: url,
-      numFiles: BigInt(detail.numFiles),
-      sizeInBytes: BigInt(detail.sizeInBytes),
-      properties: new Map(Object.entries(detail.properties)),
-      tableType: managed ? 'MANAGED' : 'EXTERNAL',
-    };
-    return rowsOutcome(DETAIL_COLUMNS, [Object.keys(DETAIL_COLUMNS).map((column) => row[column]!)]);
+    const located = await context.names.table(table);
+    const { snapshot } = await context.begin(located.log);
+    return recordsOutcome(DETAIL_COLUMNS, [await describeDetail(context.job, snapshot, located)]);
   },
 
   async describeHistory({ names }, { table, limit }) {
-    return rowsOutcome(
-      HISTORY_COLUMNS,
-      await describeHistory((await names.table(table)).log, limit),
-    );
+    return recordsOutcome(HISTORY_COLUMNS, await historyOf((await names.table(table)).log, limit));
   },
 
   async showProperties(context, { table, key }) {

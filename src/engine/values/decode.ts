@@ -63,7 +63,7 @@ export function vectorValidity(vector: Vector, count: number): Uint8Array | null
   return duckdb().vector_get_validity(vector, Math.ceil(count / 64) * 8);
 }
 
-function isValid(validity: Uint8Array | null, row: number): boolean {
+export function isValid(validity: Uint8Array | null, row: number): boolean {
   return !validity || (validity[row >> 3]! & (1 << (row & 7))) !== 0;
 }
 

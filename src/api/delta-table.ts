@@ -1,0 +1,344 @@
+import { SiltError } from '../errors.js';
+import { readActions } from '../log/commits.js';
+import type { WriteResult } from '../log/transaction.js';
+import { deleteFrom } from '../operations/delete.js';
+import { describeDetail, historyOf } from '../operations/inspect.js';
+import type { HistoryItem, TableDetail } from '../operations/inspect.js';
+import { update } from '../operations/update.js';
+import type { Action } from '../protocol/actions.js';
+import { INT, typeName } from '../protocol/types.js';
+import type { Field } from '../protocol/types.js';
+import { literalSyntax, valueSyntax } from '../sql/parser/literals.js';
+import { parseTableName } from '../sql/parser/relations.js';
+import { callSyntax, selectAllFrom } from '../sql/syntax.js';
+import type { ExpressionSyntax, QuerySyntax } from '../sql/syntax.js';
+import { changeFeed } from '../table/change-feed.js';
+import { closable } from './closable.js';
+import type { OpenOptions, RunOptions, WriteOptions } from './options.js';
+import type { Row } from './results.js';
+import { isReplayable } from './row-source.js';
+import type { RowInput, RowSource } from './row-source.js';
+import type { Rows } from './rows.js';
+import { perform } from './runner.js';
+import type { Caller } from './session-state.js';
+import { commitTransaction } from './statements/transaction.js';
+import {
+  assignmentsOf,
+  checkOptions,
+  columnSyntax,
+  conditionSyntax,
+  parseText,
+  RUN_KEYS,
+  valueAssignmentsOf,
+  WRITE_KEYS,
+} from './table/arguments.js';
+import type { TableVersion } from './table/arguments.js';
+import { CREATE_KEYS, createFromOptions } from './table/creation.js';
+import type { ColumnDefinition, CreateOptions } from './table/creation.js';
+import { changeRangeOf } from './table/changes.js';
+import type { Change, ChangesOptions } from './table/changes.js';
+import { optimizeTable } from './table/maintenance.js';
+import type { OptimizeOptions } from './table/maintenance.js';
+import { TableHandle } from './table/handle.js';
+import { MergeBuilder } from './table/merge-builder.js';
+import type { MergeOptions } from './table/merge-builder.js';
+import { defaultWarehouse, OPEN_KEYS, openHandle, openSession, pathName } from './table/opening.js';
+import { AppendGroups, writeRows } from './table/writing.js';
+import type { AppendOptions, OverwriteOptions } from './table/writing.js';
+import { TransactionSlot } from './transaction-slot.js';
+
+export interface FilterOptions extends RunOptions {
+  /** A condition in SQL. Pass values through `params`. */
+  readonly where?: string;
+}
+
+export interface ScanOptions<K extends string = string> extends FilterOptions {
+  readonly columns?: readonly K[];
+  readonly limit?: number;
+}
+
+export interface DeleteOptions extends FilterOptions, WriteOptions {}
+
+export interface UpdateOptions<T> extends DeleteOptions {
+  /** SQL expressions by column, such as `{ total: 'total * 1.1' }`. */
+  readonly set?: Readonly<Record<string, string>>;
+  /** Plain values by column, such as `{ status: 'paid' }`. */
+  readonly values?: RowInput<T>;
+}
+
+/** A Delta table. Unless it was opened at a version, each call sees the latest one. */
+export class DeltaTable<T = Row> {
+  private readonly groups: AppendGroups;
+
+  private constructor(
+    private readonly handle: TableHandle,
+    private readonly release: () => Promise<void>,
+  ) {
+    this.groups = new AppendGroups(handle);
+  }
+
+  /** Opens the table in a folder or at a cloud URL. With a version or timestamp it only reads. */
+  static async open<T = Row>(
+    location: string,
+    options: OpenOptions & TableVersion = {},
+  ): Promise<DeltaTable<T>> {
+    checkOptions('open', options, ['version', 'timestamp', ...OPEN_KEYS]);
+    return DeltaTable.standalone(options, (caller) =>
+      openHandle(caller, pathName(location), options),
+    );
+  }
+
+  /** Makes a table from a schema, from rows, or from both. */
+  static async create<T = Row>(
+    location: string,
+    options: CreateOptions<T>,
+  ): Promise<DeltaTable<T>> {
+    checkOptions('create', options, [...CREATE_KEYS, ...OPEN_KEYS, ...RUN_KEYS]);
+    return DeltaTable.standalone(options, async (caller) => {
+      const name = pathName(location);
+      await perform(caller(), options, {
+        run: async (context) =>
+          createFromOptions(context, (await context.names.table(name)).log, options),
+        replayable: !options.rows || isReplayable(options.rows),
+      });
+      return openHandle(caller, name, {});
+    });
+  }
+
+  private static async standalone<T>(
+    options: OpenOptions,
+    open: (caller: () => Caller) => Promise<TableHandle>,
+  ): Promise<DeltaTable<T>> {
+    const session = openSession(defaultWarehouse(), options);
+    const { caller, close } = closable(
+      () => ({ session }),
+      'This DeltaTable is closed.',
+      () => session.engine.release(),
+    );
+    try {
+      return new DeltaTable(await open(caller), close);
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  }
+
+  /** @internal */
+  static async named<T>(
+    owner: () => Caller,
+    name: string,
+    at: TableVersion,
+  ): Promise<DeltaTable<T>> {
+    checkOptions('table', at, ['version', 'timestamp']);
+    const { caller, close } = closable(owner, 'This DeltaTable is closed.');
+    return new DeltaTable(await openHandle(caller, parseText(name, parseTableName), at), close);
+  }
+
+  /** The version that this handle last read or wrote. */
+  get version(): number {
+    return this.handle.version;
+  }
+
+  get location(): string {
+    return this.handle.located.url;
+  }
+
+  /** The columns as of `version`. */
+  get schema(): ColumnDefinition[] {
+    return this.fields.map(({ name, type, nullable, metadata: { comment } }) => ({
+      name,
+      type: typeName(type),
+      nullable,
+      ...(typeof comment === 'string' && { comment }),
+    }));
+  }
+
+  /** @internal */
+  get fields(): readonly Field[] {
+    return this.handle.definition.schema.fields;
+  }
+
+  /** Looks for newer commits, and gives the version. Other calls do this by themselves. */
+  async refresh(): Promise<number> {
+    return this.handle.read({}, async () => this.version);
+  }
+
+  private select(
+    items: readonly ExpressionSyntax[] | undefined,
+    { where, params }: FilterOptions,
+  ): QuerySyntax {
+    const all = selectAllFrom(this.handle.reference, 0);
+    return { ...all, items: items ?? all.items, where: conditionSyntax(where, params) };
+  }
+
+  /** Rows to read with `toArray()`, `toArrow()` or `for await`. */
+  scan<K extends string & keyof T = string & keyof T>(
+    options: ScanOptions<K> = {},
+  ): Rows<Pick<T, K>> {
+    return this.handle.rows(options, (context) => {
+      checkOptions('scan', options, ['where', 'columns', 'limit', ...RUN_KEYS]);
+      const { columns, limit } = options;
+      const body = this.select(
+        columns?.map((name) => columnSyntax(name, this.fields)),
+        options,
+      );
+      return context.analyzer.query(
+        limit === undefined
+          ? body
+          : { kind: 'ordered', body, orderBy: [], limit: valueSyntax(limit, 0) },
+      );
+    });
+  }
+
+  async count(options: FilterOptions = {}): Promise<number> {
+    checkOptions('count', options, ['where', ...RUN_KEYS]);
+    const query = this.select([callSyntax('count', [literalSyntax(1, INT, 0)], 0)], options);
+    return this.handle.read(options, async (context) =>
+      Number((await context.job.rows(await context.analyzer.query(query)))[0]![0]),
+    );
+  }
+
+  /** Adds rows. Small appends that overlap in time may share one commit. */
+  async append(rows: RowSource<T>, options: AppendOptions = {}): Promise<WriteResult> {
+    checkOptions('append', options, ['mergeSchema', ...WRITE_KEYS]);
+    return this.groups.accepts(rows, options)
+      ? this.groups.append(rows)
+      : writeRows(this.handle, rows, false, options);
+  }
+
+  /** Replaces all rows, or some. */
+  async overwrite(rows: RowSource<T>, options: OverwriteOptions = {}): Promise<WriteResult> {
+    checkOptions('overwrite', options, [
+      'mergeSchema',
+      'replaceWhere',
+      'partitionOverwriteMode',
+      'overwriteSchema',
+      'partitionBy',
+      ...WRITE_KEYS,
+    ]);
+    return writeRows(this.handle, rows, true, options);
+  }
+
+  async update(options: UpdateOptions<T>): Promise<WriteResult> {
+    checkOptions('update', options, ['set', 'values', 'where', ...WRITE_KEYS]);
+    const { set = {}, values = {}, where, params } = options;
+    return this.handle.write(options, { transactional: true }, (context, log) => {
+      const assignments = [
+        ...assignmentsOf(set, this.fields, params),
+        ...valueAssignmentsOf(values, this.fields),
+      ];
+      if (assignments.length === 0)
+        throw new SiltError(
+          'INVALID_OPTIONS',
+          'update needs set, with SQL expressions, or values, with plain ones.',
+        );
+      return update(context, log, {
+        qualifier: this.handle.qualifier,
+        where: conditionSyntax(where, params),
+        assignments,
+      });
+    });
+  }
+
+  /** Deletes the rows that match. With no condition, that is all of them. */
+  async delete(filter: string | DeleteOptions = {}): Promise<WriteResult> {
+    const options = typeof filter === 'string' ? { where: filter } : filter;
+    checkOptions('delete', options, ['where', ...WRITE_KEYS]);
+    return this.handle.write(options, { transactional: true }, (context, log) =>
+      deleteFrom(context, log, {
+        qualifier: this.handle.qualifier,
+        where: conditionSyntax(options.where, options.params),
+      }),
+    );
+  }
+
+  /** Starts a MERGE. Add clauses, then call `execute()`. */
+  merge<S = T>(source: RowSource<S>, options: MergeOptions): MergeBuilder {
+    return new MergeBuilder(this.handle, source, options);
+  }
+
+  /**
+   * Makes the calls on `transaction` one version: they see each other's writes, and land together
+   * when `work` returns or not at all. After a conflict `work` is not run again.
+   */
+  async transaction(
+    work: (transaction: DeltaTable<T>) => Promise<unknown>,
+    options: WriteOptions = {},
+  ): Promise<WriteResult> {
+    checkOptions('transaction', options, WRITE_KEYS);
+    const { handle } = this;
+    if (handle.caller().slot?.block)
+      throw new SiltError('TRANSACTION_ALREADY_ACTIVE', 'Transactions do not nest.');
+    const slot = new TransactionSlot();
+    const { caller, close } = closable(
+      () => ({ session: handle.caller().session, slot }),
+      'This transaction has ended.',
+    );
+    slot.begin();
+    try {
+      await work(
+        new DeltaTable(
+          new TableHandle(caller, handle.reference, handle.located, {
+            version: handle.version,
+            table: handle.definition,
+          }),
+          close,
+        ),
+      );
+      const result = await perform(caller(), options, { run: commitTransaction });
+      await this.refresh();
+      return result ?? { version: this.version, metrics: {} };
+    } finally {
+      await close();
+      if (slot.block) await slot.end().discard();
+    }
+  }
+
+  /** The change feed: each changed row, with its `_change_type`, `_commit_version` and `_commit_timestamp`. */
+  changes(options: ChangesOptions): Rows<Change<T>> {
+    return this.handle.rows(options, (context, log) =>
+      changeFeed(context, log, changeRangeOf(options)),
+    );
+  }
+
+  /** Compacts small files, and Z-orders or clusters them. */
+  async optimize(options: OptimizeOptions = {}): Promise<WriteResult> {
+    return optimizeTable(this.handle, options);
+  }
+
+  /** The commits, newest first. */
+  async history(options: number | { readonly limit?: number } = {}): Promise<HistoryItem[]> {
+    const { limit } = typeof options === 'number' ? { limit: options } : options;
+    return this.handle.read({}, (_, log) =>
+      historyOf(log, limit, this.handle.reference.asOf && this.version),
+    );
+  }
+
+  async detail(): Promise<TableDetail> {
+    return this.handle.read({}, async (context, log) => {
+      const snapshot = this.handle.reference.asOf
+        ? await log.at(context.job, this.version)
+        : (await context.begin(log)).snapshot;
+      return describeDetail(context.job, snapshot, this.handle.located);
+    });
+  }
+
+  /** The actions of one commit, as the log has them. */
+  async actions(version: number): Promise<Action[]> {
+    return this.handle.read({}, async ({ environment }, log) => {
+      const file =
+        Number.isSafeInteger(version) && version >= 0 ? await log.commits.find(version) : undefined;
+      if (file) return readActions(environment.storage, file.location);
+      throw new SiltError(
+        'DELTA_VERSION_NOT_FOUND',
+        `The log has no commit ${version}. The table is at version ${this.version}.`,
+      );
+    });
+  }
+
+  /** Frees the handle's share of the engine. Work already under way finishes. */
+  async close(): Promise<void> {
+    await this.groups.settled();
+    await this.release();
+  }
+}

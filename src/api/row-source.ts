@@ -1,0 +1,188 @@
+import type { Job, StoredRows } from '../engine/job.js';
+import { arrowColumns, arrowFields, isArrow } from '../engine/values/from-arrow.js';
+import type { ArrowRows } from '../engine/values/from-arrow.js';
+import { inferFields } from '../engine/values/infer.js';
+import { loadColumns } from '../engine/values/load.js';
+import type { ColumnValues } from '../engine/values/load.js';
+import { recordConverter } from '../engine/values/physical.js';
+import type { Physical } from '../engine/values/physical.js';
+import { messageOf, SiltError } from '../errors.js';
+import { sameType, structOf } from '../protocol/types.js';
+import type { Field } from '../protocol/types.js';
+import { attributesFor } from '../sql/expression.js';
+
+type Loosened<V> = V extends bigint
+  ? bigint | number
+  : V extends string
+    ? string extends V
+      ? string | number | Date
+      : V
+    : V;
+
+/** A row to write. A BIGINT or DECIMAL may also be a `number`, and a date or time a `Date`. */
+export type RowInput<T> = {
+  readonly [K in keyof T]?: Loosened<T[K]> | (string extends keyof T ? unknown : null);
+};
+
+type Batch<T> = RowInput<T> | readonly RowInput<T>[] | ArrowRows;
+
+/** Objects, Arrow data, or any iterable of objects, of arrays of them or of Arrow batches. */
+export type RowSource<T> = ArrowRows | Iterable<Batch<T>> | AsyncIterable<Batch<T>>;
+
+const BATCH_ROWS = 2048;
+/** How many rows of a stream are looked at to find its columns. */
+const SAMPLE_ROWS = 100_000;
+
+/** Whether the rows can be read a second time, after a conflict. */
+export function isReplayable(source: unknown): boolean {
+  return Array.isArray(source) || isArrow(source);
+}
+
+async function* batchesOf(source: unknown): AsyncGenerator<unknown[] | ArrowRows> {
+  if (isArrow(source)) return yield source;
+  if (
+    typeof source !== 'object' ||
+    source === null ||
+    !(Symbol.iterator in source || Symbol.asyncIterator in source)
+  ) {
+    throw new SiltError(
+      'INVALID_ROWS',
+      'Rows must be an array or iterable of objects, or Arrow data. Put a single row in an array.',
+    );
+  }
+  let pending: unknown[] = [];
+  const add = (item: unknown): void => {
+    for (const row of Array.isArray(item) ? item : [item]) pending.push(row);
+  };
+  // Awaiting each item of a plain iterable would cost more than converting it.
+  const items =
+    Symbol.asyncIterator in source
+      ? (source as AsyncIterable<unknown>)
+      : inGroups(source as Iterable<unknown>);
+  try {
+    for await (const item of items) {
+      if (isArrow(item)) yield item;
+      else add(item);
+      if (pending.length >= BATCH_ROWS) {
+        yield pending;
+        pending = [];
+      }
+    }
+  } catch (cause) {
+    throw cause instanceof SiltError
+      ? cause
+      : new SiltError('ROW_SOURCE_FAILED', `The rows could not be read: ${messageOf(cause)}`, {
+          cause,
+        });
+  }
+  if (pending.length > 0) yield pending;
+}
+
+function* inGroups(items: Iterable<unknown>): Generator<unknown> {
+  let group: unknown[] = [];
+  for (const item of items) {
+    if (Array.isArray(item) || isArrow(item)) yield item;
+    else if (group.push(item) === BATCH_ROWS) {
+      yield group;
+      group = [];
+    }
+  }
+  yield group;
+}
+
+/** Checks rows against fields, and gives their columns. Row numbers in errors count on across calls. */
+export function columnConverter(
+  fields: readonly Field[],
+): (rows: readonly unknown[]) => Physical[][] {
+  const convert = recordConverter(fields);
+  let rowNumber = 0;
+  return (rows) => {
+    const columns = fields.map(() => new Array<Physical>(rows.length));
+    try {
+      for (let row = 0; row < rows.length; row++) {
+        rowNumber++;
+        const members = convert(rows[row]);
+        if (!members)
+          throw new SiltError('INVALID_ROWS', `A row must be an object, not ${String(rows[row])}.`);
+        for (let index = 0; index < members.length; index++) columns[index]![row] = members[index]!;
+      }
+    } catch (error) {
+      if (error instanceof SiltError) error.message = `Row ${rowNumber}: ${error.message}`;
+      throw error;
+    }
+    return columns;
+  };
+}
+
+export interface LoadOptions {
+  /** The table's columns, whose types the rows' values must fit. */
+  readonly known?: readonly Field[];
+  /** Admits a key that is not among them, as a column whose type is inferred. */
+  readonly allowsExtra?: (name: string) => boolean;
+  /** Leaves out a known column that the rows do not mention, so that the writer can fill it. */
+  readonly omissible?: (field: Field) => boolean;
+}
+
+function fieldsFor(
+  sample: readonly unknown[],
+  { known = [], allowsExtra, omissible }: LoadOptions,
+): readonly Field[] {
+  if (sample.length === 0) return known;
+  const seen = new Map(inferFields(sample, known).map((field) => [field.name, field]));
+  const kept = known.flatMap((field) => {
+    const found = seen.get(field.name);
+    seen.delete(field.name);
+    if (!found) return omissible?.(field) ? [] : field;
+    return allowsExtra?.(field.name) ? found : field;
+  });
+  return [...kept, ...[...seen.values()].filter(({ name }) => allowsExtra?.(name))];
+}
+
+/** Hands a caller's rows to the engine. */
+export async function loadRows(
+  job: Job,
+  source: unknown,
+  options: LoadOptions,
+): Promise<StoredRows> {
+  const batches = batchesOf(source);
+  const ahead: (unknown[] | ArrowRows)[] = [];
+  const needsSample =
+    options.allowsExtra ?? options.known?.some((field) => options.omissible?.(field));
+  const sampleRows = !needsSample ? 1 : Array.isArray(source) ? Infinity : SAMPLE_ROWS;
+  for (let seen = 0, next; seen < sampleRows && !(next = await batches.next()).done;) {
+    ahead.push(next.value);
+    seen += isArrow(next.value) ? Infinity : next.value.length;
+  }
+  const [first] = ahead;
+  try {
+    const sampled = isArrow(first)
+      ? arrowFields(first.schema.fields)
+      : fieldsFor(needsSample ? ahead.flat() : [], options);
+    const fields = sampled.length > 0 ? sampled : (options.known ?? []);
+    if (fields.length === 0)
+      throw new SiltError(
+        'CANNOT_INFER_SCHEMA',
+        'There are no columns to infer a schema from. Give a schema.',
+      );
+    const convert = columnConverter(fields);
+    const columnsOf = (batch: unknown[] | ArrowRows): Iterable<readonly ColumnValues[]> => {
+      if (!isArrow(batch)) return [convert(batch)];
+      if (sameType(structOf(arrowFields(batch.schema.fields)), structOf(fields)))
+        return arrowColumns(batch);
+      throw new SiltError(
+        'INVALID_ROWS',
+        'Every Arrow batch of one write must have the same schema.',
+      );
+    };
+    return await loadColumns(
+      job,
+      attributesFor(fields),
+      (async function* () {
+        for (const batch of ahead.splice(0)) yield* columnsOf(batch);
+        for await (const batch of batches) yield* columnsOf(batch);
+      })(),
+    );
+  } finally {
+    await batches.return(undefined);
+  }
+}

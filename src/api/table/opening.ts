@@ -1,0 +1,63 @@
+import { Warehouse } from '../../catalog/warehouse.js';
+import { Engine } from '../../engine/engine.js';
+import type { TableName } from '../../sql/syntax.js';
+import { systemEnvironment } from '../../storage/environment.js';
+import { toLocation } from '../../storage/location.js';
+import { resolveVersion } from '../../table/time-travel.js';
+import type { OpenOptions } from '../options.js';
+import { perform } from '../runner.js';
+import { SessionState } from '../session-state.js';
+import type { Caller } from '../session-state.js';
+import { timeTravelOf } from './arguments.js';
+import type { TableVersion } from './arguments.js';
+import { TableHandle } from './handle.js';
+
+export const OPEN_KEYS = ['storage', 'memoryLimit', 'threads', 'tempDir', 'environment'];
+
+export function defaultWarehouse(): string {
+  return process.env.SILT_WAREHOUSE || './warehouse';
+}
+
+/** A session that holds a share of an engine. Release that when done. */
+export function openSession(warehouse: string, options: OpenOptions): SessionState {
+  const environment = { ...systemEnvironment(options.storage), ...options.environment };
+  return new SessionState(
+    new Warehouse(environment, toLocation(warehouse)),
+    Engine.acquire(options),
+  );
+}
+
+export function pathName(location: string): TableName {
+  return { parts: ['delta', /^dbfs:/i.test(location) ? location : toLocation(location)], at: 0 };
+}
+
+export function openHandle(
+  caller: () => Caller,
+  name: TableName,
+  at: TableVersion,
+): Promise<TableHandle> {
+  return perform(
+    caller(),
+    {},
+    {
+      async run(context) {
+        const located = await context.names.table(name);
+        const { log } = located;
+        const asOf = timeTravelOf(at);
+        const version = asOf && (await resolveVersion(context, log, asOf));
+        const snapshot =
+          version === undefined
+            ? (await context.begin(log)).snapshot
+            : await log.at(context.job, version);
+        // The whole name, so that a later USE does not change which table is meant.
+        const reference = {
+          kind: 'table',
+          parts: located.name ?? name.parts,
+          at: 0,
+          asOf: version === undefined ? undefined : { version },
+        } as const;
+        return new TableHandle(caller, reference, located, snapshot);
+      },
+    },
+  );
+}

@@ -1,0 +1,147 @@
+import { isArrow } from '../../engine/values/from-arrow.js';
+import { isRecord } from '../../engine/values/physical.js';
+import { hasCode } from '../../errors.js';
+import type { WriteResult } from '../../log/transaction.js';
+import { appendSmall, suitsSmallAppend } from '../../operations/append-small.js';
+import { insert } from '../../operations/insert.js';
+import type { Field } from '../../protocol/types.js';
+import { autoMergesSchema } from '../../table/evolution.js';
+import type { WriteOptions } from '../options.js';
+import { columnConverter, isReplayable, loadRows } from '../row-source.js';
+import { conditionSyntax } from './arguments.js';
+import type { TableHandle } from './handle.js';
+
+export interface AppendOptions extends WriteOptions {
+  /** Adds the rows' new columns and struct fields to the table. */
+  readonly mergeSchema?: boolean;
+}
+
+export interface OverwriteOptions extends AppendOptions {
+  /** Replaces only the rows that match, and refuses new rows that do not. */
+  readonly replaceWhere?: string;
+  /** `dynamic` replaces only the partitions that the new rows fall in. */
+  readonly partitionOverwriteMode?: 'static' | 'dynamic';
+  /** Takes the table's schema from the new rows. */
+  readonly overwriteSchema?: boolean;
+  /** With `overwriteSchema`, the new partition columns. */
+  readonly partitionBy?: readonly string[];
+}
+
+/** Whether the table has its own value for a column that the rows leave out. */
+export function isFilledByTable({ metadata }: Field): boolean {
+  return Object.keys(metadata).some(
+    (key) => key === 'CURRENT_DEFAULT' || /^delta\.(generationExpression|identity\.)/.test(key),
+  );
+}
+
+function isListOfRows(source: unknown): source is unknown[] {
+  return Array.isArray(source) && isRecord(source[0]) && !isArrow(source[0]);
+}
+
+export function writeRows(
+  handle: TableHandle,
+  source: unknown,
+  overwrite: boolean,
+  options: OverwriteOptions,
+): Promise<WriteResult> {
+  return handle.write(
+    options,
+    { transactional: true, replayable: isReplayable(source) },
+    async (context, log) => {
+      const transaction = await context.begin(log);
+      const { table } = transaction;
+      const evolves = options.mergeSchema ?? autoMergesSchema(context);
+      if (
+        !overwrite &&
+        !evolves &&
+        isListOfRows(source) &&
+        suitsSmallAppend(table, source.length)
+      ) {
+        const result = await appendSmall(
+          context,
+          transaction,
+          columnConverter(table.schema.fields)(source),
+        );
+        if (result) return result;
+      }
+      const loading = {
+        known: options.overwriteSchema ? [] : table.schema.fields,
+        allowsExtra: evolves || options.overwriteSchema ? () => true : undefined,
+        omissible: isFilledByTable,
+      };
+      return insert(context, log, {
+        ...options,
+        overwrite,
+        columns: 'frame',
+        replaceWhere: conditionSyntax(options.replaceWhere, options.params),
+        rows: async () => (await loadRows(context.job, source, loading)).plan(),
+      });
+    },
+  );
+}
+
+interface Waiting {
+  readonly rows: readonly unknown[];
+  resolve(result: WriteResult): void;
+  reject(error: unknown): void;
+}
+
+const MAX_GROUPED_ROWS = 1000;
+
+/** Joins small appends that overlap in time into one commit, which they would otherwise queue for. */
+export class AppendGroups {
+  private waiting: Waiting[] = [];
+  private isWriting = false;
+
+  constructor(private readonly handle: TableHandle) {}
+
+  accepts(source: unknown, options: AppendOptions): source is unknown[] {
+    const { fields } = this.handle.definition.schema;
+    const isPlain =
+      Object.keys(options).length === 0 &&
+      !this.handle.caller().slot &&
+      !fields.some(isFilledByTable);
+    return isPlain && isListOfRows(source) && source.length <= MAX_GROUPED_ROWS;
+  }
+
+  append(rows: readonly unknown[]): Promise<WriteResult> {
+    return new Promise((resolve, reject) => {
+      this.waiting.push({ rows: [...rows], resolve, reject });
+      if (!this.isWriting) void this.drain();
+    });
+  }
+
+  /** Resolves once every append so far has an answer. */
+  async settled(): Promise<void> {
+    if (this.isWriting) await this.append([]).catch(() => undefined);
+  }
+
+  private async drain(): Promise<void> {
+    this.isWriting = true;
+    // Lets the calls of the same tick join.
+    await Promise.resolve();
+    while (this.waiting.length > 0) await this.write(this.waiting.splice(0));
+    this.isWriting = false;
+  }
+
+  private async write(group: readonly Waiting[]): Promise<void> {
+    try {
+      const { version, metrics } = await writeRows(
+        this.handle,
+        group.flatMap(({ rows }) => rows),
+        false,
+        {},
+      );
+      for (const { rows, resolve } of group)
+        resolve({
+          version,
+          metrics: group.length === 1 ? metrics : { ...metrics, numOutputRows: rows.length },
+        });
+    } catch (error) {
+      // One caller's bad row must not fail the others; but what may have landed is never repeated.
+      if (group.length === 1 || hasCode(error, 'DELTA_COMMIT_STATE_UNKNOWN'))
+        for (const { reject } of group) reject(error);
+      else for (const member of group) await this.write([member]);
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import { InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
+import { Lakehouse } from '../api/lakehouse.js';
+import { defaultWarehouse } from '../api/table/opening.js';
+import { ProgressBar } from './progress.js';
+
+export interface CommonOptions {
+  readonly warehouse?: string;
+  readonly memoryLimit?: string;
+  readonly threads?: number;
+  readonly tempDir?: string;
+}
+
+export function wholeNumber(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number.');
+}
+
+/** Starts a command that has the options which all share. */
+export function addCommand(
+  program: Command,
+  usage: string,
+  description: string,
+  examples: string,
+): Command {
+  return program
+    .command(usage)
+    .description(description)
+    .option(
+      '-w, --warehouse <dir>',
+      'a folder or cloud URL (default: $SILT_WAREHOUSE, else ./warehouse)',
+    )
+    .option('--memory-limit <size>', 'spill to disk beyond this, such as 2GB')
+    .option('--threads <count>', 'use at most this many cores', wholeNumber)
+    .option('--temp-dir <dir>', 'where to spill')
+    .addHelpText('after', `\nExamples:${examples}`);
+}
+
+export async function withLakehouse<T>(
+  options: CommonOptions,
+  work: (lake: Lakehouse) => Promise<T>,
+): Promise<T> {
+  const { warehouse = defaultWarehouse(), memoryLimit, threads, tempDir } = options;
+  const shared = await Lakehouse.open(warehouse, { memoryLimit, threads, tempDir });
+  const session = shared.session();
+  try {
+    return await work(session);
+  } finally {
+    await session.close();
+    await shared.close();
+  }
+}
+
+export interface Supervision {
+  readonly signal: AbortSignal;
+  readonly onProgress: ProgressBar['update'];
+  readonly clearProgress: () => void;
+}
+
+/** Runs work with a progress bar. The first Ctrl-C cancels it cleanly; a second ends the process. */
+export async function supervised<T>(
+  work: (supervision: Supervision) => Promise<T>,
+  controller = new AbortController(),
+): Promise<T> {
+  const bar = new ProgressBar();
+  const cancel = (): void => controller.abort();
+  process.once('SIGINT', cancel);
+  try {
+    return await work({
+      signal: controller.signal,
+      onProgress: bar.update,
+      clearProgress: bar.clear,
+    });
+  } finally {
+    bar.clear();
+    process.off('SIGINT', cancel);
+  }
+}
+
+/** A TABLE argument in SQL. It is a path if it has a slash or a scheme, and otherwise a name. */
+export function tableReference(argument: string): string {
+  const quoted = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
+  if (/^delta\.`(?:[^`]|``)+`$/i.test(argument)) return argument;
+  return /[/\\:]|^\./.test(argument)
+    ? `delta.${quoted(argument)}`
+    : argument.split('.').map(quoted).join('.');
+}

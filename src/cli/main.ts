@@ -1,0 +1,38 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { hasCode } from '../errors.js';
+import { addLogCommand } from './commands/log.js';
+import { addSqlCommand } from './commands/sql.js';
+import { addTypesCommand } from './commands/types.js';
+import { reportError } from './terminal.js';
+
+const { version } = createRequire(import.meta.url)('silt-delta/package.json') as {
+  version: string;
+};
+
+const program = new Command('silt')
+  .description('Delta Lake tables from the command line.')
+  .version(version)
+  .showHelpAfterError('Add --help for usage and examples.')
+  .addHelpText(
+    'after',
+    `
+Examples:
+  silt sql                                  open a shell
+  silt sql -e "SELECT * FROM orders"        run a statement
+  silt log orders 3                         show what version 3 did
+  silt COMMAND --help                       options and more examples`,
+  );
+
+for (const add of [addSqlCommand, addLogCommand, addTypesCommand]) add(program);
+
+// A reader such as `head` may stop listening early, which is no failure.
+process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 : 1));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  reportError(error);
+  process.exitCode = hasCode(error, 'OPERATION_CANCELED') ? 130 : 1;
+}

@@ -1,0 +1,247 @@
+import type { Vector } from '@duckdb/node-bindings';
+import * as arrow from 'apache-arrow';
+import type { DataType, Field } from '../../protocol/types.js';
+import type { Plan } from '../../sql/plan.js';
+import { duckdb } from '../engine.js';
+import type { Job } from '../job.js';
+import {
+  isValid,
+  presented,
+  unscaledReader,
+  vectorData,
+  vectorValidity,
+  visitBytes,
+} from './decode.js';
+
+type NamedType = Pick<Field, 'name' | 'type'>;
+
+function arrowField({ name, type }: NamedType, nullable = true): arrow.Field {
+  return new arrow.Field(name, arrowType(type), nullable);
+}
+
+function arrowType(type: DataType): arrow.DataType {
+  switch (type.kind) {
+    case 'boolean':
+      return new arrow.Bool();
+    case 'byte':
+      return new arrow.Int8();
+    case 'short':
+      return new arrow.Int16();
+    case 'integer':
+      return new arrow.Int32();
+    case 'long':
+      return new arrow.Int64();
+    case 'float':
+      return new arrow.Float32();
+    case 'double':
+      return new arrow.Float64();
+    case 'binary':
+      return new arrow.Binary();
+    case 'date':
+      return new arrow.DateDay();
+    case 'timestamp':
+      return new arrow.TimestampMicrosecond('UTC');
+    case 'timestamp_ntz':
+      return new arrow.TimestampMicrosecond();
+    case 'decimal':
+      return new arrow.Decimal(type.scale, type.precision, 128);
+    case 'void':
+      return new arrow.Null();
+    case 'array':
+      return new arrow.List(arrowField({ name: 'element', type: type.element }));
+    case 'struct':
+      return new arrow.Struct(type.fields.map((member) => arrowField(member)));
+    case 'map': {
+      const entry = new arrow.Struct([
+        arrowField({ name: 'key', type: type.key }, false),
+        arrowField({ name: 'value', type: type.value }),
+      ]);
+      return new arrow.Map_(new arrow.Field('entries', entry, false));
+    }
+    default:
+      return new arrow.Utf8();
+  }
+}
+
+/** Some rows of a vector. A list's items need not lie in order in the engine, but must in Arrow. */
+interface Rows {
+  readonly vector: Vector;
+  /** The vector's own length. */
+  readonly size: number;
+  /** Absent for all rows in order. */
+  readonly selection?: readonly number[];
+}
+
+type Buffers = Partial<Record<'data' | 'valueOffsets' | 'child' | 'children', unknown>>;
+
+function bitmapOf(length: number, test: (position: number) => boolean): Uint8Array {
+  const bits = new Uint8Array(Math.ceil(length / 64) * 8);
+  for (let position = 0; position < length; position++)
+    if (test(position)) bits[position >> 3]! |= 1 << (position & 7);
+  return bits;
+}
+
+function fixedWidthBuffers({ vector, size, selection }: Rows, width: number): Buffers {
+  const bytes = vectorData(vector, Uint8Array, size * width);
+  if (!selection) return { data: bytes.slice() };
+  const data = new Uint8Array(selection.length * width);
+  selection.forEach((row, position) =>
+    data.set(bytes.subarray(row * width, (row + 1) * width), position * width),
+  );
+  return { data };
+}
+
+function decimalBuffers(
+  { vector, size, selection }: Rows,
+  type: Extract<DataType, { kind: 'decimal' }>,
+  length: number,
+): Buffers {
+  const read = unscaledReader(vector, type, size);
+  const halves = new BigInt64Array(length * 2);
+  for (let position = 0; position < length; position++) {
+    const value = BigInt(read(selection?.[position] ?? position));
+    halves[position * 2] = value;
+    halves[position * 2 + 1] = value >> 64n;
+  }
+  return { data: new Uint32Array(halves.buffer) };
+}
+
+/** Below this length a loop beats the cost of a call to copy. */
+const SHORT_STRING_BYTES = 48;
+
+function stringBuffers({ vector, size, selection }: Rows): Buffers {
+  const headers = vectorData(vector, Uint32Array, size * 4);
+  const validity = vectorValidity(vector, size);
+  const offsets = new Int32Array(size + 1);
+  for (let row = 0; row < size; row++)
+    offsets[row + 1] = offsets[row]! + (isValid(validity, row) ? headers[row * 4]! : 0);
+  const bytes = new Uint8Array(offsets[size]!);
+  visitBytes(vector, size, (row, span, start, end) => {
+    if (end - start > SHORT_STRING_BYTES) span.copy(bytes, offsets[row], start, end);
+    else for (let from = start, to = offsets[row]!; from < end;) bytes[to++] = span[from++]!;
+  });
+  if (!selection) return { data: bytes, valueOffsets: offsets };
+  const pieces = selection.map((row) => bytes.subarray(offsets[row], offsets[row + 1]));
+  const valueOffsets = new Int32Array(selection.length + 1);
+  pieces.forEach(
+    (piece, position) => (valueOffsets[position + 1] = valueOffsets[position]! + piece.length),
+  );
+  return { data: Buffer.concat(pieces), valueOffsets };
+}
+
+function memberData(rows: Rows, types: readonly DataType[], parent: arrow.DataType): arrow.Data[] {
+  return types.map((type, index) =>
+    toData(
+      { ...rows, vector: duckdb().struct_vector_get_child(rows.vector, index) },
+      type,
+      parent.children[index]!.type,
+    ),
+  );
+}
+
+function listBuffers(
+  { vector, size, selection }: Rows,
+  type: DataType,
+  target: arrow.DataType,
+  length: number,
+): Buffers {
+  const entries = vectorData(vector, Uint32Array, size * 4);
+  const validity = vectorValidity(vector, size);
+  const valueOffsets = new Int32Array(length + 1);
+  const picked: number[] = [];
+  for (let position = 0; position < length; position++) {
+    const row = selection?.[position] ?? position;
+    for (let item = 0; isValid(validity, row) && item < entries[row * 4 + 2]!; item++)
+      picked.push(entries[row * 4]! + item);
+    valueOffsets[position + 1] = picked.length;
+  }
+  const items = {
+    vector: duckdb().list_vector_get_child(vector),
+    size: duckdb().list_vector_get_size(vector),
+    selection: picked,
+  };
+  const itemType: arrow.DataType = target.children[0]!.type;
+  if (type.kind === 'array') return { valueOffsets, child: toData(items, type.element, itemType) };
+  const children = type.kind === 'map' ? memberData(items, [type.key, type.value], itemType) : [];
+  return {
+    valueOffsets,
+    child: arrow.makeData({ type: itemType as arrow.Struct, length: picked.length, children }),
+  };
+}
+
+function buffersOf(rows: Rows, type: DataType, target: arrow.DataType, length: number): Buffers {
+  switch (type.kind) {
+    case 'void':
+      return {};
+    case 'boolean': {
+      const flags = vectorData(rows.vector, Uint8Array, rows.size);
+      return {
+        data: bitmapOf(length, (position) => flags[rows.selection?.[position] ?? position] !== 0),
+      };
+    }
+    case 'decimal':
+      return decimalBuffers(rows, type, length);
+    case 'string':
+    case 'binary':
+      return stringBuffers(rows);
+    case 'struct':
+      return {
+        children: memberData(
+          rows,
+          type.fields.map((member) => member.type),
+          target,
+        ),
+      };
+    case 'array':
+    case 'map':
+      return listBuffers(rows, type, target, length);
+    default:
+      return fixedWidthBuffers(rows, (target.ArrayType as typeof Int32Array).BYTES_PER_ELEMENT);
+  }
+}
+
+function toData(rows: Rows, type: DataType, target: arrow.DataType): arrow.Data {
+  const { vector, size, selection } = rows;
+  const length = selection?.length ?? size;
+  if (length === 0) return arrow.makeBuilder({ type: target }).finish().flush();
+  const validity = vectorValidity(vector, size);
+  const nullBitmap =
+    validity &&
+    (selection
+      ? bitmapOf(length, (position) => isValid(validity, selection[position]!))
+      : validity.slice());
+  return arrow.makeData({
+    type: target,
+    length,
+    nullBitmap,
+    ...buffersOf(rows, type, target, length),
+  });
+}
+
+/** A plan's rows as Arrow batches with these column names. With no rows there is one empty batch. */
+export async function* arrowBatches(
+  job: Job,
+  plan: Plan,
+  names: readonly string[],
+): AsyncGenerator<arrow.RecordBatch> {
+  const shown = presented(plan);
+  const schema = new arrow.Schema(
+    shown.output.map(({ type }, index) => arrowField({ name: names[index]!, type })),
+  );
+  const rowType = new arrow.Struct(schema.fields);
+  let isEmpty = true;
+  for await (const chunk of job.chunks(await job.compile(shown))) {
+    const size = duckdb().data_chunk_get_size(chunk);
+    const children = shown.output.map(({ type }, index) =>
+      toData(
+        { vector: duckdb().data_chunk_get_vector(chunk, index), size },
+        type,
+        schema.fields[index]!.type,
+      ),
+    );
+    isEmpty = false;
+    yield new arrow.RecordBatch(schema, arrow.makeData({ type: rowType, length: size, children }));
+  }
+  if (isEmpty)
+    yield new arrow.RecordBatch(schema, arrow.makeBuilder({ type: rowType }).finish().flush());
+}

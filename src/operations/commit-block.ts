@@ -1,0 +1,38 @@
+import { netActions } from '../log/transaction-block.js';
+import type { TransactionBlock } from '../log/transaction-block.js';
+import { Transaction } from '../log/transaction.js';
+import type { CommitOptions, WriteResult } from '../log/transaction.js';
+import type { OperationContext } from '../table/context.js';
+import { totalBytes } from '../table/write-files.js';
+
+/** Commits the statements of a block as one version. Undefined if none of them wrote. */
+export async function commitBlock(
+  context: OperationContext,
+  { written }: TransactionBlock,
+  options: CommitOptions,
+): Promise<WriteResult | undefined> {
+  if (!written) return undefined;
+  const { log, base, current, reads, statements } = written;
+  const transaction = new Transaction(log, base, options, reads);
+  transaction.redefine(current.table);
+  const actions = netActions(statements);
+  const added = actions.flatMap(({ add }) => add ?? []);
+  const removed = actions.flatMap(({ remove }) => remove ?? []);
+  const operation = {
+    name: 'TRANSACTION',
+    parameters: { operations: statements.map((statement) => statement.operation.name) },
+    metrics: {
+      numStatements: statements.length,
+      numAddedFiles: added.length,
+      numAddedBytes: totalBytes(added),
+      numRemovedFiles: removed.length,
+      numRemovedBytes: totalBytes(removed),
+    },
+  };
+  transaction.wrote(statements.flatMap(({ files }) => files));
+  try {
+    return await transaction.commit(context.job, operation, actions);
+  } finally {
+    await transaction.abandon();
+  }
+}

@@ -1,0 +1,148 @@
+import { readdirSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { DeltaTable } from '../../src/index.js';
+import { failure, scratchFolder, scratchLake } from '../support/lake.js';
+
+async function orders() {
+  const folder = scratchFolder();
+  const table = await DeltaTable.create(folder, {
+    schema: 'id INT NOT NULL, total DECIMAL(10,2), day DATE',
+    rows: [
+      { id: 1, total: 50 },
+      { id: 2, total: 150 },
+    ],
+  });
+  const totals = async (of = table) =>
+    Object.fromEntries((await of.scan().toArray()).map(({ id, total }) => [id, total]));
+  return { folder, table, totals };
+}
+
+test('each verb makes one version, and the past stays readable', async () => {
+  const { folder, table, totals } = await orders();
+  expect(await table.append([{ id: 3, total: 5 }])).toMatchObject({
+    version: 1,
+    metrics: { numOutputRows: 1 },
+  });
+  await table.update({
+    set: { total: 'total * 2' },
+    values: { day: '2024-01-31' },
+    where: 'id = :id',
+    params: { id: 1 },
+  });
+  await table.delete('id = 3');
+  await table
+    .merge(
+      [
+        { id: 2, total: 1, day: null },
+        { id: 4, total: 4, day: null },
+      ],
+      { on: 't.id = s.id' },
+    )
+    .whenMatchedUpdateAll()
+    .whenNotMatchedInsertAll()
+    .execute();
+  expect(await totals()).toEqual({ 1: '100.00', 2: '1.00', 4: '4.00' });
+  await table.overwrite([{ id: 9 }], { replaceWhere: 'id > 1', userMetadata: 'Trim' });
+  expect([table.version, await table.count(), await table.count({ where: 'day IS NULL' })]).toEqual(
+    [5, 2, 1],
+  );
+  expect(await table.history(2)).toMatchObject([
+    { version: 5, operation: 'WRITE', userMetadata: 'Trim' },
+    { version: 4, operation: 'MERGE' },
+  ]);
+
+  const past = await DeltaTable.open(folder, { version: 0 });
+  expect(await past.scan({ where: 'total > 100', columns: ['id'] }).toArray()).toEqual([{ id: 2 }]);
+  expect(await past.detail()).toMatchObject({ numFiles: 1 });
+  expect(await failure(past.append([{ id: 5 }]))).toMatchObject({
+    code: 'DELTA_UNSUPPORTED_TIME_TRAVEL_WRITE',
+  });
+});
+
+test('a misspelt option changes nothing', async () => {
+  const { table } = await orders();
+  expect(await failure(table.delete({ predicate: 'id = 1' }))).toMatchObject({
+    code: 'INVALID_OPTIONS',
+  });
+  expect(
+    await failure(
+      table
+        .merge([{ id: 1, totl: 3 }], { on: 't.id = s.id' })
+        .whenMatchedUpdateAll()
+        .execute(),
+    ),
+  ).toMatchObject({ message: expect.stringContaining('totl') });
+  expect(await table.refresh()).toBe(0);
+});
+
+test('a merge source may have columns that only its clauses read', async () => {
+  const { table, totals } = await orders();
+  await table
+    .merge(
+      [
+        { id: 1, op: 'drop' },
+        { id: 2, op: 'keep' },
+      ],
+      { on: 't.id = s.id' },
+    )
+    .whenMatchedDelete("s.op = 'drop'")
+    .execute();
+  expect(await totals()).toEqual({ 2: '150.00' });
+});
+
+test('concurrent appends all land, and a bad one fails alone', async () => {
+  const { table } = await orders();
+  const results = await Promise.allSettled(
+    Array.from({ length: 40 }, (_, index) =>
+      table.append([{ id: index === 7 ? null : 100 + index }]),
+    ),
+  );
+  expect(results.flatMap(({ status }, index) => (status === 'rejected' ? index : []))).toEqual([7]);
+  expect(await table.count()).toBe(41);
+});
+
+test('concurrent updates of one row are all applied', async () => {
+  const { table, totals } = await orders();
+  await Promise.all(
+    Array.from({ length: 12 }, () =>
+      table.update({ set: { total: 'total + 1' }, where: 'id = 1' }),
+    ),
+  );
+  expect((await totals())[1]).toBe('62.00');
+});
+
+test('a source that fails halfway leaves nothing behind', async () => {
+  const { folder, table } = await orders();
+  const before = readdirSync(folder);
+  async function* source() {
+    for (let id = 0; id < 5000; id++) yield { id };
+    throw new Error('The feed broke.');
+  }
+  expect(await failure(table.append(source()))).toMatchObject({
+    code: 'ROW_SOURCE_FAILED',
+    message: expect.stringContaining('The feed broke.'),
+  });
+  expect(readdirSync(folder)).toEqual(before);
+});
+
+test('a stream gives batches, can be left early, and can be cancelled', async () => {
+  const { lake, values } = await scratchLake();
+  for await (const batch of lake.stream('SELECT id FROM range(100000000000)')) {
+    expect(batch[0]).toEqual({ id: 0n });
+    break;
+  }
+  const endless = lake.sql('SELECT max(id % 7) FROM range(100000000000)', {
+    signal: AbortSignal.timeout(50),
+  });
+  expect(await failure(endless)).toMatchObject({ code: 'OPERATION_CANCELED' });
+  expect(await values('SELECT 1')).toEqual([[1]]);
+});
+
+test('a closed handle and a missing table say so', async () => {
+  const { table } = await orders();
+  await table.close();
+  expect(await failure(table.count())).toMatchObject({ code: 'HANDLE_CLOSED' });
+  expect(await failure(DeltaTable.open(scratchFolder()))).toMatchObject({
+    code: 'DELTA_TABLE_NOT_FOUND',
+  });
+});
