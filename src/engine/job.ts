@@ -1,14 +1,17 @@
 import type { Connection, DataChunk } from '@duckdb/node-bindings';
 import { throwIfCancelled } from '../errors.js';
+import type { SiltError } from '../errors.js';
 import type { DataType } from '../protocol/types.js';
 import type { Attribute } from '../sql/expression.js';
 import type { OpenedScan, Plan, Scan } from '../sql/plan.js';
 import { scanRequests } from '../sql/pushdown.js';
+import type { FilteredScanRequest } from '../sql/pushdown.js';
 import { emitPlan } from './emit/plans.js';
 import { columnName, nativeCast } from './emit/quote.js';
 import { duckdb } from './engine.js';
 import type { Engine } from './engine.js';
 import { translateError } from './errors.js';
+import { call } from './functions/registry.js';
 import { decodeChunk, presented, toRows } from './values/decode.js';
 import type { Value } from './values/decode.js';
 
@@ -30,12 +33,20 @@ export interface StoredRows {
   plan(output?: readonly Attribute[]): Plan;
 }
 
+type Diagnosis = (error: SiltError) => Promise<SiltError | undefined>;
+
+/** What a plan needs from each of its scans. */
+export function scanRequestsOf(plan: Plan): Map<Scan, FilteredScanRequest> {
+  return scanRequests(plan, (name, terms) => call(name, ...terms));
+}
+
 const WATCH_INTERVAL_MS = 100;
 let lastTableId = 0;
 
 /** One statement's use of the engine: its queries, its cancellation and what it must clean up. */
 export class Job {
   private readonly cleanups: (() => Promise<unknown>)[] = [];
+  private readonly diagnoses: Diagnosis[] = [];
 
   constructor(
     readonly engine: Engine,
@@ -53,6 +64,11 @@ export class Job {
     this.cleanups.push(cleanup);
   }
 
+  /** Has `diagnose` look for the cause if a query fails and the engine does not say why. */
+  onUnexplainedFailure(diagnose: Diagnosis): void {
+    this.diagnoses.push(diagnose);
+  }
+
   async close(): Promise<void> {
     // A leftover temporary file must not turn finished work into a failure.
     for (const cleanup of this.cleanups.splice(0).reverse()) await cleanup().catch(() => undefined);
@@ -62,7 +78,7 @@ export class Job {
   /** Has each scan in the plan pick its files. */
   async openScans(plan: Plan): Promise<Map<Scan, OpenedScan>> {
     const opened = new Map<Scan, OpenedScan>();
-    for (const [scan, request] of scanRequests(plan))
+    for (const [scan, request] of scanRequestsOf(plan))
       opened.set(scan, await scan.source.open(request));
     return opened;
   }
@@ -142,12 +158,21 @@ export class Job {
       }
     } catch (error) {
       this.throwIfCancelled();
-      throw translateError(error);
+      throw await this.explained(translateError(error));
     } finally {
       stopWatching();
       for (const release of releases) release();
       this.engine.recycle(connection);
     }
+  }
+
+  private async explained(error: SiltError): Promise<SiltError> {
+    if (error.code !== 'EXECUTION_ERROR') return error;
+    for (const diagnose of this.diagnoses.splice(0)) {
+      const cause = await diagnose(error);
+      if (cause) return cause;
+    }
+    return error;
   }
 
   /** Polls, because an interrupt that lands between two engine calls is forgotten. */

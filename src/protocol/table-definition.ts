@@ -1,5 +1,5 @@
 import { SiltError } from '../errors.js';
-import type { Metadata, Protocol } from './actions.js';
+import type { AddFile, Metadata, Protocol } from './actions.js';
 import { supportsFeature } from './features.js';
 import { parseSchema } from './schema.js';
 import { findField } from './types.js';
@@ -41,6 +41,22 @@ export class TableDefinition {
   physicalName(column: Field): string {
     const name = this.columnMapping === 'none' ? undefined : column.metadata[PHYSICAL_NAME_KEY];
     return typeof name === 'string' ? name : column.name;
+  }
+
+  /** A file's value for a partition column, as text. An empty one is NULL. */
+  partitionValue(
+    { partitionValues }: Pick<AddFile, 'partitionValues'>,
+    column: Field,
+  ): string | null {
+    const text = partitionValues[this.physicalName(column)];
+    return typeof text === 'string' && text !== '' ? text : null;
+  }
+
+  /** Whether older files may hold a column, and log its bounds, in a narrower type. */
+  get mayBeWidened(): boolean {
+    return ['typeWidening', 'typeWidening-preview'].some((name) =>
+      supportsFeature(this.protocol, name),
+    );
   }
 
   fieldId(column: Field): number | undefined {

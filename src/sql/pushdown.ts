@@ -1,39 +1,42 @@
-import {
-  attributesIn,
-  column,
-  conjunctsOf,
-  isRowFunction,
-  someNode,
-  substitute,
-} from './expression.js';
+import { attributesIn, column, conjunctsOf, someNode, substitute } from './expression.js';
 import type { Attribute, Expression } from './expression.js';
-import { expressionsOf, nodesOf, subqueriesIn } from './plan.js';
-import type { CommonTable, Join, NamedExpression, Plan, Scan, ScanRequest } from './plan.js';
+import { anyOf, idsOf, joinFilters, narrowed, readsOnly } from './implied-filters.js';
+import type { Connect } from './implied-filters.js';
+import { expressionsOf, inputsOf, nodesOf, subqueriesIn } from './plan.js';
+import type {
+  CommonTable,
+  Limit,
+  NamedExpression,
+  Plan,
+  Project,
+  Scan,
+  ScanRequest,
+} from './plan.js';
 
-type Demand = Omit<ScanRequest, 'output'>;
-
-const idsOf = (attributes: readonly Attribute[]): number[] => attributes.map(({ id }) => id);
-
-/** Includes whatever a subquery reads, since some of that may come from outside it. */
-function idsRead(expression: Expression): number[] {
-  const inSubqueries = subqueriesIn(expression).flatMap(nodesOf).flatMap(expressionsOf);
-  return idsOf([expression, ...inSubqueries].flatMap(attributesIn));
+export interface FilteredScanRequest extends ScanRequest {
+  /** Any this many rows that pass all the filters will do. */
+  readonly matchesWanted?: number;
 }
+
+type Demand = Omit<FilteredScanRequest, 'output' | 'limit'>;
 
 function everything(plan: Plan): Demand {
-  return { needed: new Set(idsOf(plan.output)), filters: [] };
+  return { needed: idsOf(plan), filters: [] };
 }
 
-function filtersOn(plan: Plan, filters: readonly Expression[]): Expression[] {
-  const available = new Set(idsOf(plan.output));
-  return filters.filter(
-    (filter) => isRowFunction(filter) && attributesIn(filter).every(({ id }) => available.has(id)),
-  );
+function idsRead(expressions: readonly Expression[]): number[] {
+  return [
+    ...expressions,
+    ...expressions.flatMap(subqueriesIn).flatMap(nodesOf).flatMap(expressionsOf),
+  ]
+    .flatMap(attributesIn)
+    .map(({ id }) => id);
 }
 
 function through(items: readonly NamedExpression[], filters: readonly Expression[]): Expression[] {
+  if (filters.length === 0) return [];
   const definitions = new Map(items.map(({ attribute, expression }) => [attribute.id, expression]));
-  return filters.map((filter) => substitute(filter, definitions));
+  return filters.flatMap((filter) => conjunctsOf(substitute(filter, definitions)));
 }
 
 /** Restates a demand on `outer` for a plan whose columns match it by position. */
@@ -42,125 +45,154 @@ function byPosition(demand: Demand, outer: readonly Attribute[], inner: Plan): D
     attribute,
     expression: column(inner.output[index]!),
   }));
-  const needed = new Set(
-    idsOf(inner.output.filter((_, index) => demand.needed.has(outer[index]!.id))),
-  );
-  return { needed, filters: through(items, demand.filters), limit: demand.limit };
-}
-
-/**
- * A filter above an outer join is not sent to the side that gets NULLs: dropping a row there would
- * turn a match that fails the filter into a padded row, which might pass it.
- */
-function joinFilters(
-  { type, condition }: Join,
-  above: readonly Expression[],
-): [Expression[], Expression[]] {
-  const on = condition ? conjunctsOf(condition) : [];
-  const both = [...above, ...on];
-  const sides: Record<Join['type'], [Expression[], Expression[]]> = {
-    inner: [both, both],
-    semi: [both, on],
-    left: [[...above], on],
-    anti: [[...above], on],
-    right: [on, [...above]],
-    full: [[], []],
+  const needed = inner.output.filter((_, index) => demand.needed.has(outer[index]!.id));
+  return {
+    ...demand,
+    needed: new Set(needed.map(({ id }) => id)),
+    filters: through(items, demand.filters),
   };
-  return sides[type];
 }
 
-/** Works out which columns, rows and how many of them a plan needs from each of its scans. */
-export function scanRequests(root: Plan): Map<Scan, ScanRequest> {
-  const requests = new Map<Scan, ScanRequest>();
-  const commonTableDemands = new Map<CommonTable, Demand[]>();
+function belowProject({ items }: Project, demand: Demand): Demand {
+  const expressions = items.map(({ expression }) => expression);
+  const needed = new Set(
+    idsRead(expressions.filter((_, index) => demand.needed.has(items[index]!.attribute.id))),
+  );
+  const spansRows = expressions.some((item) =>
+    someNode(item, (node) => node.kind === 'call' && node.role !== 'scalar'),
+  );
+  return spansRows
+    ? { needed, filters: [] }
+    : { ...demand, needed, filters: through(items, demand.filters) };
+}
 
-  function visit(plan: Plan, demand: Demand): void {
-    const filters = filtersOn(plan, demand.filters);
-    const expressions = expressionsOf(plan);
-    for (const subquery of expressions.flatMap(subqueriesIn)) visit(subquery, everything(subquery));
-    const neededBelow = (): Set<number> =>
-      new Set([...demand.needed, ...expressions.flatMap(idsRead)]);
+function rowsWanted({ count, offset }: Limit): number | undefined {
+  const valueOf = (bound: Expression | undefined): number =>
+    bound?.kind === 'literal' && bound.value !== null ? Number(bound.value) : NaN;
+  const total = valueOf(count) + (offset ? valueOf(offset) : 0);
+  return Number.isNaN(total) ? undefined : total;
+}
 
+class Pushdown {
+  readonly demands = new Map<Scan, Demand[]>();
+  private readonly commonTableDemands = new Map<CommonTable, Demand[]>();
+
+  constructor(private readonly connect: Connect) {}
+
+  /** One demand that serves every place where a plan is read. */
+  merged(demands: readonly Demand[]): Demand {
+    if (demands.length === 1) return demands[0]!;
+    return {
+      needed: new Set(demands.flatMap(({ needed }) => [...needed])),
+      filters: anyOf(
+        demands.map(({ filters }) => filters),
+        this.connect,
+      ),
+    };
+  }
+
+  visit(plan: Plan, asked: Demand): void {
+    for (const subquery of expressionsOf(plan).flatMap(subqueriesIn))
+      this.visit(subquery, everything(subquery));
+    this.descend(plan, this.restricted(asked, plan));
+  }
+
+  /** Leaves out the filters that a plan's own columns cannot decide. */
+  private restricted(demand: Demand, plan: Plan): Demand {
+    if (demand.filters.length === 0) return demand;
+    const ids = idsOf(plan);
+    const modest = demand.filters;
+    if (modest.length === demand.filters.length && modest.every((filter) => readsOnly(filter, ids)))
+      return demand;
+    return {
+      needed: demand.needed,
+      filters: modest.flatMap((filter) => narrowed(filter, ids, this.connect)),
+    };
+  }
+
+  private descend(plan: Plan, demand: Demand): void {
+    const { filters } = demand;
+    const withOwn = (): Set<number> => new Set([...demand.needed, ...idsRead(expressionsOf(plan))]);
     switch (plan.kind) {
       case 'scan':
-        // A node that stands twice in the tree must serve both places.
-        requests.set(plan, {
-          output: plan.output,
-          ...(requests.has(plan) ? everything(plan) : { ...demand, filters }),
-        });
-        return;
+        return record(this.demands, plan, demand);
+      case 'commonTable':
+        return record(
+          this.commonTableDemands,
+          plan.table,
+          byPosition(demand, plan.output, plan.table.plan),
+        );
       case 'filter':
-        return visit(plan.input, {
-          needed: neededBelow(),
+        return this.visit(plan.input, {
+          ...demand,
+          needed: withOwn(),
           filters: [...filters, ...conjunctsOf(plan.condition)],
         });
       case 'sort':
-        return visit(plan.input, { needed: neededBelow(), filters });
+        return this.visit(plan.input, { needed: withOwn(), filters });
       case 'distinct':
-        return visit(plan.input, { ...everything(plan), filters });
-      case 'limit': {
-        const limit =
-          plan.count?.kind === 'literal' && !plan.offset ? Number(plan.count.value) : undefined;
-        return visit(plan.input, { needed: demand.needed, filters: [], limit });
-      }
-      case 'project': {
-        const used = plan.items.filter(({ attribute }) => demand.needed.has(attribute.id));
-        const needed = new Set(used.flatMap(({ expression }) => idsRead(expression)));
-        const spansRows = expressions.some((item) =>
-          someNode(item, (node) => node.kind === 'call' && node.role !== 'scalar'),
-        );
-        return visit(
-          plan.input,
-          spansRows
-            ? { needed, filters: [] }
-            : { needed, filters: through(plan.items, filters), limit: demand.limit },
-        );
-      }
+        return this.visit(plan.input, { ...everything(plan), filters });
+      case 'limit':
+        return this.visit(plan.input, {
+          needed: demand.needed,
+          filters: [],
+          matchesWanted: rowsWanted(plan),
+        });
+      case 'project':
+        return this.visit(plan.input, belowProject(plan, demand));
       case 'aggregate':
-        return visit(plan.input, {
-          needed: neededBelow(),
+        return this.visit(plan.input, {
+          needed: withOwn(),
           filters: plan.keys.length > 0 ? through(plan.keys, filters) : [],
         });
       case 'join': {
-        const needed = neededBelow();
+        const needed = withOwn();
         if (plan.lateral)
-          for (const id of nodesOf(plan.right).flatMap(expressionsOf).flatMap(idsRead))
-            needed.add(id);
-        const [left, right] = joinFilters(plan, filters);
-        visit(plan.left, { needed, filters: left });
-        return visit(plan.right, { needed, filters: right });
+          for (const id of idsRead(nodesOf(plan.right).flatMap(expressionsOf))) needed.add(id);
+        const [left, right] = joinFilters(plan, filters, this.connect);
+        this.visit(plan.left, { needed, filters: left });
+        return this.visit(plan.right, { needed, filters: right });
       }
       case 'setOperation': {
         const passed =
-          plan.all && plan.operator === 'union'
-            ? { ...demand, filters }
-            : { ...everything(plan), filters };
-        for (const input of plan.inputs) visit(input, byPosition(passed, plan.output, input));
-        return;
-      }
-      case 'commonTable': {
-        const earlier = commonTableDemands.get(plan.table) ?? [];
-        commonTableDemands.set(plan.table, [
-          ...earlier,
-          byPosition({ ...demand, filters }, plan.output, plan.table.plan),
-        ]);
-        return;
+          plan.all && plan.operator === 'union' ? demand : { ...everything(plan), filters };
+        return plan.inputs.forEach((input) =>
+          this.visit(input, byPosition(passed, plan.output, input)),
+        );
       }
       case 'with':
-        visit(plan.input, { ...demand, filters });
-        for (const table of plan.tables.toReversed()) {
-          const demands = commonTableDemands.get(table) ?? [];
-          const needed = new Set(demands.flatMap((each) => [...each.needed]));
-          visit(table.plan, demands.length === 1 ? demands[0]! : { needed, filters: [] });
-        }
-        return;
-      case 'native':
-      case 'values':
-      case 'range':
-        return;
+        this.visit(plan.input, demand);
+        return plan.tables
+          .toReversed()
+          .forEach((table) =>
+            this.visit(table.plan, this.merged(this.commonTableDemands.get(table) ?? [])),
+          );
+      default:
+        return inputsOf(plan).forEach((input) => this.visit(input, everything(input)));
     }
   }
+}
 
-  visit(root, everything(root));
-  return requests;
+function record<K>(demands: Map<K, Demand[]>, key: K, demand: Demand): void {
+  if (!demands.has(key)) demands.set(key, []);
+  demands.get(key)!.push(demand);
+}
+
+/** Works out which columns, rows and how many of them a plan needs from each of its scans. */
+export function scanRequests(root: Plan, connect: Connect): Map<Scan, FilteredScanRequest> {
+  const pushdown = new Pushdown(connect);
+  pushdown.visit(root, everything(root));
+  return new Map(
+    Array.from(pushdown.demands, ([scan, demands]) => {
+      const demand = pushdown.merged(demands);
+      return [
+        scan,
+        {
+          ...demand,
+          output: scan.output,
+          limit: demand.filters.length === 0 ? demand.matchesWanted : undefined,
+        },
+      ];
+    }),
+  );
 }

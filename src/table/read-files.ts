@@ -1,20 +1,21 @@
-import { allOf, call } from '../engine/functions/registry.js';
 import type { Job } from '../engine/job.js';
+import { blameDamagedFiles } from '../engine/parquet/damage.js';
+import { deletedBlocks, withoutDeletedRows } from '../engine/parquet/deleted-rows.js';
 import { parquetScan } from '../engine/parquet/scan.js';
-import { loadColumns } from '../engine/values/load.js';
+import type { PerFileColumn, StoredColumn } from '../engine/parquet/scan.js';
 import type { Snapshot } from '../log/snapshot.js';
 import type { AddFile } from '../protocol/actions.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { INT, LONG } from '../protocol/types.js';
-import type { Field } from '../protocol/types.js';
-import { attributesFor, column, literal, newAttribute } from '../sql/expression.js';
+import { attributesFor, literal, newAttribute } from '../sql/expression.js';
 import type { Attribute } from '../sql/expression.js';
-import { join, passThrough, project } from '../sql/plan.js';
+import { passThrough, project } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { localPaths } from '../storage/local-copies.js';
 import { resolveLoggedPath } from '../storage/location.js';
 import { readDeletionVector } from './deletion-vectors.js';
+import { fileLayouts } from './file-layouts.js';
 import { trackedReads } from './row-tracking.js';
 import type { RowTracking, TrackedFile } from './row-tracking.js';
 
@@ -38,51 +39,75 @@ export function rowAttributes(table: TableDefinition): RowAttributes {
   };
 }
 
-export type DataFile = Pick<AddFile, 'path' | 'size' | 'partitionValues' | 'deletionVector'> &
+export type DataFile = Pick<
+  AddFile,
+  'path' | 'size' | 'partitionValues' | 'deletionVector' | 'stats'
+> &
   TrackedFile;
 
 export interface ReadOptions {
   /** The ids of the attributes that matter. The others come back NULL. */
   readonly needed?: ReadonlySet<number>;
   /** More columns that the files may store, by their stored names. They follow the others. */
-  readonly stored?: readonly { readonly attribute: Attribute; readonly field: Field }[];
-  /** More columns that have one value for each file, given as partition value text. */
-  readonly perFile?: readonly {
-    readonly attribute: Attribute;
-    readonly values: readonly (string | null)[];
-  }[];
+  readonly stored?: readonly StoredColumn[];
+  /** More columns that have one value for each file. */
+  readonly perFile?: readonly PerFileColumn[];
   /** Adds the row id and the commit version, as the last two columns. */
   readonly tracking?: RowTracking;
 }
 
 type TableFolder = Pick<Snapshot, 'storage' | 'location'>;
 
-async function withoutDeletedRows(
+/** Every stored row of the files, deleted or not. */
+async function scanFiles(
+  job: Job,
+  folder: TableFolder,
+  files: readonly DataFile[],
+  { table, fileIndex, rowIndex }: RowAttributes,
+  columns: readonly StoredColumn[],
+  perFile: readonly PerFileColumn[],
+): Promise<Plan> {
+  const locations = files.map(({ path }) => resolveLoggedPath(folder.location, path));
+  const paths = await localPaths(
+    folder.storage,
+    job,
+    files.map(({ size }, index) => ({ location: locations[index]!, size })),
+  );
+  blameDamagedFiles(job, paths, locations);
+  const layouts = await fileLayouts(
+    job,
+    table,
+    columns.map(({ field }) => field),
+    files,
+    paths,
+  );
+  if (layouts.length === 1)
+    return parquetScan({ ...layouts[0], paths, columns, perFile, fileIndex, rowIndex });
+  const inputs = layouts.map((layout) => {
+    const own = <T>(items: readonly T[]): T[] => layout.indexes.map((index) => items[index]!);
+    const constants = perFile.map(({ attribute, values }) => ({ attribute, values: own(values) }));
+    constants.push({ attribute: fileIndex, values: layout.indexes.map(String) });
+    return parquetScan({ ...layout, paths: own(paths), columns, perFile: constants, rowIndex });
+  });
+  return { kind: 'setOperation', operator: 'union', all: true, inputs, output: inputs[0]!.output };
+}
+
+async function liveRows(
   job: Job,
   { storage, location }: TableFolder,
   files: readonly DataFile[],
   rows: Plan,
-  { fileIndex, rowIndex }: RowAttributes,
+  attributes: RowAttributes,
 ): Promise<Plan> {
   if (!files.some(({ deletionVector }) => deletionVector)) return rows;
-  const batches = await mapConcurrently(
-    files,
-    PARALLEL_REQUESTS,
-    async ({ deletionVector }, index) => {
-      const positions = deletionVector
+  const deleted = await mapConcurrently(files, PARALLEL_REQUESTS, async ({ deletionVector }) =>
+    deletedBlocks(
+      deletionVector
         ? await readDeletionVector(storage, location, deletionVector)
-        : new Float64Array();
-      return [new Int32Array(positions.length).fill(index), BigInt64Array.from(positions, BigInt)];
-    },
+        : new Float64Array(),
+    ),
   );
-  const keys = [fileIndex, rowIndex];
-  const deleted = (await loadColumns(job, attributesFor(keys), batches)).plan();
-  return join(
-    'anti',
-    rows,
-    deleted,
-    allOf(keys.map((key, index) => call('=', column(key), column(deleted.output[index]!)))),
-  );
+  return withoutDeletedRows(job, rows, attributes, deleted);
 }
 
 /** The live rows of some data files: the table's columns, then the file and row index. */
@@ -107,41 +132,33 @@ export async function readDataFiles(
   const wanted = table.schema.fields
     .map((field, index) => ({ field, attribute: columns[index]! }))
     .filter(({ attribute }) => needed?.has(attribute.id) ?? true);
+  const isPartition = ({ field }: StoredColumn): boolean => table.partitionFields.includes(field);
   const partitions = wanted
-    .filter(({ field }) => table.partitionFields.includes(field))
+    .filter(isPartition)
     .map(({ field, attribute }) => ({
       attribute,
-      values: files.map((file) => file.partitionValues[table.physicalName(field)] || null),
+      values: files.map((file) => table.partitionValue(file, field)),
     }));
-  const locations = files.map(({ path, size }) => ({
-    location: resolveLoggedPath(folder.location, path),
-    size,
-  }));
-  const scan = parquetScan({
-    paths: await localPaths(folder.storage, job, locations),
-    columns: [
-      ...wanted.filter(({ field }) => !table.partitionFields.includes(field)),
+  const rows = await scanFiles(
+    job,
+    folder,
+    files,
+    attributes,
+    [
+      ...wanted.filter((each) => !isPartition(each)),
       ...stored,
       ...tracked.flatMap((each) => each.stored),
     ],
-    storedName: (field) => table.physicalName(field),
-    perFile: [...partitions, ...perFile, ...tracked.map(({ logged }) => logged)],
-    fileIndex,
-    rowIndex,
-  });
-  const live = await withoutDeletedRows(job, folder, files, scan, attributes);
-  const read = new Set(scan.output);
+    [...partitions, ...perFile, ...tracked.map(({ logged }) => logged)],
+  );
+  const items = new Map(
+    [...rows.output.map(passThrough), ...tracked].map((item) => [item.attribute, item]),
+  );
   return project(
-    live,
-    output.map((attribute) =>
-      read.has(attribute)
-        ? passThrough(attribute)
-        : {
-            attribute,
-            expression:
-              tracked.find((each) => each.attribute === attribute)?.expression ??
-              literal(null, attribute.type),
-          },
+    await liveRows(job, folder, files, rows, attributes),
+    output.map(
+      (attribute) =>
+        items.get(attribute) ?? { attribute, expression: literal(null, attribute.type) },
     ),
   );
 }

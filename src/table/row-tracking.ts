@@ -1,4 +1,5 @@
 import { call } from '../engine/functions/registry.js';
+import type { PerFileColumn, StoredColumn } from '../engine/parquet/scan.js';
 import type { AddFile } from '../protocol/actions.js';
 import { supportsFeature } from '../protocol/features.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
@@ -39,8 +40,8 @@ export type TrackedFile = Pick<AddFile, 'baseRowId' | 'defaultRowCommitVersion'>
 /** How to work out a tracked column from what a file stores and what the log says of the file. */
 export interface TrackedRead {
   readonly attribute: Attribute;
-  readonly stored: readonly { readonly attribute: Attribute; readonly field: Field }[];
-  readonly logged: { readonly attribute: Attribute; readonly values: readonly (string | null)[] };
+  readonly stored: readonly StoredColumn[];
+  readonly logged: PerFileColumn;
   readonly expression: Expression;
 }
 

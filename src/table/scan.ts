@@ -1,28 +1,97 @@
 import type { Job } from '../engine/job.js';
 import type { Transaction } from '../log/transaction.js';
+import type { AddFile } from '../protocol/actions.js';
+import { liveRowCount } from '../protocol/statistics.js';
 import { columnsOf } from '../sql/analyzer/scope.js';
 import type { Relation } from '../sql/analyzer/scope.js';
-import type { ScanSource } from '../sql/plan.js';
+import { column, literal } from '../sql/expression.js';
+import type { Attribute, Expression } from '../sql/expression.js';
+import { extend } from '../sql/plan.js';
+import type { OpenedScan, ScanSource } from '../sql/plan.js';
+import type { FilteredScanRequest } from '../sql/pushdown.js';
+import { metadataAttribute, metadataRead } from './metadata-column.js';
 import { readDataFiles, rowAttributes } from './read-files.js';
+import type { RowAttributes } from './read-files.js';
 import { planSkipping } from './skipping.js';
+import type { SkippingPlan } from './skipping.js';
+
+/** The first files that are sure to hold this many rows between them. */
+function enoughFor(rows: number, files: readonly AddFile[]): readonly AddFile[] {
+  let count = 0;
+  for (let found = 0; found < rows && count < files.length;)
+    found += liveRowCount(files[count++]!) ?? 0;
+  return files.slice(0, count);
+}
 
 /** A table in a query. It picks its files once the query's filters are known. */
+export class TableScan implements ScanSource {
+  readonly attributes: RowAttributes;
+  readonly metadata: Attribute;
+
+  constructor(
+    private readonly job: Job,
+    readonly transaction: Transaction,
+    readonly label: string,
+  ) {
+    const { table } = transaction.snapshot;
+    this.attributes = rowAttributes(table);
+    this.metadata = metadataAttribute(table);
+  }
+
+  /** The files that a request needs. */
+  async choose({
+    filters,
+    matchesWanted,
+  }: FilteredScanRequest): Promise<SkippingPlan & { files: readonly AddFile[] }> {
+    const skipping = planSkipping(this.attributes, filters, { advisory: true });
+    // If every row of a file that passes is a match, and only then, the log can count matches.
+    const isLimited = matchesWanted !== undefined && skipping.dataFilters.length === 0;
+    const files = await this.transaction.readFiles(this.job, skipping.filter);
+    return { ...skipping, files: isLimited ? enoughFor(matchesWanted, files) : files };
+  }
+
+  async open(request: FilteredScanRequest): Promise<OpenedScan> {
+    const { job, attributes, metadata } = this;
+    const { snapshot } = this.transaction;
+    const { needed } = request;
+    const { files } = await this.choose(request);
+    const read = needed.has(metadata.id)
+      ? metadataRead(attributes, snapshot.location, files)
+      : undefined;
+    const rows = await readDataFiles(job, snapshot, files, attributes, {
+      needed,
+      ...read?.options,
+    });
+    return {
+      plan: extend(rows, [
+        { attribute: metadata, expression: read?.value ?? literal(null, metadata.type) },
+      ]),
+    };
+  }
+
+  /** How many rows pass the conditions, if the log alone can say exactly. */
+  async count(conditions: readonly Expression[]): Promise<number | undefined> {
+    const { filter, dataFilters } = planSkipping(this.attributes, conditions);
+    if (dataFilters.length > 0) return undefined;
+    const counts = (await this.transaction.readFiles(this.job, filter)).map(liveRowCount);
+    return counts.every((count) => count !== undefined)
+      ? counts.reduce((sum, count) => sum + count, 0)
+      : undefined;
+  }
+}
+
 export function tableRelation(
   job: Job,
   transaction: Transaction,
   name: readonly string[],
 ): Relation {
-  const { snapshot } = transaction;
-  const attributes = rowAttributes(snapshot.table);
-  const source: ScanSource = {
-    label: name.join('.'),
-    async open({ filters, needed }) {
-      const files = await transaction.readFiles(job, planSkipping(attributes, filters).filter);
-      return { plan: await readDataFiles(job, snapshot, files, attributes, { needed }) };
-    },
-  };
+  const source = new TableScan(job, transaction, name.join('.'));
+  const { attributes, metadata } = source;
   return {
-    plan: { kind: 'scan', source, output: attributes.columns },
-    columns: columnsOf(attributes.columns, name),
+    plan: { kind: 'scan', source, output: [...attributes.columns, metadata] },
+    columns: [
+      ...columnsOf(attributes.columns, name),
+      { name: metadata.name, value: column(metadata), qualifier: name, hidden: true },
+    ],
   };
 }

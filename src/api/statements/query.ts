@@ -1,6 +1,14 @@
+import { explain } from '../../operations/explain.js';
+import { STRING } from '../../protocol/types.js';
 import type { QueryStatement } from '../../sql/statements/query.js';
+import { countedFromLog } from '../../table/count.js';
+import { rowsOutcome } from '../outcome.js';
 import type { Handlers } from '../outcome.js';
 
 export const QUERY_HANDLERS: Handlers<QueryStatement> = {
-  query: async ({ analyzer }, { query }) => ({ plan: await analyzer.query(query) }),
+  query: async ({ analyzer }, { query }) => ({
+    plan: await countedFromLog(await analyzer.query(query)),
+  }),
+  explain: async ({ analyzer, job }, { query, mode }) =>
+    rowsOutcome({ plan: STRING }, [[await explain(job, await analyzer.query(query), mode)]]),
 };

@@ -1,19 +1,35 @@
+import { isInterval, STRING, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import type { Attribute } from '../../sql/expression.js';
 import type { Plan } from '../../sql/plan.js';
-import { columnName, nativeCast, quoteString, sqlType, stringList } from '../emit/quote.js';
+import { castSql } from '../emit/casts.js';
+import { columnName, quoteString, raise, sqlType, stringList } from '../emit/quote.js';
+import { once } from '../emit/variables.js';
+import { rebasedSql } from './calendar.js';
+import type { LegacyCalendar } from './calendar.js';
+
+/** An attribute with the field that it reads. A field that a file lacks reads as NULL. */
+export interface StoredColumn {
+  readonly attribute: Attribute;
+  readonly field: Field;
+}
+
+/** A column whose value is the same throughout each file, given as partition value text. */
+export interface PerFileColumn {
+  readonly attribute: Attribute;
+  readonly values: readonly (string | null)[];
+}
 
 export interface ParquetScan {
   readonly paths: readonly string[];
-  /** Each attribute with the field that it reads. A field that a file lacks reads as NULL. */
-  readonly columns: readonly { readonly attribute: Attribute; readonly field: Field }[];
+  readonly columns: readonly StoredColumn[];
   /** A field's name in the files, at any depth. */
   readonly storedName?: (field: Field) => string;
-  /** A column whose value is the same throughout each file, given as partition value text. */
-  readonly perFile?: readonly {
-    readonly attribute: Attribute;
-    readonly values: readonly (string | null)[];
-  }[];
+  /** Set if the files' old dates must be converted. */
+  readonly calendar?: LegacyCalendar;
+  /** Whether every file is known to hold every struct and variant, with the members' own types. */
+  readonly isUniform?: boolean;
+  readonly perFile?: readonly PerFileColumn[];
   /** An INT: the position of the row's file in `paths`. */
   readonly fileIndex?: Attribute;
   /** A BIGINT: the position of the row in its file. */
@@ -28,9 +44,15 @@ export function pathList(paths: readonly string[]): string {
   return stringList(paths.map((path) => path.replace(/[[*?]/g, '[$&]')));
 }
 
-/** Parses a partition value or a statistic. */
+/** Parses a partition value. One with no zone is in UTC. */
 export function parseLoggedValue(text: string, type: DataType): string {
-  return type.kind === 'binary' ? `encode(${text})` : nativeCast(text, type);
+  if (type.kind === 'string') return text;
+  if (type.kind === 'binary') return `encode(${text})`;
+  if (isInterval(type)) return castSql(text, STRING, type, 'ansi', { timeZone: 'UTC', once });
+  const message = `concat('The log has the partition value ''', ${text}, ${quoteString(`', which is no ${typeName(type)}.`)})`;
+  // Spark puts a plus before a year above 9999, and some writers log Hive's name for NULL.
+  const invalid = `CASE WHEN ${text} != '__HIVE_DEFAULT_PARTITION__' THEN ${raise('DELTA_PARTITION_COLUMN_CAST_FAILED', message, type)} END`;
+  return `coalesce(TRY_CAST(ltrim(${text}, '+') AS ${sqlType(type)}), ${invalid})`;
 }
 
 function schemaEntry(
@@ -56,6 +78,8 @@ export function parquetScan(scan: ParquetScan): Plan {
     paths,
     columns,
     storedName = ({ name }) => name,
+    calendar,
+    isUniform = false,
     perFile = [],
     fileIndex,
     rowIndex,
@@ -65,7 +89,14 @@ export function parquetScan(scan: ParquetScan): Plan {
   );
   // An explicit schema also keeps a user's column from shadowing the virtual ones.
   const schema = `MAP {${entries.join(', ') || schemaEntry(' absent ', 'nothing', { kind: 'integer' }, storedName)}}`;
-  const selected = columns.map(({ attribute }) => columnName(attribute));
+  const selected = columns.map(({ attribute, field }) => {
+    const name = columnName(attribute);
+    // The engine reads only the members that are used, but fails or casts them wrongly where
+    // files differ. It does not see through TRY, and then reads the whole value.
+    const hasMembers = field.type.kind === 'struct' || field.type.kind === 'variant';
+    const value = hasMembers && !isUniform ? `TRY(${name})` : name;
+    return `${calendar ? rebasedSql(value, field.type, calendar) : value} AS ${name}`;
+  });
   const joined: string[] = [];
   for (const { attribute, values } of perFile) {
     const name = columnName(attribute);

@@ -1,0 +1,44 @@
+import { hasCode, messageOf, SiltError } from '../../errors.js';
+import type { Job } from '../job.js';
+import { pathList } from './scan.js';
+
+/** How the engine's messages begin when bytes, and not the statement, are at fault. */
+const READ_FAILURE =
+  /^(Invalid|IO|Serialization|Not implemented) Error|parquet|thrift|TProtocol|decompress|buffer|page|dictionary/i;
+
+async function isReadable(job: Job, path: string): Promise<boolean> {
+  try {
+    await job.query(
+      `SELECT max(hash(COLUMNS(*))) FROM read_parquet(${pathList([path])}, hive_partitioning = false)`,
+    );
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'OPERATION_CANCELED', 'OUT_OF_MEMORY')) throw error;
+    return false;
+  }
+}
+
+async function firstUnreadable(job: Job, paths: readonly string[]): Promise<string | undefined> {
+  for (const path of paths) if (!(await isReadable(job, path))) return path;
+  return undefined;
+}
+
+/** Has a failure that one of these files causes name that file, which the engine often does not. */
+export function blameDamagedFiles(
+  job: Job,
+  paths: readonly string[],
+  locations: readonly string[],
+): void {
+  job.onUnexplainedFailure(async (error) => {
+    const message = messageOf(error.cause).split('\n')[0]!;
+    const path =
+      paths.find((each) => message.includes(each)) ??
+      (READ_FAILURE.test(message) ? await firstUnreadable(job, paths) : undefined);
+    if (path === undefined) return undefined;
+    return new SiltError(
+      'FAILED_READ_FILE.NO_HINT',
+      `The data file ${locations[paths.indexOf(path)]} is damaged, or does not match the table's schema. Put back a good copy, or RESTORE the table to a version without it.`,
+      { cause: error.cause },
+    );
+  });
+}
