@@ -147,5 +147,5 @@ def checkpoint(folder, scale, timed):
 
 def history(folder, scale, timed):
     with timed():
-        entries = DeltaTable(f"{folder}/events", without_files=True).history()
+        entries = list(DeltaTable(f"{folder}/events", without_files=True).history())
     return [len(entries), entries[0]["version"], entries[0]["operation"]]

@@ -44,7 +44,7 @@ interface TableRequest {
 
 /** The name of a table that holds a query's rows. It outlives the job while there is room. */
 export async function keptTable(job: Job, request: TableRequest): Promise<string> {
-  const { lifetime = job } = job.engine as { lifetime?: object };
+  const { lifetime } = job.engine;
   const tables = kept.get(lifetime) ?? new Map<string, KeptTable>();
   kept.set(lifetime, tables);
   if (!ownerIds.has(request.owner)) ownerIds.set(request.owner, ++lastId);

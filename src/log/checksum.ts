@@ -100,5 +100,6 @@ export async function writeChecksum(
   await snapshot.storage.putIfAbsent(
     checksumLocation(snapshot.location, snapshot.version),
     Buffer.from(`${toJson(checksum)}\n`),
+    { flush: false },
   );
 }
