@@ -12,7 +12,14 @@ type Run = (zone: string, queries: string[]) => Promise<Answer[]>;
 const BATCH_SIZE = 48;
 const SPLIT_FACTOR = 8;
 
-export const onSpark: Run = async (zone, queries) => (await sparkAnswers([`SET TIME ZONE '${zone}'`, ...queries])).slice(1);
+/** An error raised inside a task reaches Python wrapped, with its class only in the message. */
+function unwrapped(answer: Answer): Answer {
+  const inner = answer.error === 'Py4JJavaError' && /Exception: \[([A-Z_.]+)\]/.exec(answer.message);
+  return inner ? { ...answer, error: inner[1] } : answer;
+}
+
+export const onSpark: Run = async (zone, queries) =>
+  (await sparkAnswers([`SET TIME ZONE '${zone}'`, ...queries])).slice(1).map(unwrapped);
 
 export const onSilt: Run = async (zone, queries) => {
   // No case makes a table, so the folder is never created.

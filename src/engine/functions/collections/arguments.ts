@@ -4,7 +4,8 @@ import { arrayOf, containsType, mapOf, typeName, VOID } from '../../../protocol/
 import type { ArrayType, DataType, MapType } from '../../../protocol/types.js';
 import { castTo, widerType } from '../../../sql/coercion.js';
 import { describe } from '../../../sql/describe.js';
-import type { Expression } from '../../../sql/expression.js';
+import { column, newAttribute } from '../../../sql/expression.js';
+import type { Expression, Lambda } from '../../../sql/expression.js';
 import type { CallSite, FunctionDefinition } from '../../../sql/function.js';
 import type { LiteralValue } from '../../../sql/syntax.js';
 import { checkArity, generic, wrongType } from '../define.js';
@@ -65,4 +66,11 @@ export function matchingType({ name }: CallSite, left: DataType, right: DataType
   const type = holdsStringsAlike(left, right) ? widerType(left, right) : undefined;
   if (type) return type;
   throw mismatch(subclass, `${name} cannot match ${typeName(left)} with ${typeName(right)}. Cast them to one type.`);
+}
+
+/** A lambda built in code, through which a form can call another function. */
+export function lambdaOf(type: DataType, build: (value: Expression) => Expression): Lambda {
+  const parameter = newAttribute('value', type);
+  const body = build(column(parameter));
+  return { kind: 'lambda', type: body.type, parameters: [parameter], body };
 }

@@ -3,6 +3,7 @@ import { ARRAYS } from './arrays.js';
 import { CONSTRUCTORS } from './constructors.js';
 import { ELEMENTS } from './elements.js';
 import { HIGHER_ORDER } from './higher-order.js';
+import { JSON_FUNCTIONS } from './json.js';
 import { MAPS } from './maps.js';
 import { VARIANTS } from './variant.js';
 
@@ -12,5 +13,6 @@ export const COLLECTION_FAMILIES: Readonly<Record<string, readonly FunctionDefin
   Arrays: ARRAYS,
   Maps: MAPS,
   'Higher-order': HIGHER_ORDER,
+  JSON: JSON_FUNCTIONS,
   Variant: VARIANTS,
 };

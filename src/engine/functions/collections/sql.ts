@@ -10,7 +10,7 @@ type Body = (item: string, position: string) => string;
 function lambda(body: Body): string {
   const [item, position] = [freshVariable(), freshVariable()];
   const sql = body(item, position);
-  return `lambda ${item}${sql.includes(position) ? `, ${position}` : ''}: ${sql}`;
+  return `lambda ${item}${new RegExp(`\\b${position}\\b`).test(sql) ? `, ${position}` : ''}: ${sql}`;
 }
 
 export function mapList(list: string, body: Body): string {
@@ -58,3 +58,33 @@ export function repeating(form: Form): Form {
 export function strict(form: Form): Form {
   return repeating((args, context) => `CASE WHEN ${args.map((value) => `${value} IS NOT NULL`).join(' AND ')} THEN ${form(args, context)} END`);
 }
+
+/** Joins strings, leaving out NULLs. The separator must be a constant. */
+export function joinList(list: string, separator = ''): string {
+  return `list_aggregate(${list}, 'string_agg', ${quoteString(separator)})`;
+}
+
+export function matches(text: string, pattern: RegExp): string {
+  return `regexp_matches(${text}, ${quoteString(pattern.source)})`;
+}
+
+export function replaceMatches(text: string, pattern: RegExp, replacement: string): string {
+  return `regexp_replace(${text}, ${quoteString(pattern.source)}, ${quoteString(replacement)}, 'g')`;
+}
+
+export function allMatches(text: string, pattern: RegExp, group = 0): string {
+  return `regexp_extract_all(${text}, ${quoteString(pattern.source)}, ${group})`;
+}
+
+/** Names a value that is costly to compute, however short its SQL. */
+export function computed(sql: string, use: (value: string) => string): string {
+  const name = freshVariable();
+  return `invoke(lambda ${name}: ${use(name)}, ${sql})`;
+}
+
+/** A form of one argument, computed once, whose NULL gives NULL. */
+export function unlessNull(sql: string, use: (value: string) => string): string {
+  return computed(sql, (value) => `CASE WHEN ${value} IS NOT NULL THEN ${use(value)} END`);
+}
+
+export type ValueContext = Pick<FormContext, 'cast'>;

@@ -1,0 +1,75 @@
+// Spark reads JSON with Jackson and the engine with yyjson. These forms close the gaps between them.
+import { DOUBLE, STRING } from '../../../protocol/types.js';
+import { quoteString } from '../../emit/quote.js';
+import { freshVariable } from '../../emit/variables.js';
+import { allMatches, computed, joinList, mapList, matches, replaceMatches } from './sql.js';
+import type { ValueContext } from './sql.js';
+
+const STRING_TOKEN = /"(?:[^"\\]|\\.)*"/;
+const VALUE_TOKENS = new RegExp(`${STRING_TOKEN.source}|-?\\d[\\d.eE+-]*|[^"\\d-]+|-`);
+const STRUCTURE_TOKENS = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[[\]{}]|[^"'[\]{}]+|./;
+const TRAILING_COMMA = /,\s*[\]}]/;
+const TRAILING_COMMA_OR_NAN = /,\s*[\]}]|(?:^|[:,[])\s*-?(?:[Nn][Aa]|[Ii][Nn])/;
+
+export const INTEGER_TEXT = /^-?\d+$/;
+export const NUMBER_START = /^-?\d/;
+
+export interface Leniency {
+  /** Single quotes, and control characters inside strings. */
+  readonly looseStrings: boolean;
+  readonly nonNumbers: boolean;
+}
+
+export function jsonString(text: string): string {
+  return `CAST(to_json(${text}) AS VARCHAR)`;
+}
+
+/** Rewrites valid JSON piece by piece. A string or a number is always a piece of its own. */
+export function rewriteTokens(json: string, change: (token: string) => string): string {
+  return joinList(mapList(allMatches(json, VALUE_TOKENS), change));
+}
+
+function requoted(token: string): string {
+  const content = replaceMatches(`${token}[2:-2]`, /(\\\\)|\\(["'])/, '\\1\\2');
+  return `CASE WHEN length(${token}) > 1 AND ${token}[1] IN ('"', '''') THEN replace(${jsonString(content)}, '\\\\', '\\') ELSE ${token} END`;
+}
+
+/** Jackson stops after the first value, whatever follows it. */
+function firstValue(text: string, { looseStrings }: Leniency): string {
+  return computed(allMatches(replaceMatches(text, /^\s+|^\s*([\w.+-]+)\s[\s\S]*/, '\\1'), STRUCTURE_TOKENS), (tokens) => {
+    const steps = mapList(tokens, (token) => `CAST(${token} IN ('{', '[') AS BIGINT) - CAST(${token} IN ('}', ']') AS BIGINT)`);
+    const [depth, step, position] = [freshVariable(), freshVariable(), freshVariable()];
+    // The state is the depth while the value is open, and then minus the position where it closed.
+    const end = `list_reduce(list_prepend(0, ${steps}), lambda ${depth}, ${step}, ${position}: CASE WHEN ${depth} < 0 THEN ${depth} WHEN ${depth} + ${step} <= 0 THEN 1 - ${position} ELSE ${depth} + ${step} END)`;
+    const kept = `list_slice(${tokens}, 1, greatest(-${end}, 0))`;
+    return joinList(looseStrings ? mapList(kept, requoted) : kept);
+  });
+}
+
+/** The JSON value that Spark finds in a text, or NULL. Plain valid JSON takes the short way. */
+export function jsonDocument(sql: string, leniency: Leniency): string {
+  const forbidden = leniency.nonNumbers ? TRAILING_COMMA : TRAILING_COMMA_OR_NAN;
+  const ifValid = (json: string): string =>
+    `CASE WHEN json_valid(${json}) AND NOT ${matches(replaceMatches(json, STRING_TOKEN, '""'), forbidden)} THEN ${json} END`;
+  return computed(sql, (text) =>
+    `CASE WHEN json_valid(${text}) AND NOT ${matches(text, forbidden)} THEN ${text} ELSE ${computed(firstValue(text, leniency), ifValid)} END`);
+}
+
+/** The parts of a JSON value as JSON, with every digit of their numbers, in the shape of `structure`. */
+export function jsonParts(json: string, structure: unknown): string {
+  // The engine keeps the text of numbers only when the structure holds a decimal.
+  const wrapper = quoteString(JSON.stringify({ parts: structure, unused: 'DECIMAL(38,1)' }));
+  return `struct_extract(json_transform('{"parts":' || ${json} || '}', ${wrapper}), 'parts')`;
+}
+
+/** Jackson copies a number that has a fraction or an exponent as a double. */
+export function withJavaNumbers(json: string, context: ValueContext): string {
+  const asDouble = (token: string): string => computed(`CAST(${token} AS DOUBLE)`, (value) => context.cast(value, DOUBLE, STRING));
+  const rewritten = rewriteTokens(json, (token) => `CASE WHEN ${matches(token, /^-?\d+[.eE]/)} THEN ${asDouble(token)} ELSE ${token} END`);
+  return `CASE WHEN ${matches(json, /\d[eE][\d+-]|\d{8}\.|0\.000|\.\d+0\b|\.\d{8}/)} THEN ${rewritten} ELSE ${json} END`;
+}
+
+/** A JSON string's content, or any other value's JSON. */
+export function jsonAsText(sql: string, others: (json: string) => string): string {
+  return computed(`CAST(${sql} AS VARCHAR)`, (json) => `CASE WHEN starts_with(${json}, '"') THEN json_extract_string(${json}, '$') ELSE ${others(json)} END`);
+}
