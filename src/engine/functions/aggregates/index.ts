@@ -1,7 +1,7 @@
 import type { FunctionDefinition } from '../../../sql/function.js';
 import { PERCENTILES } from './percentiles.js';
-import { STATISTICS } from './statistics.js';
 import { PICKS } from './picks.js';
+import { STATISTICS } from './statistics.js';
 import { TOTALS } from './totals.js';
 import { WINDOWS } from './windows.js';
 

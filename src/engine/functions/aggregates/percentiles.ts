@@ -7,48 +7,84 @@ import { intLiteral, isConstant, literal } from '../../../sql/expression.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
-import { mismatch, unsupported } from '../collections/arguments.js';
+import { mismatch } from '../collections/arguments.js';
+import { unsupported } from '../define.js';
 import { aggregate, orderedAggregate, quantityArgument } from './define.js';
-
-const DEFAULT_ACCURACY = intLiteral(10_000);
 
 function checkFraction(site: CallSite, fraction: Expression): void {
   if (fraction.kind === 'cast') checkFraction(site, fraction.operand);
-  if (fraction.kind === 'call' && fraction.name === 'array') for (const item of fraction.args) checkFraction(site, item);
+  if (fraction.kind === 'call' && fraction.name === 'array')
+    for (const item of fraction.args) checkFraction(site, item);
   if (fraction.kind !== 'literal') return;
-  if (fraction.value === null) throw mismatch('UNEXPECTED_NULL', `The percentage in ${site.name} cannot be NULL.`);
+  if (fraction.value === null)
+    throw mismatch('UNEXPECTED_NULL', `The percentage in ${site.name} cannot be NULL.`);
   if (!(Number(fraction.value) >= 0 && Number(fraction.value) <= 1))
-    throw mismatch('VALUE_OUT_OF_RANGE', `The percentage in ${site.name} must be from 0 to 1, not ${describe(fraction)}.`);
+    throw mismatch(
+      'VALUE_OUT_OF_RANGE',
+      `The percentage in ${site.name} must be from 0 to 1, not ${describe(fraction)}.`,
+    );
 }
 
 function fractionArgument(site: CallSite, index: number): Expression {
   const fraction = site.args[index]!;
-  if (!isConstant(fraction)) throw mismatch('NON_FOLDABLE_INPUT', `The percentage in ${site.name} must be a constant, not ${describe(fraction)}.`);
+  if (!isConstant(fraction))
+    throw mismatch(
+      'NON_FOLDABLE_INPUT',
+      `The percentage in ${site.name} must be a constant, not ${describe(fraction)}.`,
+    );
   checkFraction(site, fraction);
   return castTo(fraction, fraction.type.kind === 'array' ? arrayOf(DOUBLE) : DOUBLE);
 }
 
-function quantile(method: 'cont' | 'disc', value: Expression, fraction: Expression, descending = false): Binding {
+function quantile(
+  method: 'cont' | 'disc',
+  value: Expression,
+  fraction: Expression,
+  descending = false,
+): Binding {
   const type: DataType = fraction.type.kind === 'array' ? arrayOf(value.type, false) : value.type;
-  const form: Form = ([item, share], context) => descending
-    ? `0 - ${context.aggregate(`quantile_${method}`, [`-${item}`, share!])}`
-    : context.aggregate(`quantile_${method}`, [item!, share!]);
-  return { args: [value, fraction], type, form: (args, context) => nativeCast(form(args, context), type) };
+  const form: Form = ([item, share], context) =>
+    descending
+      ? `0 - ${context.aggregate(`quantile_${method}`, [`-${item}`, share!])}`
+      : context.aggregate(`quantile_${method}`, [item!, share!]);
+  return {
+    args: [value, fraction],
+    type,
+    form: (args, context) => nativeCast(form(args, context), type),
+  };
 }
 
 function numberArgument(site: CallSite): Expression {
   const value = quantityArgument(site);
-  if (isInterval(value.type)) throw unsupported(`${site.name} cannot take intervals. Cast them to numbers.`);
+  if (isInterval(value.type))
+    throw unsupported(`${site.name} cannot take intervals. Cast them to numbers.`);
   return castTo(value, DOUBLE);
 }
 
 function inverseDistribution(method: 'cont' | 'disc'): FunctionDefinition {
   return orderedAggregate(`percentile_${method}(percentage)`, (site) => {
     const [key, ...others] = site.modifiers.withinGroup ?? [];
-    if (!key) throw new SiltError('INVALID_WITHIN_GROUP_EXPRESSION.WITHIN_GROUP_MISSING', `${site.name} needs WITHIN GROUP (ORDER BY expr).`);
-    if (others.length > 0) throw new SiltError('INVALID_WITHIN_GROUP_EXPRESSION.WRONG_NUM_ORDERINGS', `${site.name} can be ordered by only one expression.`);
-    if (site.modifiers.distinct) throw new SiltError('INVALID_WITHIN_GROUP_EXPRESSION.DISTINCT_UNSUPPORTED', `${site.name} takes no DISTINCT.`);
-    return quantile(method, numberArgument({ ...site, args: [key.expression] }), fractionArgument(site, 0), key.descending);
+    if (!key)
+      throw new SiltError(
+        'INVALID_WITHIN_GROUP_EXPRESSION.WITHIN_GROUP_MISSING',
+        `${site.name} needs WITHIN GROUP (ORDER BY expr).`,
+      );
+    if (others.length > 0)
+      throw new SiltError(
+        'INVALID_WITHIN_GROUP_EXPRESSION.WRONG_NUM_ORDERINGS',
+        `${site.name} can be ordered by only one expression.`,
+      );
+    if (site.modifiers.distinct)
+      throw new SiltError(
+        'INVALID_WITHIN_GROUP_EXPRESSION.DISTINCT_UNSUPPORTED',
+        `${site.name} takes no DISTINCT.`,
+      );
+    return quantile(
+      method,
+      numberArgument({ ...site, args: [key.expression] }),
+      fractionArgument(site, 0),
+      key.descending,
+    );
   });
 }
 
@@ -56,14 +92,15 @@ export const PERCENTILES: readonly FunctionDefinition[] = [
   aggregate('median(expr)', (site) => quantile('cont', numberArgument(site), literal(0.5, DOUBLE))),
   aggregate('percentile(expr, percentage[, frequency])', (site) => {
     const frequency = site.args[2] ?? intLiteral(1);
-    if (frequency.kind !== 'literal' || Number(frequency.value) !== 1) throw unsupported('percentile takes no frequency other than 1.');
-    return { ...quantile('cont', numberArgument(site), fractionArgument(site, 1)), written: [...site.args.slice(0, 2), frequency] };
+    if (frequency.kind !== 'literal' || Number(frequency.value) !== 1)
+      throw unsupported('percentile takes no frequency other than 1.');
+    return quantile('cont', numberArgument(site), fractionArgument(site, 1));
   }),
   inverseDistribution('cont'),
   inverseDistribution('disc'),
   // The exact answer is within any accuracy, and is Spark's own on small groups.
   aggregate('percentile_approx|approx_percentile(expr, percentage[, accuracy])', (site) => {
     const value = isDatetime(site.args[0]!.type) ? site.args[0]! : quantityArgument(site);
-    return { ...quantile('disc', value, fractionArgument(site, 1)), written: [...site.args.slice(0, 2), site.args[2] ?? DEFAULT_ACCURACY] };
+    return quantile('disc', value, fractionArgument(site, 1));
   }),
 ];

@@ -4,21 +4,16 @@ import { describe, identityOf } from '../../../sql/describe.js';
 import type { SortKey } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { quoteString } from '../../emit/quote.js';
-import {
-  checkOrderable,
-  literalArgument,
-  mismatch,
-  unsupported,
-} from '../collections/arguments.js';
+import { mapList } from '../../emit/variables.js';
+import { literalArgument, mismatch } from '../collections/arguments.js';
 import { orderingKey } from '../collections/ordering.js';
-import { mapList } from '../collections/sql.js';
-import { argumentAs, wrongType } from '../define.js';
+import { argumentAs, checkOrderable, unsupported, wrongType } from '../define.js';
 import { aggregate, orderedAggregate } from './define.js';
 
 function extreme(name: 'min' | 'max'): FunctionDefinition {
   return aggregate(`${name}(expr)`, (site) => {
     const { type } = site.args[0]!;
-    checkOrderable(site, type);
+    checkOrderable(site.name, type);
     const form: Form = ([value], context) =>
       isNested(type)
         ? context.aggregate(`arg_${name}`, [value!, orderingKey(value!, type)], { distinct: false })
@@ -30,7 +25,7 @@ function extreme(name: 'min' | 'max'): FunctionDefinition {
 function extremeBy(name: 'min' | 'max'): FunctionDefinition {
   return aggregate(`${name}_by(expr, ordering)`, (site) => {
     const ordering = site.args[1]!.type;
-    checkOrderable(site, ordering);
+    checkOrderable(site.name, ordering);
     return {
       args: site.args,
       type: site.args[0]!.type,
@@ -114,7 +109,7 @@ function bindMode(site: CallSite): Binding {
       'INVALID_WITHIN_GROUP_EXPRESSION.WRONG_NUM_ORDERINGS',
       'mode takes either an argument or WITHIN GROUP (ORDER BY expr).',
     );
-  checkOrderable(site, value.type);
+  checkOrderable(site.name, value.type);
   const lowest = site.args.length > 1 && literalArgument(site, 1, 'boolean') === true;
   const keys = key
     ? [key]

@@ -1,18 +1,24 @@
 import { DOUBLE, LONG } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import type { FunctionDefinition } from '../../../sql/function.js';
-import { computed, fail, mapList } from '../collections/sql.js';
+import { mapList, once } from '../../emit/variables.js';
+import { fail } from '../collections/sql.js';
 import { argumentAs } from '../define.js';
 import { aggregate } from './define.js';
 
 /** One of the engine's aggregates. It takes the call's arguments unless given others. */
 type Measure = (name: string, ...args: string[]) => string;
 
-function statistic(text: string, form: (measure: Measure, args: string[]) => string, type: DataType = DOUBLE): FunctionDefinition {
+function statistic(
+  text: string,
+  form: (measure: Measure, args: string[]) => string,
+  type: DataType = DOUBLE,
+): FunctionDefinition {
   return aggregate(text, (site) => ({
     args: site.args.map((_, index) => argumentAs(site, index, DOUBLE)),
     type,
-    form: (args, context) => form((name, ...own) => context.aggregate(name, own.length > 0 ? own : args), args),
+    form: (args, context) =>
+      form((name, ...own) => context.aggregate(name, own.length > 0 ? own : args), args),
   }));
 }
 
@@ -23,23 +29,47 @@ function native(names: string, parameters: string): FunctionDefinition {
 /** The engine's own skewness and kurtosis come from raw powers, which lose every digit far from zero. */
 function standardMoment(name: string, order: number, normal: number): FunctionDefinition {
   return statistic(`${name}(expr)`, (measure) =>
-    computed(measure('list'), (values) => computed(`list_avg(${values})`, (mean) => {
-      const moment = (power: number): string => `list_avg(${mapList(values, (value) => `pow(${value} - ${mean}, ${power})`)})`;
-      return `CASE WHEN list_min(${values}) <> list_max(${values}) THEN ${moment(order)} / pow(${moment(2)}, ${order / 2}) - ${normal} END`;
-    })));
+    once(measure('list'), (values) =>
+      once(`list_avg(${values})`, (mean) => {
+        const moment = (power: number): string =>
+          `list_avg(${mapList(values, (value) => `pow(${value} - ${mean}, ${power})`)})`;
+        return `CASE WHEN list_min(${values}) <> list_max(${values}) THEN ${moment(order)} / pow(${moment(2)}, ${order / 2}) - ${normal} END`;
+      }),
+    ),
+  );
 }
 
 function correlation(measure: Measure): string {
-  const constant = fail('DIVIDE_BY_ZERO', 'corr divides by zero when a column holds only one value.', DOUBLE);
+  const constant = fail(
+    'DIVIDE_BY_ZERO',
+    'corr divides by zero when a column holds only one value.',
+    DOUBLE,
+  );
   return `CASE WHEN ${measure('regr_count')} < 2 THEN NULL WHEN ${measure('regr_sxx')} = 0 OR ${measure('regr_syy')} = 0 THEN ${constant} ELSE ${measure('corr')} END`;
 }
 
 export const STATISTICS: readonly FunctionDefinition[] = [
-  ...['stddev_samp|stddev|std', 'stddev_pop', 'var_samp|variance', 'var_pop'].map((names) => native(names, 'expr')),
+  ...['stddev_samp|stddev|std', 'stddev_pop', 'var_samp|variance', 'var_pop'].map((names) =>
+    native(names, 'expr'),
+  ),
   standardMoment('skewness', 3, 0),
   standardMoment('kurtosis', 4, 3),
-  ...['covar_pop', 'covar_samp', 'regr_avgx', 'regr_avgy', 'regr_sxx', 'regr_sxy', 'regr_syy', 'regr_r2'].map((name) => native(name, 'y, x')),
-  ...['regr_slope', 'regr_intercept'].map((name) => statistic(`${name}(y, x)`, (measure) => `CASE WHEN ${measure('regr_sxx')} <> 0 THEN ${measure(name)} END`)),
+  ...[
+    'covar_pop',
+    'covar_samp',
+    'regr_avgx',
+    'regr_avgy',
+    'regr_sxx',
+    'regr_sxy',
+    'regr_syy',
+    'regr_r2',
+  ].map((name) => native(name, 'y, x')),
+  ...['regr_slope', 'regr_intercept'].map((name) =>
+    statistic(
+      `${name}(y, x)`,
+      (measure) => `CASE WHEN ${measure('regr_sxx')} <> 0 THEN ${measure(name)} END`,
+    ),
+  ),
   statistic('regr_count(y, x)', (measure) => `CAST(${measure('regr_count')} AS BIGINT)`, LONG),
   statistic('corr(y, x)', correlation),
 ];

@@ -1,9 +1,19 @@
-import { BOOLEAN, decimal, DOUBLE, interval, isIntegral, isInterval, LONG, MAX_PRECISION } from '../../../protocol/types.js';
+import {
+  BOOLEAN,
+  decimal,
+  DOUBLE,
+  interval,
+  isIntegral,
+  isInterval,
+  LONG,
+  MAX_PRECISION,
+} from '../../../protocol/types.js';
 import type { DataType, DecimalType, IntervalType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast, sqlType } from '../../emit/quote.js';
-import { fail, share } from '../collections/sql.js';
+import { once, share } from '../../emit/variables.js';
+import { fail } from '../collections/sql.js';
 import { argumentAs, checkArity, generic, wrongType } from '../define.js';
 import { aggregate, allPresent, quantityArgument } from './define.js';
 
@@ -11,20 +21,33 @@ import { aggregate, allPresent, quantityArgument } from './define.js';
 function fitted(value: string, type: DataType, name: string): string {
   const narrowed = `TRY_CAST(${value} AS ${sqlType(type)})`;
   if (name.startsWith('try_')) return narrowed;
-  const code = isInterval(type) ? 'INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION' : 'ARITHMETIC_OVERFLOW';
+  const code = isInterval(type)
+    ? 'INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION'
+    : 'ARITHMETIC_OVERFLOW';
   return `CASE WHEN ${value} IS NOT NULL THEN coalesce(${narrowed}, ${fail(code, `Overflow in ${name}. Cast to a wider type first.`, type)}) END`;
 }
 
 function sumType(input: DataType): DataType {
-  if (input.kind === 'decimal') return decimal(Math.min(input.precision + 10, MAX_PRECISION), input.scale);
+  if (input.kind === 'decimal')
+    return decimal(Math.min(input.precision + 10, MAX_PRECISION), input.scale);
   return isIntegral(input) ? LONG : isInterval(input) ? input : DOUBLE;
 }
 
 function bindSum(site: CallSite): Binding {
   const value = quantityArgument(site);
   const type = sumType(value.type);
-  if (type.kind === 'double') return { args: [castTo(value, type)], type, form: (args, context) => context.aggregate('sum', args) };
-  return { args: [value], type, form: (args, context) => context.once(context.aggregate('sum', args), (total) => fitted(total, type, site.name)) };
+  if (type.kind === 'double')
+    return {
+      args: [castTo(value, type)],
+      type,
+      form: (args, context) => context.aggregate('sum', args),
+    };
+  return {
+    args: [value],
+    type,
+    form: (args, context) =>
+      once(context.aggregate('sum', args), (total) => fitted(total, type, site.name)),
+  };
 }
 
 const powerOfTen = (exponent: number): string => `CAST('1${'0'.repeat(exponent)}' AS HUGEINT)`;
@@ -39,11 +62,22 @@ function decimalMean(input: DecimalType, type: DecimalType, name: string): Form 
   const shift = powerOfTen(type.scale - input.scale);
   const unit = nativeCast(`'1e-${type.scale}'`, decimal(type.scale, type.scale));
   return ([total, count], context) => {
-    const digits = input.precision + input.scale <= 27
-      ? `CAST(${total} * 1${'0'.repeat(input.scale)} AS HUGEINT)`
-      : `CAST(replace(CAST(${total} AS VARCHAR), '.', '') AS HUGEINT)`;
-    const mean = context.once(digits, (whole) => `TRY_CAST(TRY(${whole} // ${count} * ${shift} + ${roundedQuotient(`(${whole} % ${count} * ${shift})`, count!)}) AS DECIMAL(38,0))`);
-    const overflow = name.startsWith('try_') ? 'NULL' : fail('NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION', `The result of ${name} has more than 38 digits. Use try_avg to get NULL.`, type);
+    const digits =
+      input.precision + input.scale <= 27
+        ? `CAST(${total} * 1${'0'.repeat(input.scale)} AS HUGEINT)`
+        : `CAST(replace(CAST(${total} AS VARCHAR), '.', '') AS HUGEINT)`;
+    const mean = once(
+      digits,
+      (whole) =>
+        `TRY_CAST(TRY(${whole} // ${count} * ${shift} + ${roundedQuotient(`(${whole} % ${count} * ${shift})`, count!)}) AS DECIMAL(38,0))`,
+    );
+    const overflow = name.startsWith('try_')
+      ? 'NULL'
+      : fail(
+          'NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION',
+          `The result of ${name} has more than 38 digits. Use try_avg to get NULL.`,
+          type,
+        );
     return `CASE WHEN ${count} > 0 THEN coalesce(${nativeCast(`${mean} * ${unit}`, type)}, ${overflow}) END`;
   };
 }
@@ -58,13 +92,22 @@ function bindAverage(site: CallSite): Binding {
   const from = (type: DataType, mean: Form): Binding => ({
     args: [input.kind === 'float' ? castTo(value, DOUBLE) : value],
     type,
-    form: (args, context) => share(context, [context.aggregate('sum', args), context.aggregate('count', args)], (parts) => mean(parts, context)),
+    form: (args, context) =>
+      share([context.aggregate('sum', args), context.aggregate('count', args)], (...parts) =>
+        mean(parts, context),
+      ),
   });
   if (input.kind === 'decimal') {
-    const type = decimal(Math.min(input.precision + 4, MAX_PRECISION), Math.min(input.scale + 4, MAX_PRECISION));
+    const type = decimal(
+      Math.min(input.precision + 4, MAX_PRECISION),
+      Math.min(input.scale + 4, MAX_PRECISION),
+    );
     return from(type, decimalMean(input, type, site.name));
   }
-  if (isInterval(input)) return from(widestInterval(input), ([total, count]) => nativeCast(roundedQuotient(total!, count!), input));
+  if (isInterval(input))
+    return from(widestInterval(input), ([total, count]) =>
+      nativeCast(roundedQuotient(total!, count!), input),
+    );
   return from(DOUBLE, ([total, count]) => `CAST(${total} AS DOUBLE) / ${count}`);
 }
 
@@ -73,13 +116,26 @@ function bindCount(site: CallSite): Binding {
   const { args, modifiers } = site;
   const [first] = args;
   if (args.length > 1)
-    return { args, type: LONG, form: (values, context) => context.aggregate('count', [`row(${values.join(', ')})`], { where: allPresent(values) }) };
+    return {
+      args,
+      type: LONG,
+      form: (values, context) =>
+        context.aggregate('count', [`row(${values.join(', ')})`], { where: allPresent(values) }),
+    };
   const countsRows = first!.kind === 'literal' && first!.value !== null && !modifiers.distinct;
-  return { args, type: LONG, form: (values, context) => context.aggregate('count', countsRows ? ['*'] : values) };
+  return {
+    args,
+    type: LONG,
+    form: (values, context) => context.aggregate('count', countsRows ? ['*'] : values),
+  };
 }
 
 function logical(names: string, engineName: string): FunctionDefinition {
-  return aggregate(`${names}(condition)`, (site) => ({ args: [argumentAs(site, 0, BOOLEAN)], type: BOOLEAN, form: (args, context) => context.aggregate(engineName, args) }));
+  return aggregate(`${names}(condition)`, (site) => ({
+    args: [argumentAs(site, 0, BOOLEAN)],
+    type: BOOLEAN,
+    form: (args, context) => context.aggregate(engineName, args),
+  }));
 }
 
 function bitwise(name: string): FunctionDefinition {

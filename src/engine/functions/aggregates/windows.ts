@@ -10,11 +10,18 @@ import { counted, literalArgument, mismatch } from '../collections/arguments.js'
 import { argumentAs } from '../define.js';
 
 function windowFunction(text: string, bind: FunctionDefinition['bind']): FunctionDefinition {
-  return counted(text, (site) => {
-    if (site.modifiers.over?.orderBy.length === 0)
-      throw new SiltError('WINDOW_FUNCTION_FRAME_NOT_ORDERED', `${site.name} needs an ORDER BY in its window.`);
-    return bind(site);
-  }, { role: 'window' });
+  return counted(
+    text,
+    (site) => {
+      if (site.modifiers.over?.orderBy.length === 0)
+        throw new SiltError(
+          'WINDOW_FUNCTION_FRAME_NOT_ORDERED',
+          `${site.name} needs an ORDER BY in its window.`,
+        );
+      return bind(site);
+    },
+    { role: 'window' },
+  );
 }
 
 /** These functions have a frame of their own, which may be spelled out but not changed. */
@@ -22,34 +29,62 @@ function checkFrame({ name, modifiers }: CallSite, unit?: 'rows' | 'range'): voi
   const frame = modifiers.over?.frame;
   if (!frame) return;
   const { start, end } = frame;
-  if (frame.unit === unit && start.direction === 'preceding' && !start.offset && end.direction === 'current') return;
-  throw new SiltError('WINDOW_FUNCTION_AND_FRAME_MISMATCH', `${name} takes no window frame. Remove the ${frame.unit.toUpperCase()} clause.`);
+  if (
+    frame.unit === unit &&
+    start.direction === 'preceding' &&
+    !start.offset &&
+    end.direction === 'current'
+  )
+    return;
+  throw new SiltError(
+    'WINDOW_FUNCTION_AND_FRAME_MISMATCH',
+    `${name} takes no window frame. Remove the ${frame.unit.toUpperCase()} clause.`,
+  );
 }
 
 function positiveArgument(site: CallSite, index: number): Expression {
   const value = Number(literalArgument(site, index, 'integer'));
   if (value > 0) return site.args[index]!;
-  throw mismatch('VALUE_OUT_OF_RANGE', `Argument ${index + 1} of ${site.name} must be positive, not ${value}.`);
+  throw mismatch(
+    'VALUE_OUT_OF_RANGE',
+    `Argument ${index + 1} of ${site.name} must be positive, not ${value}.`,
+  );
 }
 
-function ranking(name: string, type: DataType, unit: 'rows' | 'range' = 'rows'): FunctionDefinition {
+function ranking(
+  name: string,
+  type: DataType,
+  unit: 'rows' | 'range' = 'rows',
+): FunctionDefinition {
   return windowFunction(`${name}()`, (site) => {
     checkFrame(site, unit);
-    return { args: [], type, form: (args, context) => nativeCast(context.aggregate(name, args), type) };
+    return {
+      args: [],
+      type,
+      form: (args, context) => nativeCast(context.aggregate(name, args), type),
+    };
   });
 }
 
 function neighbour(name: 'lag' | 'lead'): FunctionDefinition {
   return windowFunction(`${name}(expr[, offset[, default]])`, (site) => {
     checkFrame(site);
-    const [value, offset = intLiteral(1), fallback = literal(null, VOID)] = site.args as [Expression, ...Expression[]];
-    if (!isConstant(offset)) throw mismatch('NON_FOLDABLE_INPUT', `The offset of ${name} must be a constant, not ${describe(offset)}.`);
+    const [value, offset = intLiteral(1), fallback = literal(null, VOID)] = site.args as [
+      Expression,
+      ...Expression[],
+    ];
+    if (!isConstant(offset))
+      throw mismatch(
+        'NON_FOLDABLE_INPUT',
+        `The offset of ${name} must be a constant, not ${describe(offset)}.`,
+      );
     const full = { ...site, args: [value, offset, fallback] };
     return {
       args: [value, argumentAs(full, 1, INT), argumentAs(full, 2, value.type)],
-      written: full.args,
+
       type: value.type,
-      form: (args, context) => context.aggregate(name, args, { ignoreNulls: site.modifiers.ignoreNulls }),
+      form: (args, context) =>
+        context.aggregate(name, args, { ignoreNulls: site.modifiers.ignoreNulls }),
     };
   });
 }
@@ -63,13 +98,19 @@ export const WINDOWS: readonly FunctionDefinition[] = [
   windowFunction('ntile([buckets])', (site) => {
     checkFrame(site, 'rows');
     const args = [site.args.length > 0 ? positiveArgument(site, 0) : intLiteral(1)];
-    return { args, written: args, type: INT, form: (buckets, context) => nativeCast(context.aggregate('ntile', buckets), INT) };
+    return {
+      args,
+      written: args,
+      type: INT,
+      form: (buckets, context) => nativeCast(context.aggregate('ntile', buckets), INT),
+    };
   }),
   neighbour('lag'),
   neighbour('lead'),
   windowFunction('nth_value(expr, offset)', (site) => ({
     args: [site.args[0]!, positiveArgument(site, 1)],
     type: site.args[0]!.type,
-    form: (args, context) => context.aggregate('nth_value', args, { ignoreNulls: site.modifiers.ignoreNulls }),
+    form: (args, context) =>
+      context.aggregate('nth_value', args, { ignoreNulls: site.modifiers.ignoreNulls }),
   })),
 ];

@@ -8,25 +8,31 @@ import { column, newAttribute } from '../../../sql/expression.js';
 import type { Expression, Lambda } from '../../../sql/expression.js';
 import type { CallSite, FunctionDefinition } from '../../../sql/function.js';
 import type { LiteralValue } from '../../../sql/syntax.js';
-import { checkArity, generic, wrongType } from '../define.js';
+import { checkArity, constantOf, generic, labelled, wrongType } from '../define.js';
 
 export type Typed<T extends DataType> = Expression & { readonly type: T };
 
 /** A function that takes as many arguments as `text` shows, those in brackets being optional. */
-export function counted(text: string, bind: FunctionDefinition['bind'], traits?: Parameters<typeof generic>[2]): FunctionDefinition {
+export function counted(
+  text: string,
+  bind: FunctionDefinition['bind'],
+  traits?: Parameters<typeof generic>[2],
+): FunctionDefinition {
   const usage = text.slice(text.indexOf('(') + 1, -1);
   const most = usage === '' ? 0 : usage.split(',').length;
   const optional = usage.split('[').length - 1;
-  return generic(text, (site) => { checkArity(site, most - optional, most); return bind(site); }, traits);
+  return generic(
+    text,
+    (site) => {
+      checkArity(site, most - optional, most);
+      return bind(site);
+    },
+    traits,
+  );
 }
 
 export function mismatch(subclass: Uppercase<string>, message: string): SiltError {
   return new SiltError(`DATATYPE_MISMATCH.${subclass}` as ErrorCode, message);
-}
-
-/** For what Spark can do and Silt cannot do exactly. */
-export function unsupported(message: string): SiltError {
-  return new SiltError('UNSUPPORTED_FEATURE', message);
 }
 
 export function arrayArgument(site: CallSite, index = 0): Typed<ArrayType> {
@@ -44,28 +50,43 @@ export function mapArgument(site: CallSite, index = 0): Typed<MapType> {
 }
 
 /** The value of an argument that has to be known before any row is read. */
-export function literalArgument(site: CallSite, index: number, kind: DataType['kind']): LiteralValue {
+export function literalArgument(
+  site: CallSite,
+  index: number,
+  kind: DataType['kind'],
+): LiteralValue {
   const argument = site.args[index]!;
-  if (argument.type.kind !== kind && argument.type.kind !== 'void') throw wrongType(site, index, `a constant ${kind}`);
-  if (argument.kind === 'literal') return argument.value;
-  throw mismatch('NON_FOLDABLE_INPUT', `Argument ${index + 1} of ${site.name} must be a literal, not ${describe(argument)}.`);
-}
-
-export function checkOrderable({ name }: CallSite, type: DataType): void {
-  if (containsType(type, ({ kind }) => kind === 'map' || kind === 'variant'))
-    throw mismatch('INVALID_ORDERING_TYPE', `${name} cannot compare values of ${typeName(type)}.`);
+  if (argument.type.kind !== kind && argument.type.kind !== 'void')
+    throw wrongType(site, index, `a constant ${kind}`);
+  const value = constantOf(argument);
+  if (value !== undefined) return value;
+  throw mismatch(
+    'NON_FOLDABLE_INPUT',
+    `Argument ${index + 1} of ${site.name} must be a literal, not ${describe(argument)}.`,
+  );
 }
 
 function holdsStringsAlike(left: DataType, right: DataType): boolean {
-  const holds = (type: DataType, wanted: string): boolean => containsType(type, ({ kind }) => kind === wanted);
-  return holds(left, 'void') || holds(right, 'void') || holds(left, 'string') === holds(right, 'string');
+  const holds = (type: DataType, wanted: string): boolean =>
+    containsType(type, ({ kind }) => kind === wanted);
+  return (
+    holds(left, 'void') || holds(right, 'void') || holds(left, 'string') === holds(right, 'string')
+  );
 }
 
 /** The type in which elements or keys are matched. Unlike `=`, it never parses a string. */
-export function matchingType({ name }: CallSite, left: DataType, right: DataType, subclass: Uppercase<string> = 'ARRAY_FUNCTION_DIFF_TYPES'): DataType {
+export function matchingType(
+  { name }: CallSite,
+  left: DataType,
+  right: DataType,
+  subclass: Uppercase<string> = 'ARRAY_FUNCTION_DIFF_TYPES',
+): DataType {
   const type = holdsStringsAlike(left, right) ? widerType(left, right) : undefined;
   if (type) return type;
-  throw mismatch(subclass, `${name} cannot match ${typeName(left)} with ${typeName(right)}. Cast them to one type.`);
+  throw mismatch(
+    subclass,
+    `${name} cannot match ${typeName(left)} with ${typeName(right)}. Cast them to one type.`,
+  );
 }
 
 /** A lambda built in code, through which a form can call another function. */
@@ -73,4 +94,9 @@ export function lambdaOf(type: DataType, build: (value: Expression) => Expressio
   const parameter = newAttribute('value', type);
   const body = build(column(parameter));
   return { kind: 'lambda', type: body.type, parameters: [parameter], body };
+}
+
+/** For a function whose column's name shows only its first `count` arguments. */
+export function namedByFirst(count: number, definition: FunctionDefinition): FunctionDefinition {
+  return labelled(definition, (args, name) => `${name}(${args.slice(0, count).join(', ')})`);
 }

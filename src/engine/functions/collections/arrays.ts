@@ -1,17 +1,20 @@
 import { arrayOf, BOOLEAN, INT, LONG, STRING } from '../../../protocol/types.js';
 import type { ArrayType, DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
-import { TRUE } from '../../../sql/expression.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
-import { argumentAs, wrongType } from '../define.js';
-import { arrayArgument, checkOrderable, counted, literalArgument, matchingType, mismatch } from './arguments.js';
+import { joinList, mapList, once } from '../../emit/variables.js';
+import { argumentAs, checkOrderable, shared, strict, wrongType } from '../define.js';
+import { arrayArgument, counted, literalArgument, matchingType, mismatch } from './arguments.js';
 import { sortList } from './ordering.js';
 import { bindSequence } from './sequence.js';
-import { fail, filterList, hasNull, mapList, repeating, strict, withoutNulls } from './sql.js';
+import { fail, filterList, hasNull, withoutNulls } from './sql.js';
 
-interface Operands { readonly args: readonly Expression[]; readonly type: ArrayType }
+interface Operands {
+  readonly args: readonly Expression[];
+  readonly type: ArrayType;
+}
 
 function arrayAndElement(site: CallSite, index = 1): Operands {
   const array = arrayArgument(site);
@@ -26,7 +29,7 @@ function search(text: string, result: DataType | 'same', form: Form): FunctionDe
     if (result !== 'same' && site.args.some(({ type }) => type.kind === 'void'))
       throw mismatch('NULL_TYPE', `${site.name} cannot take an untyped NULL. Cast it.`);
     const { args, type } = arrayAndElement(site);
-    checkOrderable(site, type);
+    checkOrderable(site.name, type);
     return { args, type: result === 'same' ? type : result, form: strict(form) };
   });
 }
@@ -35,37 +38,59 @@ function twoArrays(text: string, result: DataType | 'same', form: Form): Functio
   return counted(text, (site) => {
     const [left, right] = site.args.map(({ type }) => type) as [DataType, DataType];
     const type = matchingType(site, left, right, 'BINARY_ARRAY_DIFF_TYPES');
-    if (left.kind !== 'array' || right.kind !== 'array') throw mismatch('BINARY_ARRAY_DIFF_TYPES', `${site.name} takes two arrays.`);
-    checkOrderable(site, type);
-    return { args: site.args.map((array) => castTo(array, type)), type: result === 'same' ? type : result, form: strict(form) };
+    if (left.kind !== 'array' || right.kind !== 'array')
+      throw mismatch('BINARY_ARRAY_DIFF_TYPES', `${site.name} takes two arrays.`);
+    checkOrderable(site.name, type);
+    return {
+      args: site.args.map((array) => castTo(array, type)),
+      type: result === 'same' ? type : result,
+      form: strict(form),
+    };
   });
 }
 
 function orderableArray(site: CallSite): Operands {
   const array = arrayArgument(site);
-  checkOrderable(site, array.type);
+  checkOrderable(site.name, array.type);
   return { args: [array], type: array.type };
 }
 
 /** Keeps the first of equal elements, in their order. */
-const distinct: Form = ([list], { once }) =>
-  once(list!, (items) => filterList(items, (item, position) => `list_position(${items}, ${item}) = ${position}`));
+const distinct: Form = ([list]) =>
+  once(list!, (items) =>
+    filterList(items, (item, position) => `list_position(${items}, ${item}) = ${position}`),
+  );
 
 function distinctWhere(isInOther: 'NULL' | 'NOT NULL'): Form {
-  return ([left, right], context) => distinct([filterList(left!, (item) => `list_position(${right}, ${item}) IS ${isInOther}`)], context);
+  return ([left, right], context) =>
+    distinct(
+      [filterList(left!, (item) => `list_position(${right}, ${item}) IS ${isInOther}`)],
+      context,
+    );
 }
 
 function extreme(name: string, direction: 'ASC' | 'DESC'): FunctionDefinition {
   return counted(`${name}(array)`, (site) => {
-    const { args, type: { element } } = orderableArray(site);
-    return { args, type: element, form: ([list]) => `${sortList(list!, element, direction, 'LAST')}[1]` };
+    const {
+      args,
+      type: { element },
+    } = orderableArray(site);
+    return {
+      args,
+      type: element,
+      form: ([list]) => `${sortList(list!, element, direction, 'LAST')}[1]`,
+    };
   });
 }
 
 function attach(name: string, join: (list: string, single: string) => string): FunctionDefinition {
   return counted(`${name}(array, element)`, (site) => ({
     ...arrayAndElement(site),
-    form: ([array, element], { once }) => once(array!, (list) => `CASE WHEN ${list} IS NOT NULL THEN ${join(list, `[${element}]`)} END`),
+    form: ([array, element]) =>
+      once(
+        array!,
+        (list) => `CASE WHEN ${list} IS NOT NULL THEN ${join(list, `[${element}]`)} END`,
+      ),
   }));
 }
 
@@ -79,7 +104,7 @@ function bindInsert(site: CallSite): Binding {
       WHEN ${before} < 0 THEN list_concat([${element}], ${padding(`-(${before})`)}, ${list})
       ELSE list_concat(list_resize(${list}, ${before}), [${element}], list_slice(${list}, ${before} + 1, len(${list}))) END`;
   };
-  return { args: [...args, argumentAs(site, 1, INT)], type, form: repeating(form) };
+  return { args: [...args, argumentAs(site, 1, INT)], type, form: shared(form) };
 }
 
 function bindSlice(site: CallSite): Binding {
@@ -91,29 +116,53 @@ function bindSlice(site: CallSite): Binding {
       WHEN ${length} < 0 THEN ${fail('INVALID_PARAMETER_VALUE.LENGTH', 'The length in slice cannot be negative.', type)}
       WHEN ${first} < 1 THEN [] ELSE list_slice(${list}, ${first}, ${first} + ${length} - 1) END`;
   };
-  return { args: [array, argumentAs(site, 1, INT), argumentAs(site, 2, INT)], type, form: strict(form) };
+  return {
+    args: [array, argumentAs(site, 1, INT), argumentAs(site, 2, INT)],
+    type,
+    form: strict(form),
+  };
 }
 
 function bindJoin(site: CallSite): Binding {
   const array = castTo(arrayArgument(site), arrayOf(STRING));
-  const form: Form = ([list, delimiter, replacement], { once }) => {
-    const parts = replacement ? mapList(list!, (item) => `coalesce(${item}, ${replacement})`) : withoutNulls(list!);
-    // The engine's own join wants a constant delimiter.
-    const led = mapList(parts, (item, position) => `CASE WHEN ${position} = 1 THEN ${item} ELSE ${delimiter} || ${item} END`);
-    return once(led, (items) => `coalesce(list_aggregate(${items}, 'string_agg', ''), '')`);
+  const form: Form = ([list, delimiter, replacement]) =>
+    joinList(
+      replacement ? mapList(list!, (item) => `coalesce(${item}, ${replacement})`) : list!,
+      delimiter,
+    );
+  return {
+    args: [array, ...site.args.slice(1).map((_, index) => argumentAs(site, index + 1, STRING))],
+    type: STRING,
+    form: strict(form),
   };
-  return { args: [array, ...site.args.slice(1).map((_, index) => argumentAs(site, index + 1, STRING))], type: STRING, form: strict(form) };
 }
 
 export const ARRAYS: readonly FunctionDefinition[] = [
-  search('array_contains(array, value)', BOOLEAN, ([list, value]) => `CASE WHEN list_contains(${list}, ${value}) THEN true WHEN NOT ${hasNull(list!)} THEN false END`),
-  search('array_position(array, value)', LONG, ([list, value]) => `CAST(coalesce(list_position(${list}, ${value}), 0) AS BIGINT)`),
-  search('array_remove(array, value)', 'same', ([list, value]) => filterList(list!, (item) => `${item} IS DISTINCT FROM ${value}`)),
-  twoArrays('array_union(array1, array2)', 'same', (lists, context) => distinct([`list_concat(${lists.join(', ')})`], context)),
+  search(
+    'array_contains(array, value)',
+    BOOLEAN,
+    ([list, value]) =>
+      `CASE WHEN list_contains(${list}, ${value}) THEN true WHEN NOT ${hasNull(list!)} THEN false END`,
+  ),
+  search(
+    'array_position(array, value)',
+    LONG,
+    ([list, value]) => `CAST(coalesce(list_position(${list}, ${value}), 0) AS BIGINT)`,
+  ),
+  search('array_remove(array, value)', 'same', ([list, value]) =>
+    filterList(list!, (item) => `${item} IS DISTINCT FROM ${value}`),
+  ),
+  twoArrays('array_union(array1, array2)', 'same', (lists, context) =>
+    distinct([`list_concat(${lists.join(', ')})`], context),
+  ),
   twoArrays('array_intersect(array1, array2)', 'same', distinctWhere('NOT NULL')),
   twoArrays('array_except(array1, array2)', 'same', distinctWhere('NULL')),
-  twoArrays('arrays_overlap(array1, array2)', BOOLEAN, ([left, right]) =>
-    `CASE WHEN list_has_any(${left}, ${right}) THEN true WHEN len(${left}) = 0 OR len(${right}) = 0 OR NOT (${hasNull(left!)} OR ${hasNull(right!)}) THEN false END`),
+  twoArrays(
+    'arrays_overlap(array1, array2)',
+    BOOLEAN,
+    ([left, right]) =>
+      `CASE WHEN list_has_any(${left}, ${right}) THEN true WHEN len(${left}) = 0 OR len(${right}) = 0 OR NOT (${hasNull(left!)} OR ${hasNull(right!)}) THEN false END`,
+  ),
   counted('array_distinct(array)', (site) => ({ ...orderableArray(site), form: distinct })),
   counted('array_compact(array)', (site) => {
     const array = arrayArgument(site);
@@ -133,20 +182,41 @@ export const ARRAYS: readonly FunctionDefinition[] = [
   counted('slice(array, start, length)', bindSlice),
   counted('flatten(arrayOfArrays)', (site) => {
     const { type } = site.args[0]!;
-    if (type.kind !== 'array' || type.element.kind !== 'array') throw wrongType(site, 0, 'an array of arrays');
-    return { args: site.args, type: type.element, form: repeating(([lists]) => `CASE WHEN NOT ${hasNull(lists!)} THEN flatten(${lists}) END`) };
+    if (type.kind !== 'array' || type.element.kind !== 'array')
+      throw wrongType(site, 0, 'an array of arrays');
+    return {
+      args: site.args,
+      type: type.element,
+      form: shared(([lists]) => `CASE WHEN NOT ${hasNull(lists!)} THEN flatten(${lists}) END`),
+    };
   }),
   counted('sort_array(array[, ascending])', (site) => {
     const { args, type } = orderableArray(site);
     const ascending = site.args.length === 1 || literalArgument(site, 1, 'boolean');
     return {
-      args, type, written: [site.args[0]!, site.args[1] ?? TRUE],
-      form: ([list]) => ascending === null ? nativeCast('NULL', type) : ascending ? sortList(list!, type.element, 'ASC', 'FIRST') : sortList(list!, type.element, 'DESC', 'LAST'),
+      args,
+      type,
+      form: ([list]) =>
+        ascending === null
+          ? nativeCast('NULL', type)
+          : ascending
+            ? sortList(list!, type.element, 'ASC', 'FIRST')
+            : sortList(list!, type.element, 'DESC', 'LAST'),
     };
   }),
-  counted('shuffle(array)', (site) => {
-    const array = arrayArgument(site);
-    return { args: [array], type: array.type, form: repeating(([list]) => `list_select(${list}, list_grade_up(${mapList(list!, () => 'random()')}))`) };
-  }, { volatile: true }),
+  counted(
+    'shuffle(array)',
+    (site) => {
+      const array = arrayArgument(site);
+      return {
+        args: [array],
+        type: array.type,
+        form: shared(
+          ([list]) => `list_select(${list}, list_grade_up(${mapList(list!, () => 'random()')}))`,
+        ),
+      };
+    },
+    { volatile: true },
+  ),
   counted('sequence(start, stop[, step])', bindSequence),
 ];

@@ -4,21 +4,26 @@ import { unify } from '../../../sql/coercion.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
-import { generic } from '../define.js';
-import { arrayArgument, mismatch, unsupported } from './arguments.js';
+import { mapList } from '../../emit/variables.js';
+import { generic, strict, unsupported } from '../define.js';
+import { arrayArgument, mismatch } from './arguments.js';
 import { checkKeyType } from './maps.js';
-import { mapList, packStruct, strict } from './sql.js';
+import { packStruct } from './sql.js';
 
 function pairs({ name, args }: CallSite): [Expression[], Expression[]] {
   if (args.length % 2 === 1)
-    throw new SiltError('WRONG_NUM_ARGS.WITHOUT_SUGGESTION', `${name} takes an even number of arguments, not ${args.length}.`);
+    throw new SiltError(
+      'WRONG_NUM_ARGS.WITHOUT_SUGGESTION',
+      `${name} takes an even number of arguments, not ${args.length}.`,
+    );
   return [args.filter((_, index) => index % 2 === 0), args.filter((_, index) => index % 2 === 1)];
 }
 
 function checkDistinct(names: readonly string[]): void {
   const seen = new Set<string>();
   for (const name of names) {
-    if (seen.has(name.toLowerCase())) throw unsupported(`A struct cannot have two fields named ${name}. Rename one.`);
+    if (seen.has(name.toLowerCase()))
+      throw unsupported(`A struct cannot have two fields named ${name}. Rename one.`);
     seen.add(name.toLowerCase());
   }
 }
@@ -27,25 +32,37 @@ function bindStruct(names: readonly string[], args: readonly Expression[]): Bind
   checkDistinct(names);
   const type = structOf(args.map((value, index) => field(names[index]!, value.type)));
   // A bare NULL has no type in the engine.
-  const typed = (sql: string, index: number): string => args[index]!.type.kind === 'void' ? nativeCast(sql, VOID) : sql;
+  const typed = (sql: string, index: number): string =>
+    args[index]!.type.kind === 'void' ? nativeCast(sql, VOID) : sql;
   return { args, type, form: (values) => packStruct(names, values.map(typed)) };
 }
 
 function fieldName(name: Expression): string {
   if (name.kind !== 'literal' || name.type.kind !== 'string')
-    throw mismatch('CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING', 'The names in named_struct must be string literals.');
-  if (name.value === null) throw mismatch('UNEXPECTED_NULL', 'A name in named_struct cannot be NULL.');
+    throw mismatch(
+      'CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING',
+      'The names in named_struct must be string literals.',
+    );
+  if (name.value === null)
+    throw mismatch('UNEXPECTED_NULL', 'A name in named_struct cannot be NULL.');
   return String(name.value);
 }
 
 function bindMap(site: CallSite): Binding {
-  const [keys, values] = pairs(site).map((half) => unify(half, 'map')) as [Expression[], Expression[]];
+  const [keys, values] = pairs(site).map((half) => unify(half, 'map')) as [
+    Expression[],
+    Expression[],
+  ];
   const type = mapOf(keys[0]?.type ?? VOID, values[0]?.type ?? VOID);
   checkKeyType(type.key);
   return {
     args: [...keys, ...values],
     type,
-    form: (sql) => nativeCast(`map([${sql.slice(0, keys.length).join()}], [${sql.slice(keys.length).join()}])`, type),
+    form: (sql) =>
+      nativeCast(
+        `map([${sql.slice(0, keys.length).join()}], [${sql.slice(keys.length).join()}])`,
+        type,
+      ),
   };
 }
 
@@ -53,10 +70,17 @@ function bindArraysZip(site: CallSite): Binding {
   const args = site.args.map((_, index) => arrayArgument(site, index));
   const names = args.map((_, index) => site.argumentNames[index] ?? String(index));
   checkDistinct(names);
-  const type = arrayOf(structOf(args.map((array, index) => field(names[index]!, array.type.element))));
+  const type = arrayOf(
+    structOf(args.map((array, index) => field(names[index]!, array.type.element))),
+  );
   if (args.length === 0) return { args, type, form: () => nativeCast('[]', type) };
   const zip = (lists: string[]): string =>
-    mapList(`list_zip(${lists.join(', ')})`, (row) => packStruct(names, names.map((_, index) => `${row}[${index + 1}]`)));
+    mapList(`list_zip(${lists.join(', ')})`, (row) =>
+      packStruct(
+        names,
+        names.map((_, index) => `${row}[${index + 1}]`),
+      ),
+    );
   return { args, type, form: strict(zip) };
 }
 
@@ -67,7 +91,12 @@ export const CONSTRUCTORS: readonly FunctionDefinition[] = [
     return { args, type, form: (values) => nativeCast(`[${values.join(', ')}]`, type) };
   }),
   generic('map(key, value, ...)', bindMap),
-  generic('struct(expr, ...)', ({ args, argumentNames }) => bindStruct(args.map((_, index) => argumentNames[index] ?? `col${index + 1}`), args)),
+  generic('struct(expr, ...)', ({ args, argumentNames }) =>
+    bindStruct(
+      args.map((_, index) => argumentNames[index] ?? `col${index + 1}`),
+      args,
+    ),
+  ),
   generic('named_struct(name, value, ...)', (site) => {
     const [names, values] = pairs(site);
     return bindStruct(names.map(fieldName), values);

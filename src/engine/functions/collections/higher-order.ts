@@ -3,32 +3,57 @@ import { arrayOf, BOOLEAN, INT, mapOf, sameType, typeName } from '../../../proto
 import type { DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
 import type { Lambda } from '../../../sql/expression.js';
-import type { Binding, CallSite, Form, FormContext, FunctionDefinition } from '../../../sql/function.js';
+import type {
+  Binding,
+  CallSite,
+  Form,
+  FormContext,
+  FunctionDefinition,
+} from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
-import { freshVariable } from '../../emit/variables.js';
-import { arrayArgument, checkOrderable, counted, mapArgument, matchingType, mismatch } from './arguments.js';
+import { foldList, mapList, once, share, unlessNull } from '../../emit/variables.js';
+import { checkOrderable } from '../define.js';
+import { arrayArgument, counted, mapArgument, matchingType, mismatch } from './arguments.js';
 import { checkKeyType } from './maps.js';
 import { sortList } from './ordering.js';
-import { fail, filterList, hasNull, mapList, member, share } from './sql.js';
+import { fail, filterList, hasNull, mapIndexed, member } from './sql.js';
 
 /** The lambda at `index`, which must take at least `least` of the parameters on offer. */
-function lambdaArgument(site: CallSite, index: number, parameters: readonly DataType[], least = parameters.length): Lambda {
+function lambdaArgument(
+  site: CallSite,
+  index: number,
+  parameters: readonly DataType[],
+  least = parameters.length,
+): Lambda {
   const arity = site.lambdaArity(index);
   if (arity !== undefined && arity < least)
-    throw new SiltError('INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH', `The lambda in ${site.name} must take ${least} parameters, not ${arity}.`);
+    throw new SiltError(
+      'INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH',
+      `The lambda in ${site.name} must take ${least} parameters, not ${arity}.`,
+    );
   return site.lambda(index, parameters);
 }
 
-function returning(site: CallSite, lambda: Lambda, type: DataType, subclass: Uppercase<string> = 'UNEXPECTED_INPUT_TYPE'): Lambda {
-  if (sameType(lambda.type, type) || lambda.type.kind === 'void') return { ...lambda, type, body: castTo(lambda.body, type) };
-  throw mismatch(subclass, `The lambda in ${site.name} must give ${typeName(type)}, not ${typeName(lambda.type)}.`);
+function returning(
+  site: CallSite,
+  lambda: Lambda,
+  type: DataType,
+  subclass: Uppercase<string> = 'UNEXPECTED_INPUT_TYPE',
+): Lambda {
+  if (sameType(lambda.type, type) || lambda.type.kind === 'void')
+    return { ...lambda, type, body: castTo(lambda.body, type) };
+  throw mismatch(
+    subclass,
+    `The lambda in ${site.name} must give ${typeName(type)}, not ${typeName(lambda.type)}.`,
+  );
 }
 
 const offset = (position: string): string => `CAST(${position} - 1 AS INTEGER)`;
 
 /** Lets `use` repeat the first two arguments, and gives NULL if either is NULL. */
 function ofBoth(use: (left: string, right: string, context: FormContext) => string): Form {
-  return (args, context) => share(context, args.slice(0, 2), ([left, right]) => `CASE WHEN ${left} IS NOT NULL AND ${right} IS NOT NULL THEN ${use(left!, right!, context)} END`);
+  return (args, context) =>
+    share(args.slice(0, 2), (left, right) => unlessNull([left, right], use(left, right, context)));
 }
 
 /** One result equal to `decisive` settles the answer; otherwise a NULL leaves it unknown. */
@@ -38,8 +63,12 @@ function quantifier(name: string, decisive: boolean): FunctionDefinition {
     return {
       args: [array, returning(site, lambdaArgument(site, 1, [array.type.element]), BOOLEAN)],
       type: BOOLEAN,
-      form: ([list], context) => context.once(mapList(list!, (item) => context.apply(1, item)), (results) =>
-        `CASE WHEN list_contains(${results}, ${decisive}) THEN ${decisive} WHEN ${results} IS NOT NULL AND NOT ${hasNull(results)} THEN ${!decisive} END`),
+      form: ([list], context) =>
+        once(
+          mapList(list!, (item) => context.apply(1, item)),
+          (results) =>
+            `CASE WHEN list_contains(${results}, ${decisive}) THEN ${decisive} WHEN ${results} IS NOT NULL AND NOT ${hasNull(results)} THEN ${!decisive} END`,
+        ),
     };
   });
 }
@@ -47,16 +76,29 @@ function quantifier(name: string, decisive: boolean): FunctionDefinition {
 function bindAggregate(site: CallSite): Binding {
   const array = arrayArgument(site);
   const start = site.args[1]!;
-  const merge = returning(site, lambdaArgument(site, 2, [start.type, array.type.element]), start.type);
+  const merge = returning(
+    site,
+    lambdaArgument(site, 2, [start.type, array.type.element]),
+    start.type,
+  );
   const finish = site.args.length > 3 ? [lambdaArgument(site, 3, [start.type])] : [];
-  const form: Form = ([values, zero], context) => context.once(values!, (list) => {
-    // The engine wants one type for the state and the elements, so each carries a slot for the other.
-    const step = (state: string, item: string): string => `{'state': ${nativeCast(state, start.type)}, 'item': ${nativeCast(item, array.type.element)}}`;
-    const [before, next] = [freshVariable(), freshVariable()];
-    const merged = step(context.apply(2, member(before, 0), member(next, 1)), 'NULL');
-    const total = member(`list_reduce(${mapList(list, (item) => step('NULL', item))}, lambda ${before}, ${next}: ${merged}, ${step(zero!, 'NULL')})`, 0);
-    return `CASE WHEN ${list} IS NOT NULL THEN ${finish.length > 0 ? context.once(total, (state) => context.apply(3, state)) : total} END`;
-  });
+  const form: Form = ([values, zero], context) =>
+    once(values!, (list) => {
+      // The engine wants one type for the state and the elements, so each carries a slot for the other.
+      const step = (state: string, item: string): string =>
+        `{'state': ${nativeCast(state, start.type)}, 'item': ${nativeCast(item, array.type.element)}}`;
+      const merged = (before: string, next: string): string =>
+        step(context.apply(2, member(before, 0), member(next, 1)), 'NULL');
+      const total = member(
+        foldList(
+          mapList(list, (item) => step('NULL', item)),
+          step(zero!, 'NULL'),
+          merged,
+        ),
+        0,
+      );
+      return `CASE WHEN ${list} IS NOT NULL THEN ${finish.length > 0 ? once(total, (state) => context.apply(3, state)) : total} END`;
+    });
   return { args: [array, start, merge, ...finish], type: (finish[0] ?? start).type, form };
 }
 
@@ -64,18 +106,36 @@ function bindArraySort(site: CallSite): Binding {
   const array = arrayArgument(site);
   const { type } = array;
   if (site.args.length === 1) {
-    checkOrderable(site, type);
+    checkOrderable(site.name, type);
     return { args: [array], type, form: ([list]) => sortList(list!, type.element, 'ASC', 'LAST') };
   }
-  const comparator = returning(site, lambdaArgument(site, 1, [type.element, type.element]), INT, 'UNEXPECTED_RETURN_TYPE');
+  const comparator = returning(
+    site,
+    lambdaArgument(site, 1, [type.element, type.element]),
+    INT,
+    'UNEXPECTED_RETURN_TYPE',
+  );
   // An element's place is the number of elements that go before it; ties keep their order.
-  const form: Form = ([values], context) => context.once(values!, (list) => {
-    const unknown = fail('COMPARATOR_RETURNS_NULL', 'The comparator in array_sort gave NULL. It must give a negative number, 0 or a positive number.', INT);
-    const isLess = (left: string, right: string): string => `coalesce(${context.apply(1, left, right)}, ${unknown}) < 0`;
-    const places = mapList(list, (item, position) => `len(${filterList(list, (other, otherPosition) =>
-      `CASE WHEN ${otherPosition} < ${position} THEN NOT ${isLess(item, other)} WHEN ${otherPosition} > ${position} THEN ${isLess(other, item)} END`)})`);
-    return `list_select(${list}, list_grade_up(${places}))`;
-  });
+  const form: Form = ([values], context) =>
+    once(values!, (list) => {
+      const unknown = fail(
+        'COMPARATOR_RETURNS_NULL',
+        'The comparator in array_sort gave NULL. It must give a negative number, 0 or a positive number.',
+        INT,
+      );
+      const isLess = (left: string, right: string): string =>
+        `coalesce(${context.apply(1, left, right)}, ${unknown}) < 0`;
+      const places = mapIndexed(
+        list,
+        (item, position) =>
+          `len(${filterList(
+            list,
+            (other, otherPosition) =>
+              `CASE WHEN ${otherPosition} < ${position} THEN NOT ${isLess(item, other)} WHEN ${otherPosition} > ${position} THEN ${isLess(other, item)} END`,
+          )})`,
+      );
+      return `list_select(${list}, list_grade_up(${places}))`;
+    });
   return { args: [array, comparator], type, form };
 }
 
@@ -87,7 +147,11 @@ function bindMapZipWith(site: CallSite): Binding {
     const keys = `list_concat(map_keys(${left}), ${filterList(`map_keys(${right})`, (item) => `NOT map_contains(${left}, ${item})`)})`;
     return `map_from_entries(${mapList(keys, (item) => `row(${item}, ${context.apply(2, item, `map_extract_value(${left}, ${item})`, `map_extract_value(${right}, ${item})`)})`)})`;
   });
-  return { args: [...maps.map((map) => castTo(map, mapOf(key, map.type.value))), merge], type: mapOf(key, merge.type), form };
+  return {
+    args: [...maps.map((map) => castTo(map, mapOf(key, map.type.value))), merge],
+    type: mapOf(key, merge.type),
+    form,
+  };
 }
 
 function transformEntries(name: string, changed: 'key' | 'value'): FunctionDefinition {
@@ -96,11 +160,12 @@ function transformEntries(name: string, changed: 'key' | 'value'): FunctionDefin
     const change = lambdaArgument(site, 1, [map.type.key, map.type.value]);
     const type = { ...map.type, [changed]: change.type, valueContainsNull: true };
     checkKeyType(type.key);
-    const form: Form = ([entries], context) => `map_from_entries(${mapList(`map_entries(${entries})`, (entry) => {
-      const [key, value] = [member(entry, 0), member(entry, 1)];
-      const result = context.apply(1, key, value);
-      return changed === 'key' ? `row(${result}, ${value})` : `row(${key}, ${result})`;
-    })})`;
+    const form: Form = ([entries], context) =>
+      `map_from_entries(${mapList(`map_entries(${entries})`, (entry) => {
+        const [key, value] = [member(entry, 0), member(entry, 1)];
+        const result = context.apply(1, key, value);
+        return changed === 'key' ? `row(${result}, ${value})` : `row(${key}, ${result})`;
+      })})`;
     return { args: [map, change], type, form };
   });
 }
@@ -109,14 +174,23 @@ export const HIGHER_ORDER: readonly FunctionDefinition[] = [
   counted('transform(array, function)', (site) => {
     const array = arrayArgument(site);
     const change = lambdaArgument(site, 1, [array.type.element, INT], 1);
-    return { args: [array, change], type: arrayOf(change.type), form: ([list], context) => mapList(list!, (item, position) => context.apply(1, item, offset(position))) };
+    return {
+      args: [array, change],
+      type: arrayOf(change.type),
+      form: ([list], context) =>
+        mapIndexed(list!, (item, position) => context.apply(1, item, offset(position))),
+    };
   }),
   counted('filter(array, predicate)', (site) => {
     const array = arrayArgument(site);
     return {
-      args: [array, returning(site, lambdaArgument(site, 1, [array.type.element, INT], 1), BOOLEAN)],
+      args: [
+        array,
+        returning(site, lambdaArgument(site, 1, [array.type.element, INT], 1), BOOLEAN),
+      ],
       type: array.type,
-      form: ([list], context) => filterList(list!, (item, position) => context.apply(1, item, offset(position))),
+      form: ([list], context) =>
+        filterList(list!, (item, position) => context.apply(1, item, offset(position))),
     };
   }),
   quantifier('exists', true),
@@ -125,15 +199,31 @@ export const HIGHER_ORDER: readonly FunctionDefinition[] = [
   counted('array_sort(array[, comparator])', bindArraySort),
   counted('zip_with(array1, array2, function)', (site) => {
     const arrays = [arrayArgument(site, 0), arrayArgument(site, 1)];
-    const merge = lambdaArgument(site, 2, arrays.map(({ type }) => type.element));
-    return { args: [...arrays, merge], type: arrayOf(merge.type), form: ofBoth((left, right, context) => mapList(`list_zip(${left}, ${right})`, (pair) => context.apply(2, `${pair}[1]`, `${pair}[2]`))) };
+    const merge = lambdaArgument(
+      site,
+      2,
+      arrays.map(({ type }) => type.element),
+    );
+    return {
+      args: [...arrays, merge],
+      type: arrayOf(merge.type),
+      form: ofBoth((left, right, context) =>
+        mapList(`list_zip(${left}, ${right})`, (pair) =>
+          context.apply(2, `${pair}[1]`, `${pair}[2]`),
+        ),
+      ),
+    };
   }),
   counted('map_filter(map, predicate)', (site) => {
     const map = mapArgument(site);
     return {
-      args: [map, returning(site, lambdaArgument(site, 1, [map.type.key, map.type.value]), BOOLEAN)],
+      args: [
+        map,
+        returning(site, lambdaArgument(site, 1, [map.type.key, map.type.value]), BOOLEAN),
+      ],
       type: map.type,
-      form: ([entries], context) => `map_from_entries(${filterList(`map_entries(${entries})`, (entry) => context.apply(1, member(entry, 0), member(entry, 1)))})`,
+      form: ([entries], context) =>
+        `map_from_entries(${filterList(`map_entries(${entries})`, (entry) => context.apply(1, member(entry, 0), member(entry, 1)))})`,
     };
   }),
   transformEntries('transform_keys', 'key'),

@@ -1,11 +1,12 @@
-import type { CallSite } from '../../../sql/function.js';
 import { SiltError } from '../../../errors.js';
+import type { CallSite } from '../../../sql/function.js';
 import { literalArgument } from './arguments.js';
 
 export const EVERY_ELEMENT = Symbol('[*]');
 
 /** A field, an index or `[*]`. `quoted` marks a field that was written in brackets. */
-export type PathStep = { readonly name: string; readonly quoted: boolean } | number | typeof EVERY_ELEMENT;
+export type PathStep =
+  { readonly name: string; readonly quoted: boolean } | number | typeof EVERY_ELEMENT;
 
 const STEP = /\.([^.[]+)|\['([^']*)'\]|\["([^"]*)"\]|\[(\d{1,9}|\*)\]/gy;
 
@@ -23,5 +24,8 @@ export function pathArgument(site: CallSite, index: number): PathStep[] | undefi
 }
 
 export function invalidPath({ name }: CallSite, path: string): SiltError {
-  return new SiltError('INVALID_VARIANT_GET_PATH', `${name} cannot follow the path ${path}. Write one such as $.a.b[0] or $['a b'].`);
+  return new SiltError(
+    'INVALID_VARIANT_GET_PATH',
+    `${name} cannot follow the path ${path}. Write one such as $.a.b[0] or $['a b'].`,
+  );
 }

@@ -1,12 +1,36 @@
-import { containsType, isDatetime, isFloating, isIntegral, isInterval, isNested, LONG, STRING, typeName } from '../../../protocol/types.js';
+import {
+  containsType,
+  isDatetime,
+  isFloating,
+  isIntegral,
+  isInterval,
+  isNested,
+  LONG,
+  STRING,
+  typeName,
+} from '../../../protocol/types.js';
 import type { ArrayType, DataType, MapType, StructType } from '../../../protocol/types.js';
 import type { Binding, CallSite, Form } from '../../../sql/function.js';
 import { nativeCast, quoteString, raise, sqlType } from '../../emit/quote.js';
-import { argumentAs } from '../define.js';
-import { mismatch, unsupported } from './arguments.js';
-import { INTEGER_TEXT, jsonAsText, jsonDocument, jsonParts, NUMBER_START, withJavaNumbers } from './json-text.js';
-import { computed, fail, filterList, mapList, matches, member, packStruct } from './sql.js';
-import { optionsArgument, schemaArgument, textContext, TIME_OPTIONS, timeReaders } from './text-options.js';
+import { mapList, once } from '../../emit/variables.js';
+import { argumentAs, unsupported, UNSUPPORTED } from '../define.js';
+import { mismatch } from './arguments.js';
+import {
+  INTEGER_TEXT,
+  jsonAsText,
+  jsonDocument,
+  jsonParts,
+  NUMBER_START,
+  withJavaNumbers,
+} from './json-text.js';
+import { fail, filterList, matches, packStruct } from './sql.js';
+import {
+  optionsArgument,
+  schemaArgument,
+  textContext,
+  TIME_OPTIONS,
+  timeReaders,
+} from './text-options.js';
 import type { TextContext } from './text-options.js';
 import { parseVariant } from './variant-json.js';
 
@@ -22,40 +46,70 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
   const integer = `CASE WHEN ${matches(json, INTEGER_TEXT)} THEN ${json} END`;
   const number = `CASE WHEN ${matches(json, NUMBER_START)} THEN ${json} END`;
   if (isIntegral(type)) return `TRY_CAST(${integer} AS ${sqlType(type)})`;
-  if (isFloating(type)) return `TRY_CAST(CASE WHEN trim(${json}, '"') IN (${NON_NUMBERS}) THEN trim(${json}, '"+') ELSE ${number} END AS ${sqlType(type)})`;
+  if (isFloating(type))
+    return `TRY_CAST(CASE WHEN trim(${json}, '"') IN (${NON_NUMBERS}) THEN trim(${json}, '"+') ELSE ${number} END AS ${sqlType(type)})`;
   if (isDatetime(type)) {
-    const parsed = computed(content, (text) => reader.convertTime(text, type));
-    return type.kind === 'timestamp' ? `coalesce(${parsed}, ${reader.cast(`TRY_CAST(${integer} AS BIGINT)`, LONG, type, 'try')})` : parsed;
+    const parsed = once(content, (text) => reader.convertTime(text, type));
+    return type.kind === 'timestamp'
+      ? `coalesce(${parsed}, ${reader.cast(`TRY_CAST(${integer} AS BIGINT)`, LONG, type, 'try')})`
+      : parsed;
   }
   switch (type.kind) {
-    case 'boolean': return `CASE ${json} WHEN 'true' THEN true WHEN 'false' THEN false END`;
-    case 'decimal': return computed(`coalesce(${number}, replace(${content}, ',', ''))`, (text) => reader.cast(text, STRING, type, 'try'));
-    case 'binary': return `TRY(from_base64(${content}))`;
-    case 'variant': return parseVariant(json);
-    case 'string': return jsonAsText(json, (other) => withJavaNumbers(other, reader));
-    default: return nativeCast('NULL', type);
+    case 'boolean':
+      return `CASE ${json} WHEN 'true' THEN true WHEN 'false' THEN false END`;
+    case 'decimal':
+      return once(`coalesce(${number}, replace(${content}, ',', ''))`, (text) =>
+        reader.cast(text, STRING, type, 'try'),
+      );
+    case 'binary':
+      return `TRY(from_base64(${content}))`;
+    case 'variant':
+      return parseVariant(json);
+    case 'string':
+      return jsonAsText(json, (other) => withJavaNumbers(other, reader));
+    default:
+      return nativeCast('NULL', type);
   }
 }
 
 /** One element that does not fit makes the whole array NULL. */
 function readAll(parts: string, element: DataType, reader: Reader): string {
-  return computed(parts, (items) =>
-    computed(mapList(items, (item) => readValue(item, element, reader)), (values) => `CASE WHEN list_count(${values}) = list_count(${items}) THEN ${values} END`));
+  return once(parts, (items) =>
+    once(
+      mapList(items, (item) => readValue(item, element, reader)),
+      (values) => `CASE WHEN list_count(${values}) = list_count(${items}) THEN ${values} END`,
+    ),
+  );
 }
 
-const repeatedKey = (type: DataType): string => fail('UNSUPPORTED_FEATURE', 'from_json cannot read an object that has the same key twice.', type);
+const repeatedKey = (type: DataType): string =>
+  fail(UNSUPPORTED, 'from_json cannot read an object that has the same key twice.', type);
 
 function readStruct(json: string, type: StructType, reader: Reader): string {
   const names = type.fields.map(({ name }) => name);
-  const keys = filterList(`json_keys(${json})`, (key) => `${key} IN (${names.map(quoteString).join(', ')})`);
-  const value = computed(jsonParts(json, Object.fromEntries(names.map((name) => [name, 'JSON']))), (parts) =>
-    packStruct(names, type.fields.map((field) => readValue(`struct_extract(${parts}, ${quoteString(field.name)})`, field.type, reader))));
-  return `CASE WHEN ${computed(keys, (found) => `len(${found}) > list_unique(${found})`)} THEN ${repeatedKey(type)} WHEN starts_with(${json}, '{') THEN ${value} END`;
+  const keys = filterList(
+    `json_keys(${json})`,
+    (key) => `${key} IN (${names.map(quoteString).join(', ')})`,
+  );
+  const value = once(
+    jsonParts(json, Object.fromEntries(names.map((name) => [name, 'JSON']))),
+    (parts) =>
+      packStruct(
+        names,
+        type.fields.map((field) =>
+          readValue(`struct_extract(${parts}, ${quoteString(field.name)})`, field.type, reader),
+        ),
+      ),
+  );
+  return `CASE WHEN ${once(keys, (found) => `len(${found}) > list_unique(${found})`)} THEN ${repeatedKey(type)} WHEN starts_with(${json}, '{') THEN ${value} END`;
 }
 
 function readMap(json: string, type: MapType, reader: Reader): string {
-  return computed(jsonParts(json, 'MAP(VARCHAR,JSON)'), (parts) =>
-    `CASE WHEN ${parts} IS NOT NULL THEN map(map_keys(${parts}), ${readAll(`map_values(${parts})`, type.value, reader)}) WHEN starts_with(${json}, '{') THEN ${repeatedKey(type)} END`);
+  return once(
+    jsonParts(json, 'MAP(VARCHAR,JSON)'),
+    (parts) =>
+      `CASE WHEN ${parts} IS NOT NULL THEN map(map_keys(${parts}), ${readAll(`map_values(${parts})`, type.value, reader)}) WHEN starts_with(${json}, '{') THEN ${repeatedKey(type)} END`,
+  );
 }
 
 function readNested(json: string, type: ArrayType | MapType | StructType, reader: Reader): string {
@@ -64,10 +118,12 @@ function readNested(json: string, type: ArrayType | MapType | StructType, reader
 }
 
 function readValue(sql: string, type: DataType, reader: Reader): string {
-  return computed(`CAST(${sql} AS VARCHAR)`, (json) => {
+  return once(`CAST(${sql} AS VARCHAR)`, (json) => {
     const value = isNested(type) ? readNested(json, type, reader) : readLeaf(json, type, reader);
     const failure = reader.malformed(json, type);
-    return failure ? `CASE WHEN ${json} IS NOT NULL THEN coalesce(${value}, ${failure}) END` : value;
+    return failure
+      ? `CASE WHEN ${json} IS NOT NULL THEN coalesce(${value}, ${failure}) END`
+      : value;
   });
 }
 
@@ -75,19 +131,45 @@ function readValue(sql: string, type: DataType, reader: Reader): string {
 function readDocument(text: string, type: DataType, reader: Reader): string {
   const document = `ltrim(${jsonDocument(text, { looseStrings: true, nonNumbers: true })}, ' \t\r\n')`;
   const takesOneObject = type.kind === 'array' && type.element.kind === 'struct';
-  const root = takesOneObject ? computed(document, (json) => `CASE WHEN starts_with(${json}, '{') THEN '[' || ${json} || ']' ELSE ${json} END`) : document;
-  const empty = type.kind === 'struct' ? packStruct(type.fields.map(({ name }) => name), type.fields.map((field) => nativeCast('NULL', field.type))) : 'NULL';
+  const root = takesOneObject
+    ? once(
+        document,
+        (json) => `CASE WHEN starts_with(${json}, '{') THEN '[' || ${json} || ']' ELSE ${json} END`,
+      )
+    : document;
+  const empty =
+    type.kind === 'struct'
+      ? packStruct(
+          type.fields.map(({ name }) => name),
+          type.fields.map((field) => nativeCast('NULL', field.type)),
+        )
+      : 'NULL';
   return `CASE WHEN ${matches(text, /\S/)} THEN coalesce(${readValue(root, type, reader)}, ${reader.malformed(text, type) ?? empty}) END`;
 }
 
 function checkSchema(type: DataType): void {
   if (!isNested(type) && type.kind !== 'variant')
-    throw mismatch('INVALID_JSON_SCHEMA', `The schema in from_json must be a struct, an array, a map or a variant, not ${typeName(type)}.`);
+    throw mismatch(
+      'INVALID_JSON_SCHEMA',
+      `The schema in from_json must be a struct, an array, a map or a variant, not ${typeName(type)}.`,
+    );
   if (containsType(type, (part) => part.kind === 'map' && part.key.kind !== 'string'))
-    throw mismatch('INVALID_JSON_MAP_KEY_TYPE', `The keys of a JSON map are strings, so from_json cannot give ${typeName(type)}.`);
-  if (containsType(type, isInterval)) throw unsupported('from_json cannot read intervals. Read strings and cast them.');
-  if (containsType(type, (part) => part.kind === 'struct' && part.fields.some(({ name }) => name === '_corrupt_record')))
-    throw unsupported('from_json does not fill a _corrupt_record field. Leave it out of the schema.');
+    throw mismatch(
+      'INVALID_JSON_MAP_KEY_TYPE',
+      `The keys of a JSON map are strings, so from_json cannot give ${typeName(type)}.`,
+    );
+  if (containsType(type, isInterval))
+    throw unsupported('from_json cannot read intervals. Read strings and cast them.');
+  if (
+    containsType(
+      type,
+      (part) =>
+        part.kind === 'struct' && part.fields.some(({ name }) => name === '_corrupt_record'),
+    )
+  )
+    throw unsupported(
+      'from_json does not fill a _corrupt_record field. Leave it out of the schema.',
+    );
 }
 
 export function bindFromJson(site: CallSite): Binding {
@@ -95,10 +177,17 @@ export function bindFromJson(site: CallSite): Binding {
   checkSchema(type);
   const options = optionsArgument(site, 2, ['mode', ...TIME_OPTIONS]);
   const mode = options.get('mode')?.toUpperCase() ?? 'PERMISSIVE';
-  if (mode !== 'PERMISSIVE' && mode !== 'FAILFAST') throw unsupported(`The mode of from_json is PERMISSIVE or FAILFAST, not ${mode}.`);
-  const malformed: Reader['malformed'] = (json, wanted) => mode === 'FAILFAST'
-    ? raise('MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION', `concat(left(${json}, 200), ${quoteString(` is not JSON for ${typeName(wanted)}.`)})`, wanted)
-    : undefined;
-  const form: Form = ([sql], context) => computed(sql!, (text) => readDocument(text, type, { ...textContext(context, type), malformed }));
-  return { args: [argumentAs(site, 0, STRING), ...timeReaders(site, type, options)], written: site.args.slice(0, 1), type, form };
+  if (mode !== 'PERMISSIVE' && mode !== 'FAILFAST')
+    throw unsupported(`The mode of from_json is PERMISSIVE or FAILFAST, not ${mode}.`);
+  const malformed: Reader['malformed'] = (json, wanted) =>
+    mode === 'FAILFAST'
+      ? raise(
+          'MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION',
+          `concat(left(${json}, 200), ${quoteString(` is not JSON for ${typeName(wanted)}.`)})`,
+          wanted,
+        )
+      : undefined;
+  const form: Form = ([sql], context) =>
+    once(sql!, (text) => readDocument(text, type, { ...textContext(context, type), malformed }));
+  return { args: [argumentAs(site, 0, STRING), ...timeReaders(site, type, options)], type, form };
 }

@@ -1,8 +1,8 @@
 // Spark reads JSON with Jackson and the engine with yyjson. These forms close the gaps between them.
 import { DOUBLE, STRING } from '../../../protocol/types.js';
 import { quoteString } from '../../emit/quote.js';
-import { freshVariable } from '../../emit/variables.js';
-import { allMatches, computed, joinList, mapList, matches, replaceMatches } from './sql.js';
+import { freshVariable, joinList, mapList, once } from '../../emit/variables.js';
+import { allMatches, matches, replaceMatches } from './sql.js';
 import type { ValueContext } from './sql.js';
 
 const STRING_TOKEN = /"(?:[^"\\]|\\.)*"/;
@@ -36,14 +36,21 @@ function requoted(token: string): string {
 
 /** Jackson stops after the first value, whatever follows it. */
 function firstValue(text: string, { looseStrings }: Leniency): string {
-  return computed(allMatches(replaceMatches(text, /^\s+|^\s*([\w.+-]+)\s[\s\S]*/, '\\1'), STRUCTURE_TOKENS), (tokens) => {
-    const steps = mapList(tokens, (token) => `CAST(${token} IN ('{', '[') AS BIGINT) - CAST(${token} IN ('}', ']') AS BIGINT)`);
-    const [depth, step, position] = [freshVariable(), freshVariable(), freshVariable()];
-    // The state is the depth while the value is open, and then minus the position where it closed.
-    const end = `list_reduce(list_prepend(0, ${steps}), lambda ${depth}, ${step}, ${position}: CASE WHEN ${depth} < 0 THEN ${depth} WHEN ${depth} + ${step} <= 0 THEN 1 - ${position} ELSE ${depth} + ${step} END)`;
-    const kept = `list_slice(${tokens}, 1, greatest(-${end}, 0))`;
-    return joinList(looseStrings ? mapList(kept, requoted) : kept);
-  });
+  return once(
+    allMatches(replaceMatches(text, /^\s+|^\s*([\w.+-]+)\s[\s\S]*/, '\\1'), STRUCTURE_TOKENS),
+    (tokens) => {
+      const steps = mapList(
+        tokens,
+        (token) =>
+          `CAST(${token} IN ('{', '[') AS BIGINT) - CAST(${token} IN ('}', ']') AS BIGINT)`,
+      );
+      const [depth, step, position] = [freshVariable(), freshVariable(), freshVariable()];
+      // The state is the depth while the value is open, and then minus the position where it closed.
+      const end = `list_reduce(list_prepend(0, ${steps}), lambda ${depth}, ${step}, ${position}: CASE WHEN ${depth} < 0 THEN ${depth} WHEN ${depth} + ${step} <= 0 THEN 1 - ${position} ELSE ${depth} + ${step} END)`;
+      const kept = `list_slice(${tokens}, 1, greatest(-${end}, 0))`;
+      return joinList(looseStrings ? mapList(kept, requoted) : kept);
+    },
+  );
 }
 
 /** The JSON value that Spark finds in a text, or NULL. Plain valid JSON takes the short way. */
@@ -51,8 +58,11 @@ export function jsonDocument(sql: string, leniency: Leniency): string {
   const forbidden = leniency.nonNumbers ? TRAILING_COMMA : TRAILING_COMMA_OR_NAN;
   const ifValid = (json: string): string =>
     `CASE WHEN json_valid(${json}) AND NOT ${matches(replaceMatches(json, STRING_TOKEN, '""'), forbidden)} THEN ${json} END`;
-  return computed(sql, (text) =>
-    `CASE WHEN json_valid(${text}) AND NOT ${matches(text, forbidden)} THEN ${text} ELSE ${computed(firstValue(text, leniency), ifValid)} END`);
+  return once(
+    sql,
+    (text) =>
+      `CASE WHEN json_valid(${text}) AND NOT ${matches(text, forbidden)} THEN ${text} ELSE ${once(firstValue(text, leniency), ifValid)} END`,
+  );
 }
 
 /** The parts of a JSON value as JSON, with every digit of their numbers, in the shape of `structure`. */
@@ -64,12 +74,21 @@ export function jsonParts(json: string, structure: unknown): string {
 
 /** Jackson copies a number that has a fraction or an exponent as a double. */
 export function withJavaNumbers(json: string, context: ValueContext): string {
-  const asDouble = (token: string): string => computed(`CAST(${token} AS DOUBLE)`, (value) => context.cast(value, DOUBLE, STRING));
-  const rewritten = rewriteTokens(json, (token) => `CASE WHEN ${matches(token, /^-?\d+[.eE]/)} THEN ${asDouble(token)} ELSE ${token} END`);
+  const asDouble = (token: string): string =>
+    once(`CAST(${token} AS DOUBLE)`, (value) => context.cast(value, DOUBLE, STRING));
+  const rewritten = rewriteTokens(
+    json,
+    (token) =>
+      `CASE WHEN ${matches(token, /^-?\d+[.eE]/)} THEN ${asDouble(token)} ELSE ${token} END`,
+  );
   return `CASE WHEN ${matches(json, /\d[eE][\d+-]|\d{8}\.|0\.000|\.\d+0\b|\.\d{8}/)} THEN ${rewritten} ELSE ${json} END`;
 }
 
 /** A JSON string's content, or any other value's JSON. */
 export function jsonAsText(sql: string, others: (json: string) => string): string {
-  return computed(`CAST(${sql} AS VARCHAR)`, (json) => `CASE WHEN starts_with(${json}, '"') THEN json_extract_string(${json}, '$') ELSE ${others(json)} END`);
+  return once(
+    `CAST(${sql} AS VARCHAR)`,
+    (json) =>
+      `CASE WHEN starts_with(${json}, '"') THEN json_extract_string(${json}, '$') ELSE ${others(json)} END`,
+  );
 }

@@ -1,10 +1,21 @@
-import { containsType, isDatetime, isFloating, isIntegral, isInterval, isNested, STRING, typeName } from '../../../protocol/types.js';
+import {
+  containsType,
+  isDatetime,
+  isFloating,
+  isIntegral,
+  isInterval,
+  isNested,
+  STRING,
+  typeName,
+} from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import type { Binding, CallSite } from '../../../sql/function.js';
 import { quoteString } from '../../emit/quote.js';
-import { mismatch, unsupported } from './arguments.js';
+import { joinList, mapList, once } from '../../emit/variables.js';
+import { unsupported } from '../define.js';
+import { mismatch } from './arguments.js';
 import { jsonString } from './json-text.js';
-import { computed, joinList, mapList, matches, member, replaceMatches, unlessNull } from './sql.js';
+import { ifPresent, matches, member, replaceMatches } from './sql.js';
 import { optionsArgument, textContext, TIME_OPTIONS, timeWriters } from './text-options.js';
 import type { TextContext } from './text-options.js';
 import { variantJson } from './variant-json.js';
@@ -17,7 +28,7 @@ interface Writer extends TextContext {
 export function javaDecimal(value: string, type: DataType, context: TextContext): string {
   const plain = context.cast(value, type, STRING);
   if (type.kind !== 'decimal' || type.scale <= 6) return plain;
-  return computed(plain, (text) => {
+  return once(plain, (text) => {
     const digits = `coalesce(nullif(ltrim(${text}, '-0.'), ''), '0')`;
     const scientific = `concat(CASE WHEN starts_with(${text}, '-') THEN '-' END, ${replaceMatches(digits, /^(\d)(\d+)/, '\\1.\\2')}, 'E', length(${digits}) - ${type.scale + 1})`;
     return `CASE WHEN ${matches(text, /^-?0\.0{6}/)} THEN ${scientific} ELSE ${text} END`;
@@ -37,15 +48,26 @@ function writeLeaf(value: string, type: DataType, writer: Writer): string {
 /** The JSON for a value, or NULL for NULL. */
 export function writeJson(sql: string, type: DataType, writer: Writer): string {
   if (!isNested(type)) return writeLeaf(sql, type, writer);
-  const orNull = (value: string, of: DataType): string => `coalesce(${writeJson(value, of, writer)}, 'null')`;
-  return unlessNull(sql, (value) => {
-    if (type.kind === 'array') return `concat('[', ${joinList(mapList(value, (item) => orNull(item, type.element)), ',')}, ']')`;
+  const orNull = (value: string, of: DataType): string =>
+    `coalesce(${writeJson(value, of, writer)}, 'null')`;
+  return ifPresent(sql, (value) => {
+    if (type.kind === 'array')
+      return `concat('[', ${joinList(
+        mapList(value, (item) => orNull(item, type.element)),
+        "','",
+      )}, ']')`;
     if (type.kind === 'map') {
-      const entries = mapList(`map_entries(${value})`, (entry) => `${jsonString(javaDecimal(member(entry, 0), type.key, writer))} || ':' || ${orNull(member(entry, 1), type.value)}`);
-      return `concat('{', ${joinList(entries, ',')}, '}')`;
+      const entries = mapList(
+        `map_entries(${value})`,
+        (entry) =>
+          `${jsonString(javaDecimal(member(entry, 0), type.key, writer))} || ':' || ${orNull(member(entry, 1), type.value)}`,
+      );
+      return `concat('{', ${joinList(entries, "','")}, '}')`;
     }
     const members = type.fields.map((field, index) => {
-      const json = writer.keepsNullFields ? orNull(member(value, index), field.type) : writeJson(member(value, index), field.type, writer);
+      const json = writer.keepsNullFields
+        ? orNull(member(value, index), field.type)
+        : writeJson(member(value, index), field.type, writer);
       return `${quoteString(`${JSON.stringify(field.name)}:`)} || (${json})`;
     });
     return `concat('{', concat_ws(',', ${members.join(', ') || 'NULL'}), '}')`;
@@ -53,21 +75,28 @@ export function writeJson(sql: string, type: DataType, writer: Writer): string {
 }
 
 /** Spark prints other keys in its internal form, such as a count of days. */
-const hasReadableText = (key: DataType): boolean => isIntegral(key) || isFloating(key) || ['string', 'boolean', 'decimal', 'void'].includes(key.kind);
+const hasReadableText = (key: DataType): boolean =>
+  isIntegral(key) || isFloating(key) || ['string', 'boolean', 'decimal', 'void'].includes(key.kind);
 
 export function bindToJson(site: CallSite): Binding {
   const value = site.args[0]!;
   const { type } = value;
   if (!isNested(type) && type.kind !== 'variant')
-    throw mismatch('INVALID_JSON_SCHEMA', `to_json takes a struct, an array, a map or a variant, not ${typeName(type)}.`);
+    throw mismatch(
+      'INVALID_JSON_SCHEMA',
+      `to_json takes a struct, an array, a map or a variant, not ${typeName(type)}.`,
+    );
   if (containsType(type, (part) => part.kind === 'map' && !hasReadableText(part.key)))
-    throw unsupported(`to_json cannot print the map keys of ${typeName(type)}. Cast them to strings.`);
+    throw unsupported(
+      `to_json cannot print the map keys of ${typeName(type)}. Cast them to strings.`,
+    );
   const options = optionsArgument(site, 1, ['ignoreNullFields', ...TIME_OPTIONS]);
   const keepsNullFields = options.get('ignorenullfields')?.toLowerCase() === 'false';
   return {
     args: [value, ...timeWriters(site, type, options)],
-    written: [value],
+
     type: STRING,
-    form: ([sql], context) => writeJson(sql!, type, { ...textContext(context, type), keepsNullFields }),
+    form: ([sql], context) =>
+      writeJson(sql!, type, { ...textContext(context, type), keepsNullFields }),
   };
 }

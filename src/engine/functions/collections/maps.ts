@@ -1,11 +1,20 @@
-import { arrayOf, BOOLEAN, containsType, fieldsOf, mapOf, STRING, structOf, typeName } from '../../../protocol/types.js';
+import {
+  arrayOf,
+  BOOLEAN,
+  containsType,
+  fieldsOf,
+  mapOf,
+  STRING,
+  structOf,
+  typeName,
+} from '../../../protocol/types.js';
 import type { DataType, MapType } from '../../../protocol/types.js';
 import { castTo, unify } from '../../../sql/coercion.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
-import { generic, wrongType } from '../define.js';
+import { generic, shared, strict, wrongType } from '../define.js';
 import { arrayArgument, counted, mapArgument, matchingType, mismatch } from './arguments.js';
-import { fail, hasNull, repeating, strict } from './sql.js';
+import { fail, hasNull } from './sql.js';
 
 export function checkKeyType(key: DataType): void {
   if (containsType(key, ({ kind }) => kind === 'map' || kind === 'variant'))
@@ -15,36 +24,67 @@ export function checkKeyType(key: DataType): void {
 function contents(name: string, element: (type: MapType) => DataType): FunctionDefinition {
   return counted(`${name}(map)`, (site) => {
     const map = mapArgument(site);
-    return { args: [map], type: arrayOf(element(map.type)), form: ([entries]) => `${name}(${entries})` };
+    return {
+      args: [map],
+      type: arrayOf(element(map.type)),
+      form: ([entries]) => `${name}(${entries})`,
+    };
   });
 }
 
 function bindConcat(site: CallSite): Binding {
-  if (site.args.some(({ type }) => type.kind !== 'map')) throw mismatch('MAP_CONCAT_DIFF_TYPES', 'Every argument of map_concat must be a map.');
+  if (site.args.some(({ type }) => type.kind !== 'map'))
+    throw mismatch('MAP_CONCAT_DIFF_TYPES', 'Every argument of map_concat must be a map.');
   const args = unify(site.args, site.name);
   const type = args[0]?.type ?? mapOf(STRING, STRING);
   if (args.length === 0) return { args, type, form: () => nativeCast('map()', type) };
-  return { args, type, form: strict((maps) => `map_from_entries(list_concat(${maps.map((map) => `map_entries(${map})`).join(', ')}))`) };
+  return {
+    args,
+    type,
+    form: strict(
+      (maps) =>
+        `map_from_entries(list_concat(${maps.map((map) => `map_entries(${map})`).join(', ')}))`,
+    ),
+  };
 }
 
 function bindFromArrays(site: CallSite): Binding {
   const args = [arrayArgument(site, 0), arrayArgument(site, 1)] as const;
   const type = mapOf(args[0].type.element, args[1].type.element);
   checkKeyType(type.key);
-  const unequal = fail('KEY_VALUE_LENGTH_MISMATCH', 'map_from_arrays needs as many keys as values.', type);
-  return { args, type, form: strict(([keys, values]) => `CASE WHEN len(${keys}) = len(${values}) THEN map(${keys}, ${values}) ELSE ${unequal} END`) };
+  const unequal = fail(
+    'KEY_VALUE_LENGTH_MISMATCH',
+    'map_from_arrays needs as many keys as values.',
+    type,
+  );
+  return {
+    args,
+    type,
+    form: strict(
+      ([keys, values]) =>
+        `CASE WHEN len(${keys}) = len(${values}) THEN map(${keys}, ${values}) ELSE ${unequal} END`,
+    ),
+  };
 }
 
 function bindFromEntries(site: CallSite): Binding {
   const { element } = arrayArgument(site).type;
-  if (element.kind !== 'struct' || element.fields.length !== 2) throw wrongType(site, 0, 'an array of structs with two fields');
+  if (element.kind !== 'struct' || element.fields.length !== 2)
+    throw wrongType(site, 0, 'an array of structs with two fields');
   const type = mapOf(element.fields[0]!.type, element.fields[1]!.type);
   checkKeyType(type.key);
-  return { args: site.args, type, form: repeating(([entries]) => `CASE WHEN NOT ${hasNull(entries!)} THEN map_from_entries(${entries}) END`) };
+  return {
+    args: site.args,
+    type,
+    form: shared(
+      ([entries]) => `CASE WHEN NOT ${hasNull(entries!)} THEN map_from_entries(${entries}) END`,
+    ),
+  };
 }
 
 function bindContainsKey(site: CallSite): Binding {
-  if (site.args.some(({ type }) => type.kind === 'void')) throw mismatch('NULL_TYPE', 'map_contains_key cannot take an untyped NULL. Cast it.');
+  if (site.args.some(({ type }) => type.kind === 'void'))
+    throw mismatch('NULL_TYPE', 'map_contains_key cannot take an untyped NULL. Cast it.');
   const map = mapArgument(site);
   const key = matchingType(site, map.type.key, site.args[1]!.type, 'MAP_FUNCTION_DIFF_TYPES');
   return {

@@ -1,7 +1,7 @@
 import { isNested } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
-import { once } from '../../emit/variables.js';
-import { mapList, member } from './sql.js';
+import { mapList, once } from '../../emit/variables.js';
+import { member } from './sql.js';
 
 function flagged(value: string, type: DataType): string {
   return `${value} IS NOT NULL, ${orderingKey(value, type)}`;
@@ -17,8 +17,17 @@ export function orderingKey(sql: string, type: DataType): string {
   });
 }
 
-export function sortList(list: string, element: DataType, direction: 'ASC' | 'DESC', nulls: 'FIRST' | 'LAST'): string {
+export function sortList(
+  list: string,
+  element: DataType,
+  direction: 'ASC' | 'DESC',
+  nulls: 'FIRST' | 'LAST',
+): string {
   const order = `'${direction}', 'NULLS ${nulls}'`;
   if (!isNested(element)) return `list_sort(${list}, ${order})`;
-  return once(list, (items) => `list_select(${items}, list_grade_up(${mapList(items, (item) => orderingKey(item, element))}, ${order}))`);
+  return once(
+    list,
+    (items) =>
+      `list_select(${items}, list_grade_up(${mapList(items, (item) => orderingKey(item, element))}, ${order}))`,
+  );
 }

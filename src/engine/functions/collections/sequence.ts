@@ -1,10 +1,20 @@
-import { arrayOf, isDatetime, isIntegral, isInterval, LONG, TIMESTAMP, TIMESTAMP_NTZ } from '../../../protocol/types.js';
+import {
+  arrayOf,
+  isDatetime,
+  isIntegral,
+  isInterval,
+  LONG,
+  TIMESTAMP,
+  TIMESTAMP_NTZ,
+} from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import { unify } from '../../../sql/coercion.js';
 import type { Binding, CallSite, Form } from '../../../sql/function.js';
 import { nativeCast, raise } from '../../emit/quote.js';
+import { mapList, share } from '../../emit/variables.js';
+import { strict } from '../define.js';
 import { mismatch } from './arguments.js';
-import { fail, filterList, mapList, share, strict } from './sql.js';
+import { fail, filterList } from './sql.js';
 
 const MICROS_PER_DAY = 86_400_000_000;
 const MAX_LENGTH = 100_000_000;
@@ -31,19 +41,35 @@ function integers(type: DataType): Form {
 /** Each element is the start plus a multiple of the step, so the 31st comes back after a short month. Whole days follow the wall clock. */
 function datetimes(type: DataType, byMonths: boolean): Form {
   const instantType = type.kind === 'timestamp' ? TIMESTAMP : TIMESTAMP_NTZ;
-  return ([start, stop, step = `CASE WHEN ${start} <= ${stop} THEN ${MICROS_PER_DAY} ELSE -${MICROS_PER_DAY} END`], context) => {
+  return (
+    [
+      start,
+      stop,
+      step = `CASE WHEN ${start} <= ${stop} THEN ${MICROS_PER_DAY} ELSE -${MICROS_PER_DAY} END`,
+    ],
+    context,
+  ) => {
     const micros = (value: string): string => `epoch_us(${context.cast(value, type, instantType)})`;
     const wallClock = context.cast(start!, type, TIMESTAMP_NTZ);
-    const shifted = (interval: string): string => `epoch_us(${context.cast(`(${wallClock} + ${interval})`, TIMESTAMP_NTZ, instantType)})`;
-    const nth = (count: string): string => byMonths
-      ? shifted(`to_months(CAST(${count} * (${step}) AS INTEGER))`)
-      : `${shifted(`to_days(CAST(${count} * ((${step}) // ${MICROS_PER_DAY}) AS INTEGER))`)} + ${count} * ((${step}) % ${MICROS_PER_DAY})`;
+    const shifted = (interval: string): string =>
+      `epoch_us(${context.cast(`(${wallClock} + ${interval})`, TIMESTAMP_NTZ, instantType)})`;
+    const nth = (count: string): string =>
+      byMonths
+        ? shifted(`to_months(CAST(${count} * (${step}) AS INTEGER))`)
+        : `${shifted(`to_days(CAST(${count} * ((${step}) // ${MICROS_PER_DAY}) AS INTEGER))`)} + ${count} * ((${step}) % ${MICROS_PER_DAY})`;
     const leastStep = byMonths ? `CAST(${step} AS BIGINT) * 28 * ${MICROS_PER_DAY}` : step;
-    return share(context, [micros(start!), micros(stop!), `(${leastStep})`], ([from, to, stride]) => {
+    return share([micros(start!), micros(stop!), `(${leastStep})`], (from, to, stride) => {
       const counts = `generate_series(0, CASE WHEN ${from} = ${to} THEN 0 ELSE (${to} - ${from}) // ${stride} + 1 END)`;
-      const inside = filterList(mapList(counts, nth), (at) => `${at} BETWEEN least(${from}, ${to}) AND greatest(${from}, ${to})`);
-      const values = mapList(inside, (at) => type.kind === 'timestamp' ? `make_timestamptz(${at})` : nativeCast(`make_timestamp(${at})`, type));
-      return checked([from!, to!, stride!], arrayOf(type), values);
+      const inside = filterList(
+        mapList(counts, nth),
+        (at) => `${at} BETWEEN least(${from}, ${to}) AND greatest(${from}, ${to})`,
+      );
+      const values = mapList(inside, (at) =>
+        type.kind === 'timestamp'
+          ? `make_timestamptz(${at})`
+          : nativeCast(`make_timestamp(${at})`, type),
+      );
+      return checked([from, to, stride], arrayOf(type), values);
     });
   };
 }
@@ -54,8 +80,16 @@ export function bindSequence(site: CallSite): Binding {
   const bounds = unify(byInterval ? site.args.slice(0, 2) : site.args, 'sequence');
   const { type } = bounds[0]!;
   const args = byInterval ? [...bounds, step] : bounds;
-  if (isIntegral(type) && !byInterval) return { args, type: arrayOf(type), form: strict(integers(type)) };
+  if (isIntegral(type) && !byInterval)
+    return { args, type: arrayOf(type), form: strict(integers(type)) };
   if (isDatetime(type) && (byInterval || !step))
-    return { args, type: arrayOf(type), form: strict(datetimes(type, step?.type.kind === 'yearMonthInterval')) };
-  throw mismatch('SEQUENCE_WRONG_INPUT_TYPES', 'sequence takes integers, or dates or timestamps with an interval as the step.');
+    return {
+      args,
+      type: arrayOf(type),
+      form: strict(datetimes(type, step?.type.kind === 'yearMonthInterval')),
+    };
+  throw mismatch(
+    'SEQUENCE_WRONG_INPUT_TYPES',
+    'sequence takes integers, or dates or timestamps with an interval as the step.',
+  );
 }

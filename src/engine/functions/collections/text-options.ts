@@ -9,7 +9,8 @@ import type { Lambda } from '../../../sql/expression.js';
 import type { CallSite, FormContext } from '../../../sql/function.js';
 import { Parser } from '../../../sql/parser/parser.js';
 import { parseSchemaText } from '../../../sql/parser/types.js';
-import { lambdaOf, unsupported } from './arguments.js';
+import { unsupported } from '../define.js';
+import { lambdaOf } from './arguments.js';
 
 /** Values by the lower-case name of their option. */
 export type Options = ReadonlyMap<string, string>;
@@ -25,9 +26,13 @@ export const TIME_OPTIONS = ['dateFormat', 'timestampFormat', 'timestampNTZForma
 export function schemaArgument({ name, args }: CallSite, index: number): DataType {
   const schema = args[index]!;
   // A schema_of_ function keeps its result as its only argument.
-  const text = schema.kind === 'call' && schema.name.startsWith('schema_of_') ? schema.args[0]! : schema;
+  const text =
+    schema.kind === 'call' && schema.name.startsWith('schema_of_') ? schema.args[0]! : schema;
   if (text.kind !== 'literal' || typeof text.value !== 'string')
-    throw new SiltError('INVALID_SCHEMA.NON_STRING_LITERAL', `The schema in ${name} must be a string literal, not ${describe(schema)}.`);
+    throw new SiltError(
+      'INVALID_SCHEMA.NON_STRING_LITERAL',
+      `The schema in ${name} must be a string literal, not ${describe(schema)}.`,
+    );
   const parser = new Parser(text.value);
   try {
     const type = parseSchemaText(parser);
@@ -40,20 +45,32 @@ export function schemaArgument({ name, args }: CallSite, index: number): DataTyp
   }
 }
 
-export function optionsArgument({ name, args }: CallSite, index: number, known: readonly string[]): Options {
+export function optionsArgument(
+  { name, args }: CallSite,
+  index: number,
+  known: readonly string[],
+): Options {
   const map = args[index];
   if (!map) return new Map();
   if (map.kind !== 'call' || map.name !== 'map')
-    throw new SiltError('INVALID_OPTIONS.NON_MAP_FUNCTION', `Write the options of ${name} as map('name', 'value').`);
+    throw new SiltError(
+      'INVALID_OPTIONS.NON_MAP_FUNCTION',
+      `Write the options of ${name} as map('name', 'value').`,
+    );
   const texts = map.written.map((part) => {
     if (part.kind === 'literal' && part.type.kind === 'string') return String(part.value);
-    throw new SiltError('INVALID_OPTIONS.NON_STRING_TYPE', `The options of ${name} must be string literals, not ${describe(part)}.`);
+    throw new SiltError(
+      'INVALID_OPTIONS.NON_STRING_TYPE',
+      `The options of ${name} must be string literals, not ${describe(part)}.`,
+    );
   });
   const options = new Map<string, string>();
   for (let at = 0; at < texts.length; at += 2) {
     const option = texts[at]!.toLowerCase();
     if (!known.some((candidate) => candidate.toLowerCase() === option))
-      throw unsupported(`${name} does not support the option ${texts[at]}. It takes ${known.join(', ') || 'none'}.`);
+      throw unsupported(
+        `${name} does not support the option ${texts[at]}. It takes ${known.join(', ') || 'none'}.`,
+      );
     options.set(option, texts[at + 1]!);
   }
   return options;
@@ -66,21 +83,35 @@ function timesIn(schema: DataType): typeof TIME_TYPES {
 /** Lambdas that print each kind of date and time in a schema. */
 export function timeWriters(site: CallSite, schema: DataType, options: Options): Lambda[] {
   return timesIn(schema).map(({ type, option, written }) =>
-    lambdaOf(type, (value) => site.call('date_format', value, stringLiteral(options.get(option) ?? written))));
+    lambdaOf(type, (value) =>
+      site.call('date_format', value, stringLiteral(options.get(option) ?? written)),
+    ),
+  );
 }
 
 /** Lambdas that parse each kind of date and time in a schema, giving NULL for bad text. */
 export function timeReaders(site: CallSite, schema: DataType, options: Options): Lambda[] {
   return timesIn(schema).map(({ type, option }) => {
     const format = options.get(option);
-    return lambdaOf(STRING, (text) => castTo(format ? site.call('try_to_timestamp', text, stringLiteral(format)) : text, type, 'try'));
+    return lambdaOf(STRING, (text) =>
+      castTo(
+        format ? site.call('try_to_timestamp', text, stringLiteral(format)) : text,
+        type,
+        'try',
+      ),
+    );
   });
 }
 
-export type TextContext = Pick<FormContext, 'cast'> & { convertTime(sql: string, type: DataType): string };
+export type TextContext = Pick<FormContext, 'cast'> & {
+  convertTime(sql: string, type: DataType): string;
+};
 
 /** For a binding whose arguments are one value, then its `timeWriters` or `timeReaders`. */
 export function textContext(context: FormContext, schema: DataType): TextContext {
   const kinds = timesIn(schema).map(({ type }) => type.kind);
-  return { ...context, convertTime: (sql, { kind }) => context.apply(1 + kinds.indexOf(kind), sql) };
+  return {
+    ...context,
+    convertTime: (sql, { kind }) => context.apply(1 + kinds.indexOf(kind), sql),
+  };
 }

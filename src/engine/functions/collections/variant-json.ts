@@ -2,8 +2,9 @@
 // NULL, where Spark keeps exact decimals and a null variant, so these forms also work on the bytes
 // of Parquet's variant encoding.
 import { DOUBLE, STRING, TIMESTAMP } from '../../../protocol/types.js';
+import { joinList, once } from '../../emit/variables.js';
 import { NUMBER_START, rewriteTokens } from './json-text.js';
-import { computed, joinList, mapList, matches, member, replaceMatches } from './sql.js';
+import { mapIndexed, matches, member, replaceMatches } from './sql.js';
 import type { ValueContext } from './sql.js';
 
 export const NULL_VARIANT = `variant_bytes_to_variant(unhex('01000000'))`;
@@ -39,8 +40,11 @@ function withDecimals(variant: string): string {
   const padding = '0'.repeat(STAND_IN_BYTES.length + DECIMAL_HEX_LENGTH);
   const patch = (piece: string, position: string): string =>
     `CASE WHEN ${position} = 1 THEN ${piece} ELSE decode(unhex(${piece}[:${2 * DECIMAL_HEX_LENGTH}])) || '${padding}' || ${piece}[${2 * DECIMAL_HEX_LENGTH + 1}:] END`;
-  return computed(encoded(variant), (parts) =>
-    `variant_bytes_to_variant(${member(parts, 0)} || unhex(${joinList(mapList(`string_split(hex(${member(parts, 1)}), '${STAND_IN_BYTES}')`, patch))}))`);
+  return once(
+    encoded(variant),
+    (parts) =>
+      `variant_bytes_to_variant(${member(parts, 0)} || unhex(${joinList(mapIndexed(`string_split(hex(${member(parts, 1)}), '${STAND_IN_BYTES}')`, patch))}))`,
+  );
 }
 
 /** The variant for valid JSON. `json` is repeated. */
@@ -56,9 +60,12 @@ export function withoutTrailingZeros(number: string): string {
 
 /** The engine's JSON does not say which numbers are doubles or which strings are timestamps, but the bytes do. */
 function printToken(token: string, bytes: string, context: ValueContext): string {
-  const number = computed(`CAST(${token} AS DOUBLE)`, (value) =>
-    `CASE WHEN contains(${bytes}, '${DOUBLE_HEADER}' || ${littleEndian(`hex(CAST(CAST(${value} AS BIT) AS BLOB))`)}) THEN ${context.cast(value, DOUBLE, STRING)} ELSE ${withoutTrailingZeros(token)} END`);
-  const instant = computed(`CAST(${token}[2:-2] AS TIMESTAMPTZ)`, (value) => {
+  const number = once(
+    `CAST(${token} AS DOUBLE)`,
+    (value) =>
+      `CASE WHEN contains(${bytes}, '${DOUBLE_HEADER}' || ${littleEndian(`hex(CAST(CAST(${value} AS BIT) AS BLOB))`)}) THEN ${context.cast(value, DOUBLE, STRING)} ELSE ${withoutTrailingZeros(token)} END`,
+  );
+  const instant = once(`CAST(${token}[2:-2] AS TIMESTAMPTZ)`, (value) => {
     const offset = `(epoch(${context.cast(value, TIMESTAMP, { kind: 'timestamp_ntz' })}) - epoch(${value}))`;
     const minutes = `CAST(abs(${offset}) / 60 AS INTEGER)`;
     return `printf('"%s%s%02d:%02d"', ${context.cast(value, TIMESTAMP, STRING)}, CASE WHEN ${offset} < 0 THEN '-' ELSE '+' END, ${minutes} // 60, ${minutes} % 60)`;
@@ -69,8 +76,12 @@ function printToken(token: string, bytes: string, context: ValueContext): string
 
 /** A variant's JSON as Spark prints it. */
 export function variantJson(sql: string, context: ValueContext): string {
-  return computed(sql, (variant) => computed(`CAST(CAST(${variant} AS JSON) AS VARCHAR)`, (json) => {
-    const rewritten = computed(`hex(${member(encoded(variant), 1)})`, (bytes) => rewriteTokens(json, (token) => printToken(token, bytes, context)));
-    return `CASE WHEN ${matches(json, /\de[\d+-]|\d{8}\.|0\.000|\.\d*0\b|\+00"/)} THEN ${rewritten} ELSE ${json} END`;
-  }));
+  return once(sql, (variant) =>
+    once(`CAST(CAST(${variant} AS JSON) AS VARCHAR)`, (json) => {
+      const rewritten = once(`hex(${member(encoded(variant), 1)})`, (bytes) =>
+        rewriteTokens(json, (token) => printToken(token, bytes, context)),
+      );
+      return `CASE WHEN ${matches(json, /\de[\d+-]|\d{8}\.|0\.000|\.\d*0\b|\+00"/)} THEN ${rewritten} ELSE ${json} END`;
+    }),
+  );
 }

@@ -2,8 +2,9 @@ import * as types from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import { canCast } from '../../../sql/coercion.js';
 import { nativeCast, quoteString, raise, sqlType } from '../../emit/quote.js';
+import { mapList, once } from '../../emit/variables.js';
 import { jsonParts } from './json-text.js';
-import { computed, mapList, packStruct } from './sql.js';
+import { packStruct } from './sql.js';
 import type { ValueContext } from './sql.js';
 import { NULL_VARIANT, parseVariant, variantJson, withoutTrailingZeros } from './variant-json.js';
 
@@ -23,17 +24,29 @@ export const SCALAR_KINDS: Readonly<Record<string, DataType>> = {
 
 /** One of the keys above, or INT, DECIMAL, ARRAY, OBJECT or VARIANT_NULL. */
 export function kindOf(variant: string): string {
-  return computed(`variant_type(${variant})`, (name) => `CASE WHEN ${name} LIKE '%INT%' THEN 'INT' WHEN ${name} LIKE 'BOOL%' THEN 'BOOL' ELSE ${name} END`);
+  return once(
+    `variant_type(${variant})`,
+    (name) =>
+      `CASE WHEN ${name} LIKE '%INT%' THEN 'INT' WHEN ${name} LIKE 'BOOL%' THEN 'BOOL' ELSE ${name} END`,
+  );
 }
 
 /** A field of an object. The engine's own extraction takes a JSON null for a missing field. */
 export function variantField(sql: string, name: string): string {
   const key = quoteString(name);
-  return computed(sql, (object) => `coalesce(variant_extract(${object}, ${key}), CASE WHEN variant_exists(${object}, ${key}) THEN ${NULL_VARIANT} END)`);
+  return once(
+    sql,
+    (object) =>
+      `coalesce(variant_extract(${object}, ${key}), CASE WHEN variant_exists(${object}, ${key}) THEN ${NULL_VARIANT} END)`,
+  );
 }
 
 export function variantElement(sql: string, index: number): string {
-  return computed(sql, (array) => `coalesce(variant_extract(${array}, CAST(${index + 1} AS UINTEGER)), CASE WHEN variant_array_length(${array}) > ${index} THEN ${NULL_VARIANT} END)`);
+  return once(
+    sql,
+    (array) =>
+      `coalesce(variant_extract(${array}, CAST(${index + 1} AS UINTEGER)), CASE WHEN variant_array_length(${array}) > ${index} THEN ${NULL_VARIANT} END)`,
+  );
 }
 
 /** Integers and decimals of any width go through their text. */
@@ -43,31 +56,64 @@ function castExactNumber(variant: string, to: DataType, context: ValueContext): 
   if (types.isIntegral(to)) return `TRY_CAST(split_part(${text}, '.', 1) AS ${sqlType(to)})`;
   if (types.isNumeric(to)) return `TRY_CAST(${text} AS ${sqlType(to)})`;
   const via = to.kind === 'timestamp' ? types.decimal(30, 8) : types.DOUBLE;
-  return canCast(via, to) ? context.cast(`TRY_CAST(${text} AS ${sqlType(via)})`, via, to, 'try') : 'NULL';
+  return canCast(via, to)
+    ? context.cast(`TRY_CAST(${text} AS ${sqlType(via)})`, via, to, 'try')
+    : 'NULL';
 }
 
 function castScalar(variant: string, to: DataType, context: ValueContext): string {
   const branches = Object.entries(SCALAR_KINDS)
     .filter(([, from]) => canCast(from, to))
-    .map(([kind, from]) => `WHEN '${kind}' THEN ${computed(nativeCast(variant, from), (value) => context.cast(value, from, to, 'try'))}`);
-  const others = to.kind === 'string' ? `CASE WHEN variant_type(${variant}) <> 'VARIANT_NULL' THEN ${variantJson(variant, context)} END` : 'NULL';
-  return computed(kindOf(variant), (kind) => `CASE ${kind} ${branches.join(' ')} ELSE CASE WHEN ${kind} IN ('INT', 'DECIMAL') THEN ${castExactNumber(variant, to, context)} ELSE ${others} END END`);
+    .map(
+      ([kind, from]) =>
+        `WHEN '${kind}' THEN ${once(nativeCast(variant, from), (value) => context.cast(value, from, to, 'try'))}`,
+    );
+  const others =
+    to.kind === 'string'
+      ? `CASE WHEN variant_type(${variant}) <> 'VARIANT_NULL' THEN ${variantJson(variant, context)} END`
+      : 'NULL';
+  return once(
+    kindOf(variant),
+    (kind) =>
+      `CASE ${kind} ${branches.join(' ')} ELSE CASE WHEN ${kind} IN ('INT', 'DECIMAL') THEN ${castExactNumber(variant, to, context)} ELSE ${others} END END`,
+  );
 }
 
-function castNested(variant: string, to: types.ArrayType | types.MapType | types.StructType, mode: Mode, context: ValueContext): string {
-  const inner = (value: string, type: DataType): string => castFromVariant(`coalesce(${value}, ${NULL_VARIANT})`, type, mode, context);
-  if (to.kind === 'array') return mapList(`CAST(${variant} AS VARIANT[])`, (item) => inner(item, to.element));
+function castNested(
+  variant: string,
+  to: types.ArrayType | types.MapType | types.StructType,
+  mode: Mode,
+  context: ValueContext,
+): string {
+  const inner = (value: string, type: DataType): string =>
+    castFromVariant(`coalesce(${value}, ${NULL_VARIANT})`, type, mode, context);
+  if (to.kind === 'array')
+    return mapList(`CAST(${variant} AS VARIANT[])`, (item) => inner(item, to.element));
   if (to.kind === 'struct')
-    return packStruct(to.fields.map(({ name }) => name), to.fields.map(({ name, type }) => castFromVariant(variantField(variant, name), type, mode, context)));
+    return packStruct(
+      to.fields.map(({ name }) => name),
+      to.fields.map(({ name, type }) =>
+        castFromVariant(variantField(variant, name), type, mode, context),
+      ),
+    );
   // The engine extracts only fields that are named in advance, so a map's values go through JSON.
-  return computed(jsonParts(variantJson(variant, context), 'MAP(VARCHAR,JSON)'), (parts) =>
-    nativeCast(`map(map_keys(${parts}), ${mapList(`CAST(map_values(${parts}) AS VARCHAR[])`, (json) => inner(parseVariant(json), to.value))})`, to));
+  return once(jsonParts(variantJson(variant, context), 'MAP(VARCHAR,JSON)'), (parts) =>
+    nativeCast(
+      `map(map_keys(${parts}), ${mapList(`CAST(map_values(${parts}) AS VARCHAR[])`, (json) => inner(parseVariant(json), to.value))})`,
+      to,
+    ),
+  );
 }
 
 /** Spark's cast of a variant. */
-export function castFromVariant(sql: string, to: DataType, mode: Mode, context: ValueContext): string {
+export function castFromVariant(
+  sql: string,
+  to: DataType,
+  mode: Mode,
+  context: ValueContext,
+): string {
   if (to.kind === 'variant') return sql;
-  return computed(sql, (variant) => {
+  return once(sql, (variant) => {
     const value = types.isNested(to)
       ? `CASE WHEN variant_type(${variant}) = '${to.kind === 'array' ? 'ARRAY' : 'OBJECT'}' THEN ${castNested(variant, to, mode, context)} END`
       : nativeCast(castScalar(variant, to, context), to);
