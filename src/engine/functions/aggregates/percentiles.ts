@@ -7,7 +7,10 @@ import { intLiteral, isConstant, literal } from '../../../sql/expression.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
+import { mapList, once } from '../../emit/variables.js';
 import { mismatch } from '../collections/arguments.js';
+import { sortList } from '../collections/ordering.js';
+import { ifPresent } from '../collections/sql.js';
 import { unsupported } from '../define.js';
 import { aggregate, orderedAggregate, quantityArgument } from './define.js';
 
@@ -54,6 +57,31 @@ function quantile(
   };
 }
 
+/** Spark's own arithmetic. The engine's differs in the last digit, but a window cannot afford a list for each row. */
+function interpolated(
+  site: CallSite,
+  value: Expression,
+  fraction: Expression,
+  descending = false,
+): Binding {
+  const binding = quantile('cont', value, fraction, descending);
+  if (site.modifiers.over) return binding;
+  const form: Form = ([item, fractions], context) => {
+    const values = context.aggregate('list', [item!], { where: `${item} IS NOT NULL` });
+    return ifPresent(sortList(values, DOUBLE, descending ? 'DESC' : 'ASC', 'LAST'), (sorted) => {
+      const at = (share: string): string =>
+        once(`(len(${sorted}) - 1) * ${share}`, (position) => {
+          const [low, high] = ['floor', 'ceil'].map(
+            (round) => `${sorted}[CAST(${round}(${position}) AS BIGINT) + 1]`,
+          );
+          return `CASE WHEN ${low} = ${high} THEN ${low} ELSE (ceil(${position}) - ${position}) * ${low} + (${position} - floor(${position})) * ${high} END`;
+        });
+      return fraction.type.kind === 'array' ? mapList(fractions!, at) : at(fractions!);
+    });
+  };
+  return { ...binding, form };
+}
+
 function numberArgument(site: CallSite): Expression {
   const value = quantityArgument(site);
   if (isInterval(value.type))
@@ -79,12 +107,13 @@ function inverseDistribution(method: 'cont' | 'disc'): FunctionDefinition {
         'INVALID_WITHIN_GROUP_EXPRESSION.DISTINCT_UNSUPPORTED',
         `${site.name} takes no DISTINCT.`,
       );
-    return quantile(
-      method,
+    const [value, fraction] = [
       numberArgument({ ...site, args: [key.expression] }),
       fractionArgument(site, 0),
-      key.descending,
-    );
+    ];
+    return method === 'cont'
+      ? interpolated(site, value, fraction, key.descending)
+      : quantile(method, value, fraction, key.descending);
   });
 }
 
@@ -94,7 +123,7 @@ export const PERCENTILES: readonly FunctionDefinition[] = [
     const frequency = site.args[2] ?? intLiteral(1);
     if (frequency.kind !== 'literal' || Number(frequency.value) !== 1)
       throw unsupported('percentile takes no frequency other than 1.');
-    return quantile('cont', numberArgument(site), fractionArgument(site, 1));
+    return interpolated(site, numberArgument(site), fractionArgument(site, 1));
   }),
   inverseDistribution('cont'),
   inverseDistribution('disc'),

@@ -82,6 +82,7 @@ function bindListagg(site: CallSite): Binding {
     String((site.args.length > 1 && literalArgument(site, 1, 'string')) || ''),
   );
   return {
+    ...(keys.length > 0 && { name: 'listagg' }),
     args: [argumentAs(site, 0, STRING), value, ...keys.map(({ expression }) => expression)],
     type: STRING,
     form: ([text, item, ...sortKeys], context) => {

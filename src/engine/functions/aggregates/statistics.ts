@@ -6,19 +6,18 @@ import { fail } from '../collections/sql.js';
 import { argumentAs } from '../define.js';
 import { aggregate } from './define.js';
 
-/** One of the engine's aggregates. It takes the call's arguments unless given others. */
-type Measure = (name: string, ...args: string[]) => string;
+/** One of the engine's aggregates, on the call's arguments. */
+type Measure = (name: string) => string;
 
 function statistic(
   text: string,
-  form: (measure: Measure, args: string[]) => string,
+  form: (measure: Measure) => string,
   type: DataType = DOUBLE,
 ): FunctionDefinition {
   return aggregate(text, (site) => ({
     args: site.args.map((_, index) => argumentAs(site, index, DOUBLE)),
     type,
-    form: (args, context) =>
-      form((name, ...own) => context.aggregate(name, own.length > 0 ? own : args), args),
+    form: (args, context) => form((name) => context.aggregate(name, args)),
   }));
 }
 
@@ -54,16 +53,9 @@ export const STATISTICS: readonly FunctionDefinition[] = [
   ),
   standardMoment('skewness', 3, 0),
   standardMoment('kurtosis', 4, 3),
-  ...[
-    'covar_pop',
-    'covar_samp',
-    'regr_avgx',
-    'regr_avgy',
-    'regr_sxx',
-    'regr_sxy',
-    'regr_syy',
-    'regr_r2',
-  ].map((name) => native(name, 'y, x')),
+  ...['covar_pop', 'covar_samp', 'regr_sxx', 'regr_sxy', 'regr_syy', 'regr_r2'].map((name) =>
+    native(name, 'y, x'),
+  ),
   ...['regr_slope', 'regr_intercept'].map((name) =>
     statistic(
       `${name}(y, x)`,

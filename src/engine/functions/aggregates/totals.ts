@@ -7,14 +7,16 @@ import {
   isInterval,
   LONG,
   MAX_PRECISION,
+  VOID,
 } from '../../../protocol/types.js';
 import type { DataType, DecimalType, IntervalType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
+import { literal } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast, sqlType } from '../../emit/quote.js';
 import { once, share } from '../../emit/variables.js';
 import { fail } from '../collections/sql.js';
-import { argumentAs, checkArity, generic, wrongType } from '../define.js';
+import { argumentAs, checkArity, generic, numericArgument, wrongType } from '../define.js';
 import { aggregate, allPresent, quantityArgument } from './define.js';
 
 /** A value in `type`. One that does not fit is an error, or NULL in the `try_` functions. */
@@ -60,7 +62,7 @@ function roundedQuotient(total: string, count: string): string {
 /** The engine averages decimals as doubles, so this divides their digits as integers. */
 function decimalMean(input: DecimalType, type: DecimalType, name: string): Form {
   const shift = powerOfTen(type.scale - input.scale);
-  const unit = nativeCast(`'1e-${type.scale}'`, decimal(type.scale, type.scale));
+  const unit = nativeCast(`'0.${'1'.padStart(type.scale, '0')}'`, decimal(type.scale, type.scale));
   return ([total, count], context) => {
     const digits =
       input.precision + input.scale <= 27
@@ -111,6 +113,20 @@ function bindAverage(site: CallSite): Binding {
   return from(DOUBLE, ([total, count]) => `CAST(${total} AS DOUBLE) / ${count}`);
 }
 
+/** The mean of one of two arguments, over the rows that have both. */
+function pairedAverage(name: string, index: number): FunctionDefinition {
+  return aggregate(`${name}(y, x)`, (site) => {
+    const values = [numericArgument(site, 0), numericArgument(site, 1)];
+    const paired = site.call(
+      'if',
+      site.call('isnotnull', values[1 - index]!),
+      values[index]!,
+      literal(null, VOID),
+    );
+    return bindAverage({ ...site, args: [paired] });
+  });
+}
+
 function bindCount(site: CallSite): Binding {
   checkArity(site, 1, Infinity);
   const { args, modifiers } = site;
@@ -157,6 +173,8 @@ export const TOTALS: readonly FunctionDefinition[] = [
   aggregate('try_sum(expr)', bindSum),
   aggregate('avg|mean(expr)', bindAverage),
   aggregate('try_avg(expr)', bindAverage),
+  pairedAverage('regr_avgy', 0),
+  pairedAverage('regr_avgx', 1),
   logical('bool_and|every', 'bool_and'),
   logical('bool_or|any|some', 'bool_or'),
   ...['bit_and', 'bit_or', 'bit_xor'].map(bitwise),

@@ -1,13 +1,13 @@
 import { SiltError } from '../../../errors.js';
 import type { ErrorCode } from '../../../errors.js';
-import { INT, isIntegral, typeName } from '../../../protocol/types.js';
+import { INT, isIntegral, mapOf, typeName } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
 import { describe } from '../../../sql/describe.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { raise } from '../../emit/quote.js';
 import { argumentAs, operator, sameAs, shared, wrongType } from '../define.js';
-import { arrayArgument, counted, mapArgument } from './arguments.js';
+import { arrayArgument, counted, mapArgument, matchingType } from './arguments.js';
 import { fail } from './sql.js';
 
 function outOfBounds(
@@ -45,7 +45,18 @@ function bindOffset(site: CallSite, checked: boolean): Binding {
 /** Counts from 1, or back from -1. */
 function bindElementAt(site: CallSite, checked: boolean): Binding {
   const collection = site.args[0]!;
-  if (collection.type.kind === 'map') return bindMapValue(site);
+  if (collection.type.kind === 'map') {
+    const key = matchingType(
+      site,
+      collection.type.key,
+      site.args[1]!.type,
+      'MAP_FUNCTION_DIFF_TYPES',
+    );
+    return bindMapValue({
+      ...site,
+      args: [castTo(collection, mapOf(key, collection.type.value)), site.args[1]!],
+    });
+  }
   if (collection.type.kind !== 'array') throw wrongType(site, 0, 'an array or a map');
   const type = collection.type.element;
   if (!['byte', 'short', 'integer', 'void'].includes(site.args[1]!.type.kind))

@@ -12,7 +12,7 @@ import type {
 } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
 import { foldList, mapList, once, share, unlessNull } from '../../emit/variables.js';
-import { checkOrderable } from '../define.js';
+import { checkOrderable, labelled } from '../define.js';
 import { arrayArgument, counted, mapArgument, matchingType, mismatch } from './arguments.js';
 import { checkKeyType } from './maps.js';
 import { sortList } from './ordering.js';
@@ -170,6 +170,22 @@ function transformEntries(name: string, changed: 'key' | 'value'): FunctionDefin
   });
 }
 
+const DEFAULT_COMPARATOR =
+  'lambdafunction((IF(((? IS NULL) AND (? IS NULL)), 0, (IF((? IS NULL), 1, (IF((? IS NULL), -1, (IF((? < ?), -1, (IF((? > ?), 1, 0)))))))))), ?, ?)';
+
+/** Spark names the column after the lambda that it supplies itself. In `text`, `?` stands for a parameter. */
+function withDefaultLambda(
+  definition: FunctionDefinition,
+  index: number,
+  text: string,
+): FunctionDefinition {
+  const supplied = text.replaceAll('?', 'namedlambdavariable()');
+  return labelled(
+    definition,
+    (args, name) => `${name}(${[...args.slice(0, index), args[index] ?? supplied].join(', ')})`,
+  );
+}
+
 export const HIGHER_ORDER: readonly FunctionDefinition[] = [
   counted('transform(array, function)', (site) => {
     const array = arrayArgument(site);
@@ -195,8 +211,16 @@ export const HIGHER_ORDER: readonly FunctionDefinition[] = [
   }),
   quantifier('exists', true),
   quantifier('forall', false),
-  counted('aggregate|reduce(array, start, merge[, finish])', bindAggregate),
-  counted('array_sort(array[, comparator])', bindArraySort),
+  withDefaultLambda(
+    counted('aggregate|reduce(array, start, merge[, finish])', bindAggregate),
+    3,
+    'lambdafunction(?, ?)',
+  ),
+  withDefaultLambda(
+    counted('array_sort(array[, comparator])', bindArraySort),
+    1,
+    DEFAULT_COMPARATOR,
+  ),
   counted('zip_with(array1, array2, function)', (site) => {
     const arrays = [arrayArgument(site, 0), arrayArgument(site, 1)];
     const merge = lambdaArgument(

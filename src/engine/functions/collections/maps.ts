@@ -10,11 +10,23 @@ import {
 } from '../../../protocol/types.js';
 import type { DataType, MapType } from '../../../protocol/types.js';
 import { castTo, unify } from '../../../sql/coercion.js';
+import { intLiteral, stringLiteral } from '../../../sql/expression.js';
+import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
-import { generic, shared, strict, wrongType } from '../define.js';
-import { arrayArgument, counted, mapArgument, matchingType, mismatch } from './arguments.js';
+import { mapList, once, unlessNull } from '../../emit/variables.js';
+import { bindArguments, generic, shared, strict, wrongType } from '../define.js';
+import {
+  arrayArgument,
+  counted,
+  lambdaOf,
+  mapArgument,
+  matchingType,
+  mismatch,
+} from './arguments.js';
 import { fail, hasNull } from './sql.js';
+
+const STR_TO_MAP = 'str_to_map(text[, pairDelimiter[, keyDelimiter]])';
 
 export function checkKeyType(key: DataType): void {
   if (containsType(key, ({ kind }) => kind === 'map' || kind === 'variant'))
@@ -94,11 +106,31 @@ function bindContainsKey(site: CallSite): Binding {
   };
 }
 
+function bindStrToMap(site: CallSite): Binding {
+  const { args } = bindArguments(site, STR_TO_MAP, [
+    STRING,
+    stringLiteral(','),
+    stringLiteral(':'),
+  ]);
+  const [text, pairDelimiter, keyDelimiter] = args as [Expression, Expression, Expression];
+  const halves = lambdaOf(STRING, (pair) => site.call('split', pair, keyDelimiter, intLiteral(2)));
+  return {
+    args: [site.call('split', text, pairDelimiter), halves, keyDelimiter],
+    type: mapOf(STRING, STRING),
+    form: ([pairs, , delimiter], context) =>
+      unlessNull(
+        [delimiter!],
+        `map_from_entries(${mapList(pairs!, (pair) => once(context.apply(1, pair), (parts) => `row(${parts}[1], ${parts}[2])`))})`,
+      ),
+  };
+}
+
 export const MAPS: readonly FunctionDefinition[] = [
   contents('map_keys', ({ key }) => key),
   contents('map_values', ({ value }) => value),
   contents('map_entries', ({ key, value }) => structOf(fieldsOf({ key, value }))),
   generic('map_concat(map, ...)', bindConcat),
+  generic(STR_TO_MAP, bindStrToMap),
   counted('map_from_arrays(keys, values)', bindFromArrays),
   counted('map_from_entries(entries)', bindFromEntries),
   counted('map_contains_key(map, key)', bindContainsKey),
