@@ -110,7 +110,7 @@ export async function matchKept(
   job: Job,
   owner: object,
   filter: FileFilter,
-  build: (facts: readonly FileFact[], create: CreateTable) => Promise<number>,
+  build: (facts: readonly FileFact[], create: CreateTable) => Promise<void>,
 ): Promise<Matches> {
   const facts = usedFacts(filter);
   const columns = facts.map((fact) =>
@@ -150,7 +150,7 @@ export async function filterKeptFiles(
 ): Promise<readonly AddFile[]> {
   if (!filter || files.length === 0) return files;
   const matches = await matchKept(job, files, filter, (facts, create) =>
-    create(listedFactsSql(files, facts)),
+    create([listedFactsSql(files, facts)]),
   );
   return (await positionsOf(job, matches)).map((position) => files[position]!);
 }

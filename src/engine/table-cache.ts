@@ -1,8 +1,10 @@
 import { LONG } from '../protocol/types.js';
-import type { Job } from './job.js';
+import { mapConcurrently } from '../storage/concurrency.js';
+import { Job } from './job.js';
 
 interface KeptTable {
-  readonly name: string;
+  /** It is built in pieces, side by side. */
+  readonly pieces: readonly string[];
   readonly cells: number;
   /** The jobs that are reading it. */
   users: number;
@@ -17,6 +19,16 @@ const kept = new WeakMap<object, Map<string, KeptTable>>();
 const ownerIds = new WeakMap<object, number>();
 let lastId = 0;
 
+/** In a job of its own, since the caller's may have been cancelled. */
+async function drop({ engine }: Job, names: readonly string[]): Promise<void> {
+  const job = new Job(engine);
+  try {
+    for (const name of names) await job.query(`DROP TABLE IF EXISTS ${name}`);
+  } finally {
+    await job.close();
+  }
+}
+
 async function evict(job: Job, tables: Map<string, KeptTable>): Promise<void> {
   let cells = [...tables.values()].reduce((sum, table) => sum + table.cells, 0);
   const dropped: string[] = [];
@@ -25,45 +37,58 @@ async function evict(job: Job, tables: Map<string, KeptTable>): Promise<void> {
     if (table.users > 0) continue;
     tables.delete(key);
     cells -= table.cells;
-    dropped.push(table.name);
+    dropped.push(...table.pieces);
   }
-  for (const name of dropped) await job.query(`DROP TABLE ${name}`);
+  await drop(job, dropped);
 }
 
-/** Stores a query's rows, and gives their number. */
-export type CreateTable = (query: string) => Promise<number>;
+/** Stores the rows of some queries. */
+export type CreateTable = (queries: readonly string[]) => Promise<void>;
 
 interface TableRequest {
   /** What the rows are derived from. It must never change. */
   readonly owner: object;
   /** One key for each column. */
   readonly columns: readonly string[];
-  /** Called if the table is not there. It hands its query to `create`. */
-  build(create: CreateTable): Promise<number>;
+  /** Called if the table is not there. It hands its queries to `create`. */
+  build(create: CreateTable): Promise<void>;
 }
 
-/** The name of a table that holds a query's rows. It outlives the job while there is room. */
+async function buildTable(job: Job, request: TableRequest): Promise<KeptTable> {
+  const pieces: string[] = [];
+  let rows = 0;
+  const createPiece = async (query: string): Promise<void> => {
+    const name = `kept${++lastId}`;
+    pieces.push(name);
+    const [[count]] = (await job.query(`CREATE TABLE ${name} AS ${query}`, [LONG])) as [[bigint]];
+    rows += Number(count);
+  };
+  try {
+    await request.build(
+      async (queries) => void (await mapConcurrently(queries, queries.length, createPiece)),
+    );
+  } catch (error) {
+    await drop(job, pieces);
+    throw error;
+  }
+  return { pieces, cells: rows * (request.columns.length + 1), users: 0 };
+}
+
+/** A subquery for some rows that the engine keeps. They outlive the job while there is room. */
 export async function keptTable(job: Job, request: TableRequest): Promise<string> {
   const { lifetime } = job.engine;
   const tables = kept.get(lifetime) ?? new Map<string, KeptTable>();
   kept.set(lifetime, tables);
   if (!ownerIds.has(request.owner)) ownerIds.set(request.owner, ++lastId);
   const key = JSON.stringify([ownerIds.get(request.owner), request.columns]);
-  let table = tables.get(key);
-  if (!table) {
-    const name = `kept${++lastId}`;
-    const rows = await request.build(async (query) =>
-      Number((await job.query(`CREATE TABLE ${name} AS ${query}`, [LONG]))[0]![0]),
-    );
-    table = { name, cells: rows * (request.columns.length + 1), users: 0 };
-    // Another job may have built the same meanwhile. That one stays listed until it is evicted.
-    if (tables.has(key)) tables.set(name, tables.get(key)!);
-  }
-  const used = table;
+  const table = tables.get(key) ?? (await buildTable(job, request));
+  // Another job may have built the same meanwhile. That one stays listed until it is evicted.
+  const rival = tables.get(key);
+  if (rival && rival !== table) tables.set(rival.pieces[0]!, rival);
   tables.delete(key);
-  tables.set(key, used);
-  used.users++;
-  job.defer(async () => used.users--);
+  tables.set(key, table);
+  table.users++;
+  job.defer(async () => table.users--);
   await evict(job, tables);
-  return used.name;
+  return `(${table.pieces.map((name) => `FROM ${name}`).join(' UNION ALL ')})`;
 }

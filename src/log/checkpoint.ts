@@ -1,6 +1,6 @@
 import type { AsyncBuffer, FileMetaData } from 'hyparquet';
 import { decodeCheckpoint } from '../engine/checkpoint/decode.js';
-import { nodeAt } from '../engine/checkpoint/part.js';
+import { layoutOf } from '../engine/checkpoint/part.js';
 import { readTableActions } from '../engine/checkpoint/read.js';
 import type { Job } from '../engine/job.js';
 import { SiltError } from '../errors.js';
@@ -42,11 +42,11 @@ export async function openPart(storage: Storage, file: StoredFile): Promise<Open
       ).buffer,
   };
   const metadata = await parquetMetadataAsync(buffer, { initialFetchSize: FOOTER_BYTES });
-  return { file, buffer, metadata, schema: parquetSchema(metadata) };
+  return { file, buffer, metadata, layout: layoutOf(metadata, parquetSchema(metadata)) };
 }
 
 async function decodeIfSmall(parts: readonly OpenedPart[]): Promise<Action[] | undefined> {
-  const rows = parts.reduce((sum, { metadata }) => sum + Number(metadata.num_rows), 0);
+  const rows = parts.reduce((sum, { layout }) => sum + layout.rowCount, 0);
   const bytes = parts.reduce((sum, { file }) => sum + file.size, 0);
   if (rows > MAX_ACTIONS_IN_MEMORY || bytes > MAX_BYTES_IN_MEMORY) return undefined;
   const decoded = await Promise.all(
@@ -116,7 +116,7 @@ export class CheckpointReader {
     );
     const decoded = await decodeIfSmall(parts);
     if (decoded) return { actions: decoded, undecoded: [] };
-    const known = parts.some(({ schema }) => nodeAt(schema, ['sidecar']))
+    const known = parts.some(({ layout }) => layout.actions.includes('sidecar'))
       ? undefined
       : await shortcut?.();
     if (known) return { actions: known, undecoded: parts };

@@ -1,5 +1,4 @@
-import type { SchemaTree } from 'hyparquet';
-import type { CheckpointPart } from '../engine/checkpoint/part.js';
+import type { CheckpointPart, PartLayout } from '../engine/checkpoint/part.js';
 import {
   checkpointFactsSql,
   decodeAllFiles,
@@ -19,7 +18,7 @@ import type { CheckpointFiles } from './segment.js';
 
 export interface StoredPart {
   readonly file: StoredFile;
-  readonly schema: SchemaTree;
+  readonly layout: PartLayout;
 }
 
 export const UNREADABLE_CHECKPOINT = 'DELTA_CHECKPOINT_UNREADABLE';
@@ -54,7 +53,7 @@ export async function localParts(
     job,
     parts.map(({ file }) => file),
   );
-  return parts.map(({ schema }, index) => ({ path: paths[index]!, schema }));
+  return parts.map(({ layout }, index) => ({ ...layout, path: paths[index]! }));
 }
 
 /** A checkpoint's file actions, left in its Parquet files and queried by the engine on demand. */
@@ -68,7 +67,7 @@ export class LazyCheckpoint {
     readonly stored: CheckpointFiles,
     parts: readonly StoredPart[],
   ) {
-    this.parts = parts.map(({ file, schema }) => ({ file, schema }));
+    this.parts = parts.map(({ file, layout }) => ({ file, layout }));
   }
 
   /** Runs a query on the parts. Any failure that could be theirs is `DELTA_CHECKPOINT_UNREADABLE`. */
@@ -122,7 +121,7 @@ export class LazyCheckpoint {
 
   private match(job: Job, filter: FileFilter): Promise<Matches> {
     return matchKept(job, this, filter, (facts, create) =>
-      this.read(job, (parts) => create(checkpointFactsSql(parts, facts))),
+      this.read(job, (parts) => create(checkpointFactsSql(job, parts, facts))),
     );
   }
 

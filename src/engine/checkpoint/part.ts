@@ -1,14 +1,38 @@
-import type { SchemaElement, SchemaTree } from 'hyparquet';
+import type { FileMetaData, SchemaElement, SchemaTree } from 'hyparquet';
 import type { DataType } from '../../protocol/types.js';
 import { nativeCast, quoteString, sqlType } from '../emit/quote.js';
 import { pathList } from '../parquet/scan.js';
 import { ACTION_TYPES } from './schema.js';
-import type { FileActionName } from './schema.js';
+import type { ActionName, FileActionName } from './schema.js';
 
-/** One Parquet file of a checkpoint. Each writer, and each of its releases, has its own schema. */
-export interface CheckpointPart {
-  readonly path: string;
+/** What a footer tells. Each writer, and each of its releases, has its own schema. */
+export interface PartLayout {
   readonly schema: SchemaTree;
+  /** The kinds of action that it may hold. */
+  readonly actions: readonly ActionName[];
+  readonly rowCount: number;
+  readonly rowGroupCount: number;
+}
+
+/** One Parquet file of a checkpoint. */
+export interface CheckpointPart extends PartLayout {
+  readonly path: string;
+}
+
+export function layoutOf(
+  { num_rows: rows, row_groups: groups }: FileMetaData,
+  schema: SchemaTree,
+): PartLayout {
+  const chunks = groups.flatMap(({ columns }) => columns.flatMap((chunk) => chunk.meta_data ?? []));
+  const mayHold = (action: ActionName): boolean =>
+    chunks.some(
+      ({ path_in_schema: [column, member], statistics, num_values: values }) =>
+        column === action &&
+        member === ACTION_TYPES[action].fields[0]!.name &&
+        statistics?.null_count !== values,
+    );
+  const actions = (Object.keys(ACTION_TYPES) as ActionName[]).filter(mayHold);
+  return { schema, actions, rowCount: Number(rows), rowGroupCount: groups.length };
 }
 
 export function nodeAt(schema: SchemaTree, path: readonly string[]): SchemaTree | undefined {

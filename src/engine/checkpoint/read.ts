@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { parseAction } from '../../protocol/actions.js';
 import type { Action } from '../../protocol/actions.js';
 import { DOUBLE, isIntegral, isNested, LONG, mapOf, STRING } from '../../protocol/types.js';
@@ -8,18 +9,26 @@ import type { FileFact } from '../file-filter.js';
 import type { Job } from '../job.js';
 import { decodeChunk } from '../values/decode.js';
 import type { Value } from '../values/decode.js';
-import { fileMembers, memberSql, nodeAt, partRows, STRUCT_STATISTICS, structSql } from './part.js';
+import { fileMembers, memberSql, partRows, STRUCT_STATISTICS, structSql } from './part.js';
 import type { CheckpointPart } from './part.js';
-import { ACTION_TYPES, TABLE_ACTIONS } from './schema.js';
+import { ACTION_TYPES } from './schema.js';
 import type { FileActionName } from './schema.js';
 
 /** A row's position is its part's index times this, plus its number in the part. */
 const PART_STRIDE = 2 ** 32;
+const MIN_SLICE_ROWS = 50_000;
+const MAX_SLICES = 4;
 
 /** Rows by position: a list, or a query that gives them. */
 export type Positions = readonly number[] | { readonly sql: string };
 
-export interface FileSelection {
+interface Slice {
+  readonly index: number;
+  readonly count: number;
+}
+
+interface FileSelection {
+  readonly slice?: Slice;
   readonly action: FileActionName;
   readonly positions?: Positions;
   /** The `fileKey`s to leave out. */
@@ -40,32 +49,66 @@ function fileKeySql(part: CheckpointPart, action: FileActionName): string {
   return `concat(CASE WHEN contains(${path}, '%') THEN coalesce(try(url_decode(${path})), ${path}) ELSE ${path} END, ${vector})`;
 }
 
+/** The engine gives each row group to one thread, so a part with huge groups is read as several ranges. */
+export function slicesOf(job: Job, parts: readonly CheckpointPart[]): Slice[] {
+  const largest = parts.reduce(
+    (most, part) => Math.max(most, part.rowCount / (part.rowGroupCount || 1)),
+    0,
+  );
+  const count = Math.min(
+    job.engine.options.threads ?? availableParallelism(),
+    MAX_SLICES,
+    Math.ceil(largest / MIN_SLICE_ROWS),
+  );
+  return Array.from({ length: Math.max(count, 1) }, (_, index) => ({ index, count }));
+}
+
+function rowConditions(
+  part: CheckpointPart,
+  firstPosition: number,
+  { action, positions, slice }: FileSelection,
+): string[] {
+  if (!part.actions.includes(action)) return ['false'];
+  if (positions && !('sql' in positions)) {
+    const rows = positions
+      .map((position) => position - firstPosition)
+      .filter((row) => row >= 0 && row < PART_STRIDE);
+    return [rows.length > 0 ? `file_row_number IN (${rows.join(', ')})` : 'false'];
+  }
+  // Any member tells the kinds of row apart, and an add's size is far quicker to read than its path.
+  const conditions = [
+    `${action === 'add' ? memberSql(part, ['add', 'size'], LONG) : memberSql(part, ['remove', 'path'], STRING)} IS NOT NULL`,
+  ];
+  if (positions) conditions.push(`file_row_number + ${firstPosition} IN (${positions.sql})`);
+  if (slice && slice.count > 1) {
+    const [start, end] = [slice.index, slice.index + 1].map((index) =>
+      Math.floor((part.rowCount * index) / slice.count),
+    );
+    conditions.push(`file_row_number >= ${start} AND file_row_number < ${end}`);
+  }
+  return conditions;
+}
+
 /** A query over the chosen file actions of all parts. `columns` is also given the row's position. */
 export function selectFiles(
   parts: readonly CheckpointPart[],
-  { action, positions, superseded = [] }: FileSelection,
+  selection: FileSelection,
   columns: (part: CheckpointPart, position: string) => string,
 ): string {
-  const selects = parts.flatMap((part, index) => {
-    const position = `(file_row_number + ${index * PART_STRIDE})`;
-    // Any member tells the kinds of row apart, and an add's size is far quicker to read than its path.
-    const conditions = [
-      action === 'add'
-        ? `${memberSql(part, ['add', 'size'], LONG)} IS NOT NULL`
-        : `${memberSql(part, ['remove', 'path'], STRING)} IS NOT NULL`,
-    ];
-    if (positions && 'sql' in positions) conditions.push(`${position} IN (${positions.sql})`);
-    else if (positions) {
-      const rows = positions
-        .filter((wanted) => Math.floor(wanted / PART_STRIDE) === index)
-        .map((wanted) => wanted % PART_STRIDE);
-      if (rows.length === 0) return [];
-      conditions.push(`file_row_number IN (${rows.join(', ')})`);
-    }
-    if (superseded.length > 0)
-      conditions.push(`${fileKeySql(part, action)} NOT IN (FROM superseded)`);
-    return `SELECT ${columns(part, position)} FROM ${partRows(part)} WHERE ${conditions.join(' AND ')}`;
-  });
+  const { action, superseded = [] } = selection;
+  const chosen = parts.map((part, index) => ({
+    part,
+    first: index * PART_STRIDE,
+    conditions: rowConditions(part, index * PART_STRIDE, selection),
+  }));
+  const useful = chosen.filter(({ conditions }) => conditions[0] !== 'false');
+  const selects = (useful.length > 0 ? useful : chosen.slice(0, 1)).map(
+    ({ part, first, conditions }) => {
+      if (superseded.length > 0)
+        conditions.push(`${fileKeySql(part, action)} NOT IN (FROM superseded)`);
+      return `SELECT ${columns(part, `(file_row_number + ${first})`)} FROM ${partRows(part)} WHERE ${conditions.join(' AND ')}`;
+    },
+  );
   const keys =
     superseded.length > 0 ? `WITH superseded AS (SELECT unnest(${stringList(superseded)})) ` : '';
   return keys + selects.join(' UNION ALL ');
@@ -73,18 +116,18 @@ export function selectFiles(
 
 /** Everything in a part but its files. */
 export async function readTableActions(job: Job, part: CheckpointPart): Promise<Action[]> {
-  const names = [...TABLE_ACTIONS, 'sidecar' as const].filter((name) =>
-    nodeAt(part.schema, [name]),
+  const names = part.actions.filter((name) => name !== 'add' && name !== 'remove');
+  const found = await Promise.all(
+    names.map((name) => {
+      const type = ACTION_TYPES[name];
+      const key = type.fields[0]!;
+      // There is one protocol and one metaData, and writers put them first.
+      const limit = name === 'protocol' || name === 'metaData' ? ' LIMIT 1' : '';
+      const sql = `SELECT to_json(${structSql([[name, memberSql(part, [name], type)]])}) FROM ${partRows(part)} WHERE ${memberSql(part, [name, key.name], key.type)} IS NOT NULL${limit}`;
+      return job.query(sql, [STRING]);
+    }),
   );
-  if (names.length === 0) return [];
-  const selects = names.map((name) => {
-    const type = ACTION_TYPES[name];
-    const key = type.fields[0]!;
-    return `SELECT to_json(${structSql([[name, memberSql(part, [name], type)]])}) FROM ${partRows(part)} WHERE ${memberSql(part, [name, key.name], key.type)} IS NOT NULL`;
-  });
-  return (await job.query(selects.join(' UNION ALL '), [STRING])).map(([line]) =>
-    parseAction(line as string),
-  );
+  return found.flat().map(([line]) => parseAction(line as string));
 }
 
 /** Numbers cross as doubles and nested values as JSON, which are the quickest to decode. */
@@ -137,13 +180,14 @@ export async function visitFiles<A extends FileActionName>(
   }
 }
 
-/** A query with each live file's `position`, and a column for each fact. */
+/** Queries that together give each live file's `position`, and a column for each fact. */
 export function checkpointFactsSql(
+  job: Job,
   parts: readonly CheckpointPart[],
   facts: readonly FileFact[],
-): string {
-  const source = selectFiles(parts, { action: 'add' }, (part, position) => {
-    const known = facts.map((fact, index) => {
+): string[] {
+  const columns = (part: CheckpointPart, position: string): string => {
+    const given = facts.map((fact, index) => {
       const value =
         fact.kind === 'partition'
           ? `map_extract_value(${memberSql(part, ['add', 'partitionValues'], mapOf(STRING, STRING))}, ${quoteString(fact.name)})`
@@ -153,10 +197,12 @@ export function checkpointFactsSql(
     return [
       `${position} AS position`,
       `${memberSql(part, ['add', 'stats'], STRING)} AS stats`,
-      ...known,
+      ...given,
     ].join(', ');
-  });
-  return factsSql(source, facts);
+  };
+  return slicesOf(job, parts).map((slice) =>
+    factsSql(selectFiles(parts, { action: 'add', slice }, columns), facts),
+  );
 }
 
 export async function sumFiles(

@@ -11,7 +11,7 @@ import { partitionValueSql, withNumbersQuoted } from '../file-filter.js';
 import type { Job } from '../job.js';
 import { fileMembers, structSql } from './part.js';
 import type { CheckpointPart } from './part.js';
-import { selectFiles } from './read.js';
+import { selectFiles, slicesOf } from './read.js';
 import { ACTION_TYPES, FILE_ACTIONS } from './schema.js';
 import type { ActionName } from './schema.js';
 
@@ -86,27 +86,28 @@ function addColumn(table: TableDefinition): string {
   return `CASE WHEN "add" IS NOT NULL THEN ${structSql(members)} END`;
 }
 
-function rowsSql({
-  columns,
-  actions,
-  previous,
-  superseded,
-  tombstonesAfter,
-}: CheckpointContent): string {
+function carriedOver(
+  job: Job,
+  { previous, superseded, tombstonesAfter }: CheckpointContent,
+): string[] {
+  return FILE_ACTIONS.filter((action) =>
+    previous.some((part) => part.actions.includes(action)),
+  ).flatMap((action) =>
+    slicesOf(job, previous).map((slice) => {
+      const files = selectFiles(
+        previous,
+        { action, superseded, slice },
+        (part) => `${structSql(fileMembers(part, action))} AS "${action}"`,
+      );
+      return `FROM (${files})${action === 'remove' ? ` WHERE remove.deletionTimestamp > ${tombstonesAfter}` : ''}`;
+    }),
+  );
+}
+
+function listed({ columns, actions }: CheckpointContent): string {
   const rowType = structOf(columns.map((name) => field(name, ACTION_TYPES[name])));
   const lines = `SELECT unnest(string_split(${quoteString(serializeActions(actions).trimEnd())}, chr(10))) AS line`;
-  const queries = [`SELECT unnest(${fromJson('line', rowType)}) FROM (${lines}) WHERE line <> ''`];
-  for (const action of previous.length > 0 ? FILE_ACTIONS : []) {
-    const files = selectFiles(
-      previous,
-      { action, superseded },
-      (part) => `${structSql(fileMembers(part, action))} AS "${action}"`,
-    );
-    queries.push(
-      `FROM (${files})${action === 'remove' ? ` WHERE remove.deletionTimestamp > ${tombstonesAfter}` : ''}`,
-    );
-  }
-  return queries.map((query) => `(${query})`).join(' UNION ALL BY NAME ');
+  return `SELECT unnest(${fromJson('line', rowType)}) FROM (${lines}) WHERE line <> ''`;
 }
 
 /** Writes a checkpoint or a sidecar to a local path, and gives its number of actions. */
@@ -115,9 +116,11 @@ export async function writeCheckpointFile(
   content: CheckpointContent,
   path: string,
 ): Promise<number> {
-  const rows = `SELECT * REPLACE (${addColumn(content.table)} AS "add") FROM (${rowsSql(content)})`;
+  const queries = [listed(content), ...carriedOver(job, content)].map((query) => `(${query})`);
+  const rows = `SELECT * REPLACE (${addColumn(content.table)} AS "add") FROM (${queries.join(' UNION ALL BY NAME ')})`;
+  const keepsOrder = slicesOf(job, content.previous).length === 1;
   // No dictionaries: Fabric has refused checkpoints that were not plainly encoded.
-  const options = `FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE ${ROW_GROUP_ROWS}`;
+  const options = `FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE ${ROW_GROUP_ROWS}, PRESERVE_ORDER ${keepsOrder}`;
   const [[count]] = (await job.query(`COPY (${rows}) TO ${quoteString(path)} (${options})`, [
     LONG,
   ])) as [[bigint]];
