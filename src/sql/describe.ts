@@ -1,141 +1,233 @@
-import { typeName } from '../protocol/types.js';
-import type { Attribute, Call, Expression, Literal, SortKey } from './expression.js';
+import { isInterval, typeName } from '../protocol/types.js';
+import type { IntervalType, IntervalUnit } from '../protocol/types.js';
+import type {
+  Cast,
+  Expression,
+  Literal,
+  SortKey,
+  Subquery,
+  WindowSpecification,
+  WrittenCall,
+} from './expression.js';
+import type { FrameBound } from './syntax.js';
 
-const INFIX = new Set([
-  '+',
-  '-',
-  '*',
-  '/',
-  '%',
-  'div',
-  '=',
-  '<=>',
-  '<',
-  '<=',
-  '>',
-  '>=',
-  '&',
-  '|',
-  '^',
-  'and',
-  'or',
-]);
+export { identityOf } from './identity.js';
 
-interface Style {
-  /** Whether to show what the user did not write: attribute ids, literal types and implicit casts. */
-  readonly exact: boolean;
+const INFIX = new Set('+ - * / % div = <=> < <= > >= & | ^ and or'.split(' '));
+
+/** The calls that Spark does not print as `name(arguments)`. */
+const LAYOUTS = new Map(
+  Object.entries<(args: string[]) => string>({
+    '!=': ([left, right]) => `(NOT (${left} = ${right}))`,
+    not: ([value]) => `(NOT ${value})`,
+    negative: ([value]) => `(- ${value})`,
+    positive: ([value]) => `(+ ${value})`,
+    '~': ([value]) => `~${value}`,
+    isnull: ([value]) => `(${value} IS NULL)`,
+    isnotnull: ([value]) => `(${value} IS NOT NULL)`,
+    in: ([value, ...list]) => `(${value} IN (${list.join(', ')}))`,
+    like: ([text, pattern]) => `${text} LIKE ${pattern}`,
+    rlike: (args) => `RLIKE(${args.join(', ')})`,
+    '[]': ([collection, key]) => `${collection}[${key}]`,
+    if: (args) => `(IF(${args.join(', ')}))`,
+    extract: ([part, source]) => `extract(${part} FROM ${source})`,
+    trim: (args) => describeTrim('trim', 'BOTH', args),
+    ltrim: (args) => describeTrim('ltrim', 'LEADING', args),
+    rtrim: (args) => describeTrim('rtrim', 'TRAILING', args),
+    case: (args) =>
+      `CASE ${args.map((text, index) => `${index % 2 ? 'THEN' : index === args.length - 1 ? 'ELSE' : 'WHEN'} ${text}`).join(' ')} END`,
+    rank: () => 'RANK()',
+    dense_rank: () => 'DENSE_RANK()',
+    percent_rank: () => 'PERCENT_RANK()',
+    ...Object.fromEntries(
+      ['first', 'last', 'first_value', 'last_value', 'any_value'].map((name) => [
+        name,
+        ([value]: string[]) => `${name}(${value})`,
+      ]),
+    ),
+  }),
+);
+
+/** The values that Spark prints for arguments that were left out, by position. */
+const DEFAULTS = new Map(
+  Object.entries<readonly string[]>({
+    round: ['', '0'],
+    bround: ['', '0'],
+    substring: ['', '', '2147483647'],
+    substr: ['', '', '2147483647'],
+    overlay: ['', '', '', '-1'],
+    split: ['', '', '-1'],
+    replace: ['', '', ''],
+    lpad: ['', '', ' '],
+    rpad: ['', '', ' '],
+    locate: ['', '', '1'],
+    position: ['', '', '1'],
+    regexp_extract: ['', '', '1'],
+    regexp_extract_all: ['', '', '1'],
+    regexp_replace: ['', '', '', '1'],
+    sort_array: ['', 'true'],
+    str_to_map: ['', ',', ':'],
+    months_between: ['', '', 'true'],
+    from_unixtime: ['', 'yyyy-MM-dd HH:mm:ss'],
+    unix_timestamp: ['current_timestamp()', 'yyyy-MM-dd HH:mm:ss'],
+    to_unix_timestamp: ['', 'yyyy-MM-dd HH:mm:ss'],
+    percentile: ['', '', '1'],
+    percentile_approx: ['', '', '10000'],
+    approx_percentile: ['', '', '10000'],
+    listagg: ['', 'NULL'],
+    string_agg: ['', 'NULL'],
+    lag: ['', '1', 'NULL'],
+    lead: ['', '1', 'NULL'],
+  }),
+);
+
+const RANKING = new Set(['row_number', 'rank', 'dense_rank', 'percent_rank', 'ntile']);
+
+/** Each unit's size in months or microseconds, and what sets it apart from the unit before. */
+const INTERVAL_FIELDS: readonly (readonly [IntervalUnit, bigint, string])[] = [
+  ['year', 12n, ''],
+  ['month', 1n, '-'],
+  ['day', 86_400_000_000n, ''],
+  ['hour', 3_600_000_000n, ' '],
+  ['minute', 60_000_000n, ':'],
+  ['second', 1_000_000n, ':'],
+];
+
+function describeTrim(name: string, side: string, [first, second]: string[]): string {
+  return second === undefined ? `${name}(${first})` : `TRIM(${side} ${first} FROM ${second})`;
 }
 
-function describeLiteral({ value, type }: Literal, style: Style): string {
-  if (style.exact)
-    return `${typeName(type)}:${JSON.stringify(value instanceof Uint8Array ? [...value] : value?.toString())}`;
+function describeInterval(count: bigint, type: IntervalType): string {
+  const [first, last] = [type.from, type.to].map((unit) =>
+    INTERVAL_FIELDS.findIndex(([name]) => name === unit),
+  );
+  let rest = count < 0 ? -count : count;
+  const fields = INTERVAL_FIELDS.slice(first, last! + 1).map(([unit, size, separator], index) => {
+    const digits = String(rest / size).padStart(size > 12n && unit !== 'day' ? 2 : 1, '0');
+    rest %= size;
+    return index > 0 ? separator + digits : digits;
+  });
+  const fraction = `.${String(rest).padStart(6, '0')}`.replace(/\.?0*$/, '');
+  return `INTERVAL '${count < 0 ? '-' : ''}${fields.join('')}${fraction}' ${typeName(type).slice('interval '.length).toUpperCase()}`;
+}
+
+/** As Java prints it. */
+function describeFloat(value: number, isSingle: boolean): string {
+  const shortest = isSingle
+    ? [6, 7, 8, 9]
+        .map((digits) => Number(value.toPrecision(digits)))
+        .find((each) => Math.fround(each) === value)
+    : value;
+  const number = shortest ?? value;
+  const isPlain = number === 0 || (Math.abs(number) >= 1e-3 && Math.abs(number) < 1e7);
+  return (isPlain ? String(number) : number.toExponential())
+    .replace(/^(-?\d+)(e|$)/, '$1.0$2')
+    .replace(/e\+?/, 'E');
+}
+
+function describeLiteral({ value, type }: Literal): string {
   if (value === null) return 'NULL';
   if (value instanceof Uint8Array) return `X'${Buffer.from(value).toString('hex').toUpperCase()}'`;
-  const isWholeFloat =
-    (type.kind === 'double' || type.kind === 'float') && /^-?\d+$/.test(String(value));
-  return isWholeFloat ? `${value}.0` : String(value);
+  if (isInterval(type)) return describeInterval(BigInt(value), type);
+  return type.kind === 'double' || type.kind === 'float'
+    ? describeFloat(Number(value), type.kind === 'float')
+    : String(value);
 }
 
-function describeKeys(keys: readonly SortKey[], style: Style): string {
+function describeCast({ operand, type, mode }: Cast): string {
+  const text = describe(operand);
+  const name = typeName(type).toUpperCase();
+  if (mode === 'literal')
+    return `${name} '${type.kind !== 'date' && text.length === 10 ? `${text} 00:00:00` : text}'`;
+  if (mode === 'implicit' || (operand.kind === 'literal' && operand.value === null)) return text;
+  return `${mode === 'try' ? 'TRY_CAST' : 'CAST'}(${text} AS ${name})`;
+}
+
+function describeKeys(keys: readonly SortKey[]): string {
   return keys
     .map(
       (key) =>
-        `${describeIn(key.expression, style)} ${key.descending ? 'DESC' : 'ASC'} NULLS ${key.nullsFirst ? 'FIRST' : 'LAST'}`,
+        `${describe(key.expression)} ${key.descending ? 'DESC' : 'ASC'} NULLS ${key.nullsFirst ? 'FIRST' : 'LAST'}`,
     )
     .join(', ');
 }
 
-function describeOperator(name: string, args: string[]): string | undefined {
-  const [first, second] = args;
+function describeBound({ direction, offset }: FrameBound<Expression>): string {
+  return direction === 'current'
+    ? 'CURRENT ROW'
+    : `${offset ? describe(offset) : 'UNBOUNDED'} ${direction.toUpperCase()}`;
+}
+
+function describeFrame(
+  name: string,
+  args: readonly string[],
+  { frame, orderBy }: WindowSpecification,
+): string {
+  if (frame)
+    return `${frame.unit.toUpperCase()} BETWEEN ${describeBound(frame.start)} AND ${describeBound(frame.end)}`;
+  if (name === 'lag' || name === 'lead') {
+    const bound = `${name === 'lag' ? '-' : ''}${args[1]} FOLLOWING`;
+    return `ROWS BETWEEN ${bound} AND ${bound}`;
+  }
+  if (orderBy.length === 0) return 'ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING';
+  return `${RANKING.has(name) ? 'ROWS' : 'RANGE'} BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW`;
+}
+
+function describeCall({
+  name,
+  written,
+  label,
+  distinct,
+  withinGroup,
+  filter,
+  over,
+}: WrittenCall): string {
+  const args = [...written.map(describe), ...(DEFAULTS.get(name)?.slice(written.length) ?? [])];
   if (INFIX.has(name))
     return args.reduce(
       (left, right) => `(${left} ${name === 'div' ? name : name.toUpperCase()} ${right})`,
     );
-  switch (name) {
-    case '!=':
-      return `(NOT (${first} = ${second}))`;
-    case 'not':
-      return `(NOT ${first})`;
-    case 'negative':
-      return `(- ${first})`;
-    case 'isnull':
-      return `(${first} IS NULL)`;
-    case 'isnotnull':
-      return `(${first} IS NOT NULL)`;
-    case 'in':
-      return `(${first} IN (${args.slice(1).join(', ')}))`;
-    case 'like':
-      return `${first} LIKE ${args.slice(1).join(' ESCAPE ')}`;
-    case '[]':
-      return `${first}[${second}]`;
-    case 'case':
-      return `CASE ${args.map((text, index) => `${index % 2 ? 'THEN' : index === args.length - 1 ? 'ELSE' : 'WHEN'} ${text}`).join(' ')} END`;
-    default:
-      return undefined;
-  }
-}
-
-function describeCall(call: Call, style: Style): string {
-  const list = (items: readonly Expression[]): string[] =>
-    items.map((item) => describeIn(item, style));
-  const args = list(call.written);
   let text =
-    describeOperator(call.name, args) ??
-    `${call.name}(${call.distinct ? 'DISTINCT ' : ''}${args.join(', ')})`;
-  if (call.withinGroup) text += ` WITHIN GROUP (ORDER BY ${describeKeys(call.withinGroup, style)})`;
-  if (call.filter) text += ` FILTER (WHERE ${describeIn(call.filter, style)})`;
-  if (call.ignoreNulls && style.exact) text += ' IGNORE NULLS';
-  if (!call.over) return text;
-  const { partitionBy, orderBy, frame } = call.over;
-  const bounds = [frame?.start, frame?.end].map((bound) =>
-    bound?.direction === 'current'
-      ? 'CURRENT ROW'
-      : `${bound?.offset ? describeIn(bound.offset, style) : 'UNBOUNDED'} ${bound?.direction.toUpperCase()}`,
-  );
+    (label ?? LAYOUTS.get(name))?.(args) ??
+    `${name}(${distinct ? 'DISTINCT ' : ''}${args.join(', ')})`;
+  if (withinGroup) text += ` WITHIN GROUP (ORDER BY ${describeKeys(withinGroup)})`;
+  if (filter) text += ` FILTER (WHERE ${describe(filter)})`;
+  if (!over) return text;
   const clauses = [
-    partitionBy.length > 0 && `PARTITION BY ${list(partitionBy).join(', ')}`,
-    orderBy.length > 0 && `ORDER BY ${describeKeys(orderBy, style)}`,
-    frame && `${frame.unit.toUpperCase()} BETWEEN ${bounds.join(' AND ')}`,
+    over.partitionBy.length > 0 && `PARTITION BY ${over.partitionBy.map(describe).join(', ')}`,
+    over.orderBy.length > 0 && `ORDER BY ${describeKeys(over.orderBy)}`,
+    describeFrame(name, args, over),
   ];
   return `${text} OVER (${clauses.filter(Boolean).join(' ')})`;
 }
 
-function describeAttribute(attribute: Attribute, style: Style): string {
-  return style.exact ? `#${attribute.id}` : attribute.name;
-}
-
-function describeIn(expression: Expression, style: Style): string {
-  switch (expression.kind) {
-    case 'literal':
-      return describeLiteral(expression, style);
-    case 'column':
-      return describeAttribute(expression.attribute, style);
-    case 'field':
-      return `${describeIn(expression.operand, style)}.${expression.name}`;
-    case 'call':
-      return describeCall(expression, style);
-    case 'lambda':
-      return `lambdafunction(${[describeIn(expression.body, style), ...expression.parameters.map((parameter) => describeAttribute(parameter, style))].join(', ')})`;
-    case 'subquery':
-      return `${expression.use}subquery(${style.exact ? expression.plan.output.map(({ id }) => id).join() : ''})`;
-    case 'cast': {
-      const operand = describeIn(expression.operand, style);
-      const type = typeName(expression.type).toUpperCase();
-      if (expression.mode === 'literal') return `${type} '${operand}'`;
-      if (expression.mode === 'implicit' && !style.exact) return operand;
-      return `${expression.mode === 'try' ? 'TRY_CAST' : 'CAST'}(${operand} AS ${type})`;
-    }
-  }
+function describeSubquery({ use, operands }: Subquery): string {
+  if (use === 'in') return `(${operands.map(describe).join(', ')} IN (listquery()))`;
+  return use === 'exists' ? 'exists()' : 'scalarsubquery()';
 }
 
 /** An expression as Spark prints it in a column's name. */
 export function describe(expression: Expression): string {
-  return describeIn(expression, { exact: false });
-}
-
-/** Equal for two expressions that compute the same thing in the same way. */
-export function identityOf(expression: Expression): string {
-  return describeIn(expression, { exact: true });
+  const { shown } = expression;
+  if (shown !== undefined) return typeof shown === 'string' ? shown : describeCall(shown);
+  switch (expression.kind) {
+    case 'literal':
+      return describeLiteral(expression);
+    case 'column':
+      return expression.attribute.isLambdaParameter
+        ? 'namedlambdavariable()'
+        : expression.attribute.name;
+    case 'field':
+      return `${describe(expression.operand)}.${expression.name}`;
+    case 'call':
+      return describeCall(expression);
+    case 'lambda':
+      return `lambdafunction(${describe(expression.body)}${', namedlambdavariable()'.repeat(expression.parameters.length)})`;
+    case 'subquery':
+      return describeSubquery(expression);
+    case 'cast':
+      return describeCast(expression);
+  }
 }
 
 export function quoteName(name: string): string {

@@ -9,31 +9,34 @@ export interface Attribute {
   readonly id: number;
   readonly name: string;
   readonly type: DataType;
+  readonly isLambdaParameter?: boolean;
 }
 
-export interface Literal {
-  readonly kind: 'literal';
+interface Node {
   readonly type: DataType;
+  /** The text or call that the user wrote, where this expression only stands in for it. */
+  readonly shown?: string | WrittenCall;
+}
+
+export interface Literal extends Node {
+  readonly kind: 'literal';
   readonly value: LiteralValue;
 }
 
-export interface ColumnReference {
+export interface ColumnReference extends Node {
   readonly kind: 'column';
-  readonly type: DataType;
   readonly attribute: Attribute;
 }
 
-export interface Cast {
+export interface Cast extends Node {
   readonly kind: 'cast';
-  readonly type: DataType;
   readonly operand: Expression;
   /** `implicit` is added by the analyzer, `store` assigns to a table's column, and `try` gives NULL for bad input. */
   readonly mode: 'ansi' | 'try' | 'implicit' | 'store' | 'literal';
 }
 
-export interface FieldAccess {
+export interface FieldAccess extends Node {
   readonly kind: 'field';
-  readonly type: DataType;
   readonly operand: Expression;
   readonly index: number;
   readonly name: string;
@@ -51,17 +54,7 @@ export interface WindowSpecification {
   readonly frame?: Frame<Expression>;
 }
 
-export interface Call {
-  readonly kind: 'call';
-  readonly type: DataType;
-  readonly name: string;
-  readonly role: 'scalar' | 'aggregate' | 'window' | 'generator';
-  /** What `form` receives. */
-  readonly args: readonly Expression[];
-  /** The arguments as written, which name and identify the call. */
-  readonly written: readonly Expression[];
-  readonly form: Form;
-  readonly volatile?: boolean;
+export interface CallModifiers {
   readonly distinct?: boolean;
   readonly ignoreNulls?: boolean;
   readonly filter?: Expression;
@@ -69,16 +62,32 @@ export interface Call {
   readonly over?: WindowSpecification;
 }
 
-export interface Lambda {
+export interface WrittenCall extends CallModifiers {
+  readonly name: string;
+  /** The arguments as written, which name and identify the call. */
+  readonly written: readonly Expression[];
+  /** Prints the call from its printed arguments, where that is not `name(arguments)`. */
+  readonly label?: (args: string[]) => string;
+}
+
+export interface Call extends Node, WrittenCall {
+  readonly kind: 'call';
+  /** A generator's value is its rows, as an array of structs. */
+  readonly role: 'scalar' | 'aggregate' | 'window' | 'generator';
+  /** What `form` receives. */
+  readonly args: readonly Expression[];
+  readonly form: Form;
+  readonly volatile?: boolean;
+}
+
+export interface Lambda extends Node {
   readonly kind: 'lambda';
-  readonly type: DataType;
   readonly parameters: readonly Attribute[];
   readonly body: Expression;
 }
 
-export interface Subquery {
+export interface Subquery extends Node {
   readonly kind: 'subquery';
-  readonly type: DataType;
   readonly use: 'scalar' | 'exists' | 'in';
   readonly plan: Plan;
   readonly operands: readonly Expression[];
@@ -95,6 +104,19 @@ export function newAttribute(name: string, type: DataType): Attribute {
 
 export function attributesFor(fields: readonly Pick<Field, 'name' | 'type'>[]): Attribute[] {
   return fields.map(({ name, type }) => newAttribute(name, type));
+}
+
+/** A lambda whose body is built from its parameters. */
+export function lambdaOf(
+  parameters: readonly Pick<Field, 'name' | 'type'>[],
+  bodyOf: (parameters: Attribute[]) => Expression,
+): Lambda {
+  const attributes = attributesFor(parameters).map((attribute) => ({
+    ...attribute,
+    isLambdaParameter: true,
+  }));
+  const body = bodyOf(attributes);
+  return { kind: 'lambda', type: body.type, parameters: attributes, body };
 }
 
 export function column(attribute: Attribute): ColumnReference {
@@ -156,13 +178,33 @@ export function mapChildren(
   }
 }
 
-export function childrenOf(expression: Expression): Expression[] {
-  const children: Expression[] = [];
-  mapChildren(expression, (child) => {
-    children.push(child);
-    return child;
-  });
-  return children;
+/** The expressions in a call's FILTER, WITHIN GROUP and OVER. */
+export function modifierExpressions({
+  filter,
+  withinGroup = [],
+  over,
+}: CallModifiers): Expression[] {
+  const keys = [...withinGroup, ...(over?.orderBy ?? [])].map(({ expression }) => expression);
+  return [...(filter ? [filter] : []), ...(over?.partitionBy ?? []), ...keys];
+}
+
+export function childrenOf(expression: Expression): readonly Expression[] {
+  switch (expression.kind) {
+    case 'literal':
+    case 'column':
+      return [];
+    case 'cast':
+    case 'field':
+      return [expression.operand];
+    case 'lambda':
+      return [expression.body];
+    case 'subquery':
+      return expression.operands;
+    case 'call':
+      return expression.role === 'scalar'
+        ? expression.args
+        : [...expression.args, ...modifierExpressions(expression)];
+  }
 }
 
 /** Replaces the outermost subexpressions for which `replace` gives a result. */
@@ -198,6 +240,14 @@ export function attributesIn(expression: Expression): Attribute[] {
 
 export function isAggregate(node: Expression): boolean {
   return node.kind === 'call' && node.role === 'aggregate' && !node.over;
+}
+
+export function isWindowCall(node: Expression): boolean {
+  return node.kind === 'call' && node.over !== undefined;
+}
+
+export function isGenerator(node: Expression): boolean {
+  return node.kind === 'call' && node.role === 'generator';
 }
 
 /** Whether the value depends on nothing but the current row, and is the same each time. */

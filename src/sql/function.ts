@@ -1,6 +1,6 @@
 import { SiltError } from '../errors.js';
 import type { DataType } from '../protocol/types.js';
-import type { Call, Expression, Lambda } from './expression.js';
+import type { Call, CallModifiers, Expression, Lambda } from './expression.js';
 import { suggestion } from './suggest.js';
 
 /** What a statement's expressions may depend on besides their rows. */
@@ -44,16 +44,20 @@ export interface CallSite {
   /** The name that each argument would have as a column, if it has one. */
   readonly argumentNames: readonly (string | undefined)[];
   readonly session: SessionContext;
-  readonly modifiers: Pick<Call, 'distinct' | 'ignoreNulls' | 'withinGroup' | 'over'>;
+  readonly modifiers: CallModifiers;
   /** How many parameters the lambda at `index` takes; undefined if the argument is no lambda. */
   lambdaArity(index: number): number | undefined;
   /** Resolves the lambda at `index`. It may take fewer parameters than are offered. */
   lambda(index: number, parameterTypes: readonly DataType[]): Lambda;
-  /** Calls another function, to build on it. */
+  /** Calls another function, to build on it. An aggregate takes on this call's modifiers. */
   call(name: string, ...args: Expression[]): Expression;
 }
 
 export interface Binding {
+  /** Set these where Spark names the column other than by what was written. */
+  readonly name?: string;
+  readonly written?: readonly Expression[];
+  readonly label?: Call['label'];
   readonly args: readonly Expression[];
   readonly type: DataType;
   readonly form: Form;
@@ -92,6 +96,10 @@ export class FunctionRegistry {
     return this.byName.get(name);
   }
 
+  roleOf(name: string): Call['role'] {
+    return this.find(name)?.role ?? 'scalar';
+  }
+
   get names(): string[] {
     return [...this.byName].filter(([, { unlisted }]) => !unlisted).map(([name]) => name);
   }
@@ -104,6 +112,7 @@ export class FunctionRegistry {
         'UNRESOLVED_ROUTINE',
         `There is no function named ${name}.${suggestion(name, this.names)}`,
       );
+    const { role = 'scalar', volatile } = definition;
     const written = [...args];
     const bound = definition.bind({
       name,
@@ -121,11 +130,19 @@ export class FunctionRegistry {
           );
         return (written[index] = lambda);
       },
-      call: (other, ...otherArgs) => this.bind({ name: other, args: otherArgs, session }),
+      call: (other, ...otherArgs) => {
+        const spansRows = this.roleOf(other) === 'aggregate' || this.roleOf(other) === 'window';
+        return this.bind({
+          name: other,
+          args: otherArgs,
+          session,
+          modifiers: spansRows ? request.modifiers : undefined,
+        });
+      },
     });
-    const { role = 'scalar', volatile } = definition;
-    if (!('kind' in bound))
-      return { kind: 'call', name, written, role, volatile, ...bound, ...request.modifiers };
-    return bound;
+    const asWritten = { name, written, ...request.modifiers };
+    return 'kind' in bound
+      ? { ...bound, shown: asWritten }
+      : { kind: 'call', role, volatile, ...asWritten, ...bound };
   }
 }

@@ -1,4 +1,4 @@
-import { childrenOf, column, newAttribute } from './expression.js';
+import { attributesIn, childrenOf, column, newAttribute } from './expression.js';
 import type { Attribute, Expression, SortKey } from './expression.js';
 import type { JoinType } from './syntax.js';
 
@@ -80,6 +80,15 @@ export interface Aggregate extends Unary {
   readonly aggregates: readonly NamedExpression[];
 }
 
+/** Repeats each input row for every element of an array. */
+export interface Generate extends Unary {
+  readonly kind: 'generate';
+  readonly rows: Expression;
+  readonly element: Attribute;
+  /** Whether an empty or NULL array still gives one row, with a NULL element. */
+  readonly outer: boolean;
+}
+
 export interface Distinct extends Unary {
   readonly kind: 'distinct';
 }
@@ -129,6 +138,14 @@ export interface CommonTableReference extends Node {
   readonly table: CommonTable;
 }
 
+/** The anchor's rows, then those of `step` until it gives none. `step` reads the previous round as `anchor`. */
+export interface Recursion extends Node {
+  readonly kind: 'recursion';
+  readonly anchor: CommonTable;
+  readonly step: Plan;
+  readonly maxLevel: number;
+}
+
 /** A resolved, typed query. */
 export type Plan =
   | Scan
@@ -138,12 +155,14 @@ export type Plan =
   | Project
   | Filter
   | Aggregate
+  | Generate
   | Distinct
   | Sort
   | Limit
   | Join
   | SetOperation
   | With
+  | Recursion
   | CommonTableReference;
 
 export const ONE_ROW: Plan = { kind: 'values', output: [], rows: [[]] };
@@ -187,6 +206,13 @@ export function aggregate(
   };
 }
 
+export function generate(
+  input: Plan,
+  generator: Pick<Generate, 'rows' | 'element' | 'outer'>,
+): Plan {
+  return { kind: 'generate', input, ...generator, output: [...input.output, generator.element] };
+}
+
 export function distinct(input: Plan): Plan {
   return { kind: 'distinct', input, output: input.output };
 }
@@ -214,6 +240,7 @@ export function unionAll(inputs: readonly Plan[]): Plan {
 export function inputsOf(plan: Plan): readonly Plan[] {
   if (plan.kind === 'join') return [plan.left, plan.right];
   if (plan.kind === 'setOperation') return plan.inputs;
+  if (plan.kind === 'recursion') return [plan.anchor.plan, plan.step];
   if (plan.kind === 'with') return [...plan.tables.map((table) => table.plan), plan.input];
   return 'input' in plan ? [plan.input] : [];
 }
@@ -229,6 +256,8 @@ export function expressionsOf(plan: Plan): readonly Expression[] {
       return plan.items.map(({ expression }) => expression);
     case 'aggregate':
       return [...plan.keys, ...plan.aggregates].map(({ expression }) => expression);
+    case 'generate':
+      return [plan.rows];
     case 'sort':
       return plan.keys.map(({ expression }) => expression);
     case 'filter':
@@ -248,8 +277,25 @@ export function subqueriesIn(expression: Expression): Plan[] {
 
 /** Every node of a plan, those in its subqueries included. */
 export function nodesOf(plan: Plan): Plan[] {
-  return [
-    plan,
-    ...[...inputsOf(plan), ...expressionsOf(plan).flatMap(subqueriesIn)].flatMap(nodesOf),
-  ];
+  const nodes = [plan];
+  for (const node of nodes) {
+    for (const child of [...inputsOf(node), ...expressionsOf(node).flatMap(subqueriesIn)])
+      nodes.push(child);
+  }
+  return nodes;
+}
+
+/** The columns of enclosing queries that a plan reads. */
+export function outerAttributes(plan: Plan): Attribute[] {
+  const nodes = nodesOf(plan);
+  const own = new Set(nodes.flatMap(({ output }) => output));
+  return nodes
+    .flatMap(expressionsOf)
+    .flatMap(attributesIn)
+    .filter((attribute) => !own.has(attribute));
+}
+
+/** The columns that an expression reads, through correlated subqueries too. */
+export function attributesRead(expression: Expression): Attribute[] {
+  return [...attributesIn(expression), ...subqueriesIn(expression).flatMap(outerAttributes)];
 }

@@ -18,6 +18,10 @@ export interface CallSyntax extends Located {
   readonly filter?: ExpressionSyntax;
   readonly withinGroup?: readonly SortSyntax[];
   readonly over?: WindowSyntax;
+  /** Set for `(a, b)`, which is a call of `struct`. */
+  readonly isTuple?: boolean;
+  /** The name as a column, where that is not the call's text. */
+  readonly label?: string;
 }
 
 export interface NameSyntax extends Located {
@@ -58,6 +62,19 @@ export type ExpressionSyntax =
             readonly index: ExpressionSyntax;
           }
         | { readonly kind: 'named'; readonly operand: ExpressionSyntax; readonly name: string }
+        /** A generator with a name for each of its columns. */
+        | {
+            readonly kind: 'multiNamed';
+            readonly operand: ExpressionSyntax;
+            readonly names: readonly string[];
+          }
+        /** A body that mentions one value many times, each as a `subject` node, as `CASE x WHEN` does. */
+        | {
+            readonly kind: 'about';
+            readonly subject: ExpressionSyntax;
+            readonly body: ExpressionSyntax;
+          }
+        | { readonly kind: 'subject' }
         | {
             readonly kind: 'subquery';
             readonly use: 'scalar' | 'exists' | 'in';
@@ -132,15 +149,54 @@ export interface AliasSyntax extends Located {
   readonly columns?: readonly string[];
 }
 
+export interface LateralViewSyntax extends Located {
+  readonly kind: 'lateralView';
+  readonly relation: RelationSyntax;
+  readonly generator: ExpressionSyntax;
+  readonly outer: boolean;
+  readonly name?: string;
+  readonly columns?: readonly string[];
+}
+
+export interface PivotSyntax extends Located {
+  readonly kind: 'pivot';
+  readonly relation: RelationSyntax;
+  readonly aggregates: readonly ExpressionSyntax[];
+  readonly columns: readonly NameSyntax[];
+  readonly values: readonly ExpressionSyntax[];
+}
+
+export interface UnpivotSyntax extends Located {
+  readonly kind: 'unpivot';
+  readonly relation: RelationSyntax;
+  readonly includeNulls: boolean;
+  readonly valueNames: readonly string[];
+  readonly labelName: string;
+  readonly groups: readonly { readonly columns: readonly NameSyntax[]; readonly label?: string }[];
+}
+
+export interface SampleSyntax extends Located {
+  readonly kind: 'sample';
+  readonly relation: RelationSyntax;
+  readonly size: { readonly rows: ExpressionSyntax } | { readonly fraction: number };
+  readonly seed?: number;
+}
+
 export type RelationSyntax =
   | TableSyntax
   | TableFunctionSyntax
   | JoinSyntax
   | AliasSyntax
+  | LateralViewSyntax
+  | PivotSyntax
+  | UnpivotSyntax
+  | SampleSyntax
   | { readonly kind: 'derived'; readonly query: QuerySyntax };
 
 export interface GroupBySyntax {
   readonly keys: readonly ExpressionSyntax[] | 'all';
+  /** For GROUPING SETS, ROLLUP and CUBE: each set, as positions in `keys`. */
+  readonly sets?: readonly (readonly number[])[];
 }
 
 export interface SelectSyntax extends Located {
@@ -164,14 +220,16 @@ export interface SetOperationSyntax extends Located {
   readonly kind: 'setOperation';
   readonly operator: 'union' | 'intersect' | 'except';
   readonly all: boolean;
-  readonly left: QuerySyntax;
-  readonly right: QuerySyntax;
+  /** Combined from left to right. */
+  readonly operands: readonly QuerySyntax[];
 }
 
 export interface CommonTableSyntax extends Located {
   readonly name: string;
   readonly columns?: readonly string[];
   readonly query: QuerySyntax;
+  /** Set under WITH RECURSIVE, where the query may read itself. */
+  readonly maxRecursionLevel?: number;
 }
 
 export interface WithSyntax {

@@ -1,15 +1,11 @@
-import type {
-  Call,
-  Expression,
-  SortKey,
-  Subquery,
-  WindowSpecification,
-} from '../../sql/expression.js';
+import type { Call, Expression, Subquery } from '../../sql/expression.js';
 import type { AggregateOptions, FormContext } from '../../sql/function.js';
+import { LIMITS, tooComplex } from '../../sql/limits.js';
+import { outerAttributes } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
-import type { FrameBound } from '../../sql/syntax.js';
 import { castSql } from './casts.js';
 import { literalSql } from './literals.js';
+import { windowSql } from './ordering.js';
 import { columnName } from './quote.js';
 import { once } from './variables.js';
 
@@ -17,33 +13,8 @@ export interface EmitContext {
   readonly timeZone: string;
   /** The SQL that stands for each lambda parameter in reach, by attribute id. */
   readonly parameters: ReadonlyMap<number, string>;
+  /** A query with exactly the plan's columns. */
   planSql(plan: Plan, context: EmitContext): string;
-}
-
-export function sortKeysSql(keys: readonly SortKey[], context: EmitContext): string {
-  return keys
-    .map(
-      (key) =>
-        `${expressionSql(key.expression, context)} ${key.descending ? 'DESC' : 'ASC'} NULLS ${key.nullsFirst ? 'FIRST' : 'LAST'}`,
-    )
-    .join(', ');
-}
-
-function windowSql(
-  { partitionBy, orderBy, frame }: WindowSpecification,
-  context: EmitContext,
-): string {
-  const bound = ({ direction, offset }: FrameBound<Expression>): string =>
-    direction === 'current'
-      ? 'CURRENT ROW'
-      : `${offset ? expressionSql(offset, context) : 'UNBOUNDED'} ${direction}`;
-  const clauses = [
-    partitionBy.length > 0 &&
-      `PARTITION BY ${partitionBy.map((key) => expressionSql(key, context)).join(', ')}`,
-    orderBy.length > 0 && `ORDER BY ${sortKeysSql(orderBy, context)}`,
-    frame && `${frame.unit} BETWEEN ${bound(frame.start)} AND ${bound(frame.end)}`,
-  ];
-  return clauses.filter(Boolean).join(' ');
 }
 
 function aggregateSql(
@@ -80,19 +51,26 @@ function callSql(call: Call, context: EmitContext): string {
       });
     },
   };
-  return `(${call.form(
+  const sql = call.form(
     call.args.map((argument) => expressionSql(argument, context)),
     form,
-  )})`;
+  );
+  if (sql.length > LIMITS.scriptLength) throw tooComplex(`nests calls of ${call.name} too deeply`);
+  return `(${sql})`;
 }
 
 function subquerySql({ use, plan, operands }: Subquery, context: EmitContext): string {
-  const rows = context.planSql(plan, context);
-  if (use === 'exists') return `EXISTS (${rows})`;
-  const query = `(SELECT ${plan.output.map(columnName).join(', ')} FROM (${rows}))`;
-  return use === 'scalar'
-    ? query
-    : `((${operands.map((operand) => expressionSql(operand, context)).join(', ')}) IN ${query})`;
+  const rows = `(${context.planSql(plan, context)})`;
+  if (use === 'scalar') return rows;
+  if (use === 'exists') return `(EXISTS ${rows})`;
+  const values = operands.map((operand) => expressionSql(operand, context));
+  if (values.length === 1 || outerAttributes(plan).length === 0)
+    return `((${values.join(', ')}) IN ${rows})`;
+  // The engine has no correlated IN over several columns.
+  const matches = values
+    .map((value, index) => `${value} = ${columnName(plan.output[index]!)}`)
+    .join(' AND ');
+  return `(SELECT CASE WHEN bool_or(hit) THEN true WHEN bool_or(hit IS NULL) THEN NULL ELSE false END FROM (SELECT ${matches} AS hit FROM ${rows}))`;
 }
 
 /** The SQL for an expression, safe to use as an operand without more parentheses. */

@@ -1,87 +1,244 @@
+import { INT } from '../../protocol/types.js';
+import { column, isConstant } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
-import type { Join, NamedExpression, OpenedScan, Plan, Scan, Values } from '../../sql/plan.js';
-import { expressionSql, sortKeysSql } from './expressions.js';
+import type {
+  Aggregate,
+  Generate,
+  Join,
+  NamedExpression,
+  OpenedScan,
+  Plan,
+  Project,
+  Recursion,
+  Scan,
+  Sort,
+} from '../../sql/plan.js';
+import { expressionSql } from './expressions.js';
 import type { EmitContext } from './expressions.js';
-import { columnName, nativeCast } from './quote.js';
+import { sortKeysSql } from './ordering.js';
+import { columnName, quoteString, raise } from './quote.js';
+import { valuesSql } from './values.js';
+import { once } from './variables.js';
 
-/** SQL needs at least one column where a plan may have none. */
-function selectList(items: readonly string[]): string {
-  return items.join(', ') || 'NULL AS nothing';
+/** The clauses of a SELECT, in the order in which they take effect. */
+const CLAUSES = ['from', 'where', 'select', 'orderBy', 'limit'] as const;
+type Clause = (typeof CLAUSES)[number];
+
+/**
+ * A SELECT under construction. A plan node adds its clause to its input's block where it can, and
+ * nests otherwise. The block has a column for each output attribute, named by `columnName`, and maybe more.
+ */
+interface Block {
+  readonly last: Clause;
+  readonly select?: string;
+  /** Empty for a single row. */
+  readonly from: string;
+  readonly tail: string;
+}
+
+interface PlanContext extends EmitContext {
+  readonly scans: ReadonlyMap<Scan, OpenedScan>;
+}
+
+const NOTHING = 'NULL AS nothing';
+
+function blockOver(query: string): Block {
+  return { last: 'from', from: `(${query})`, tail: '' };
+}
+
+function render({ select, from, tail }: Block): string {
+  return from
+    ? `SELECT ${select ?? '*'} FROM ${from}${tail}`
+    : `SELECT ${select ?? NOTHING}${tail}`;
+}
+
+/** A block for the plan to which `clause` can still be added. */
+function openFor(clause: Clause, plan: Plan, context: PlanContext): Block {
+  const block = blockOf(plan, context);
+  return CLAUSES.indexOf(block.last) < CLAUSES.indexOf(clause) ? block : blockOver(render(block));
+}
+
+function append(block: Block, clause: Clause, sql: string): Block {
+  return { ...block, last: clause, tail: block.tail + sql };
+}
+
+function selecting(block: Block, items: readonly string[]): Block {
+  return { ...block, last: 'select', select: items.join(', ') || NOTHING };
 }
 
 function itemsSql(items: readonly NamedExpression[], context: EmitContext): string[] {
-  return items.map(
-    ({ attribute, expression }) =>
-      `${expressionSql(expression, context)} AS ${columnName(attribute)}`,
+  return items.map(({ attribute, expression }) => {
+    const [sql, name] = [expressionSql(expression, context), columnName(attribute)];
+    return sql === name ? sql : `${sql} AS ${name}`;
+  });
+}
+
+/** A query with exactly the plan's columns, under the names of `output`. */
+function exactSql(plan: Plan, output: readonly Attribute[], context: PlanContext): string {
+  const [input, values] =
+    plan.kind === 'project'
+      ? [plan.input, plan.items.map(({ expression }) => expression)]
+      : [plan, plan.output.map(column)];
+  const items = values.map((expression, index) => ({ attribute: output[index]!, expression }));
+  return render(selecting(openFor('select', input, context), itemsSql(items, context)));
+}
+
+function projectBlock({ input, items }: Project, context: PlanContext): Block {
+  const block = openFor('select', input, context);
+  const kept = input.output.length;
+  const isExtension =
+    kept > 0 &&
+    input.output.every((attribute, index) => {
+      const item = items[index];
+      return (
+        item?.attribute === attribute &&
+        item.expression.kind === 'column' &&
+        item.expression.attribute === attribute
+      );
+    });
+  return selecting(
+    block,
+    isExtension ? ['*', ...itemsSql(items.slice(kept), context)] : itemsSql(items, context),
   );
 }
 
-/** Selects columns by position under other names. */
-function renamed(from: readonly Attribute[], to: readonly Attribute[]): string {
-  return selectList(
-    from.map((attribute, index) => `${columnName(attribute)} AS ${columnName(to[index]!)}`),
+function aggregateBlock({ input, keys, aggregates }: Aggregate, context: PlanContext): Block {
+  const block = openFor('select', input, context);
+  const items = itemsSql([...keys, ...aggregates], context);
+  // The count makes it one row even if nothing else aggregates.
+  if (keys.length === 0) return selecting(block, [...items, 'count(*) AS nothing']);
+  return append(
+    selecting(block, items),
+    'select',
+    ` GROUP BY ${keys.map((_, index) => index + 1).join(', ')}`,
   );
 }
 
-function valuesSql({ rows, output }: Values, context: EmitContext): string {
-  if (rows.length === 0)
-    return `SELECT ${selectList(output.map((attribute) => `${nativeCast('NULL', attribute.type)} AS ${columnName(attribute)}`))} LIMIT 0`;
-  const tuples = rows.map(
-    (row) => `(${row.map((value) => expressionSql(value, context)).join(', ') || 'NULL'})`,
-  );
-  return `SELECT * FROM (VALUES ${tuples.join(', ')}) AS rows_${output[0]?.id ?? 0}(${output.map(columnName).join(', ') || 'nothing'})`;
+function generateBlock({ input, rows, element, outer }: Generate, context: PlanContext): Block {
+  const block = openFor('select', input, context);
+  const list = expressionSql(rows, context);
+  const items = outer
+    ? once(list, (value) => `CASE WHEN len(${value}) > 0 THEN ${value} ELSE [NULL] END`)
+    : list;
+  return selecting(block, [
+    ...input.output.map(columnName),
+    `unnest(${items}) AS ${columnName(element)}`,
+  ]);
 }
 
-function joinSql({ type, left, right, condition, lateral }: Join, context: EmitContext): string {
+function sortBlock(plan: Sort, context: PlanContext): Block {
+  // The engine would take a constant for a position.
+  const keys = plan.keys.filter(({ expression }) => !isConstant(expression));
+  if (keys.length === 0) return blockOf(plan.input, context);
+  const sql = ` ORDER BY ${sortKeysSql(keys, context)}`;
+  return append(
+    openFor(sql.includes('(') ? 'select' : 'orderBy', plan.input, context),
+    'orderBy',
+    sql,
+  );
+}
+
+function joinBlock({ type, left, right, condition, lateral }: Join, context: PlanContext): Block {
+  const source = (plan: Plan, mayChain: boolean): string => {
+    const block = blockOf(plan, context);
+    return block.last === 'from' && block.from && (mayChain || plan.kind !== 'join')
+      ? block.from
+      : `(${render(block)})`;
+  };
   const on = condition ? expressionSql(condition, context) : 'true';
-  return `SELECT * FROM (${context.planSql(left, context)}) ${type} JOIN ${lateral ? 'LATERAL ' : ''}(${context.planSql(right, context)}) ON ${on}`;
+  const rightSql =
+    lateral || right.kind === 'scan'
+      ? `(${render(blockOf(right, context))})`
+      : source(right, false);
+  return {
+    last: 'from',
+    from: `${source(left, true)} ${type} JOIN ${lateral ? 'LATERAL ' : ''}${rightSql} ON ${on}`,
+    tail: '',
+  };
 }
 
-/** A query with a column for each attribute of the plan's output, named by `columnName`. */
-function nodeSql(plan: Exclude<Plan, Scan>, context: EmitContext): string {
-  const from = (input: Plan): string => `FROM (${context.planSql(input, context)})`;
+function commonTableSql(id: number, from: readonly Attribute[], to: readonly Attribute[]): string {
+  return `SELECT ${from.map((attribute, index) => `${columnName(attribute)} AS ${columnName(to[index]!)}`).join(', ') || NOTHING} FROM w${id}`;
+}
+
+function recursionSql({ anchor, step, maxLevel, output }: Recursion, context: PlanContext): string {
+  const columns = anchor.plan.output;
+  const message = `${anchor.name} recursed more than ${maxLevel} levels. Add a stopping condition, or raise its MAX RECURSION LEVEL.`;
+  const level = `CASE WHEN previous < ${maxLevel} THEN previous + 1 ELSE ${raise('RECURSION_LEVEL_LIMIT_EXCEEDED', quoteString(message), INT)} END`;
+  const first = `SELECT *, 1 AS level FROM (${exactSql(anchor.plan, columns, context)})`;
+  const next = `SELECT * EXCLUDE (previous), ${level} FROM (${exactSql(step, columns, context)}), (SELECT max(level) AS previous FROM w${anchor.id})`;
+  return `WITH RECURSIVE w${anchor.id} AS (${first} UNION ALL ${next}) ${commonTableSql(anchor.id, columns, output)}`;
+}
+
+function blockOf(plan: Plan, context: PlanContext): Block {
   switch (plan.kind) {
+    case 'scan':
+      return blockOf(context.scans.get(plan)!.plan, context);
     case 'native':
-      return plan.sql;
+      return blockOver(plan.sql);
     case 'values':
-      return valuesSql(plan, context);
-    case 'range':
-      return `SELECT "range" AS ${columnName(plan.output[0]!)} FROM range(${[plan.start, plan.end, plan.step].map((bound) => expressionSql(bound, context)).join(', ')})`;
-    case 'project':
-      return `SELECT ${selectList(itemsSql(plan.items, context))} ${from(plan.input)}`;
-    case 'filter':
-      return `SELECT * ${from(plan.input)} WHERE ${expressionSql(plan.condition, context)}`;
-    case 'aggregate': {
-      const items = itemsSql([...plan.keys, ...plan.aggregates], context).join(', ') || 'count(*)';
-      return `SELECT ${items} ${from(plan.input)} GROUP BY ${plan.keys.map((_, index) => index + 1).join(', ') || '()'}`;
+      return plan.output.length === 0 && plan.rows.length === 1
+        ? { last: 'from', from: '', tail: '' }
+        : blockOver(valuesSql(plan, context));
+    case 'range': {
+      const bounds = [plan.start, plan.end, plan.step].map((bound) =>
+        expressionSql(bound, context),
+      );
+      return blockOver(
+        `SELECT "range" AS ${columnName(plan.output[0]!)} FROM range(${bounds.join(', ')})`,
+      );
     }
+    case 'project':
+      return projectBlock(plan, context);
+    case 'filter':
+      return append(
+        openFor('where', plan.input, context),
+        'where',
+        ` WHERE ${expressionSql(plan.condition, context)}`,
+      );
+    case 'aggregate':
+      return aggregateBlock(plan, context);
+    case 'generate':
+      return generateBlock(plan, context);
     case 'distinct':
-      return `SELECT DISTINCT ${selectList(plan.output.map(columnName))} ${from(plan.input)}`;
+      return selecting(openFor('select', plan.input, context), [
+        `DISTINCT ${plan.output.map(columnName).join(', ') || NOTHING}`,
+      ]);
     case 'sort':
-      return `SELECT * ${from(plan.input)} ORDER BY ${sortKeysSql(plan.keys, context)}`;
+      return sortBlock(plan, context);
     case 'limit': {
       const count = plan.count ? ` LIMIT ${expressionSql(plan.count, context)}` : '';
-      return `SELECT * ${from(plan.input)}${count}${plan.offset ? ` OFFSET ${expressionSql(plan.offset, context)}` : ''}`;
+      const offset = plan.offset ? ` OFFSET ${expressionSql(plan.offset, context)}` : '';
+      return append(openFor('limit', plan.input, context), 'limit', count + offset);
     }
     case 'join':
-      return joinSql(plan, context);
+      return joinBlock(plan, context);
     case 'setOperation':
-      return plan.inputs
-        .map((input) => `SELECT ${renamed(input.output, plan.output)} ${from(input)}`)
-        .join(` ${plan.operator}${plan.all ? ' ALL' : ''} `);
-    case 'with':
-      return `WITH ${plan.tables.map((table) => `w${table.id} AS (${context.planSql(table.plan, context)})`).join(', ')} SELECT * ${from(plan.input)}`;
+      return blockOver(
+        plan.inputs
+          .map((input) => exactSql(input, plan.output, context))
+          .join(` ${plan.operator}${plan.all ? ' ALL' : ''} `),
+      );
+    case 'with': {
+      const tables = plan.tables.map(
+        (table) => `w${table.id} AS (${exactSql(table.plan, table.plan.output, context)})`,
+      );
+      return blockOver(`WITH ${tables.join(', ')} ${render(blockOf(plan.input, context))}`);
+    }
+    case 'recursion':
+      return blockOver(recursionSql(plan, context));
     case 'commonTable':
-      return `SELECT ${renamed(plan.table.plan.output, plan.output)} FROM w${plan.table.id}`;
+      return blockOver(commonTableSql(plan.table.id, plan.table.plan.output, plan.output));
   }
 }
 
+/** A query with a column for each attribute of the plan's output, named by `columnName`. */
 export function emitPlan(
   root: Plan,
   scans: ReadonlyMap<Scan, OpenedScan>,
   timeZone: string,
 ): string {
   const planSql = (plan: Plan, context: EmitContext): string =>
-    plan.kind === 'scan' ? planSql(scans.get(plan)!.plan, context) : nodeSql(plan, context);
-  return planSql(root, { timeZone, parameters: new Map(), planSql });
+    exactSql(plan, plan.output, { ...context, scans });
+  return render(blockOf(root, { timeZone, parameters: new Map(), planSql, scans }));
 }

@@ -2,51 +2,16 @@ import { asCondition } from '../coercion.js';
 import type { Expression } from '../expression.js';
 import type { FunctionRegistry, SessionContext } from '../function.js';
 import type { Plan } from '../plan.js';
-import type {
-  ExpressionSyntax,
-  QuerySyntax,
-  RelationSyntax,
-  TableFunctionSyntax,
-  TableSyntax,
-  WithSyntax,
-} from '../syntax.js';
+import type { ExpressionSyntax, QuerySyntax, RelationSyntax } from '../syntax.js';
 import { locate, located } from './context.js';
 import type { AnalysisContext, NameResolver } from './context.js';
 import { rejectAggregates, resolveExpression } from './expressions.js';
 import { resolveQuery } from './queries.js';
+import { referencesIn } from './references.js';
+import type { Reference } from './references.js';
 import { resolveRelation } from './relations.js';
 import { Scope } from './scope.js';
 import type { Relation } from './scope.js';
-
-type Reference = TableSyntax | TableFunctionSyntax;
-
-/** The tables and table functions anywhere in a syntax tree, less those that a WITH defines. */
-function collectReferences(
-  node: unknown,
-  commonTables: ReadonlySet<string>,
-  found: Reference[],
-): void {
-  if (typeof node !== 'object' || node === null) return;
-  const { kind } = node as { kind?: string };
-  if (kind === 'literal') return;
-  if (kind === 'with') {
-    const { tables, body } = node as WithSyntax;
-    const visible = new Set(commonTables);
-    for (const { name, query } of tables) {
-      collectReferences(query, visible, found);
-      visible.add(name.toLowerCase());
-    }
-    return collectReferences(body, visible, found);
-  }
-  if (kind === 'table') {
-    const { parts } = node as TableSyntax;
-    if (parts.length > 1 || !commonTables.has(parts[0]!.toLowerCase()))
-      found.push(node as TableSyntax);
-    return;
-  }
-  if (kind === 'tableFunction') found.push(node as TableFunctionSyntax);
-  for (const child of Object.values(node)) collectReferences(child, commonTables, found);
-}
 
 /** Resolves names and infers Spark's types. */
 export class Analyzer {
@@ -57,10 +22,8 @@ export class Analyzer {
   ) {}
 
   private async contextFor(syntax: unknown): Promise<AnalysisContext> {
-    const references: Reference[] = [];
-    collectReferences(syntax, new Set(), references);
     const relations = new Map<Reference, Relation>();
-    for (const reference of references) {
+    for (const reference of referencesIn(syntax)) {
       try {
         const relation = await (reference.kind === 'table'
           ? this.names.table(reference)

@@ -2,7 +2,12 @@ import { SiltError } from '../../errors.js';
 import type { Expression } from '../expression.js';
 import type { FunctionRegistry, SessionContext } from '../function.js';
 import type { CommonTable } from '../plan.js';
-import type { TableFunctionSyntax, TableSyntax, WindowSyntax } from '../syntax.js';
+import type {
+  ExpressionSyntax,
+  TableFunctionSyntax,
+  TableSyntax,
+  WindowSyntax,
+} from '../syntax.js';
 import type { Relation } from './scope.js';
 
 /** Turns the names in a FROM clause into relations. Each call gives fresh attributes. */
@@ -20,6 +25,15 @@ export interface AnalysisContext {
   /** By name in lower case. */
   readonly commonTables: ReadonlyMap<string, CommonTable>;
   readonly windows: ReadonlyMap<string, WindowSyntax>;
+  /** What a `subject` node stands for. */
+  readonly subject?: Expression;
+  /** Resolves some nodes by a clause's own rules. It does not reach into lambdas or subqueries. */
+  readonly intercept?: (
+    syntax: ExpressionSyntax,
+    context: AnalysisContext,
+  ) => Expression | undefined;
+  /** The rows that every aggregate is confined to, for one column of a PIVOT. */
+  readonly pivotFilter?: Expression;
 }
 
 export function bindCall(
@@ -28,6 +42,16 @@ export function bindCall(
   ...args: Expression[]
 ): Expression {
   return functions.bind({ name, args, session });
+}
+
+/** As `bindCall`, for a list of any length. */
+export function bindList(
+  { functions, session }: AnalysisContext,
+  name: string,
+  args: readonly Expression[],
+  argumentNames?: readonly string[],
+): Expression {
+  return functions.bind({ name, args, session, argumentNames });
 }
 
 /** Gives a failure the position `at`, unless it already has a more exact one. */

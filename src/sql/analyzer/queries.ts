@@ -1,25 +1,47 @@
 import { SiltError } from '../../errors.js';
-import { isIntegral } from '../../protocol/types.js';
-import { castTo, commonType } from '../coercion.js';
-import { column, isConstant, newAttribute } from '../expression.js';
+import type { ErrorCode } from '../../errors.js';
+import { childTypes, isNested, typeName, VOID } from '../../protocol/types.js';
+import type { DataType } from '../../protocol/types.js';
+import { castTo, widerType } from '../coercion.js';
+import { intLiteral, isConstant, newAttribute, stringLiteral } from '../expression.js';
 import type { Expression } from '../expression.js';
-import { limit, named, project } from '../plan.js';
-import type { CommonTable, Plan } from '../plan.js';
+import { withinLimits } from '../limits.js';
+import { limit } from '../plan.js';
+import type { Plan } from '../plan.js';
 import { selectAllFrom } from '../syntax.js';
-import type {
-  ExpressionSyntax,
-  OrderedSyntax,
-  QuerySyntax,
-  SetOperationSyntax,
-  ValuesSyntax,
-  WithSyntax,
-} from '../syntax.js';
-import { located } from './context.js';
+import type { ExpressionSyntax, OrderedSyntax, QuerySyntax, ValuesSyntax } from '../syntax.js';
+import { resolveWith } from './common-tables.js';
+import { bindCall, located } from './context.js';
 import type { AnalysisContext } from './context.js';
-import { rejectAggregates, resolveExpression } from './expressions.js';
-import { checkColumnAliases } from './relations.js';
+import { resolveExpression, resolveRowValue } from './expressions.js';
 import { Scope } from './scope.js';
 import { resolveSelect } from './select.js';
+import { setOperation } from './set-operations.js';
+
+function promotesString(left: DataType, right: DataType): boolean {
+  if (left.kind === 'void' || right.kind === 'void') return false;
+  if (!isNested(left) || !isNested(right))
+    return (left.kind === 'string') !== (right.kind === 'string');
+  const theirs = childTypes(right);
+  return childTypes(left).some((type, index) => promotesString(type, theirs[index] ?? VOID));
+}
+
+/** The least common type, where a string does not count as a number, date or the like. */
+export function strictCommonType(
+  values: readonly Expression[],
+  code: ErrorCode,
+  what: string,
+): DataType {
+  return values.reduce<DataType>((left, { type: right }) => {
+    if (left === right) return left;
+    const wider = widerType(left, right);
+    if (wider && !promotesString(left, right)) return wider;
+    throw new SiltError(
+      code,
+      `${what} mixes ${typeName(left)} and ${typeName(right)}. Cast them to one type.`,
+    );
+  }, VOID);
+}
 
 function resolveValues(
   context: AnalysisContext,
@@ -30,24 +52,24 @@ function resolveValues(
   const first = syntax.rows[0]!;
   const rows = syntax.rows.map((row) => {
     if (row.length === first.length)
-      return row.map((value) =>
-        rejectAggregates(resolveExpression(context, value, scope), 'VALUES'),
-      );
+      return row.map((value) => resolveRowValue(context, value, scope, 'VALUES'));
     throw new SiltError(
       'INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH',
       `This row has ${row.length} values, but the first has ${first.length}.`,
-      { at: row[0]!.at },
+      { at: row[0]?.at },
     );
   });
-  const output = first.map((value, index) =>
-    newAttribute(
-      value.kind === 'named' ? value.name : `col${index + 1}`,
-      commonType(
-        rows.map((row) => row[index]!.type),
+  const output = first.map((_, index) => {
+    const cells = rows.map((row) => row[index]!);
+    return newAttribute(
+      `col${index + 1}`,
+      strictCommonType(
+        cells,
+        'INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE',
         `Column ${index + 1} of VALUES`,
       ),
-    ),
-  );
+    );
+  });
   return {
     kind: 'values',
     output,
@@ -55,76 +77,35 @@ function resolveValues(
   };
 }
 
-function resolveSetOperation(
+export function resolveRowCount(
   context: AnalysisContext,
-  syntax: SetOperationSyntax,
-  outer: Scope | undefined,
-): Plan {
-  const { operator, all } = syntax;
-  const sides = [
-    resolveQuery(context, syntax.left, outer),
-    resolveQuery(context, syntax.right, outer),
-  ] as const;
-  const [left, right] = sides;
-  if (left.output.length !== right.output.length) {
-    throw new SiltError(
-      'NUM_COLUMNS_MISMATCH',
-      `${operator.toUpperCase()} has ${left.output.length} columns on its left and ${right.output.length} on its right.`,
-    );
-  }
-  const output = left.output.map(({ name, type }, index) =>
-    newAttribute(
-      name,
-      commonType(
-        [type, right.output[index]!.type],
-        `Column ${index + 1} of ${operator.toUpperCase()}`,
-      ),
-    ),
-  );
-  const inputs = sides.map((side) =>
-    project(
-      side,
-      side.output.map((attribute, index) =>
-        named(attribute.name, castTo(column(attribute), output[index]!.type)),
-      ),
-    ),
-  );
-  return { kind: 'setOperation', operator, all, inputs, output };
-}
-
-let lastCommonTableId = 0;
-
-function resolveWith(context: AnalysisContext, syntax: WithSyntax, outer: Scope | undefined): Plan {
-  const commonTables = new Map(context.commonTables);
-  const inner = { ...context, commonTables };
-  const tables = syntax.tables.map(({ name, columns, query, at }): CommonTable => {
-    let plan = resolveQuery(inner, query, outer);
-    located(at, () => checkColumnAliases(columns, plan.output.length));
-    if (columns)
-      plan = project(
-        plan,
-        plan.output.map((attribute, index) => named(columns[index]!, column(attribute))),
-      );
-    const table = { id: ++lastCommonTableId, name, plan };
-    commonTables.set(name.toLowerCase(), table);
-    return table;
-  });
-  const input = resolveQuery(inner, syntax.body, outer);
-  return { kind: 'with', tables, input, output: input.output };
-}
-
-function resolveRowCount(
-  context: AnalysisContext,
-  syntax: ExpressionSyntax | undefined,
-): Expression | undefined {
-  if (!syntax) return undefined;
+  syntax: ExpressionSyntax,
+  clause: string,
+): Expression {
   const count = resolveExpression(context, syntax, new Scope());
-  const isNegative = count.kind === 'literal' && Number(count.value) < 0;
-  if (isIntegral(count.type) && isConstant(count) && !isNegative) return count;
-  throw new SiltError(
-    'INVALID_LIMIT_LIKE_EXPRESSION',
-    'LIMIT and OFFSET take a constant whole number, zero or more.',
-    { at: syntax.at },
+  const message = `${clause} takes a constant INT, zero or more.`;
+  const invalid = (reason: Uppercase<string>): SiltError =>
+    new SiltError(`INVALID_LIMIT_LIKE_EXPRESSION.${reason}` as const, message, { at: syntax.at });
+  if (!isConstant(count)) throw invalid('IS_UNFOLDABLE');
+  if (count.type.kind !== 'integer') throw invalid('DATA_TYPE');
+  if (count.kind === 'literal' && count.value !== null) {
+    if (Number(count.value) < 0) throw invalid('IS_NEGATIVE');
+    return count;
+  }
+  // The engine would take NULL for no limit.
+  const guard = (value: Expression, failed: Expression, reason: string): Expression =>
+    bindCall(
+      context,
+      '$guard',
+      value,
+      failed,
+      stringLiteral(`INVALID_LIMIT_LIKE_EXPRESSION.${reason}`),
+      stringLiteral(message),
+    );
+  return guard(
+    guard(count, bindCall(context, 'isnull', count), 'IS_NULL'),
+    bindCall(context, '<', count, intLiteral(0)),
+    'IS_NEGATIVE',
   );
 }
 
@@ -134,15 +115,22 @@ function resolveOrdered(
   outer: Scope | undefined,
 ): Plan {
   const { body, orderBy } = syntax;
-  const select = body.kind === 'select' ? body : selectAllFrom({ kind: 'derived', query: body }, 0);
+  const select =
+    body.kind === 'select'
+      ? body
+      : selectAllFrom({ kind: 'derived', query: body }, orderBy[0]?.expression.at ?? 0);
+  const rows =
+    orderBy.length > 0
+      ? located(select.at, () => resolveSelect(context, select, orderBy, outer))
+      : resolveQuery(context, body, outer);
   return limit(
-    resolveSelect(context, select, orderBy, outer),
-    resolveRowCount(context, syntax.limit),
-    resolveRowCount(context, syntax.offset),
+    rows,
+    syntax.limit && resolveRowCount(context, syntax.limit, 'LIMIT'),
+    syntax.offset && resolveRowCount(context, syntax.offset, 'OFFSET'),
   );
 }
 
-export function resolveQuery(
+function resolveNode(
   context: AnalysisContext,
   syntax: QuerySyntax,
   outer: Scope | undefined,
@@ -153,10 +141,23 @@ export function resolveQuery(
     case 'values':
       return located(syntax.at, () => resolveValues(context, syntax, outer));
     case 'setOperation':
-      return located(syntax.at, () => resolveSetOperation(context, syntax, outer));
+      return located(syntax.at, () =>
+        setOperation(
+          syntax,
+          syntax.operands.map((operand) => resolveQuery(context, operand, outer)),
+        ),
+      );
     case 'with':
       return resolveWith(context, syntax, outer);
     case 'ordered':
       return resolveOrdered(context, syntax, outer);
   }
+}
+
+export function resolveQuery(
+  context: AnalysisContext,
+  syntax: QuerySyntax,
+  outer: Scope | undefined,
+): Plan {
+  return withinLimits(resolveNode(context, syntax, outer));
 }

@@ -1,61 +1,128 @@
 import { SiltError } from '../../errors.js';
-import { LONG } from '../../protocol/types.js';
+import type { ErrorCode } from '../../errors.js';
+import { DOUBLE, isNumeric, LONG } from '../../protocol/types.js';
 import { castTo } from '../coercion.js';
-import { attributesFor, longLiteral, newAttribute } from '../expression.js';
-import type { Expression } from '../expression.js';
-import { extend, join, named } from '../plan.js';
+import { describe } from '../describe.js';
+import { attributesFor, literal, longLiteral, newAttribute } from '../expression.js';
+import { filter, limit, ONE_ROW } from '../plan.js';
 import type { Plan } from '../plan.js';
+import { callSyntax } from '../syntax.js';
 import type {
   AliasSyntax,
-  JoinSyntax,
   RelationSyntax,
+  SampleSyntax,
   TableFunctionSyntax,
   TableSyntax,
 } from '../syntax.js';
-import { bindCall, located } from './context.js';
+import { bindCall, bindList, located } from './context.js';
 import type { AnalysisContext } from './context.js';
-import { resolveCondition, resolveExpression } from './expressions.js';
-import { resolveQuery } from './queries.js';
-import { columnsOf, Scope } from './scope.js';
-import type { Relation, ScopeColumn } from './scope.js';
+import { resolveRowValue } from './expressions.js';
+import { resolveLateralView } from './generators.js';
+import { resolveJoin } from './joins.js';
+import { resolvePivot, resolveUnpivot } from './pivot.js';
+import { resolveQuery, resolveRowCount } from './queries.js';
+import { columnsOf, Scope, visibleColumns } from './scope.js';
+import type { Relation } from './scope.js';
+
+export const NO_TABLE: Relation = { plan: ONE_ROW, columns: [] };
 
 export function relationOf(plan: Plan, qualifier: readonly string[] = []): Relation {
   return { plan, columns: columnsOf(plan.output, qualifier) };
 }
 
-export function checkColumnAliases(names: readonly string[] | undefined, count: number): void {
-  if (names && names.length !== count) {
-    throw new SiltError(
-      'ASSIGNMENT_ARITY_MISMATCH',
-      `${names.length} column names are given for ${count} columns.`,
-    );
-  }
+export function checkColumnAliases(
+  names: readonly string[] | undefined,
+  count: number,
+  code: ErrorCode = 'ASSIGNMENT_ARITY_MISMATCH',
+): void {
+  if (names && names.length !== count)
+    throw new SiltError(code, `${names.length} column names are given for ${count} columns.`);
 }
 
 export function aliased(
   { plan, columns }: Relation,
   { name, columns: names }: Pick<AliasSyntax, 'name' | 'columns'>,
+  mismatch?: ErrorCode,
 ): Relation {
-  checkColumnAliases(names, columns.filter(({ hidden }) => !hidden).length);
-  const kept = columns.filter(({ inQualifiedStar }) => !inQualifiedStar);
+  checkColumnAliases(names, visibleColumns(columns).length, mismatch);
   let position = 0;
-  return {
-    plan,
-    columns: kept.map((each) => ({
+  const renamed = columns
+    .filter(({ inQualifiedStar }) => !inQualifiedStar)
+    .map((each) => ({
       ...each,
       qualifier: [name],
-      name: (!each.hidden && names?.[position++]) || each.name,
-    })),
-  };
+      name: (each.hidden ? undefined : names?.[position++]) ?? each.name,
+    }));
+  return { plan, columns: renamed };
+}
+
+function resolveAlias(
+  context: AnalysisContext,
+  syntax: AliasSyntax,
+  outer: Scope | undefined,
+): Relation {
+  const { relation } = syntax;
+  const isValues = relation.kind === 'derived' && relation.query.kind === 'values';
+  const mismatch = isValues
+    ? 'INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH'
+    : relation.kind === 'tableFunction'
+      ? 'NUM_TABLE_VALUE_ALIASES_MISMATCH'
+      : undefined;
+  return aliased(resolveRelation(context, relation, outer), syntax, mismatch);
 }
 
 function resolveTable(context: AnalysisContext, syntax: TableSyntax): Relation {
   const stored = context.relations.get(syntax);
   if (stored) return stored;
+  if (syntax.asOf)
+    throw new SiltError('UNSUPPORTED_FEATURE.TIME_TRAVEL', 'Only a Delta table has past versions.');
   const table = context.commonTables.get(syntax.parts[0]!.toLowerCase())!;
   return relationOf({ kind: 'commonTable', table, output: attributesFor(table.plan.output) }, [
     table.name,
   ]);
+}
+
+/** A generator in FROM, applied to each row of `input`. Undefined if `syntax` is anything else. */
+export function resolveGeneratorTable(
+  context: AnalysisContext,
+  syntax: RelationSyntax,
+  input: Relation,
+  outer: Scope | undefined,
+): Relation | undefined {
+  const [call, alias] = syntax.kind === 'alias' ? [syntax.relation, syntax] : [syntax];
+  if (call.kind !== 'tableFunction' || context.functions.roleOf(call.name) !== 'generator')
+    return undefined;
+  const generator = callSyntax(
+    call.name,
+    [...call.args, ...call.options.map(([, value]) => value)],
+    call.at,
+  );
+  const view = { generator, outer: false, name: alias?.name, columns: alias?.columns, at: call.at };
+  return resolveLateralView(context, view, input, outer, 'NUM_TABLE_VALUE_ALIASES_MISMATCH');
+}
+
+function resolveRange(
+  context: AnalysisContext,
+  { args, options }: TableFunctionSyntax,
+  outer: Scope | undefined,
+): Plan {
+  if (args.length === 0 || args.length > 4 || options.length > 0)
+    throw new SiltError(
+      'WRONG_NUM_ARGS.WITHOUT_SUGGESTION',
+      'range takes (end) or (start, end[, step[, partitions]]).',
+    );
+  const bounds = args.map((argument) => {
+    const bound = resolveRowValue(context, argument, new Scope([], outer), 'range');
+    if (isNumeric(bound.type) || bound.type.kind === 'string') return castTo(bound, LONG);
+    throw new SiltError(
+      'UNEXPECTED_INPUT_TYPE',
+      `range takes whole numbers, not ${describe(bound)}.`,
+      { at: argument.at },
+    );
+  });
+  const [start, end, step = longLiteral(1)] =
+    bounds.length === 1 ? [longLiteral(0), ...bounds] : bounds;
+  return { kind: 'range', start: start!, end: end!, step, output: [newAttribute('id', LONG)] };
 }
 
 function resolveTableFunction(
@@ -63,98 +130,27 @@ function resolveTableFunction(
   syntax: TableFunctionSyntax,
   outer: Scope | undefined,
 ): Relation {
-  const stored = context.relations.get(syntax);
-  if (stored) return stored;
-  if (syntax.name !== 'range' || syntax.args.length === 0) {
-    throw new SiltError(
-      'UNRESOLVABLE_TABLE_VALUED_FUNCTION',
-      `There is no table function named ${syntax.name}.`,
-    );
-  }
-  const args = syntax.args.map((argument) =>
-    castTo(resolveExpression(context, argument, new Scope([], outer)), LONG),
-  );
-  const [start, end, step = longLiteral(1)] = args.length === 1 ? [longLiteral(0), ...args] : args;
-  return relationOf({
-    kind: 'range',
-    start: start!,
-    end: end!,
-    step,
-    output: [newAttribute('id', LONG)],
-  });
-}
-
-function keyColumn(side: Relation, name: string, label: string): Expression {
-  const found = new Scope(side.columns).find([name]);
-  if (found) return found.value;
+  if (syntax.name === 'range') return relationOf(resolveRange(context, syntax, outer));
+  const relation =
+    context.relations.get(syntax) ?? resolveGeneratorTable(context, syntax, NO_TABLE, outer);
+  if (relation) return relation;
   throw new SiltError(
-    'UNRESOLVED_USING_COLUMN_FOR_JOIN',
-    `The USING column ${name} is not on the ${label} side of the join.`,
+    'UNRESOLVABLE_TABLE_VALUED_FUNCTION',
+    `There is no table function named ${syntax.name}.`,
   );
 }
 
-function resolveUsingJoin(
+function resolveSample(
   context: AnalysisContext,
-  { type, using, lateral }: JoinSyntax,
-  left: Relation,
-  right: Relation,
+  { size, seed }: SampleSyntax,
+  { plan, columns }: Relation,
 ): Relation {
-  const rightScope = new Scope(right.columns.filter(({ hidden }) => !hidden));
-  const names =
-    using === 'natural'
-      ? left.columns
-          .filter(({ name, hidden }) => !hidden && rightScope.find([name]))
-          .map(({ name }) => name)
-      : using!;
-  const pairs = names.map(
-    (name) => [keyColumn(left, name, 'left'), keyColumn(right, name, 'right')] as const,
-  );
-  const equalities = pairs.map((pair) => bindCall(context, '=', ...pair));
-  const joined = {
-    ...join(
-      type,
-      left.plan,
-      right.plan,
-      pairs.length > 0 ? bindCall(context, 'and', ...equalities) : undefined,
-    ),
-    lateral,
-  };
-  const keys = pairs.map((pair, index) =>
-    named(
-      names[index]!,
-      type === 'full' ? bindCall(context, 'coalesce', ...pair) : pair[type === 'right' ? 1 : 0],
-    ),
-  );
-  const hideKey = (each: ScopeColumn): ScopeColumn =>
-    pairs.some((pair) => pair.includes(each.value))
-      ? { ...each, hidden: true, inQualifiedStar: true }
-      : each;
-  const rest =
-    type === 'semi' || type === 'anti' ? left.columns : [...left.columns, ...right.columns];
+  if ('rows' in size)
+    return { plan: limit(plan, resolveRowCount(context, size.rows, 'TABLESAMPLE')), columns };
+  const draw = bindList(context, 'rand', seed === undefined ? [] : [longLiteral(seed)]);
   return {
-    plan: extend(joined, keys),
-    columns: [...columnsOf(keys.map(({ attribute }) => attribute)), ...rest.map(hideKey)],
-  };
-}
-
-function resolveJoin(
-  context: AnalysisContext,
-  syntax: JoinSyntax,
-  outer: Scope | undefined,
-): Relation {
-  const { type, lateral } = syntax;
-  const left = resolveRelation(context, syntax.left, outer);
-  const right = resolveRelation(
-    context,
-    syntax.right,
-    lateral ? new Scope(left.columns, outer) : outer,
-  );
-  if (syntax.using) return resolveUsingJoin(context, syntax, left, right);
-  const both = [...left.columns, ...right.columns];
-  const condition = syntax.on && resolveCondition(context, syntax.on, new Scope(both, outer), 'ON');
-  return {
-    plan: { ...join(type, left.plan, right.plan, condition), lateral },
-    columns: type === 'semi' || type === 'anti' ? left.columns : both,
+    plan: filter(plan, bindCall(context, '<', draw, literal(size.fraction, DOUBLE))),
+    columns,
   };
 }
 
@@ -171,9 +167,22 @@ export function resolveRelation(
       case 'tableFunction':
         return resolveTableFunction(context, syntax, outer);
       case 'alias':
-        return aliased(resolveRelation(context, syntax.relation, outer), syntax);
+        return resolveAlias(context, syntax, outer);
       case 'join':
         return resolveJoin(context, syntax, outer);
+      case 'lateralView':
+        return resolveLateralView(
+          context,
+          syntax,
+          resolveRelation(context, syntax.relation, outer),
+          outer,
+        );
+      case 'pivot':
+        return resolvePivot(context, syntax, resolveRelation(context, syntax.relation, outer));
+      case 'unpivot':
+        return resolveUnpivot(context, syntax, resolveRelation(context, syntax.relation, outer));
+      case 'sample':
+        return resolveSample(context, syntax, resolveRelation(context, syntax.relation, outer));
     }
   });
 }

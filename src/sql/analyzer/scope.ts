@@ -3,6 +3,7 @@ import { sameName } from '../../protocol/types.js';
 import { describeName } from '../describe.js';
 import { column } from '../expression.js';
 import type { Attribute, Expression } from '../expression.js';
+import { identityOf } from '../identity.js';
 import type { Plan } from '../plan.js';
 import { suggestion } from '../suggest.js';
 
@@ -34,37 +35,52 @@ export function columnsOf(
   }));
 }
 
+export function visibleColumns(columns: readonly ScopeColumn[]): ScopeColumn[] {
+  return columns.filter(({ hidden }) => !hidden);
+}
+
 export function isQualifiedBy({ qualifier }: ScopeColumn, names: readonly string[]): boolean {
   const skipped = qualifier.length - names.length;
   return skipped >= 0 && names.every((name, index) => sameName(name, qualifier[skipped + index]!));
 }
 
-function sameValue(left: Expression, right: Expression): boolean {
-  return (
-    left === right ||
-    (left.kind === 'column' && right.kind === 'column' && left.attribute === right.attribute)
-  );
+export interface Match {
+  readonly column: ScopeColumn;
+  readonly value: Expression;
+  /** The parts of the name that follow the column's. */
+  readonly fields: readonly string[];
 }
 
 /** The names that an expression can see, with those of enclosing queries behind them. */
 export class Scope {
+  private readonly byName = new Map<string, ScopeColumn[]>();
+  private indexed = 0;
+
+  /** `columns` may grow afterwards. */
   constructor(
     readonly columns: readonly ScopeColumn[] = [],
     readonly outer?: Scope,
   ) {}
 
-  /** The column that a dotted name starts with, and the field names that follow it. */
-  find(parts: readonly string[]): { value: Expression; fields: readonly string[] } | undefined {
+  private named(name: string): readonly ScopeColumn[] {
+    for (; this.indexed < this.columns.length; this.indexed++) {
+      const each = this.columns[this.indexed]!;
+      const key = each.name.toLowerCase();
+      if (!this.byName.get(key)?.push(each)) this.byName.set(key, [each]);
+    }
+    return this.byName.get(name.toLowerCase()) ?? [];
+  }
+
+  /** The column that a dotted name starts with. */
+  find(parts: readonly string[]): Match | undefined {
     for (let qualifiers = Math.min(parts.length - 1, 3); qualifiers >= 0; qualifiers--) {
-      const all = this.columns.filter(
-        (candidate) =>
-          sameName(candidate.name, parts[qualifiers]!) &&
-          isQualifiedBy(candidate, parts.slice(0, qualifiers)),
+      const all = this.named(parts[qualifiers]!).filter((candidate) =>
+        isQualifiedBy(candidate, parts.slice(0, qualifiers)),
       );
-      const visible = all.filter(({ hidden }) => !hidden);
+      const visible = visibleColumns(all);
       const [first, ...others] = visible.length > 0 ? visible : all;
       if (!first) continue;
-      if (others.some(({ value }) => !sameValue(value, first.value))) {
+      if (others.some(({ value }) => identityOf(value) !== identityOf(first.value))) {
         const choices = [first, ...others].map(({ qualifier, name }) =>
           describeName([...qualifier.slice(-1), name]),
         );
@@ -73,14 +89,14 @@ export class Scope {
           `${describeName(parts)} is ambiguous: it could be ${choices.join(' or ')}.`,
         );
       }
-      return { value: first.value, fields: parts.slice(qualifiers + 1) };
+      return { column: first, value: first.value, fields: parts.slice(qualifiers + 1) };
     }
     return this.outer?.find(parts);
   }
 
   private visibleNames(): string[] {
     return [
-      ...this.columns.filter(({ hidden }) => !hidden).map(({ name }) => name),
+      ...visibleColumns(this.columns).map(({ name }) => name),
       ...(this.outer?.visibleNames() ?? []),
     ];
   }

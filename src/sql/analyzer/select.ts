@@ -1,103 +1,72 @@
 import { SiltError } from '../../errors.js';
-import { asCondition } from '../coercion.js';
-import { describe, identityOf } from '../describe.js';
-import { attributesIn, column, isAggregate, rewrite, someNode } from '../expression.js';
+import type { ErrorCode } from '../../errors.js';
+import { describe } from '../describe.js';
+import { column, isAggregate, rewrite, someNode } from '../expression.js';
 import type { Expression, SortKey } from '../expression.js';
+import { identityOf } from '../identity.js';
 import * as plans from '../plan.js';
-import type { Plan } from '../plan.js';
-import type { ExpressionSyntax, SelectSyntax, SortSyntax } from '../syntax.js';
+import type { NamedExpression, Plan } from '../plan.js';
+import type { SelectSyntax, SortSyntax } from '../syntax.js';
 import type { AnalysisContext } from './context.js';
-import { resolveCondition, resolveExpression, resolveItem } from './expressions.js';
-import { ColumnPool, Grouping } from './grouping.js';
-import { resolveRelation } from './relations.js';
+import { DerivedColumns } from './derived-columns.js';
+import { resolveCondition } from './expressions.js';
+import { Grouping } from './grouping.js';
+import { NO_TABLE, resolveRelation } from './relations.js';
 import { Scope } from './scope.js';
-import type { Relation, ScopeColumn } from './scope.js';
+import { SelectClauses, windowInHaving } from './select-clauses.js';
+import { SelectList } from './select-list.js';
+import { checkComparable } from './set-operations.js';
+import { withTimeWindow } from './time-windows.js';
 
-/** Later items may use the aliases of earlier ones, where no input column has the name. */
-function resolveSelectList(
-  context: AnalysisContext,
-  syntax: SelectSyntax,
-  from: Relation,
-  outer: Scope | undefined,
-): ScopeColumn[] {
-  const aliases: ScopeColumn[] = [];
-  const scope = new Scope(from.columns, new Scope(aliases, outer));
-  return syntax.items.flatMap((item) => {
-    const columns = resolveItem(context, item, scope).map(({ name, value }) => ({
-      name: name ?? describe(value),
-      value,
-      qualifier: [],
-    }));
-    if (item.kind === 'named') aliases.push(...columns);
-    return columns;
-  });
-}
+const NOT_IN_OUTPUT: ErrorCode = 'UNRESOLVED_COLUMN.WITH_SUGGESTION';
 
-function byPosition(
-  syntax: ExpressionSyntax,
-  items: readonly ScopeColumn[],
-  clause: 'GROUP' | 'ORDER',
-): Expression | undefined {
-  if (syntax.kind !== 'literal' || syntax.type.kind !== 'integer') return undefined;
-  const item = items[Number(syntax.value) - 1];
-  if (item) return item.value;
-  throw new SiltError(
-    `${clause}_BY_POS_OUT_OF_RANGE` as const,
-    `${clause} BY ${syntax.value} is outside the select list, which has ${items.length} items.`,
-    { at: syntax.at },
-  );
-}
-
-function groupingKeys(
-  context: AnalysisContext,
-  { groupBy }: SelectSyntax,
-  items: readonly ScopeColumn[],
-  scope: Scope,
-): Expression[] {
-  if (groupBy?.keys !== 'all')
-    return (groupBy?.keys ?? []).map(
-      (key) => byPosition(key, items, 'GROUP') ?? resolveExpression(context, key, scope),
-    );
-  return items
-    .map(({ value }) => value)
-    .filter((value) => !someNode(value, isAggregate) && attributesIn(value).length > 0);
-}
-
-/** Sorts the select list by keys that may not be in it. */
-function projectAndSort(
-  input: Plan,
-  items: readonly plans.NamedExpression[],
-  keys: readonly SortKey[],
-  distinct: boolean,
-): Plan {
-  if (keys.length === 0)
-    return distinct ? plans.distinct(plans.project(input, items)) : plans.project(input, items);
+/** Restates sort keys over the select list, as far as it has their parts. */
+function overItems(keys: readonly SortKey[], items: readonly NamedExpression[]): SortKey[] {
+  if (keys.length === 0) return [];
   const selected = new Map(
     items.map(({ attribute, expression }) => [identityOf(expression), column(attribute)]),
   );
-  const extras = new ColumnPool();
-  const sortKeys = keys.map((key) => ({
+  return keys.map((key) => ({
     ...key,
-    expression: rewrite(key.expression, (node) => {
-      const item = selected.get(identityOf(node));
-      if (item || !distinct) return item ?? extras.add(node);
-      if (node.kind !== 'column') return undefined;
-      throw new SiltError(
-        'UNRESOLVED_COLUMN.WITH_SUGGESTION',
-        `With SELECT DISTINCT, ORDER BY can use only selected columns, and ${node.attribute.name} is not one.`,
-      );
-    }),
+    expression: rewrite(key.expression, (node) =>
+      node.kind === 'literal' ? node : selected.get(identityOf(node)),
+    ),
   }));
-  const projected = plans.project(input, [...items, ...extras.items]);
-  const sorted = plans.sort(distinct ? plans.distinct(projected) : projected, sortKeys);
-  return extras.items.length === 0
-    ? sorted
-    : plans.select(
-        sorted,
-        items.map(({ attribute }) => attribute),
-      );
 }
 
+/** Sorts the select list by keys that may read columns outside it. */
+function projectAndSort(
+  input: Plan,
+  items: readonly NamedExpression[],
+  keys: readonly SortKey[],
+  distinct: boolean,
+): Plan {
+  const output = items.map(({ attribute }) => attribute);
+  const read = new Set(keys.flatMap(({ expression }) => plans.attributesRead(expression)));
+  for (const attribute of output) read.delete(attribute);
+  const extras = input.output.filter((attribute) => read.has(attribute));
+  const projected = plans.project(input, [...items, ...extras.map(plans.passThrough)]);
+  if (!distinct)
+    return extras.length > 0
+      ? plans.select(plans.sort(projected, keys), output)
+      : plans.sort(projected, keys);
+  checkComparable(output, 'DISTINCT');
+  if (extras.length === 0) return plans.sort(plans.distinct(projected), keys);
+  throw new SiltError(
+    NOT_IN_OUTPUT,
+    `With SELECT DISTINCT, ORDER BY can use only selected columns, and ${extras[0]!.name} is not one.`,
+  );
+}
+
+function ungrouped(expression: Expression): Expression {
+  if (!someNode(expression, isAggregate)) return expression;
+  throw new SiltError(
+    'UNSUPPORTED_EXPR_FOR_OPERATOR',
+    `${describe(expression)} aggregates, but the query does not. Add a GROUP BY.`,
+  );
+}
+
+/** The steps follow Spark's order: WHERE, grouping, generators, HAVING, windows, QUALIFY, DISTINCT, ORDER BY. */
 export function resolveSelect(
   enclosing: AnalysisContext,
   syntax: SelectSyntax,
@@ -108,44 +77,71 @@ export function resolveSelect(
     ...enclosing,
     windows: new Map(syntax.windows.map(([name, window]) => [name.toLowerCase(), window])),
   };
-  const from = syntax.from
-    ? resolveRelation(context, syntax.from, outer)
-    : { plan: plans.ONE_ROW, columns: [] };
-  const inputScope = new Scope(from.columns, outer);
-  let plan = plans.filter(
+  const from = syntax.from ? resolveRelation(context, syntax.from, outer) : NO_TABLE;
+  const fromScope = new Scope(from.columns, outer);
+  const filtered = plans.filter(
     from.plan,
-    syntax.where && resolveCondition(context, syntax.where, inputScope, 'WHERE'),
+    syntax.where && resolveCondition(context, syntax.where, fromScope, 'WHERE'),
   );
+  const input = withTimeWindow(context, syntax, filtered, fromScope);
+  const scope = new Scope(input.columns, outer);
+  const list = new SelectList(context, syntax.items, scope);
+  const clauses = new SelectClauses(context, scope, list);
 
-  const items = resolveSelectList(context, syntax, from, outer);
-  const inputFirst = new Scope(from.columns, new Scope(items, outer));
-  const condition = (clause: string, test: ExpressionSyntax | undefined): Expression | undefined =>
-    test && asCondition(resolveExpression(context, test, inputFirst), clause);
-  const having = condition('HAVING', syntax.having);
-  const qualify = condition('QUALIFY', syntax.qualify);
-  const keys = orderBy.map((key) => ({
-    ...key,
-    expression:
-      byPosition(key.expression, items, 'ORDER') ??
-      resolveExpression(context, key.expression, new Scope(items, inputScope)),
-  }));
-
+  const computed = [
+    ...list.items.map(({ expression }) => expression),
+    ...list.generators.map(({ rows }) => rows),
+  ];
   const isGrouped =
-    syntax.groupBy || having || items.some(({ value }) => someNode(value, isAggregate));
+    syntax.groupBy || syntax.having || computed.some((value) => someNode(value, isAggregate));
   const grouping = isGrouped
-    ? new Grouping(plan, groupingKeys(context, syntax, items, inputFirst))
+    ? new Grouping(
+        context,
+        input.plan,
+        clauses.groupKeys(syntax.groupBy).map(input.lift),
+        syntax.groupBy?.sets,
+      )
     : undefined;
-  const groupFilter = having && grouping?.lift(having);
-  const windows = new ColumnPool();
-  const lift = (expression: Expression): Expression =>
-    rewrite(grouping?.lift(expression) ?? expression, (node) =>
-      node.kind === 'call' && node.over ? windows.add(node) : undefined,
+  const derived = new DerivedColumns();
+  const lift = (expression: Expression, code?: ErrorCode): Expression =>
+    derived.liftWindows(
+      grouping ? grouping.lift(input.lift(expression), code) : ungrouped(input.lift(expression)),
     );
-  const output = items.map(({ name, value }) => plans.named(name, lift(value)));
-  const sortKeys = keys.map((key) => ({ ...key, expression: lift(key.expression) }));
-  const windowFilter = qualify && lift(qualify);
 
-  if (grouping) plan = plans.filter(grouping.plan(), groupFilter);
-  plan = plans.filter(plans.extend(plan, windows.items), windowFilter);
-  return projectAndSort(plan, output, sortKeys, syntax.distinct);
+  const items = list.items.map(({ attribute, expression }) => {
+    const item = { attribute, expression: lift(expression) };
+    derived.define(item);
+    return item;
+  });
+  const generators = list.generators.map((generator) => ({
+    ...generator,
+    rows: lift(generator.rows),
+  }));
+  const having =
+    syntax.having && lift(clauses.condition('HAVING', syntax.having, grouping), NOT_IN_OUTPUT);
+  const qualify = syntax.qualify && lift(clauses.condition('QUALIFY', syntax.qualify, grouping));
+  const keys = overItems(
+    clauses
+      .sortKeys(orderBy)
+      .map((key) => ({ ...key, expression: lift(key.expression, NOT_IN_OUTPUT) })),
+    items,
+  );
+  if (having && derived.needsWindow(having)) throw windowInHaving();
+
+  let plan = grouping?.plan() ?? input.plan;
+  for (const generator of generators)
+    plan = plans.generate(derived.supply(plan, [generator.rows]), generator);
+  if (having) plan = plans.filter(derived.supply(plan, [having]), having);
+  plan = derived.supply(plan, derived.windowColumns);
+  if (qualify) plan = plans.filter(derived.supply(plan, [qualify]), qualify);
+  plan = derived.supply(
+    plan,
+    items.map(({ expression }) => expression),
+  );
+  return projectAndSort(
+    plan,
+    items.map((item) => derived.selected(item)),
+    keys,
+    syntax.distinct,
+  );
 }

@@ -1,6 +1,14 @@
+import { SiltError } from '../../errors.js';
 import { STRING } from '../../protocol/types.js';
 import { callSyntax } from '../syntax.js';
-import type { ExpressionSyntax, Frame, FrameBound, SortSyntax, WindowSyntax } from '../syntax.js';
+import type {
+  ExpressionSyntax,
+  Frame,
+  FrameBound,
+  NameSyntax,
+  SortSyntax,
+  WindowSyntax,
+} from '../syntax.js';
 import { parseExpression, parseNamedValue, parseValue } from './expressions.js';
 import { literalSyntax } from './literals.js';
 import type { Parser } from './parser.js';
@@ -75,6 +83,13 @@ function seesLambda(parser: Parser): boolean {
 }
 
 function parseArgument(parser: Parser): ExpressionSyntax {
+  if (parser.peek(1).key === '=>') {
+    throw new SiltError(
+      'NAMED_PARAMETERS_NOT_SUPPORTED',
+      `Pass ${parser.peek().text} by position: only table functions take named arguments.`,
+      { at: parser.at },
+    );
+  }
   if (!seesLambda(parser)) return parseNamedValue(parser);
   const at = parser.at;
   const parameters = parser.sees('(') ? parser.identifierList() : [parser.identifier()];
@@ -140,7 +155,11 @@ function parseClause<T>(parser: Parser, opening: string[], parse: () => T): T | 
 }
 
 /** Parses from the opening parenthesis after a function's name. */
-export function parseCall(parser: Parser, name: string, at: number): ExpressionSyntax {
+export function parseCall(parser: Parser, { parts, at }: NameSyntax): ExpressionSyntax {
+  const name = parts.join('.').toLowerCase();
+  // Operators and internal functions share the registry, and must stay out of reach of backticks.
+  if (!/^[\w.]+$/.test(name) || name === 'case')
+    throw new SiltError('UNRESOLVED_ROUTINE', `There is no function named ${name}.`, { at });
   parser.expect('(');
   const special = parseSpecialCall(parser, name, at);
   if (special) {

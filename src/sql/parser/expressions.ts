@@ -5,12 +5,12 @@ import { parseCall } from './calls.js';
 import { parseIntervalLiteral } from './intervals.js';
 import { literalSyntax, numberLiteral, parseTypedLiteral, valueSyntax } from './literals.js';
 import type { Parser } from './parser.js';
-import { parseQuery, seesQuery } from './queries.js';
+import { parsePredicate } from './predicates.js';
+import { parseQuery, seesParenthesizedQuery, seesQuery } from './queries.js';
 import { parseType } from './types.js';
 
 const NOT_POWER = 3;
 const PREDICATE_POWER = 4;
-const COMPARISON_POWER = 5;
 const UNARY_POWER = 12;
 
 /** How tightly each infix operator binds, with its function's name. */
@@ -41,13 +41,16 @@ const INFIX: Readonly<Record<string, readonly [number, string]>> = {
   DIV: [11, 'div'],
 };
 const VARIADIC = new Set(['and', 'or']);
-const PATTERN_OPERATORS = ['LIKE', 'ILIKE', 'RLIKE', 'REGEXP'];
 const NEVER_A_COLUMN = new Set(
   'FROM WHERE SELECT AND OR AS WHEN THEN ELSE HAVING UNION JOIN ON'.split(' '),
 );
 
 export function parseExpression(parser: Parser): ExpressionSyntax {
-  return parseAbove(parser, 0);
+  // Long lists are mostly of lone literals, which need none of the climbing.
+  const { kind } = parser.peek();
+  const { key } = parser.peek(1);
+  const isLone = (kind === 'number' || kind === 'string') && (key === ',' || key === ')');
+  return isLone ? parsePrimary(parser) : parseAbove(parser, 0);
 }
 
 /** An expression that stops before IN, LIKE, BETWEEN, IS, AND and OR. */
@@ -71,11 +74,13 @@ function parseAbove(parser: Parser, least: number): ExpressionSyntax {
           parser.next();
           operands.push(parseAbove(parser, power));
         } while (VARIADIC.has(name) && parser.sees(key));
+        parser.link();
         left = callSyntax(name, operands, at);
         continue;
       }
       const predicate = least < PREDICATE_POWER ? parsePredicate(parser, left) : undefined;
       if (!predicate) return left;
+      parser.link();
       left = predicate;
     }
   });
@@ -95,6 +100,26 @@ function parsePrefix(parser: Parser): ExpressionSyntax {
   );
 }
 
+/** `column:a.b[0]['c d']` becomes a call of `:` with the path as text. */
+function parseJsonPath(parser: Parser, operand: ExpressionSyntax): ExpressionSyntax {
+  const { at } = parser.next();
+  let path = '$';
+  let label: string | undefined;
+  const addField = (name: string, isExact: boolean): void => {
+    label = name;
+    if (!isExact && /^\w+$/.test(name)) path += `.${name}`;
+    else path += name.includes("'") ? `["${name}"]` : `['${name}']`;
+  };
+  if (!parser.sees('[')) addField(parser.identifier(), false);
+  for (let step; (step = parser.acceptOneOf('.', '['));) {
+    if (step === '.') addField(parser.identifier(), false);
+    else if (parser.peek().kind === 'string') addField(parser.string(), true);
+    else path += `[${parser.acceptOneOf('*') ?? parser.integer()}]`;
+    if (step === '[') parser.expect(']');
+  }
+  return { ...callSyntax(':', [operand, literalSyntax(path, STRING, at)], at), label };
+}
+
 function parsePostfix(parser: Parser, primary: ExpressionSyntax): ExpressionSyntax {
   for (let operand = primary; ;) {
     const at = parser.at;
@@ -105,82 +130,16 @@ function parsePostfix(parser: Parser, primary: ExpressionSyntax): ExpressionSynt
       parser.expect(']');
     } else if (parser.accept('.')) {
       operand = { kind: 'member', operand, name: parser.identifier(), at };
+    } else if (parser.sees(':') && (parser.seesIdentifier(1) || parser.peek(1).key === '[')) {
+      operand = parseJsonPath(parser, operand);
     } else {
       return operand;
     }
+    parser.link();
   }
 }
 
-function parseIs(parser: Parser, operand: ExpressionSyntax, at: number): ExpressionSyntax {
-  const negated = parser.accept('NOT');
-  const not = (test: ExpressionSyntax, flip: boolean): ExpressionSyntax =>
-    flip ? callSyntax('not', [test], at) : test;
-  if (parser.acceptOneOf('NULL', 'UNKNOWN'))
-    return callSyntax(negated ? 'isnotnull' : 'isnull', [operand], at);
-  if (parser.accept('DISTINCT', 'FROM'))
-    return not(callSyntax('<=>', [operand, parseValue(parser)], at), !negated);
-  const truth =
-    parser.acceptOneOf('TRUE', 'FALSE') ?? parser.fail('NULL, TRUE, FALSE or DISTINCT FROM');
-  return not(
-    callSyntax('<=>', [operand, literalSyntax(truth === 'TRUE', BOOLEAN, at)], at),
-    negated,
-  );
-}
-
-function parseIn(parser: Parser, operand: ExpressionSyntax, at: number): ExpressionSyntax {
-  if (!seesQuery(parser, 1))
-    return callSyntax('in', [operand, ...parser.parenthesized(parseExpression)], at);
-  const operands = operand.kind === 'call' && operand.name === 'struct' ? operand.args : [operand];
-  return parseSubquery(parser, 'in', operands);
-}
-
-function parsePattern(
-  parser: Parser,
-  operator: string,
-  operand: ExpressionSyntax,
-  negated: boolean,
-  at: number,
-): ExpressionSyntax {
-  const name = operator === 'REGEXP' ? 'rlike' : operator.toLowerCase();
-  const test = (...args: ExpressionSyntax[]): ExpressionSyntax => {
-    const match = callSyntax(name, [operand, ...args], at);
-    return negated ? callSyntax('not', [match], at) : match;
-  };
-  const quantifier = parser.peek(1).key === '(' && parser.acceptOneOf('ANY', 'SOME', 'ALL');
-  if (quantifier)
-    return callSyntax(
-      quantifier === 'ALL' ? 'and' : 'or',
-      parser.parenthesized(parseExpression).map((pattern) => test(pattern)),
-      at,
-    );
-  const pattern = parseValue(parser);
-  return parser.accept('ESCAPE')
-    ? test(pattern, literalSyntax(parser.string(), STRING, at))
-    : test(pattern);
-}
-
-function parsePredicate(parser: Parser, operand: ExpressionSyntax): ExpressionSyntax | undefined {
-  const at = parser.at;
-  if (parser.accept('IS')) return parseIs(parser, operand, at);
-  const negated = parser.sees('NOT');
-  const operator = parser.peek(negated ? 1 : 0).key;
-  if (operator !== 'IN' && operator !== 'BETWEEN' && !PATTERN_OPERATORS.includes(operator))
-    return undefined;
-  parser.accept('NOT');
-  parser.next();
-  if (PATTERN_OPERATORS.includes(operator))
-    return parsePattern(parser, operator, operand, negated, at);
-  const test = operator === 'IN' ? parseIn(parser, operand, at) : parseBetween(parser, operand, at);
-  return negated ? callSyntax('not', [test], at) : test;
-}
-
-function parseBetween(parser: Parser, operand: ExpressionSyntax, at: number): ExpressionSyntax {
-  const low = parseAbove(parser, COMPARISON_POWER);
-  parser.expect('AND');
-  return callSyntax('between', [operand, low, parseAbove(parser, COMPARISON_POWER)], at);
-}
-
-function parseSubquery(
+export function parseSubquery(
   parser: Parser,
   use: 'scalar' | 'exists' | 'in',
   operands: readonly ExpressionSyntax[] = [],
@@ -200,11 +159,15 @@ function parseCase(parser: Parser, at: number): ExpressionSyntax {
     parser.expect('WHEN');
     const test = parseExpression(parser);
     parser.expect('THEN');
-    args.push(subject ? callSyntax('=', [subject, test], test.at) : test, parseExpression(parser));
+    args.push(
+      subject ? callSyntax('=', [{ kind: 'subject', at }, test], test.at) : test,
+      parseExpression(parser),
+    );
   } while (parser.sees('WHEN'));
   if (parser.accept('ELSE')) args.push(parseExpression(parser));
   parser.expect('END');
-  return callSyntax('case', args, at);
+  const body = callSyntax('case', args, at);
+  return subject ? { kind: 'about', subject, body, at } : body;
 }
 
 function parseStar(parser: Parser, qualifier: readonly string[], at: number): StarSyntax {
@@ -222,9 +185,9 @@ export function parseNamedValue(parser: Parser): ExpressionSyntax {
 
 function parseParenthesized(parser: Parser): ExpressionSyntax {
   const at = parser.at;
-  if (parser.peek(1).key !== '(' && seesQuery(parser, 1)) return parseSubquery(parser, 'scalar');
+  if (seesParenthesizedQuery(parser)) return parseSubquery(parser, 'scalar');
   const items = parser.parenthesized(parseNamedValue);
-  return items.length === 1 ? items[0]! : callSyntax('struct', items, at);
+  return items.length === 1 ? items[0]! : { ...callSyntax('struct', items, at), isTuple: true };
 }
 
 function parsePrimary(parser: Parser): ExpressionSyntax {
@@ -244,5 +207,5 @@ function parsePrimary(parser: Parser): ExpressionSyntax {
   if (literal) return literal;
   const name = parseName(parser);
   if (parser.accept('.', '*')) return parseStar(parser, name.parts, at);
-  return parser.sees('(') ? parseCall(parser, name.parts.join('.').toLowerCase(), at) : name;
+  return parser.sees('(') ? parseCall(parser, name) : name;
 }

@@ -1,5 +1,6 @@
 import { SiltError } from '../../errors.js';
 import type { SourcePosition } from '../../errors.js';
+import { LIMITS, tooComplex } from '../limits.js';
 
 export interface Token {
   readonly kind: 'word' | 'quoted' | 'string' | 'number' | 'symbol' | 'command' | 'end';
@@ -9,12 +10,14 @@ export interface Token {
   readonly key: string;
   readonly at: number;
   readonly end: number;
+  /** For an opening parenthesis, the index of the token that closes it. */
+  closedBy?: number;
 }
 
-const SPACE = /(?:\s+|--[^\n]*)/y;
-const NUMBER = /(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?(?:bd|[lsydf])?(?![\p{L}\p{N}_])/iuy;
+const SPACE = /(?:\s+|--[^\r\n]*)/y;
+const NUMBER = /(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?(?:bd|[lsydf])?(?![\p{L}\p{N}_])/iuy;
 const WORD = /[\p{L}\p{N}_]+/uy;
-const SYMBOL = /<=>|>>>|<=|>=|<>|!=|==|=>|->|\|\||::|<<|>>|[-+*/%=<>!~&|^(),.;:?@[\]{}]/y;
+const SYMBOL = /<=>|>>>|<=|>=|<>|!=|==|=>|->|\|\||\|>|::|<<|>>|[-+*/%=<>!~&|^(),.;:?@[\]{}]/y;
 const NOTEBOOK_COMMAND = /%fs\b[^\n;]*/iy;
 const ESCAPE =
   /\\(?:u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|([01][0-7]{2})|([\s\S]))/g;
@@ -50,6 +53,9 @@ function skipBlockComment(source: string, start: number): number {
 
 function skipTrivia(source: string, start: number): number {
   for (let at = start; ;) {
+    if (source[at] === ' ') at++;
+    const code = source.charCodeAt(at);
+    if (code > 32 && code < 127 && source[at] !== '-' && source[at] !== '/') return at;
     const space = matchAt(SPACE, source, at);
     if (space) at += space.length;
     else if (source.startsWith('/*', at)) at = skipBlockComment(source, at);
@@ -88,8 +94,10 @@ function readToken(source: string, at: number, previous: Token | undefined): Tok
     key,
     at,
     end,
+    closedBy: undefined,
   });
   const first = source[at]!;
+  if (first === ',' || first === '(' || first === ')') return token('symbol', first, at + 1, first);
   if (first === "'" || first === '"') {
     const end = endOfQuoted(source, at, true);
     return token('string', unescapeString(source.slice(at + 1, end - 1), first), end);
@@ -121,9 +129,16 @@ function readToken(source: string, at: number, previous: Token | undefined): Tok
 }
 
 export function tokenize(source: string): Token[] {
+  if (source.length > LIMITS.scriptLength)
+    throw tooComplex(`is longer than ${LIMITS.scriptLength} characters`, 0);
   const tokens: Token[] = [];
+  const open: Token[] = [];
   for (let at = skipTrivia(source, 0); at < source.length; at = skipTrivia(source, at)) {
     const token = readToken(source, at, tokens.at(-1));
+    if (tokens.length >= LIMITS.tokens)
+      throw tooComplex(`has more than ${LIMITS.tokens} words, values and symbols`, at);
+    if (token.key === '(') open.push(token);
+    if (token.key === ')' && open.length > 0) open.pop()!.closedBy = tokens.length;
     tokens.push(token);
     at = token.end;
   }

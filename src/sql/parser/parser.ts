@@ -1,17 +1,18 @@
 import { SiltError } from '../../errors.js';
+import { LIMITS, tooComplex } from '../limits.js';
 import { tokenize } from './lexer.js';
 import type { Token } from './lexer.js';
 
 /** Values for `:name` markers, or for `?` markers in order. */
 export type Parameters = Readonly<Record<string, unknown>> | readonly unknown[];
 
-const MAX_NESTING = 200;
-
 /** A cursor over a script's tokens. The grammar is the functions that take one. */
 export class Parser {
   private readonly tokens: Token[];
   private index = 0;
   private depth = 0;
+  /** How tall the tree is that has been built at the present depth. */
+  private height = 0;
   private positionalCount = 0;
 
   constructor(
@@ -38,7 +39,9 @@ export class Parser {
 
   /** Whether these keywords or symbols come next, in order. */
   sees(...keys: string[]): boolean {
-    return keys.every((key, ahead) => this.peek(ahead).key === key);
+    for (let ahead = 0; ahead < keys.length; ahead++)
+      if (this.peek(ahead).key !== keys[ahead]) return false;
+    return true;
   }
 
   accept(...keys: string[]): boolean {
@@ -85,28 +88,48 @@ export class Parser {
   }
 
   identifier(): string {
-    return this.seesIdentifier() ? this.next().text : this.fail('a name');
+    const at = this.at;
+    if (!this.accept('IDENTIFIER', '('))
+      return this.seesIdentifier() ? this.next().text : this.fail('a name');
+    const parts = this.identifierClause();
+    if (parts.length === 1) return parts[0]!;
+    throw new SiltError(
+      'IDENTIFIER_TOO_MANY_NAME_PARTS',
+      `${parts.join('.')} has several parts, but one is wanted here.`,
+      { at },
+    );
   }
 
   /** `a.b.c`, or `IDENTIFIER('a.b.c')`. */
   qualifiedName(): string[] {
-    const parts = this.accept('IDENTIFIER', '(') ? this.identifierClause() : [this.identifier()];
+    const part = (): string[] =>
+      this.accept('IDENTIFIER', '(') ? this.identifierClause() : [this.identifier()];
+    const parts = part();
     while (this.sees('.') && this.seesIdentifier(1)) {
       this.next();
-      parts.push(this.identifier());
+      this.link();
+      parts.push(...part());
     }
     return parts;
   }
 
+  private constantText(): string {
+    let text = '';
+    do {
+      text += this.accept('CONCAT')
+        ? this.nested(() => this.parenthesized(() => this.constantText())).join('')
+        : this.string();
+    } while (this.accept('||') || this.seesParameter() || this.peek().kind === 'string');
+    return text;
+  }
+
   private identifierClause(): string[] {
     const at = this.at;
-    let text = this.string();
-    while (this.accept('||')) text += this.string();
+    const text = this.constantText();
     this.expect(')');
     try {
       const inner = new Parser(text);
-      const parts = [inner.identifier()];
-      while (inner.accept('.')) parts.push(inner.identifier());
+      const parts = inner.qualifiedName();
       inner.expectEnd();
       return parts;
     } catch {
@@ -175,16 +198,25 @@ export class Parser {
 
   /** Bounds recursion, so that no input overflows the stack here or in later stages. */
   nested<T>(parse: () => T): T {
-    if (++this.depth > MAX_NESTING) {
-      throw new SiltError(
-        'STATEMENT_TOO_COMPLEX',
-        `The statement nests more than ${MAX_NESTING} levels deep.`,
-        { at: this.at },
-      );
-    }
+    if (++this.depth > LIMITS.nesting)
+      throw tooComplex(`nests more than ${LIMITS.nesting} levels deep`, this.at);
+    const siblings = this.height;
+    this.height = 0;
     const result = parse();
+    this.height = Math.max(siblings, this.height + 1);
     this.depth--;
     return result;
+  }
+
+  /** Call for each link of a chain such as `a + b + c`, which deepens the tree without recursion. */
+  link(): void {
+    if (++this.height + this.depth > LIMITS.chain)
+      throw tooComplex(`chains more than ${LIMITS.chain} operators or joins`, this.at);
+  }
+
+  /** How far ahead the parenthesis is that closes the one `ahead` tokens on. */
+  closing(ahead: number): number {
+    return (this.peek(ahead).closedBy ?? this.tokens.length) - this.index;
   }
 
   expectEnd(): void {

@@ -1,17 +1,39 @@
+import { SiltError } from '../../errors.js';
 import { selectAllFrom } from '../syntax.js';
 import type {
   CommonTableSyntax,
   ExpressionSyntax,
-  GroupBySyntax,
   QuerySyntax,
+  RelationSyntax,
   SelectSyntax,
+  SetOperationSyntax,
   ValuesSyntax,
   WindowSyntax,
 } from '../syntax.js';
 import { parseSortKey, parseWindow } from './calls.js';
 import { parseExpression } from './expressions.js';
+import { parseGroupBy } from './group-by.js';
 import type { Parser } from './parser.js';
 import { parseAliasName, parseFrom, parseTableReference, withAlias } from './relations.js';
+
+const DEFAULT_RECURSION_LEVEL = 100;
+const SET_OPERATORS = {
+  UNION: 'union',
+  INTERSECT: 'intersect',
+  EXCEPT: 'except',
+  MINUS: 'except',
+} as const;
+const CONTINUES_QUERY = new Set([
+  ...Object.keys(SET_OPERATORS),
+  ')',
+  '|>',
+  'ORDER',
+  'SORT',
+  'CLUSTER',
+  'DISTRIBUTE',
+  'LIMIT',
+  'OFFSET',
+]);
 
 /** Whether a query starts `ahead` tokens on, perhaps behind parentheses. */
 export function seesQuery(parser: Parser, ahead = 0): boolean {
@@ -20,38 +42,63 @@ export function seesQuery(parser: Parser, ahead = 0): boolean {
   const { key } = parser.peek(index);
   if (key === 'VALUES' || key === 'TABLE')
     return ![',', ')', '.'].includes(parser.peek(index + 1).key);
-  return key === 'SELECT' || key === 'WITH';
+  return key === 'SELECT' || key === 'WITH' || key === 'FROM';
 }
 
-function parseCommonTable(parser: Parser): CommonTableSyntax {
+/** Tells `((SELECT 1) UNION SELECT 2)` from `((SELECT 1) + 2)` and `((SELECT 1) a JOIN b)`. */
+export function seesParenthesizedQuery(parser: Parser): boolean {
+  let ahead = 1;
+  for (; parser.peek(ahead).key === '('; ahead++) {
+    if (!CONTINUES_QUERY.has(parser.peek(parser.closing(ahead) + 1).key)) return false;
+  }
+  return parser.sees('(') && seesQuery(parser, ahead);
+}
+
+function parseCommonTable(parser: Parser, recursive: boolean): CommonTableSyntax {
   const at = parser.at;
   const name = parser.identifier();
   const columns = parser.sees('(') && !seesQuery(parser) ? parser.identifierList() : undefined;
+  const level = parser.accept('MAX', 'RECURSION', 'LEVEL')
+    ? parser.integer()
+    : DEFAULT_RECURSION_LEVEL;
   parser.accept('AS');
   parser.expect('(');
   const query = parseQuery(parser);
   parser.expect(')');
-  return { name, columns, query, at };
+  parser.link();
+  return { name, columns, query, maxRecursionLevel: recursive ? level : undefined, at };
 }
 
 export function parseCommonTables(parser: Parser): CommonTableSyntax[] {
-  return parser.accept('WITH') ? parser.commaSeparated(parseCommonTable) : [];
+  if (!parser.accept('WITH')) return [];
+  const recursive = parser.peek(1).key !== 'AS' && parser.accept('RECURSIVE');
+  return parser.commaSeparated(() => parseCommonTable(parser, recursive));
 }
 
 export function parseQuery(parser: Parser): QuerySyntax {
   return parser.nested(() => {
     const tables = parseCommonTables(parser);
-    const body = parseOrdering(parser, parseSetOperations(parser, ['UNION', 'EXCEPT', 'MINUS']));
+    const body = parseOrdering(parser, parseSetOperations(parser));
+    if (parser.sees('|>'))
+      throw new SiltError(
+        'UNSUPPORTED_FEATURE.PIPE_SYNTAX',
+        'The |> operator is not supported. Use subqueries or WITH.',
+        { at: parser.at },
+      );
     return tables.length > 0 ? { kind: 'with', tables, body } : body;
   });
 }
 
-function parseOrdering(parser: Parser, body: QuerySyntax): QuerySyntax {
+function parseOrdering(parser: Parser, query: QuerySyntax): QuerySyntax {
   let orderBy = parser.accept('ORDER', 'BY') ? parser.commaSeparated(parseSortKey) : [];
   // One machine has one partition, so distributing changes nothing and SORT BY sorts it all.
   if (parser.accept('DISTRIBUTE', 'BY')) parser.commaSeparated(parseExpression);
-  if (parser.accept('SORT', 'BY') || parser.accept('CLUSTER', 'BY'))
+  if (orderBy.length === 0 && (parser.accept('SORT', 'BY') || parser.accept('CLUSTER', 'BY')))
     orderBy = parser.commaSeparated(parseSortKey);
+  const body =
+    query.kind === 'select'
+      ? { ...query, windows: [...query.windows, ...parseNamedWindows(parser)] }
+      : query;
   const limit =
     parser.accept('LIMIT') && !parser.accept('ALL') ? parseExpression(parser) : undefined;
   const offset = parser.accept('OFFSET') ? parseExpression(parser) : undefined;
@@ -60,26 +107,40 @@ function parseOrdering(parser: Parser, body: QuerySyntax): QuerySyntax {
     : body;
 }
 
-function parseSetOperations(parser: Parser, operators: string[]): QuerySyntax {
-  const operand = (): QuerySyntax =>
-    operators.includes('INTERSECT')
-      ? parseQueryPrimary(parser)
-      : parseSetOperations(parser, ['INTERSECT']);
-  for (let left = operand(); ;) {
-    const at = parser.at;
-    const written = parser.acceptOneOf(...operators);
-    if (!written) return left;
+/** A run of the same operator becomes one node, so that long chains stay flat. */
+function parseChain(
+  parser: Parser,
+  words: (keyof typeof SET_OPERATORS)[],
+  parseOperand: (parser: Parser) => QuerySyntax,
+): QuerySyntax {
+  const first = parseOperand(parser);
+  let chain: (SetOperationSyntax & { operands: QuerySyntax[] }) | undefined;
+  for (let at = parser.at, word; (word = parser.acceptOneOf(...words)); at = parser.at) {
+    const operator = SET_OPERATORS[word];
     const all = parser.acceptOneOf('ALL', 'DISTINCT') === 'ALL';
-    const operator =
-      written === 'UNION' ? 'union' : written === 'INTERSECT' ? 'intersect' : 'except';
-    left = { kind: 'setOperation', operator, all, left, right: operand(), at };
+    if (chain?.operator !== operator || chain.all !== all) {
+      parser.link();
+      chain = { kind: 'setOperation', operator, all, operands: [chain ?? first], at };
+    }
+    chain.operands.push(parseOperand(parser));
   }
+  return chain ?? first;
+}
+
+function parseSetOperations(parser: Parser): QuerySyntax {
+  return parseChain(parser, ['UNION', 'EXCEPT', 'MINUS'], () =>
+    parseChain(parser, ['INTERSECT'], parseQueryPrimary),
+  );
 }
 
 function parseQueryPrimary(parser: Parser): QuerySyntax {
   const at = parser.at;
   if (parser.sees('SELECT')) return parseSelect(parser);
   if (parser.accept('TABLE')) return selectAllFrom(parseTableReference(parser), at);
+  if (parser.accept('FROM')) {
+    const from = parseFrom(parser);
+    return parser.sees('SELECT') ? parseSelect(parser, from) : selectAllFrom(from, at);
+  }
   if (parser.sees('VALUES')) {
     const query = parseValues(parser);
     const relation = withAlias(parser, { kind: 'derived', query });
@@ -94,45 +155,51 @@ function parseQueryPrimary(parser: Parser): QuerySyntax {
 export function parseValues(parser: Parser): ValuesSyntax {
   const { at } = parser.next();
   const rows = parser.commaSeparated(() => {
-    const parenthesized = parser.sees('(');
     const row = parseExpression(parser);
-    return parenthesized &&
-      row.kind === 'call' &&
-      row.name === 'struct' &&
-      parser.source[row.at] === '('
-      ? row.args
-      : [row];
+    return row.kind === 'call' && row.isTuple ? row.args : [row];
   });
   return { kind: 'values', rows, at };
 }
 
-function parseSelectItem(parser: Parser): ExpressionSyntax {
-  const operand = parseExpression(parser);
+/** `[name]`, as T-SQL quotes it. */
+function parseBracketedName(parser: Parser): ExpressionSyntax {
+  const { at } = parser.next();
+  do parser.identifier();
+  while (!parser.accept(']'));
+  return { kind: 'name', parts: [parser.textFrom(at).slice(1, -1)], at };
+}
+
+export function parseSelectItem(parser: Parser): ExpressionSyntax {
+  const operand = parser.sees('[') ? parseBracketedName(parser) : parseExpression(parser);
+  const { at } = operand;
+  if (operand.kind === 'star' || parser.sees('FOR')) return operand;
+  if (parser.sees('(') || (parser.peek(1).key === '(' && parser.accept('AS')))
+    return { kind: 'multiNamed', operand, names: parser.identifierList(), at };
   const name = parseAliasName(parser);
-  return name === undefined ? operand : { kind: 'named', operand, name, at: operand.at };
+  return name === undefined ? operand : { kind: 'named', operand, name, at };
 }
 
-function parseGroupBy(parser: Parser): GroupBySyntax {
-  return { keys: parser.accept('ALL') ? 'all' : parser.commaSeparated(parseExpression) };
+function parseNamedWindows(parser: Parser): [string, WindowSyntax][] {
+  if (!parser.accept('WINDOW')) return [];
+  return parser.commaSeparated(() => {
+    const name = parser.identifier();
+    parser.expect('AS');
+    return [name, parseWindow(parser)];
+  });
 }
 
-function parseNamedWindow(parser: Parser): [string, WindowSyntax] {
-  const name = parser.identifier();
-  parser.expect('AS');
-  return [name, parseWindow(parser)];
-}
-
-function parseSelect(parser: Parser): SelectSyntax {
+/** `from` is given when the FROM clause came first. */
+function parseSelect(parser: Parser, from?: RelationSyntax): SelectSyntax {
   return {
     kind: 'select',
     at: parser.next().at,
     distinct: parser.acceptOneOf('DISTINCT', 'ALL') === 'DISTINCT',
     items: parser.commaSeparated(parseSelectItem),
-    from: parser.accept('FROM') ? parseFrom(parser) : undefined,
+    from: from ?? (parser.accept('FROM') ? parseFrom(parser) : undefined),
     where: parser.accept('WHERE') ? parseExpression(parser) : undefined,
     groupBy: parser.accept('GROUP', 'BY') ? parseGroupBy(parser) : undefined,
     having: parser.accept('HAVING') ? parseExpression(parser) : undefined,
-    windows: parser.accept('WINDOW') ? parser.commaSeparated(parseNamedWindow) : [],
+    windows: parseNamedWindows(parser),
     qualify: parser.accept('QUALIFY') ? parseExpression(parser) : undefined,
   };
 }

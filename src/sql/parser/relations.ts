@@ -11,7 +11,8 @@ import type {
 import { parseExpression, parseValue } from './expressions.js';
 import { literalSyntax } from './literals.js';
 import type { Parser } from './parser.js';
-import { parseQuery, parseValues, seesQuery } from './queries.js';
+import { parseQuery, parseValues, seesParenthesizedQuery, seesQuery } from './queries.js';
+import { parseLateralView, parsePivot, parseSample, parseUnpivot } from './reshaping.js';
 
 /** Words that start the next clause, and so are never an alias without AS. */
 const CLAUSE_WORDS = new Set(
@@ -20,9 +21,14 @@ const CLAUSE_WORDS = new Set(
   WHEN WHERE WINDOW WITH`.split(/\s+/),
 );
 
+function startsClause(parser: Parser): boolean {
+  const { key } = parser.peek();
+  const after = parser.peek(1).key;
+  return CLAUSE_WORDS.has(key) && (key === 'FROM' || (after !== ',' && after !== 'FROM'));
+}
+
 export function parseAliasName(parser: Parser): string | undefined {
-  const named =
-    parser.accept('AS') || (parser.seesIdentifier() && !CLAUSE_WORDS.has(parser.peek().key));
+  const named = parser.accept('AS') || (parser.seesIdentifier() && !startsClause(parser));
   return named ? parser.identifier() : undefined;
 }
 
@@ -86,19 +92,26 @@ function parseTableFunction(parser: Parser): TableFunctionSyntax {
   return { kind: 'tableFunction', name: text.toLowerCase(), args, options, at };
 }
 
+function parseUnaliased(parser: Parser): RelationSyntax {
+  if (parser.sees('VALUES') && seesQuery(parser))
+    return { kind: 'derived', query: parseValues(parser) };
+  if (!parser.sees('(')) {
+    const isFunction =
+      parser.seesIdentifier() && parser.peek(1).key === '(' && !parser.sees('IDENTIFIER');
+    return isFunction ? parseTableFunction(parser) : parseTableReference(parser);
+  }
+  const isQuery = seesParenthesizedQuery(parser);
+  parser.next();
+  const inner: RelationSyntax = isQuery
+    ? { kind: 'derived', query: parseQuery(parser) }
+    : parser.nested(() => parseFrom(parser));
+  parser.expect(')');
+  return inner;
+}
+
 /** One table, subquery, VALUES list or table function, with its alias. */
 export function parseRelation(parser: Parser): RelationSyntax {
-  if (parser.sees('VALUES') && seesQuery(parser))
-    return withAlias(parser, { kind: 'derived', query: parseValues(parser) });
-  if (parser.accept('(')) {
-    const inner: RelationSyntax = seesQuery(parser)
-      ? { kind: 'derived', query: parseQuery(parser) }
-      : parser.nested(() => parseFrom(parser));
-    parser.expect(')');
-    return withAlias(parser, inner);
-  }
-  const isFunction = parser.peek(1).key === '(' && !parser.sees('IDENTIFIER');
-  return withAlias(parser, isFunction ? parseTableFunction(parser) : parseTableReference(parser));
+  return parseSample(parser, withAlias(parser, parseSample(parser, parseUnaliased(parser))));
 }
 
 function parseJoinType(parser: Parser): JoinType | undefined {
@@ -112,37 +125,38 @@ function parseJoinType(parser: Parser): JoinType | undefined {
   return type === 'CROSS' ? 'inner' : (type.toLowerCase() as JoinType);
 }
 
-function parseJoins(parser: Parser, first: RelationSyntax): RelationSyntax {
-  for (let left = first; ;) {
-    const at = parser.at;
-    const natural = parser.accept('NATURAL');
-    const type = parseJoinType(parser);
-    if (!type) return natural ? parser.fail('JOIN') : left;
-    const lateral = parser.accept('LATERAL');
-    const right = parseRelation(parser);
-    const on = parser.accept('ON') ? parseExpression(parser) : undefined;
-    const using = natural
-      ? 'natural'
-      : !on && parser.accept('USING')
-        ? parser.identifierList()
-        : undefined;
-    left = { kind: 'join', type, left, right, lateral, on, using, at };
-  }
+function parseJoin(parser: Parser, left: RelationSyntax): RelationSyntax | undefined {
+  const at = parser.at;
+  const comma = parser.accept(',');
+  const natural = !comma && parser.accept('NATURAL');
+  const type = comma ? 'inner' : parseJoinType(parser);
+  if (!type) return natural ? parser.fail('JOIN') : undefined;
+  const lateral = parser.accept('LATERAL');
+  const join = { kind: 'join', type, left, lateral, right: parseRelation(parser), at } as const;
+  if (comma) return join;
+  if (natural) return { ...join, using: 'natural' };
+  if (parser.accept('USING')) return { ...join, using: parser.identifierList() };
+  return { ...join, on: parser.accept('ON') ? parseExpression(parser) : undefined };
+}
+
+/** A join, LATERAL VIEW, PIVOT or UNPIVOT that builds on `relation`, if one comes next. */
+export function parseExtension(
+  parser: Parser,
+  relation: RelationSyntax,
+): RelationSyntax | undefined {
+  return (
+    parseLateralView(parser, relation) ??
+    parsePivot(parser, relation) ??
+    parseUnpivot(parser, relation) ??
+    parseJoin(parser, relation)
+  );
 }
 
 export function parseFrom(parser: Parser): RelationSyntax {
-  let left = parseJoins(parser, parseRelation(parser));
-  while (parser.sees(',')) {
-    const { at } = parser.next();
-    const lateral = parser.accept('LATERAL');
-    left = parseJoins(parser, {
-      kind: 'join',
-      type: 'inner',
-      left,
-      right: parseRelation(parser),
-      lateral,
-      at,
-    });
+  if (parser.peek(1).key === '(' || parser.peek(2).key === '(') parser.accept('LATERAL');
+  for (let relation = parseRelation(parser); ; parser.link()) {
+    const extended = parseExtension(parser, relation);
+    if (!extended) return relation;
+    relation = extended;
   }
-  return left;
 }

@@ -1,0 +1,83 @@
+import { describe } from '../describe.js';
+import { column, isWindowCall, mapChildren, rewrite } from '../expression.js';
+import type { Attribute, Expression } from '../expression.js';
+import { identityOf } from '../identity.js';
+import { LIMITS, tooComplex } from '../limits.js';
+import { attributesRead, extend, named, passThrough } from '../plan.js';
+import type { NamedExpression, Plan } from '../plan.js';
+
+interface Definition extends NamedExpression {
+  readonly reads: readonly Attribute[];
+  /** One more than that of any definition that it reads. */
+  readonly level: number;
+}
+
+/** The aliases and window calls of one SELECT. Each is computed once, just before it is first read. */
+export class DerivedColumns {
+  private readonly pending = new Map<Attribute, Definition>();
+  private readonly windows = new Map<string, Expression>();
+
+  /** Whatever it reads must be defined first. */
+  define(item: NamedExpression): void {
+    const reads = this.pendingIn([item.expression]);
+    const level = reads.reduce(
+      (highest, each) => Math.max(highest, this.pending.get(each)!.level + 1),
+      0,
+    );
+    if (level > LIMITS.chain) throw tooComplex(`chains more than ${LIMITS.chain} aliases`);
+    this.pending.set(item.attribute, { ...item, reads, level });
+  }
+
+  /** Replaces each window call with a column. */
+  liftWindows(expression: Expression): Expression {
+    return rewrite(expression, (node) => {
+      if (!isWindowCall(node)) return undefined;
+      if (!this.windows.has(identityOf(node))) {
+        const item = named(
+          describe(node),
+          mapChildren(node, (child) => this.liftWindows(child)),
+        );
+        this.define(item);
+        this.windows.set(identityOf(node), column(item.attribute));
+      }
+      return this.windows.get(identityOf(node));
+    });
+  }
+
+  get windowColumns(): Expression[] {
+    return [...this.windows.values()];
+  }
+
+  private pendingIn(expressions: readonly Expression[]): Attribute[] {
+    return expressions.flatMap(attributesRead).filter((attribute) => this.pending.has(attribute));
+  }
+
+  /** Everything that must still be computed before `expressions` can be. */
+  private missingFor(expressions: readonly Expression[]): Definition[] {
+    const wanted = new Set(this.pendingIn(expressions));
+    for (const attribute of wanted) {
+      for (const read of this.pending.get(attribute)!.reads)
+        if (this.pending.has(read)) wanted.add(read);
+    }
+    return [...wanted].map((attribute) => this.pending.get(attribute)!);
+  }
+
+  needsWindow(expression: Expression): boolean {
+    return this.missingFor([expression]).some((each) => isWindowCall(each.expression));
+  }
+
+  /** Extends a plan with the columns that `expressions` read. */
+  supply(plan: Plan, expressions: readonly Expression[]): Plan {
+    const levels: NamedExpression[][] = [];
+    for (const { attribute, expression, level } of this.missingFor(expressions)) {
+      (levels[level] ??= []).push({ attribute, expression });
+      this.pending.delete(attribute);
+    }
+    return levels.reduce((input, items) => extend(input, items), plan);
+  }
+
+  /** A defined item for the final projection, which must not compute it a second time. */
+  selected(item: NamedExpression): NamedExpression {
+    return this.pending.has(item.attribute) ? item : passThrough(item.attribute);
+  }
+}

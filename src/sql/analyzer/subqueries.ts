@@ -1,0 +1,48 @@
+import { SiltError } from '../../errors.js';
+import { BOOLEAN, typeName } from '../../protocol/types.js';
+import { castTo, widerType } from '../coercion.js';
+import type { Expression } from '../expression.js';
+import type { ExpressionSyntax } from '../syntax.js';
+import type { AnalysisContext } from './context.js';
+import { resolveExpression } from './expressions.js';
+import { resolveQuery } from './queries.js';
+import type { Scope } from './scope.js';
+import { withTypes } from './set-operations.js';
+
+export function resolveSubquery(
+  context: AnalysisContext,
+  syntax: Extract<ExpressionSyntax, { kind: 'subquery' }>,
+  scope: Scope,
+): Expression {
+  const { use } = syntax;
+  const plan = resolveQuery(
+    { ...context, intercept: undefined, pivotFilter: undefined },
+    syntax.query,
+    scope,
+  );
+  if (use === 'exists') return { kind: 'subquery', use, type: BOOLEAN, plan, operands: [] };
+  const width = Math.max(syntax.operands.length, 1);
+  if (plan.output.length !== width) {
+    const code =
+      use === 'in'
+        ? 'DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH'
+        : 'INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN';
+    throw new SiltError(
+      code,
+      `This subquery must give ${width} column(s), not ${plan.output.length}.`,
+    );
+  }
+  if (use === 'scalar')
+    return { kind: 'subquery', use, type: plan.output[0]!.type, plan, operands: [] };
+  const operands = syntax.operands.map((operand, index) => {
+    const value = resolveExpression(context, operand, scope);
+    const { type } = plan.output[index]!;
+    const common = widerType(value.type, type);
+    if (common) return castTo(value, common);
+    throw new SiltError(
+      'DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH',
+      `IN cannot look for ${typeName(value.type)} among values of ${typeName(type)}.`,
+    );
+  });
+  return { kind: 'subquery', use, type: BOOLEAN, plan: withTypes(plan, operands), operands };
+}
