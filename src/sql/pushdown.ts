@@ -1,8 +1,9 @@
-import { attributesIn, column, conjunctsOf, someNode, substitute } from './expression.js';
+import { column, conjunctsOf, someNode, substitute } from './expression.js';
 import type { Attribute, Expression } from './expression.js';
 import { anyOf, idsOf, joinFilters, narrowed, readsOnly } from './implied-filters.js';
 import type { Connect } from './implied-filters.js';
-import { expressionsOf, inputsOf, nodesOf, subqueriesIn } from './plan.js';
+import { sizeOf } from './limits.js';
+import { attributesRead, expressionsOf, inputsOf, outerAttributes, subqueriesIn } from './plan.js';
 import type {
   CommonTable,
   Limit,
@@ -20,17 +21,15 @@ export interface FilteredScanRequest extends ScanRequest {
 
 type Demand = Omit<FilteredScanRequest, 'output' | 'limit'>;
 
+/** Stacked projections can double a filter at each step. */
+const MAX_FILTER_SIZE = 200_000;
+
 function everything(plan: Plan): Demand {
   return { needed: idsOf(plan), filters: [] };
 }
 
 function idsRead(expressions: readonly Expression[]): number[] {
-  return [
-    ...expressions,
-    ...expressions.flatMap(subqueriesIn).flatMap(nodesOf).flatMap(expressionsOf),
-  ]
-    .flatMap(attributesIn)
-    .map(({ id }) => id);
+  return expressions.flatMap(attributesRead).map(({ id }) => id);
 }
 
 function through(items: readonly NamedExpression[], filters: readonly Expression[]): Expression[] {
@@ -101,7 +100,7 @@ class Pushdown {
   private restricted(demand: Demand, plan: Plan): Demand {
     if (demand.filters.length === 0) return demand;
     const ids = idsOf(plan);
-    const modest = demand.filters;
+    const modest = demand.filters.filter((filter) => sizeOf(filter) <= MAX_FILTER_SIZE);
     if (modest.length === demand.filters.length && modest.every((filter) => readsOnly(filter, ids)))
       return demand;
     return {
@@ -129,6 +128,7 @@ class Pushdown {
           filters: [...filters, ...conjunctsOf(plan.condition)],
         });
       case 'sort':
+      case 'generate':
         return this.visit(plan.input, { needed: withOwn(), filters });
       case 'distinct':
         return this.visit(plan.input, { ...everything(plan), filters });
@@ -147,8 +147,7 @@ class Pushdown {
         });
       case 'join': {
         const needed = withOwn();
-        if (plan.lateral)
-          for (const id of idsRead(nodesOf(plan.right).flatMap(expressionsOf))) needed.add(id);
+        if (plan.lateral) for (const { id } of outerAttributes(plan.right)) needed.add(id);
         const [left, right] = joinFilters(plan, filters, this.connect);
         this.visit(plan.left, { needed, filters: left });
         return this.visit(plan.right, { needed, filters: right });

@@ -1,6 +1,9 @@
 import type { Job } from '../engine/job.js';
 import type { LegacyCalendar } from '../engine/parquet/calendar.js';
-import { allHaveGroups, legacyCalendars, namesByFieldId } from '../engine/parquet/footers.js';
+import { columnReader, needsStoredSchema } from '../engine/parquet/column-readers.js';
+import type { Layout } from '../engine/parquet/column-readers.js';
+import { legacyCalendars, storedSchemas } from '../engine/parquet/footers.js';
+import type { StoredNode } from '../engine/parquet/footers.js';
 import { SiltError } from '../errors.js';
 import type { AddFile } from '../protocol/actions.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
@@ -8,12 +11,9 @@ import { containsType } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
 
 /** Files that can be read as one. */
-export interface FileLayout {
+export interface FileLayout extends Layout {
   /** Their positions among the files asked about. */
   readonly indexes: number[];
-  readonly storedName: (field: Field) => string;
-  readonly calendar?: LegacyCalendar;
-  isUniform?: boolean;
 }
 
 type LoggedFile = Pick<AddFile, 'path' | 'size' | 'stats'>;
@@ -58,37 +58,45 @@ function mayHoldOldDates(file: LoggedFile, columns: readonly string[][]): boolea
   });
 }
 
-function namingOf(
+function layoutOf(
   table: TableDefinition,
   file: LoggedFile,
-  namesJson: string | undefined,
-): FileLayout['storedName'] {
-  if (table.columnMapping !== 'id') return (field) => table.physicalName(field);
-  if (namesJson === undefined) {
+  schema: StoredNode | undefined,
+  calendar: LegacyCalendar | undefined,
+): FileLayout {
+  const byId = table.columnMapping === 'id';
+  if (byId && schema?.children.every(({ id }) => id === null)) {
     throw new SiltError(
       'FAILED_READ_FILE.NO_HINT',
       `The data file ${file.path} has no field ids, but the table maps its columns by id.`,
     );
   }
-  const names = JSON.parse(namesJson) as Record<number, string>;
-  return (field) => {
-    const id = table.fieldId(field);
-    return id === undefined ? table.physicalName(field) : (names[id] ?? ` absent ${id} `);
+  const { mayBeWidened } = table;
+  return {
+    indexes: [],
+    schema,
+    calendar,
+    mayBeWidened,
+    storedName: (field) => table.physicalName(field),
+    fieldId: byId ? (field) => table.fieldId(field) : undefined,
   };
 }
 
-function groupsIn(fields: readonly Field[], storedName: FileLayout['storedName']): string[][] {
-  return fields.flatMap((field) => {
-    const { type } = field;
-    if (type.kind !== 'struct' && type.kind !== 'variant') return [];
-    const inner = type.kind === 'struct' ? groupsIn(type.fields, storedName) : [];
-    return [[], ...inner].map((path) => [storedName(field), ...path]);
-  });
+function wantsSchemas(
+  table: TableDefinition,
+  fields: readonly Field[],
+  files: readonly LoggedFile[],
+): boolean {
+  if (fields.length === 0) return false;
+  if (table.columnMapping === 'id' || fields.some(({ type }) => needsStoredSchema(type)))
+    return true;
+  const isLarge = files.reduce((sum, { size }) => sum + size, 0) >= files.length * LARGE_FILE_BYTES;
+  return isLarge && fields.some(({ type }) => type.kind === 'struct');
 }
 
 /**
- * Groups files by how `fields` must be read from them. Only their footers say which name has a
- * field id, which calendar was used and which structs are there, so those are read where the log leaves a doubt.
+ * Groups files by how `fields` must be read from them. Only their footers tell field ids, list
+ * layouts and calendars, so those are read where the log leaves a doubt.
  */
 export async function fileLayouts(
   job: Job,
@@ -102,29 +110,30 @@ export async function fileLayouts(
     job,
     paths.filter((_, index) => mayHoldOldDates(files[index]!, columns)),
   );
-  const names = await namesByFieldId(job, table.columnMapping === 'id' ? paths : []);
-  const layouts = new Map<string, FileLayout>();
+  const schemas = await storedSchemas(
+    job,
+    wantsSchemas(table, fields, files) ? paths : paths.filter((path) => calendars.get(path)),
+  );
+  // Schemas that differ only in what is not read, such as how a variant is shredded, share a layout.
+  const byReaders = new Map<string, FileLayout>();
+  const byFooter = new Map<StoredNode | undefined, Map<LegacyCalendar | undefined, FileLayout>>();
   paths.forEach((path, index) => {
-    const calendar = calendars.get(path);
-    const key = `${names.get(path)}${JSON.stringify(calendar)}`;
-    const layout = layouts.get(key) ?? {
-      indexes: [],
-      storedName: namingOf(table, files[index]!, names.get(path)),
-      calendar: calendar && { ...calendar, widenedDates: table.mayBeWidened },
-    };
-    layout.indexes.push(index);
-    layouts.set(key, layout);
-  });
-  for (const layout of table.mayBeWidened ? [] : layouts.values()) {
-    const { indexes, storedName } = layout;
-    const groups = groupsIn(fields, storedName);
-    const bytes = indexes.reduce((sum, index) => sum + files[index]!.size, 0);
-    if (groups.length > 0 && bytes >= indexes.length * LARGE_FILE_BYTES)
-      layout.isUniform = await allHaveGroups(
-        job,
-        indexes.map((index) => paths[index]!),
-        groups,
+    const [schema, calendar] = [schemas.get(path), calendars.get(path)];
+    const known = remembered(byFooter, schema, () => new Map());
+    const layout = remembered(known, calendar, () => {
+      const own = layoutOf(table, files[index]!, schema, calendar);
+      return remembered(
+        byReaders,
+        JSON.stringify(fields.map((field) => columnReader(field, 'value', own))),
+        () => own,
       );
-  }
-  return [...layouts.values()];
+    });
+    layout.indexes.push(index);
+  });
+  return [...byReaders.values()];
+}
+
+function remembered<K, V>(values: Map<K, V>, key: K, make: () => NoInfer<V>): V {
+  if (!values.has(key)) values.set(key, make());
+  return values.get(key)!;
 }

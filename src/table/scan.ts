@@ -73,6 +73,10 @@ export class TableScan implements ScanSource {
   async count(conditions: readonly Expression[]): Promise<number | undefined> {
     const { filter, dataFilters } = planSkipping(this.attributes, conditions);
     if (dataFilters.length > 0) return undefined;
+    if (!filter) {
+      this.transaction.recordRead(undefined);
+      return (await this.transaction.snapshot.totals(this.job)).rows;
+    }
     const counts = (await this.transaction.readFiles(this.job, filter)).map(liveRowCount);
     return counts.every((count) => count !== undefined)
       ? counts.reduce((sum, count) => sum + count, 0)

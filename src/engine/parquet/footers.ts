@@ -1,103 +1,95 @@
-import { STRING } from '../../protocol/types.js';
+import { arrayOf, STRING } from '../../protocol/types.js';
 import type { Job } from '../job.js';
 import type { LegacyCalendar } from './calendar.js';
 import { pathList } from './scan.js';
 
-const SPARK = 'org.apache.spark.';
-
-/** For each file with a footer row that passes `where`, the JSON of an object made from those rows. */
-async function footerEntries(
-  job: Job,
-  reader: string,
-  paths: readonly string[],
-  entry: string,
-  where: string,
-): Promise<Map<string, string>> {
-  if (paths.length === 0) return new Map();
-  const rows = await job.query(
-    `SELECT file_name, CAST(json_group_object(${entry}) AS VARCHAR) FROM ${reader}(${pathList([...new Set(paths)])}) WHERE ${where} GROUP BY file_name`,
-    [STRING, STRING],
-  );
-  return new Map(rows as [string, string][]);
+/** An element of a file's Parquet schema. */
+export interface StoredNode {
+  readonly name: string;
+  readonly id: number | null;
+  readonly isRepeated: boolean;
+  /** A leaf's physical type, or the annotation of a group, such as LIST or VARIANT. */
+  readonly type: string | null;
+  readonly children: readonly StoredNode[];
 }
 
-/** By path, a JSON object from each field id to that field's name. A file with no ids is left out. */
-export function namesByFieldId(job: Job, paths: readonly string[]): Promise<Map<string, string>> {
-  return footerEntries(job, 'parquet_schema', paths, 'field_id, name', 'field_id IS NOT NULL');
-}
+type Element = [
+  name: string,
+  id: number | null,
+  isRepeated: boolean,
+  type: string | null,
+  children: number | null,
+];
 
-type Calendar = Omit<LegacyCalendar, 'widenedDates'>;
-
-/** The files that Spark wrote in its legacy calendar, by path. */
-export async function legacyCalendars(
-  job: Job,
-  paths: readonly string[],
-): Promise<Map<string, Calendar>> {
-  const keys = ['version', 'legacyDateTime', 'legacyINT96', 'timeZone', 'sql.parquet.row.metadata'];
-  const footers = await footerEntries(
-    job,
-    'parquet_kv_metadata',
-    paths,
-    `substr(CAST(key AS VARCHAR), ${SPARK.length + 1}), left(CAST(value AS VARCHAR), 64)`,
-    `key IN (${keys.map((key) => `'${SPARK}${key}'`).join(', ')})`,
-  );
-  const legacy = [...footers].flatMap(([path, json]) => {
-    const footer = JSON.parse(json) as Record<string, string | undefined>;
-    // Spark left its schema in the footer long before it left its version there.
-    const version = parseFloat(footer.version ?? '2');
-    const dates = version < 3 || 'legacyDateTime' in footer;
-    const int96 = version < 3.1 || 'legacyINT96' in footer;
-    return dates || int96
-      ? [{ path, dates, int96, timeZone: footer.timeZone ?? job.options.timeZone ?? 'UTC' }]
-      : [];
-  });
-  const undecided = legacy.filter(({ dates, int96 }) => dates !== int96).map(({ path }) => path);
-  const withInt96 = await footerEntries(
-    job,
-    'parquet_schema',
-    undecided,
-    'name, 1',
-    "type = 'INT96'",
-  );
-  return new Map(
-    legacy.map(({ path, dates, int96, timeZone }) => [
-      path,
-      { dates, timestamps: withInt96.has(path) ? int96 : dates, timeZone },
-    ]),
-  );
-}
-
-/** The lower-case paths of a schema's groups, given its elements in the footer's order. */
-function groupPaths(
-  elements: readonly (readonly [name: string, children: number | null])[],
-): Set<string> {
-  const paths = new Set<string>();
-  let next = 1;
-  const visit = (parent: readonly string[], count: number): void => {
-    for (let child = 0; child < count; child++) {
-      const [name, children] = elements[next++]!;
-      const path = [...parent, name.toLowerCase()];
-      if (children) paths.add(JSON.stringify(path));
-      visit(path, children ?? 0);
-    }
+function schemaTree(elements: readonly Element[]): StoredNode {
+  let next = 0;
+  const read = (): StoredNode => {
+    const [name, id, isRepeated, type, count] = elements[next++]!;
+    return { name, id, isRepeated, type, children: Array.from({ length: count ?? 0 }, read) };
   };
-  visit([], elements[0]?.[1] ?? 0);
-  return paths;
+  return read();
 }
 
-/** Whether each file has a group of columns, such as a struct, at every one of these paths. */
-export async function allHaveGroups(
+/** Sums up each file's footer rows as JSON. Files that give the same JSON share one parsed value. */
+async function summaries<T>(
   job: Job,
-  files: readonly string[],
-  groups: readonly (readonly string[])[],
-): Promise<boolean> {
-  const schemas = await job.query(
-    `SELECT DISTINCT CAST(to_json(list(json_array(name, num_children) ORDER BY column_id)) AS VARCHAR) FROM parquet_schema(${pathList([...new Set(files)])}) GROUP BY file_name`,
-    [STRING],
+  paths: readonly string[],
+  reader: string,
+  summary: string,
+  parse: (json: unknown) => T,
+): Promise<Map<string, T>> {
+  const byPath = new Map<string, T>();
+  if (paths.length === 0) return byPath;
+  const ofFiles = `SELECT file_name, CAST(${summary} AS VARCHAR) AS summary FROM ${reader}(${pathList([...new Set(paths)])}) GROUP BY file_name`;
+  const rows = await job.query(
+    `SELECT summary, list(file_name) FROM (${ofFiles}) WHERE summary IS NOT NULL GROUP BY summary`,
+    [STRING, arrayOf(STRING)],
   );
-  const wanted = groups.map((path) => JSON.stringify(path.map((name) => name.toLowerCase())));
-  return schemas.every(([json]) => {
-    const stored = groupPaths(JSON.parse(json as string) as [string, number | null][]);
-    return wanted.every((path) => stored.has(path));
+  for (const [json, files] of rows as [string, string[]][]) {
+    const value = parse(JSON.parse(json));
+    for (const file of files) byPath.set(file, value);
+  }
+  return byPath;
+}
+
+/** The root of each file's schema, by path. */
+export function storedSchemas(
+  job: Job,
+  paths: readonly string[],
+): Promise<Map<string, StoredNode>> {
+  const element = `json_array(name, field_id, repetition_type = 'REPEATED', CASE WHEN duckdb_type = 'VARIANT' THEN 'VARIANT' ELSE coalesce(type, converted_type) END, num_children)`;
+  return summaries(
+    job,
+    paths,
+    'parquet_schema',
+    `to_json(list(${element} ORDER BY column_id))`,
+    (json) => schemaTree(json as Element[]),
+  );
+}
+
+const SPARK = 'org.apache.spark.';
+const SPARK_SCHEMA_KEY = `'${SPARK}sql.parquet.row.metadata'`;
+
+/** The calendar of each file that Spark wrote in its legacy one, by path. */
+export function legacyCalendars(
+  job: Job,
+  paths: readonly string[],
+): Promise<Map<string, LegacyCalendar | undefined>> {
+  const keys = ['version', 'legacyDateTime', 'legacyINT96', 'timeZone'].map(
+    (key) => `'${SPARK}${key}'`,
+  );
+  const entry = `[CAST(key AS VARCHAR), CASE WHEN key != ${SPARK_SCHEMA_KEY} THEN CAST(value AS VARCHAR) END]`;
+  const summary = `to_json(list(${entry}) FILTER (key IN (${keys.join(', ')}, ${SPARK_SCHEMA_KEY})))`;
+  return summaries(job, paths, 'parquet_kv_metadata', summary, (json) => {
+    const footer = new Map(
+      (json as [string, string | null][]).map(([key, value]) => [key.slice(SPARK.length), value]),
+    );
+    // Spark left its schema in the footer long before it left its version there.
+    const version = parseFloat(footer.get('version') ?? '2');
+    const datetimes = version < 3 || footer.has('legacyDateTime');
+    const int96 = version < 3.1 || footer.has('legacyINT96');
+    return datetimes || int96
+      ? { datetimes, int96, timeZone: footer.get('timeZone') ?? job.options.timeZone ?? 'UTC' }
+      : undefined;
   });
 }

@@ -1,12 +1,12 @@
-import { isInterval, STRING, typeName } from '../../protocol/types.js';
+import { INT, isInterval, STRING, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import type { Attribute } from '../../sql/expression.js';
 import type { Plan } from '../../sql/plan.js';
 import { castSql } from '../emit/casts.js';
 import { columnName, quoteString, raise, sqlType, stringList } from '../emit/quote.js';
 import { once } from '../emit/variables.js';
-import { rebasedSql } from './calendar.js';
-import type { LegacyCalendar } from './calendar.js';
+import { columnReader, schemaEntry } from './column-readers.js';
+import type { Layout } from './column-readers.js';
 
 /** An attribute with the field that it reads. A field that a file lacks reads as NULL. */
 export interface StoredColumn {
@@ -20,15 +20,9 @@ export interface PerFileColumn {
   readonly values: readonly (string | null)[];
 }
 
-export interface ParquetScan {
+export interface ParquetScan extends Layout {
   readonly paths: readonly string[];
   readonly columns: readonly StoredColumn[];
-  /** A field's name in the files, at any depth. */
-  readonly storedName?: (field: Field) => string;
-  /** Set if the files' old dates must be converted. */
-  readonly calendar?: LegacyCalendar;
-  /** Whether every file is known to hold every struct and variant, with the members' own types. */
-  readonly isUniform?: boolean;
   readonly perFile?: readonly PerFileColumn[];
   /** An INT: the position of the row's file in `paths`. */
   readonly fileIndex?: Attribute;
@@ -55,48 +49,16 @@ export function parseLoggedValue(text: string, type: DataType): string {
   return `coalesce(TRY_CAST(ltrim(${text}, '+') AS ${sqlType(type)}), ${invalid})`;
 }
 
-function schemaEntry(
-  key: string,
-  name: string,
-  type: DataType,
-  storedName: (field: Field) => string,
-): string {
-  const child = (childKey: string, childName: string, childType: DataType): string =>
-    schemaEntry(childKey, childName, childType, storedName);
-  let children: string[] = [];
-  if (type.kind === 'struct')
-    children = type.fields.map((member) => child(storedName(member), member.name, member.type));
-  if (type.kind === 'array') children = [child('list', 'element', type.element)];
-  if (type.kind === 'map')
-    children = [child('key', 'key', type.key), child('value', 'value', type.value)];
-  const nested = children.length > 0 ? `MAP {${children.join(', ')}}` : 'NULL';
-  return `${quoteString(key)}: {name: ${quoteString(name)}, type: ${quoteString(sqlType(type))}, default_value: NULL${children.length > 0 ? `, children: ${nested}` : ''}}`;
-}
-
 export function parquetScan(scan: ParquetScan): Plan {
-  const {
-    paths,
-    columns,
-    storedName = ({ name }) => name,
-    calendar,
-    isUniform = false,
-    perFile = [],
-    fileIndex,
-    rowIndex,
-  } = scan;
-  const entries = columns.map(({ attribute, field }) =>
-    schemaEntry(storedName(field), columnName(attribute), field.type, storedName),
+  const { paths, columns, perFile = [], fileIndex, rowIndex } = scan;
+  const readers = columns.map(({ attribute, field }) =>
+    columnReader(field, columnName(attribute), scan),
   );
   // An explicit schema also keeps a user's column from shadowing the virtual ones.
-  const schema = `MAP {${entries.join(', ') || schemaEntry(' absent ', 'nothing', { kind: 'integer' }, storedName)}}`;
-  const selected = columns.map(({ attribute, field }) => {
-    const name = columnName(attribute);
-    // The engine reads only the members that are used, but fails or casts them wrongly where
-    // files differ. It does not see through TRY, and then reads the whole value.
-    const hasMembers = field.type.kind === 'struct' || field.type.kind === 'variant';
-    const value = hasMembers && !isUniform ? `TRY(${name})` : name;
-    return `${calendar ? rebasedSql(value, field.type, calendar) : value} AS ${name}`;
-  });
+  const schema = `MAP {${readers.map(({ entry }) => entry).join(', ') || schemaEntry(' absent ', 'nothing', { type: INT })}}`;
+  const selected = columns.map(
+    ({ attribute }, index) => `${readers[index]!.value} AS ${columnName(attribute)}`,
+  );
   const joined: string[] = [];
   for (const { attribute, values } of perFile) {
     const name = columnName(attribute);

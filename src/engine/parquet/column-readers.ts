@@ -1,0 +1,214 @@
+import { SiltError } from '../../errors.js';
+import {
+  arrayOf,
+  BINARY,
+  containsType,
+  fieldsOf,
+  mapOf,
+  sameName,
+  STRING,
+  structOf,
+} from '../../protocol/types.js';
+import type { ArrayType, DataType, Field, MapType, StructType } from '../../protocol/types.js';
+import { nativeCast, quoteIdentifier, quoteString, sqlType } from '../emit/quote.js';
+import { rebasedDate, rebasedTimestamp } from './calendar.js';
+import type { LegacyCalendar } from './calendar.js';
+import type { StoredNode } from './footers.js';
+
+/** How some files store a table's fields. */
+export interface Layout {
+  /** A field's name in the files, at any depth. */
+  readonly storedName?: (field: Field) => string;
+  /** Where it gives an id, that finds the field in place of its name. It needs `schema`. */
+  readonly fieldId?: (field: Field) => number | undefined;
+  /** The files' own schema. Fields for which `needsStoredSchema` holds are misread without it. */
+  readonly schema?: StoredNode;
+  /** Set if old dates must be converted. It needs `schema`. */
+  readonly calendar?: LegacyCalendar;
+  /** Whether the files may hold a field in a narrower type. */
+  readonly mayBeWidened?: boolean;
+}
+
+/** How to have the engine read one value. */
+interface Reader {
+  /** The type that the engine gives. */
+  readonly type: DataType;
+  /** Entries of the `schema` option for its parts. Without them the engine casts the stored value. */
+  readonly entries?: readonly string[];
+  /** Turns what the engine gives into the table's value. */
+  readonly convert?: (value: string) => string;
+  /** Whether the files are known to hold it, and each struct and variant inside it. */
+  readonly isWhole?: boolean;
+}
+
+const VARIANT_PARTS = structOf(fieldsOf({ metadata: BINARY, value: BINARY }));
+
+const holdsStruct = (type: DataType): boolean =>
+  containsType(type, ({ kind }) => kind === 'struct');
+
+/** The engine finds a list's elements by a name that differs between writers, and variants by a mark that many omit. */
+export function needsStoredSchema(type: DataType): boolean {
+  return containsType(
+    type,
+    (part) =>
+      part.kind === 'variant' ||
+      ((part.kind === 'array' || part.kind === 'map') && holdsStruct(part)),
+  );
+}
+
+export function schemaEntry(key: string, name: string, { type, entries }: Reader): string {
+  const children = entries?.length ? `, children: MAP {${entries.join(', ')}}` : '';
+  return `${quoteString(key)}: {name: ${quoteString(name)}, type: ${quoteString(sqlType(type))}, default_value: NULL${children}}`;
+}
+
+const converted = ({ convert }: Reader, value: string): string => convert?.(value) ?? value;
+
+class Readers {
+  /** Names lambda parameters by depth, so that equal layouts give equal SQL. */
+  private depth = 0;
+
+  constructor(private readonly layout: Layout) {}
+
+  /** A field's name in a stored group, with its node if the group is known and has it. */
+  find(field: Field, group: StoredNode | undefined): { key: string; node?: StoredNode } {
+    const id = this.layout.fieldId?.(field);
+    const name = this.layout.storedName?.(field) ?? field.name;
+    const node = group?.children.find((child) =>
+      id === undefined ? sameName(child.name, name) : child.id === id,
+    );
+    return { key: node?.name ?? (id === undefined ? name : ` absent ${id} `), node };
+  }
+
+  read(type: DataType, node: StoredNode | undefined): Reader {
+    if (type.kind === 'struct') return this.struct(type, node);
+    if (!node) return { type, isWhole: type.kind !== 'variant' };
+    if (type.kind === 'variant') return variantReader(type, node);
+    if (type.kind !== 'array' && type.kind !== 'map')
+      return { type, isWhole: true, convert: this.rebasing(type, node) };
+    const item = `item${this.depth++}`;
+    const reader = type.kind === 'array' ? this.list(type, node, item) : this.map(type, node, item);
+    this.depth--;
+    return { ...reader, isWhole: true };
+  }
+
+  private struct(type: StructType, group: StoredNode | undefined): Reader {
+    const members = type.fields.map((field) => {
+      const { key, node } = this.find(field, group);
+      return { field, key, reader: this.read(field.type, node) };
+    });
+    const convert = (value: string): string =>
+      `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${members.map(({ field, reader }, index) => `${quoteIdentifier(field.name)} := ${converted(reader, `struct_extract_at(${value}, ${index + 1})`)}`).join(', ')}) END`;
+    return {
+      type: structOf(members.map(({ field, reader }) => ({ ...field, type: reader.type }))),
+      entries: members.map(({ field, key, reader }) => schemaEntry(key, field.name, reader)),
+      convert: members.some(({ reader }) => reader.convert) ? convert : undefined,
+      isWhole: group !== undefined && members.every(({ reader }) => reader.isWhole),
+    };
+  }
+
+  private list(type: ArrayType, node: StoredNode, item: string): Reader {
+    const repeated = node.type === 'LIST' ? node.children[0]! : node;
+    const [only, ...more] = repeated.children;
+    const isOneOfOne = only !== undefined && more.length === 0 && repeated.type !== 'LIST';
+    // In legacy lists the repeated node is the element itself, and these names tell the two apart.
+    const wrapsElement =
+      isOneOfOne &&
+      repeated !== node &&
+      repeated.name !== 'array' &&
+      repeated.name !== `${node.name}_tuple`;
+    const element =
+      isOneOfOne && !wrapsElement && type.element.kind === 'struct'
+        ? this.unwrappedStruct(type.element, repeated)
+        : this.read(type.element, isOneOfOne ? only : repeated);
+    return {
+      type: arrayOf(element.type),
+      entries: holdsStruct(element.type)
+        ? [schemaEntry(repeated.name, 'element', element)]
+        : undefined,
+      convert:
+        element.convert &&
+        ((value) => `list_transform(${value}, lambda ${item}: ${converted(element, item)})`),
+    };
+  }
+
+  /** The engine takes a repeated struct of one member for that member. */
+  private unwrappedStruct({ fields }: StructType, group: StoredNode): Reader {
+    const stored = fields.find((field) => this.find(field, group).node);
+    const reader = stored ? this.read(stored.type, group.children[0]) : { type: STRING };
+    const member = (field: Field, value: string): string =>
+      `${quoteIdentifier(field.name)} := ${field === stored ? converted(reader, value) : nativeCast('NULL', field.type)}`;
+    return {
+      ...reader,
+      convert: (value) => `struct_pack(${fields.map((field) => member(field, value)).join(', ')})`,
+    };
+  }
+
+  private map(type: MapType, node: StoredNode, item: string): Reader {
+    const [keys, values] = node.children[0]?.children ?? [];
+    const [key, value] = [this.read(type.key, keys), this.read(type.value, values)];
+    const entry = `{'key': ${converted(key, `${item}.key`)}, 'value': ${converted(value, `${item}.value`)}}`;
+    const read = mapOf(key.type, value.type);
+    return {
+      type: read,
+      entries: holdsStruct(read)
+        ? [
+            schemaEntry(keys?.name ?? 'key', 'key', key),
+            schemaEntry(values?.name ?? 'value', 'value', value),
+          ]
+        : undefined,
+      convert:
+        (key.convert ?? value.convert) &&
+        ((map) =>
+          `map_from_entries(list_transform(map_entries(${map}), lambda ${item}: ${entry}))`),
+    };
+  }
+
+  private rebasing({ kind }: DataType, node: StoredNode): Reader['convert'] {
+    const { calendar } = this.layout;
+    if (!calendar?.[node.type === 'INT96' ? 'int96' : 'datetimes']) return undefined;
+    if (kind === 'date') return rebasedDate;
+    if (kind === 'timestamp') return (value) => rebasedTimestamp(value, calendar.timeZone);
+    const wasDate = kind === 'timestamp_ntz' && node.type === 'INT32';
+    return wasDate
+      ? (value) => `CAST(${rebasedDate(`CAST(${value} AS DATE)`)} AS TIMESTAMP)`
+      : undefined;
+  }
+}
+
+function variantReader(type: DataType, node: StoredNode): Reader {
+  if (node.type === 'VARIANT') return { type, isWhole: true };
+  if (node.children.some(({ name }) => name === 'typed_value')) {
+    throw new SiltError(
+      'DELTA_UNSUPPORTED_DATA_TYPES',
+      `A data file holds ${node.name} as a shredded variant without Parquet's VARIANT annotation, which Silt cannot read. Rewrite it with REORG TABLE ... APPLY (UNSHRED VARIANT) in the engine that wrote it.`,
+    );
+  }
+  return {
+    type: VARIANT_PARTS,
+    entries: VARIANT_PARTS.fields.map(({ name, type: part }) =>
+      schemaEntry(name, name, { type: part }),
+    ),
+    convert: (value) =>
+      `variant_bytes_to_variant(struct_extract_at(${value}, 1) || struct_extract_at(${value}, 2))`,
+    isWhole: true,
+  };
+}
+
+/** A field's entry in the `schema` option under this name, and the SQL for its value. */
+export function columnReader(
+  field: Field,
+  name: string,
+  layout: Layout,
+): { entry: string; value: string } {
+  const readers = new Readers(layout);
+  const { key, node } = readers.find(field, layout.schema);
+  const reader = readers.read(field.type, node);
+  // The engine reads only the members that a query uses, but then fails on a file that lacks their
+  // parent, and skips the cast from a narrower type. It does not see through TRY.
+  const hasMembers = field.type.kind === 'struct' || field.type.kind === 'variant';
+  const mustReadWhole = hasMembers && (!reader.isWhole || layout.mayBeWidened);
+  return {
+    entry: schemaEntry(key, name, reader),
+    value: converted(reader, mustReadWhole ? `TRY(${name})` : name),
+  };
+}
