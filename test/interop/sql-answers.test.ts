@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { ask, onSilt, onSpark } from '../sql/support/ask.js';
 import { familyNames, makeCase } from '../sql/support/cases.js';
-import { report, verdict } from '../sql/support/judge.js';
+import { differences, report, verdict } from '../sql/support/judge.js';
+import { randomExpressions } from '../sql/support/random-expressions.js';
 import { replay } from '../sql/support/recordings.js';
 import { spark, sparkAnswers } from './support/peers.js';
 
@@ -39,4 +40,9 @@ test("no example in Spark's function reference gets a wrong answer", async () =>
   const cases = (await documentedExamples()).map((statement) => makeCase(statement, { marks: ['unnamed', 'approximate'] }));
   expect(cases.length).toBeGreaterThan(500);
   expect(await wrongAnswers('documented examples', cases)).toEqual([]);
+});
+
+test("seeded random expressions get Spark's answers", async () => {
+  const cases = randomExpressions(Number(process.env.SILT_SEED ?? 1), 600).map((text) => makeCase(text, { marks: ['unnamed'] }));
+  expect(differences(cases, await ask(onSpark, cases), await ask(onSilt, cases))).toEqual([]);
 });

@@ -75,18 +75,14 @@ function holdsStringsAlike(left: DataType, right: DataType): boolean {
 }
 
 /** The type in which elements or keys are matched. Unlike `=`, it never parses a string. */
-export function matchingType(
-  { name }: CallSite,
+export function matchingType(site: CallSite,
   left: DataType,
   right: DataType,
   subclass: Uppercase<string> = 'ARRAY_FUNCTION_DIFF_TYPES',
 ): DataType {
   const type = holdsStringsAlike(left, right) ? widerType(left, right) : undefined;
   if (type) return type;
-  throw mismatch(
-    subclass,
-    `${name} cannot match ${typeName(left)} with ${typeName(right)}. Cast them to one type.`,
-  );
+  throw cannotMatch(site, left, right, subclass);
 }
 
 /** A lambda built in code, through which a form can call another function. */
@@ -99,4 +95,20 @@ export function lambdaOf(type: DataType, build: (value: Expression) => Expressio
 /** For a function whose column's name shows only its first `count` arguments. */
 export function namedByFirst(count: number, definition: FunctionDefinition): FunctionDefinition {
   return labelled(definition, (args, name) => `${name}(${args.slice(0, count).join(', ')})`);
+}
+
+/** Like `matchingType`, for the functions in which Spark makes up no wider decimal. */
+export function tightMatchingType(site: CallSite, left: DataType, right: DataType, subclass: Uppercase<string> = 'ARRAY_FUNCTION_DIFF_TYPES'): DataType {
+  const type = matchingType(site, left, right, subclass);
+  const decimals = [left, right].filter(({ kind }) => kind === 'decimal');
+  if (decimals.every((each) => sameType(each, type))) return type;
+  throw cannotMatch(site, left, right, subclass);
+}
+
+function cannotMatch({ name }: CallSite, left: DataType, right: DataType, subclass: Uppercase<string>): SiltError {
+  return mismatch(subclass, `${name} cannot match ${typeName(left)} with ${typeName(right)}. Cast them to one type.`);
+}
+
+export function checkTyped({ name, args }: CallSite): void {
+  if (args.some(({ type }) => type.kind === 'void')) throw mismatch('NULL_TYPE', `${name} cannot take an untyped NULL. Cast it.`);
 }

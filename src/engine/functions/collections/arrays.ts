@@ -16,22 +16,29 @@ interface Operands {
   readonly type: ArrayType;
 }
 
-function arrayAndElement(site: CallSite, index = 1): Operands {
+function arrayAndElement(site: CallSite, index = 1, match = tightMatchingType): Operands {
+  if (site.args[0]!.type.kind === 'void') throw wrongType(site, 0, 'an array');
   const array = arrayArgument(site);
   const value = site.args[index]!;
-  const type = arrayOf(matchingType(site, array.type.element, value.type));
+  const type = arrayOf(match(site, array.type.element, value.type));
   return { args: [castTo(array, type), castTo(value, type.element)], type };
 }
 
 /** An array and a value to look for in it. */
 function search(text: string, result: DataType | 'same', form: Form): FunctionDefinition {
   return counted(text, (site) => {
-    if (result !== 'same' && site.args.some(({ type }) => type.kind === 'void'))
-      throw mismatch('NULL_TYPE', `${site.name} cannot take an untyped NULL. Cast it.`);
     const { args, type } = arrayAndElement(site);
     checkOrderable(site.name, type);
     return { args, type: result === 'same' ? type : result, form: strict(form) };
   });
+}
+
+function bindContains(site: CallSite): Binding {
+  checkTyped(site);
+  const { args, type } = arrayAndElement(site, 1, matchingType);
+  checkOrderable(site.name, type);
+  const form: Form = ([list, value]) => `CASE WHEN list_contains(${list}, ${value}) THEN true WHEN NOT ${hasNull(list!)} THEN false END`;
+  return { args, type: BOOLEAN, form: strict(form) };
 }
 
 function twoArrays(text: string, result: DataType | 'same', form: Form): FunctionDefinition {
@@ -125,11 +132,12 @@ function bindSlice(site: CallSite): Binding {
 
 function bindJoin(site: CallSite): Binding {
   const array = castTo(arrayArgument(site), arrayOf(STRING));
-  const form: Form = ([list, delimiter, replacement]) =>
-    joinList(
-      replacement ? mapList(list!, (item) => `coalesce(${item}, ${replacement})`) : list!,
-      delimiter,
-    );
+  const form: Form = ([list, delimiter, replacement]) => {
+ const parts = replacement ? mapList(list!, (item) => `coalesce(${item}, ${replacement})`) : list!;
+ if (site.args[1]!.kind === 'literal' && site.args[1]!.type.kind === 'string') return joinList(parts, delimiter);
+ // The engine's own join wants a constant delimiter.
+ return `substr(${joinList(mapList(parts, (item) => `${delimiter} || ${item}`))}, length(${delimiter}) + 1)`;
+};
   return {
     args: [array, ...site.args.slice(1).map((_, index) => argumentAs(site, index + 1, STRING))],
     type: STRING,
@@ -138,12 +146,7 @@ function bindJoin(site: CallSite): Binding {
 }
 
 export const ARRAYS: readonly FunctionDefinition[] = [
-  search(
-    'array_contains(array, value)',
-    BOOLEAN,
-    ([list, value]) =>
-      `CASE WHEN list_contains(${list}, ${value}) THEN true WHEN NOT ${hasNull(list!)} THEN false END`,
-  ),
+  counted('array_contains(array, value)', bindContains),
   search(
     'array_position(array, value)',
     LONG,

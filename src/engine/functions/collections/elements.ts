@@ -46,9 +46,7 @@ function bindOffset(site: CallSite, checked: boolean): Binding {
 function bindElementAt(site: CallSite, checked: boolean): Binding {
   const collection = site.args[0]!;
   if (collection.type.kind === 'map') {
-    const key = matchingType(
-      site,
-      collection.type.key,
+    const key = tightMatchingType(site, collection.type.key,
       site.args[1]!.type,
       'MAP_FUNCTION_DIFF_TYPES',
     );
@@ -59,7 +57,7 @@ function bindElementAt(site: CallSite, checked: boolean): Binding {
   }
   if (collection.type.kind !== 'array') throw wrongType(site, 0, 'an array or a map');
   const type = collection.type.element;
-  if (!['byte', 'short', 'integer', 'void'].includes(site.args[1]!.type.kind))
+  if (!['byte', 'short', 'integer'].includes(site.args[1]!.type.kind))
     throw wrongType(site, 1, 'an int');
   const form: Form = ([list, index]) =>
     `CASE WHEN ${index} = 0 AND ${list} IS NOT NULL THEN ${fail('INVALID_INDEX_OF_ZERO', `The index in ${site.name} counts from 1 or from -1, so it cannot be 0.`, type)}

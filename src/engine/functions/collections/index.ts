@@ -14,5 +14,5 @@ export const COLLECTION_FAMILIES: Readonly<Record<string, readonly FunctionDefin
   Maps: MAPS,
   'Higher-order': HIGHER_ORDER,
   JSON: JSON_FUNCTIONS,
-  Variant: VARIANTS,
+  CSV, Variant: VARIANTS,
 };

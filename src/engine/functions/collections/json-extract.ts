@@ -9,7 +9,7 @@ import { jsonAsText, jsonDocument, jsonParts, withJavaNumbers } from './json-tex
 import type { Leniency } from './json-text.js';
 import { fail, filterList, ifPresent, matches, member, replaceMatches } from './sql.js';
 
-export const PATH_LENIENCY: Leniency = { looseStrings: true, nonNumbers: false };
+export const PATH_LENIENCY: Leniency = { looseQuotes: ['"', "'"], nonNumbers: false };
 
 const VALID_PATH = /^\$(?:\.[^.[]+|\['[^'?]+'\]|\[(?:\d{1,9}|\*)\])*$/;
 

@@ -44,15 +44,18 @@ const NON_NUMBERS = `'NaN', 'Infinity', '-Infinity', '+Infinity', '+INF', '-INF'
 function readLeaf(json: string, type: DataType, reader: Reader): string {
   const content = `CASE WHEN starts_with(${json}, '"') THEN json_extract_string(${json}, '$') END`;
   const integer = `CASE WHEN ${matches(json, INTEGER_TEXT)} THEN ${json} END`;
-  const number = `CASE WHEN ${matches(json, NUMBER_START)} THEN ${json} END`;
+  const number = `CASE WHEN ${matches(json, NUMBER_START)} THEN coalesce(nullif(${json}, '-0'), '0') END`;
   if (isIntegral(type)) return `TRY_CAST(${integer} AS ${sqlType(type)})`;
   if (isFloating(type))
     return `TRY_CAST(CASE WHEN trim(${json}, '"') IN (${NON_NUMBERS}) THEN trim(${json}, '"+') ELSE ${number} END AS ${sqlType(type)})`;
   if (isDatetime(type)) {
     const parsed = once(content, (text) => reader.convertTime(text, type));
-    return type.kind === 'timestamp'
-      ? `coalesce(${parsed}, ${reader.cast(`TRY_CAST(${integer} AS BIGINT)`, LONG, type, 'try')})`
-      : parsed;
+    if (type.kind === 'timestamp_ntz') return parsed;
+ // Spark also takes a count of seconds, and a string with a count of days.
+ const counted = type.kind === 'timestamp'
+  ? reader.cast(`TRY_CAST(${integer} AS BIGINT)`, LONG, type, 'try')
+  : `DATE '1970-01-01' + CAST(nullif(regexp_extract(${json}, '^"([+-]?\\d{1,9})"$', 1), '') AS INTEGER)`;
+ return `coalesce(${parsed}, ${counted})`;
   }
   switch (type.kind) {
     case 'boolean':
@@ -66,7 +69,7 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
     case 'variant':
       return parseVariant(json);
     case 'string':
-      return jsonAsText(json, (other) => withJavaNumbers(other, reader));
+      return jsonAsText(json, (other) => `CASE WHEN ${other} IN (${NON_NUMBERS}) THEN '"' || ${other} || '"' ELSE ${withJavaNumbers(other, reader)} END`);
     default:
       return nativeCast('NULL', type);
   }
@@ -129,7 +132,7 @@ function readValue(sql: string, type: DataType, reader: Reader): string {
 
 /** A blank text is NULL, a broken one a struct of NULLs, and one object may stand for an array of them. */
 function readDocument(text: string, type: DataType, reader: Reader): string {
-  const document = `ltrim(${jsonDocument(text, { looseStrings: true, nonNumbers: true })}, ' \t\r\n')`;
+  const document = `ltrim(${jsonDocument(text, { looseQuotes: ["'"], nonNumbers: true })}, ' \t\r\n')`;
   const takesOneObject = type.kind === 'array' && type.element.kind === 'struct';
   const root = takesOneObject
     ? once(
@@ -189,5 +192,5 @@ export function bindFromJson(site: CallSite): Binding {
       : undefined;
   const form: Form = ([sql], context) =>
     once(sql!, (text) => readDocument(text, type, { ...textContext(context, type), malformed }));
-  return { args: [argumentAs(site, 0, STRING), ...timeReaders(site, type, options)], type, form };
+  return { label: ([text]) => (type.kind === 'map' ? 'entries' : `from_json(${text})`), args: [argumentAs(site, 0, STRING), ...timeReaders(site, type, options)], type, form };
 }

@@ -15,8 +15,8 @@ export const INTEGER_TEXT = /^-?\d+$/;
 export const NUMBER_START = /^-?\d/;
 
 export interface Leniency {
-  /** Single quotes, and control characters inside strings. */
-  readonly looseStrings: boolean;
+  /** The quotes whose strings may hold anything, control characters included. */
+ readonly looseQuotes: readonly ('"' | "'")[];
   readonly nonNumbers: boolean;
 }
 
@@ -29,13 +29,13 @@ export function rewriteTokens(json: string, change: (token: string) => string): 
   return joinList(mapList(allMatches(json, VALUE_TOKENS), change));
 }
 
-function requoted(token: string): string {
+function requoted(token: string, { looseQuotes }: Leniency): string {
   const content = replaceMatches(`${token}[2:-2]`, /(\\\\)|\\(["'])/, '\\1\\2');
-  return `CASE WHEN length(${token}) > 1 AND ${token}[1] IN ('"', '''') THEN replace(${jsonString(content)}, '\\\\', '\\') ELSE ${token} END`;
+  return `CASE WHEN length(${token}) > 1 AND ${token}[1] IN (${looseQuotes.map(quoteString).join(', ')}) THEN replace(${jsonString(content)}, '\\\\', '\\') ELSE ${token} END`;
 }
 
 /** Jackson stops after the first value, whatever follows it. */
-function firstValue(text: string, { looseStrings }: Leniency): string {
+function firstValue(text: string, leniency: Leniency): string {
   return once(
     allMatches(replaceMatches(text, /^\s+|^\s*([\w.+-]+)\s[\s\S]*/, '\\1'), STRUCTURE_TOKENS),
     (tokens) => {
@@ -48,7 +48,7 @@ function firstValue(text: string, { looseStrings }: Leniency): string {
       // The state is the depth while the value is open, and then minus the position where it closed.
       const end = `list_reduce(list_prepend(0, ${steps}), lambda ${depth}, ${step}, ${position}: CASE WHEN ${depth} < 0 THEN ${depth} WHEN ${depth} + ${step} <= 0 THEN 1 - ${position} ELSE ${depth} + ${step} END)`;
       const kept = `list_slice(${tokens}, 1, greatest(-${end}, 0))`;
-      return joinList(looseStrings ? mapList(kept, requoted) : kept);
+      return joinList(leniency.looseQuotes.length > 0 ? mapList(kept, (token) => requoted(token, leniency)) : kept);
     },
   );
 }
@@ -79,9 +79,9 @@ export function withJavaNumbers(json: string, context: ValueContext): string {
   const rewritten = rewriteTokens(
     json,
     (token) =>
-      `CASE WHEN ${matches(token, /^-?\d+[.eE]/)} THEN ${asDouble(token)} ELSE ${token} END`,
+      `CASE WHEN ${matches(token, /^-?\d+[.eE]/)} THEN ${asDouble(token)} WHEN ${token} = '-0' THEN '0' ELSE ${token} END`,
   );
-  return `CASE WHEN ${matches(json, /\d[eE][\d+-]|\d{8}\.|0\.000|\.\d+0\b|\.\d{8}/)} THEN ${rewritten} ELSE ${json} END`;
+  return `CASE WHEN ${matches(json, /\d[eE][\d+-]|\d{8}\.|0\.000|\.\d+0\b|\.\d{8}|-0\b/)} THEN ${rewritten} ELSE ${json} END`;
 }
 
 /** A JSON string's content, or any other value's JSON. */

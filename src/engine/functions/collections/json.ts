@@ -29,7 +29,7 @@ function bindSchemaOfJson(site: CallSite): Binding {
 
 export const JSON_FUNCTIONS: readonly FunctionDefinition[] = [
   counted('get_json_object(json, path)', bindGetJsonObject),
-  namedByFirst(1, counted('from_json(json, schema[, options])', bindFromJson)),
+  counted('from_json(json, schema[, options])', bindFromJson),
   namedByFirst(1, counted('to_json(value[, options])', bindToJson)),
   scalar('json_array_length(json)', [STRING], INT, ([text]) =>
     ofDocument(text!, /^\s*\[/, (json) => `CAST(json_array_length(${json}) AS INTEGER)`),

@@ -95,8 +95,7 @@ function bindFromEntries(site: CallSite): Binding {
 }
 
 function bindContainsKey(site: CallSite): Binding {
-  if (site.args.some(({ type }) => type.kind === 'void'))
-    throw mismatch('NULL_TYPE', 'map_contains_key cannot take an untyped NULL. Cast it.');
+  checkTyped(site);
   const map = mapArgument(site);
   const key = matchingType(site, map.type.key, site.args[1]!.type, 'MAP_FUNCTION_DIFF_TYPES');
   return {

@@ -69,7 +69,9 @@ function datetimes(type: DataType, byMonths: boolean): Form {
           ? `make_timestamptz(${at})`
           : nativeCast(`make_timestamp(${at})`, type),
       );
-      return checked([from, to, stride], arrayOf(type), values);
+      const result = checked([from, to, stride], arrayOf(type), values);
+ if (type.kind !== 'date') return result;
+ return `CASE WHEN ${stride} % ${MICROS_PER_DAY} = 0 THEN ${result} ELSE ${fail(UNSUPPORTED, 'A sequence of dates needs a step of whole days.', arrayOf(type))} END`;
     });
   };
 }

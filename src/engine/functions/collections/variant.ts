@@ -57,7 +57,7 @@ function tryParse(text: string): string {
       (json) => `strlen(${json}) - strlen(replace(${json}, ':', ''))`,
     );
   // The engine drops a repeated key, and a colon with it. Spark refuses one.
-  return once(jsonDocument(text, { looseStrings: false, nonNumbers: false }), (json) =>
+  return once(jsonDocument(text, { looseQuotes: [], nonNumbers: false }), (json) =>
     once(
       parseVariant(json),
       (variant) =>
