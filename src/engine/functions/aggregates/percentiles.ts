@@ -12,7 +12,7 @@ import { mismatch } from '../collections/arguments.js';
 import { sortList } from '../collections/ordering.js';
 import { ifPresent } from '../collections/sql.js';
 import { unsupported } from '../define.js';
-import { aggregate, orderedAggregate, quantityArgument } from './define.js';
+import { aggregate, quantityArgument } from './define.js';
 
 function checkFraction(site: CallSite, fraction: Expression): void {
   if (fraction.kind === 'cast') checkFraction(site, fraction.operand);
@@ -90,7 +90,7 @@ function numberArgument(site: CallSite): Expression {
 }
 
 function inverseDistribution(method: 'cont' | 'disc'): FunctionDefinition {
-  return orderedAggregate(`percentile_${method}(percentage)`, (site) => {
+  return aggregate(`percentile_${method}(percentage)`, (site) => {
     const [key, ...others] = site.modifiers.withinGroup ?? [];
     if (!key)
       throw new SiltError(

@@ -1,14 +1,15 @@
 import { SiltError } from '../../../errors.js';
 import { arrayOf, containsType, isNested, LONG, STRING } from '../../../protocol/types.js';
-import { describe, identityOf } from '../../../sql/describe.js';
+import { describe } from '../../../sql/describe.js';
 import type { SortKey } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
+import { identityOf } from '../../../sql/identity.js';
 import { quoteString } from '../../emit/quote.js';
 import { mapList } from '../../emit/variables.js';
 import { literalArgument, mismatch } from '../collections/arguments.js';
 import { orderingKey } from '../collections/ordering.js';
 import { argumentAs, checkOrderable, unsupported, wrongType } from '../define.js';
-import { aggregate, orderedAggregate } from './define.js';
+import { aggregate } from './define.js';
 
 function extreme(name: 'min' | 'max'): FunctionDefinition {
   return aggregate(`${name}(expr)`, (site) => {
@@ -141,8 +142,8 @@ export const PICKS: readonly FunctionDefinition[] = [
       throw mismatch('UNSUPPORTED_INPUT_TYPE', 'collect_set cannot compare maps.');
     return bindCollect(site, true);
   }),
-  orderedAggregate('listagg|string_agg(expr[, delimiter])', bindListagg),
-  orderedAggregate('mode([expr][, lowestOfTies])', bindMode),
+  aggregate('listagg|string_agg(expr[, delimiter])', bindListagg),
+  aggregate('mode([expr][, lowestOfTies])', bindMode),
   aggregate('approx_count_distinct(expr[, relativeError])', ({ args }) => ({
     args: args.slice(0, 1),
     written: args.slice(0, 1),

@@ -1,10 +1,10 @@
 import { SiltError } from '../../../errors.js';
 import type { ErrorCode } from '../../../errors.js';
-import { arrayOf, containsType, mapOf, typeName, VOID } from '../../../protocol/types.js';
+import { arrayOf, containsType, mapOf, sameType, typeName, VOID } from '../../../protocol/types.js';
 import type { ArrayType, DataType, MapType } from '../../../protocol/types.js';
 import { castTo, widerType } from '../../../sql/coercion.js';
 import { describe } from '../../../sql/describe.js';
-import { column, newAttribute } from '../../../sql/expression.js';
+import { column, lambdaOf } from '../../../sql/expression.js';
 import type { Expression, Lambda } from '../../../sql/expression.js';
 import type { CallSite, FunctionDefinition } from '../../../sql/function.js';
 import type { LiteralValue } from '../../../sql/syntax.js';
@@ -75,7 +75,8 @@ function holdsStringsAlike(left: DataType, right: DataType): boolean {
 }
 
 /** The type in which elements or keys are matched. Unlike `=`, it never parses a string. */
-export function matchingType(site: CallSite,
+export function matchingType(
+  site: CallSite,
   left: DataType,
   right: DataType,
   subclass: Uppercase<string> = 'ARRAY_FUNCTION_DIFF_TYPES',
@@ -85,30 +86,42 @@ export function matchingType(site: CallSite,
   throw cannotMatch(site, left, right, subclass);
 }
 
-/** A lambda built in code, through which a form can call another function. */
-export function lambdaOf(type: DataType, build: (value: Expression) => Expression): Lambda {
-  const parameter = newAttribute('value', type);
-  const body = build(column(parameter));
-  return { kind: 'lambda', type: body.type, parameters: [parameter], body };
-}
-
 /** For a function whose column's name shows only its first `count` arguments. */
 export function namedByFirst(count: number, definition: FunctionDefinition): FunctionDefinition {
   return labelled(definition, (args, name) => `${name}(${args.slice(0, count).join(', ')})`);
 }
 
 /** Like `matchingType`, for the functions in which Spark makes up no wider decimal. */
-export function tightMatchingType(site: CallSite, left: DataType, right: DataType, subclass: Uppercase<string> = 'ARRAY_FUNCTION_DIFF_TYPES'): DataType {
+export function tightMatchingType(
+  site: CallSite,
+  left: DataType,
+  right: DataType,
+  subclass: Uppercase<string> = 'ARRAY_FUNCTION_DIFF_TYPES',
+): DataType {
   const type = matchingType(site, left, right, subclass);
   const decimals = [left, right].filter(({ kind }) => kind === 'decimal');
   if (decimals.every((each) => sameType(each, type))) return type;
   throw cannotMatch(site, left, right, subclass);
 }
 
-function cannotMatch({ name }: CallSite, left: DataType, right: DataType, subclass: Uppercase<string>): SiltError {
-  return mismatch(subclass, `${name} cannot match ${typeName(left)} with ${typeName(right)}. Cast them to one type.`);
+function cannotMatch(
+  { name }: CallSite,
+  left: DataType,
+  right: DataType,
+  subclass: Uppercase<string>,
+): SiltError {
+  return mismatch(
+    subclass,
+    `${name} cannot match ${typeName(left)} with ${typeName(right)}. Cast them to one type.`,
+  );
 }
 
 export function checkTyped({ name, args }: CallSite): void {
-  if (args.some(({ type }) => type.kind === 'void')) throw mismatch('NULL_TYPE', `${name} cannot take an untyped NULL. Cast it.`);
+  if (args.some(({ type }) => type.kind === 'void'))
+    throw mismatch('NULL_TYPE', `${name} cannot take an untyped NULL. Cast it.`);
+}
+
+/** A lambda built in code, through which a form can call another function. */
+export function unaryLambda(type: DataType, build: (value: Expression) => Expression): Lambda {
+  return lambdaOf([{ name: 'value', type }], ([parameter]) => build(column(parameter!)));
 }

@@ -6,10 +6,18 @@ import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/f
 import { nativeCast } from '../../emit/quote.js';
 import { joinList, mapList, once } from '../../emit/variables.js';
 import { argumentAs, checkOrderable, shared, strict, wrongType } from '../define.js';
-import { arrayArgument, counted, literalArgument, matchingType, mismatch } from './arguments.js';
+import {
+  arrayArgument,
+  checkTyped,
+  counted,
+  literalArgument,
+  matchingType,
+  mismatch,
+  tightMatchingType,
+} from './arguments.js';
 import { sortList } from './ordering.js';
 import { bindSequence } from './sequence.js';
-import { fail, filterList, hasNull, withoutNulls } from './sql.js';
+import { fail, filterList, hasNull, mapIndexed, member, withoutNulls } from './sql.js';
 
 interface Operands {
   readonly args: readonly Expression[];
@@ -37,7 +45,8 @@ function bindContains(site: CallSite): Binding {
   checkTyped(site);
   const { args, type } = arrayAndElement(site, 1, matchingType);
   checkOrderable(site.name, type);
-  const form: Form = ([list, value]) => `CASE WHEN list_contains(${list}, ${value}) THEN true WHEN NOT ${hasNull(list!)} THEN false END`;
+  const form: Form = ([list, value]) =>
+    `CASE WHEN list_contains(${list}, ${value}) THEN true WHEN NOT ${hasNull(list!)} THEN false END`;
   return { args, type: BOOLEAN, form: strict(form) };
 }
 
@@ -62,18 +71,24 @@ function orderableArray(site: CallSite): Operands {
   return { args: [array], type: array.type };
 }
 
-/** Keeps the first of equal elements, in their order. */
-const distinct: Form = ([list]) =>
-  once(list!, (items) =>
-    filterList(items, (item, position) => `list_position(${items}, ${item}) = ${position}`),
-  );
-
-function distinctWhere(isInOther: 'NULL' | 'NOT NULL'): Form {
-  return ([left, right], context) =>
-    distinct(
-      [filterList(left!, (item) => `list_position(${right}, ${item}) IS ${isInOther}`)],
-      context,
+/** The first of each set of equal elements, in their order, but for those among the first `skipped`. */
+function distinct(sql: string, skipped = '0'): string {
+  return once(sql, (list) => {
+    const firsts = once(
+      `list_sort(${mapIndexed(list, (item, position) => `row(${item}, ${position})`)})`,
+      (sorted) =>
+        filterList(
+          sorted,
+          (pair, rank) =>
+            `${member(pair, 1)} > ${skipped} AND (${rank} = 1 OR ${member(pair, 0)} IS DISTINCT FROM ${member(`${sorted}[${rank} - 1]`, 0)})`,
+        ),
     );
+    return `list_select(${list}, list_sort(${mapList(firsts, (pair) => member(pair, 1))}))`;
+  });
+}
+
+function except(left: string, sql: string): string {
+  return once(sql, (right) => distinct(`list_concat(${right}, ${left})`, `len(${right})`));
 }
 
 function extreme(name: string, direction: 'ASC' | 'DESC'): FunctionDefinition {
@@ -133,11 +148,14 @@ function bindSlice(site: CallSite): Binding {
 function bindJoin(site: CallSite): Binding {
   const array = castTo(arrayArgument(site), arrayOf(STRING));
   const form: Form = ([list, delimiter, replacement]) => {
- const parts = replacement ? mapList(list!, (item) => `coalesce(${item}, ${replacement})`) : list!;
- if (site.args[1]!.kind === 'literal' && site.args[1]!.type.kind === 'string') return joinList(parts, delimiter);
- // The engine's own join wants a constant delimiter.
- return `substr(${joinList(mapList(parts, (item) => `${delimiter} || ${item}`))}, length(${delimiter}) + 1)`;
-};
+    const parts = replacement
+      ? mapList(list!, (item) => `coalesce(${item}, ${replacement})`)
+      : list!;
+    if (site.args[1]!.kind === 'literal' && site.args[1]!.type.kind === 'string')
+      return joinList(parts, delimiter);
+    // The engine's own join wants a constant delimiter.
+    return `substr(${joinList(mapList(parts, (item) => `${delimiter} || ${item}`))}, length(${delimiter}) + 1)`;
+  };
   return {
     args: [array, ...site.args.slice(1).map((_, index) => argumentAs(site, index + 1, STRING))],
     type: STRING,
@@ -155,18 +173,23 @@ export const ARRAYS: readonly FunctionDefinition[] = [
   search('array_remove(array, value)', 'same', ([list, value]) =>
     filterList(list!, (item) => `${item} IS DISTINCT FROM ${value}`),
   ),
-  twoArrays('array_union(array1, array2)', 'same', (lists, context) =>
-    distinct([`list_concat(${lists.join(', ')})`], context),
+  twoArrays('array_union(array1, array2)', 'same', ([left, right]) =>
+    distinct(`list_concat(${left}, ${right})`),
   ),
-  twoArrays('array_intersect(array1, array2)', 'same', distinctWhere('NOT NULL')),
-  twoArrays('array_except(array1, array2)', 'same', distinctWhere('NULL')),
+  twoArrays('array_intersect(array1, array2)', 'same', ([left, right]) =>
+    except(left!, except(left!, right!)),
+  ),
+  twoArrays('array_except(array1, array2)', 'same', ([left, right]) => except(left!, right!)),
   twoArrays(
     'arrays_overlap(array1, array2)',
     BOOLEAN,
     ([left, right]) =>
       `CASE WHEN list_has_any(${left}, ${right}) THEN true WHEN len(${left}) = 0 OR len(${right}) = 0 OR NOT (${hasNull(left!)} OR ${hasNull(right!)}) THEN false END`,
   ),
-  counted('array_distinct(array)', (site) => ({ ...orderableArray(site), form: distinct })),
+  counted('array_distinct(array)', (site) => ({
+    ...orderableArray(site),
+    form: ([list]) => distinct(list!),
+  })),
   counted('array_compact(array)', (site) => {
     const array = arrayArgument(site);
     return { args: [array], type: array.type, form: ([list]) => withoutNulls(list!) };

@@ -1,61 +1,120 @@
+import {
+  isDatetime,
+  isFloating,
+  isIntegral,
+  isInterval,
+  isNested,
+  STRING,
+  typeName,
+} from '../../../protocol/types.js';
+import type { DataType, StructType } from '../../../protocol/types.js';
+import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
+import { quoteString } from '../../emit/quote.js';
+import { mapList, once } from '../../emit/variables.js';
+import { argumentAs, unsupported, UNSUPPORTED } from '../define.js';
+import { counted, mismatch, namedByFirst } from './arguments.js';
+import { javaDecimal } from './json-write.js';
+import { allMatches, fail, ifPresent, matches, member, packStruct, replaceMatches } from './sql.js';
+import {
+  optionsArgument,
+  schemaArgument,
+  textContext,
+  TIME_OPTIONS,
+  timeReaders,
+  timeWriters,
+} from './text-options.js';
+import type { Options, TextContext } from './text-options.js';
 /** Types with one plain text in a CSV field. */
 function checkFlat({ name }: CallSite, type: DataType): StructType {
-  if (type.kind !== 'struct') throw mismatch('UNSUPPORTED_INPUT_TYPE', `${name} works on a struct, not ${typeName(type)}.`);
-  const odd = type.fields.find((field) => isNested(field.type) || isInterval(field.type) || ['binary', 'variant'].includes(field.type.kind));
-  if (odd) throw unsupported(`${name} cannot take the field ${odd.name}, which is ${typeName(odd.type)}.`);
+  if (type.kind !== 'struct')
+    throw mismatch('UNSUPPORTED_INPUT_TYPE', `${name} works on a struct, not ${typeName(type)}.`);
+  const odd = type.fields.find(
+    (field) =>
+      isNested(field.type) ||
+      isInterval(field.type) ||
+      ['binary', 'variant'].includes(field.type.kind),
+  );
+  if (odd)
+    throw unsupported(`${name} cannot take the field ${odd.name}, which is ${typeName(odd.type)}.`);
   return type;
 }
 
 function csvOptions(site: CallSite, index: number): { options: Options; separator: string } {
   const options = optionsArgument(site, index, ['sep', 'delimiter', ...TIME_OPTIONS]);
   const separator = options.get('sep') ?? options.get('delimiter') ?? ',';
-  if (!/^[,;|:\t]$/.test(separator)) throw unsupported(`The separator in ${site.name} must be a comma, a semicolon, a bar, a colon or a tab.`);
+  if (!/^[,;|:\t]$/.test(separator))
+    throw unsupported(
+      `The separator in ${site.name} must be a comma, a semicolon, a bar, a colon or a tab.`,
+    );
   return { options, separator };
 }
 
 function readField(text: string, type: DataType, context: TextContext): string {
-  const castIf = (pattern: RegExp): string => `CASE WHEN ${matches(text, pattern)} THEN ${context.cast(text, STRING, type, 'try')} END`;
+  const castIf = (pattern: RegExp): string =>
+    `CASE WHEN ${matches(text, pattern)} THEN ${context.cast(text, STRING, type, 'try')} END`;
   if (isDatetime(type)) return context.convertTime(text, type);
   if (isIntegral(type)) return castIf(/^[+-]?\d+$/);
   if (isFloating(type)) return castIf(/\d|^(?:-?Inf|\s*(?:NaN|[+-]?Infinity)\s*)$/);
-  if (type.kind === 'decimal') return `CASE WHEN ${matches(text, /^\S+$/)} THEN ${context.cast(`replace(${text}, ',', '')`, STRING, type, 'try')} END`;
-  return type.kind === 'boolean' ? `CASE lower(${text}) WHEN 'true' THEN true WHEN 'false' THEN false END` : text;
+  if (type.kind === 'decimal')
+    return `CASE WHEN ${matches(text, /^\S+$/)} THEN ${context.cast(`replace(${text}, ',', '')`, STRING, type, 'try')} END`;
+  return type.kind === 'boolean'
+    ? `CASE lower(${text}) WHEN 'true' THEN true WHEN 'false' THEN false END`
+    : text;
 }
 
 function bindFromCsv(site: CallSite): Binding {
   const type = checkFlat(site, schemaArgument(site, 1));
   const { options, separator } = csvOptions(site, 2);
   const cell = `("(?:[^"\\\\]|\\\\")*"|(?:[^${separator}"\\r\\n][^${separator}\\r\\n]*)?)[${separator}]`;
-  const unquoted = (text: string): string => `nullif(CASE WHEN starts_with(${text}, '"') THEN replace(${text}[2:-2], '\\"', '"') ELSE ${text} END, '')`;
-  const refusal = fail(UNSUPPORTED, 'from_csv cannot read a text with a line break or an unbalanced quote.', type);
-  const form: Form = ([sql], context) => ifPresent(`${sql} || ${quoteString(separator)}`, (line) => {
-    const row = once(mapList(allMatches(line, new RegExp(cell), 1), unquoted), (cells) => packStruct(
-      type.fields.map(({ name }) => name),
-      type.fields.map((field, index) => once(`${cells}[${index + 1}]`, (text) => readField(text, field.type, textContext(context, type))))));
-    return `CASE WHEN ${matches(line, new RegExp(`^(?:${cell})*$`))} THEN ${row} ELSE ${refusal} END`;
-  });
+  const unquoted = (text: string): string =>
+    `nullif(CASE WHEN starts_with(${text}, '"') THEN replace(${text}[2:-2], '\\"', '"') ELSE ${text} END, '')`;
+  const refusal = fail(
+    UNSUPPORTED,
+    'from_csv cannot read a text with a line break or an unbalanced quote.',
+    type,
+  );
+  const form: Form = ([sql], context) =>
+    ifPresent(`${sql} || ${quoteString(separator)}`, (line) => {
+      const row = once(mapList(allMatches(line, new RegExp(cell), 1), unquoted), (cells) =>
+        packStruct(
+          type.fields.map(({ name }) => name),
+          type.fields.map((field, index) =>
+            once(`${cells}[${index + 1}]`, (text) =>
+              readField(text, field.type, textContext(context, type)),
+            ),
+          ),
+        ),
+      );
+      return `CASE WHEN ${matches(line, new RegExp(`^(?:${cell})*$`))} THEN ${row} ELSE ${refusal} END`;
+    });
   return { args: [argumentAs(site, 0, STRING), ...timeReaders(site, type, options)], type, form };
 }
 
 /** A first field that starts with `#` is quoted, or it would read as a comment. */
 function quoted(sql: string, separator: string, isFirst: boolean): string {
   const spaces = String.fromCharCode(...Array.from({ length: 32 }, (_, code) => code + 1));
- return once(`trim(${sql}, ${quoteString(spaces)})`, (text) =>
-    `CASE WHEN ${matches(text, new RegExp(`^$|[${separator}"\\r\\n]${isFirst ? '|^#' : ''}`))} THEN '"' || ${replaceMatches(text, /["\\]/, '\\\\\\0')} || '"' ELSE ${text} END`);
+  return once(
+    `trim(${sql}, ${quoteString(spaces)})`,
+    (text) =>
+      `CASE WHEN ${matches(text, new RegExp(`^$|[${separator}"\\r\\n]${isFirst ? '|^#' : ''}`))} THEN '"' || ${replaceMatches(text, /["\\]/, '\\\\\\0')} || '"' ELSE ${text} END`,
+  );
 }
 
 function bindToCsv(site: CallSite): Binding {
   const type = checkFlat(site, site.args[0]!.type);
   const { options, separator } = csvOptions(site, 1);
-  const form: Form = ([sql], context) => ifPresent(sql!, (row) => {
-    const writer = textContext(context, type);
-    const cells = type.fields.map((field, index) => {
-      const value = member(row, index);
- const text = isDatetime(field.type) ? writer.convertTime(value, field.type) : javaDecimal(value, field.type, writer);
-      return `coalesce(${quoted(text, separator, index === 0)}, '')`;
+  const form: Form = ([sql], context) =>
+    ifPresent(sql!, (row) => {
+      const writer = textContext(context, type);
+      const cells = type.fields.map((field, index) => {
+        const value = member(row, index);
+        const text = isDatetime(field.type)
+          ? writer.convertTime(value, field.type)
+          : javaDecimal(value, field.type, writer);
+        return `coalesce(${quoted(text, separator, index === 0)}, '')`;
+      });
+      return `concat_ws(${quoteString(separator)}, ${cells.join(', ') || "''"})`;
     });
-    return `concat_ws(${quoteString(separator)}, ${cells.join(', ') || "''"})`;
-  });
   return { args: [site.args[0]!, ...timeWriters(site, type, options)], type: STRING, form };
 }
 

@@ -7,7 +7,7 @@ import { describe } from '../../../sql/describe.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { raise } from '../../emit/quote.js';
 import { argumentAs, operator, sameAs, shared, wrongType } from '../define.js';
-import { arrayArgument, counted, mapArgument, matchingType } from './arguments.js';
+import { arrayArgument, counted, mapArgument, tightMatchingType } from './arguments.js';
 import { fail } from './sql.js';
 
 function outOfBounds(
@@ -46,7 +46,9 @@ function bindOffset(site: CallSite, checked: boolean): Binding {
 function bindElementAt(site: CallSite, checked: boolean): Binding {
   const collection = site.args[0]!;
   if (collection.type.kind === 'map') {
-    const key = tightMatchingType(site, collection.type.key,
+    const key = tightMatchingType(
+      site,
+      collection.type.key,
       site.args[1]!.type,
       'MAP_FUNCTION_DIFF_TYPES',
     );

@@ -13,7 +13,7 @@ import type { ArrayType, DataType, MapType, StructType } from '../../../protocol
 import type { Binding, CallSite, Form } from '../../../sql/function.js';
 import { nativeCast, quoteString, raise, sqlType } from '../../emit/quote.js';
 import { mapList, once } from '../../emit/variables.js';
-import { argumentAs, UNSUPPORTED, unsupported } from '../define.js';
+import { argumentAs, unsupported, UNSUPPORTED } from '../define.js';
 import { mismatch } from './arguments.js';
 import {
   INTEGER_TEXT,
@@ -51,11 +51,12 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
   if (isDatetime(type)) {
     const parsed = once(content, (text) => reader.convertTime(text, type));
     if (type.kind === 'timestamp_ntz') return parsed;
- // Spark also takes a count of seconds, and a string with a count of days.
- const counted = type.kind === 'timestamp'
-  ? reader.cast(`TRY_CAST(${integer} AS BIGINT)`, LONG, type, 'try')
-  : `DATE '1970-01-01' + CAST(nullif(regexp_extract(${json}, '^"([+-]?\\d{1,9})"$', 1), '') AS INTEGER)`;
- return `coalesce(${parsed}, ${counted})`;
+    // Spark also takes a count of seconds, and a string with a count of days.
+    const counted =
+      type.kind === 'timestamp'
+        ? reader.cast(`TRY_CAST(${integer} AS BIGINT)`, LONG, type, 'try')
+        : `DATE '1970-01-01' + CAST(nullif(regexp_extract(${json}, '^"([+-]?\\d{1,9})"$', 1), '') AS INTEGER)`;
+    return `coalesce(${parsed}, ${counted})`;
   }
   switch (type.kind) {
     case 'boolean':
@@ -69,7 +70,11 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
     case 'variant':
       return parseVariant(json);
     case 'string':
-      return jsonAsText(json, (other) => `CASE WHEN ${other} IN (${NON_NUMBERS}) THEN '"' || ${other} || '"' ELSE ${withJavaNumbers(other, reader)} END`);
+      return jsonAsText(
+        json,
+        (other) =>
+          `CASE WHEN ${other} IN (${NON_NUMBERS}) THEN '"' || ${other} || '"' ELSE ${withJavaNumbers(other, reader)} END`,
+      );
     default:
       return nativeCast('NULL', type);
   }
@@ -192,5 +197,10 @@ export function bindFromJson(site: CallSite): Binding {
       : undefined;
   const form: Form = ([sql], context) =>
     once(sql!, (text) => readDocument(text, type, { ...textContext(context, type), malformed }));
-  return { label: ([text]) => (type.kind === 'map' ? 'entries' : `from_json(${text})`), args: [argumentAs(site, 0, STRING), ...timeReaders(site, type, options)], type, form };
+  return {
+    label: ([text]) => (type.kind === 'map' ? 'entries' : `from_json(${text})`),
+    args: [argumentAs(site, 0, STRING), ...timeReaders(site, type, options)],
+    type,
+    form,
+  };
 }

@@ -18,11 +18,12 @@ import { mapList, once, unlessNull } from '../../emit/variables.js';
 import { bindArguments, generic, shared, strict, wrongType } from '../define.js';
 import {
   arrayArgument,
+  checkTyped,
   counted,
-  lambdaOf,
   mapArgument,
   matchingType,
   mismatch,
+  unaryLambda,
 } from './arguments.js';
 import { fail, hasNull } from './sql.js';
 
@@ -112,7 +113,9 @@ function bindStrToMap(site: CallSite): Binding {
     stringLiteral(':'),
   ]);
   const [text, pairDelimiter, keyDelimiter] = args as [Expression, Expression, Expression];
-  const halves = lambdaOf(STRING, (pair) => site.call('split', pair, keyDelimiter, intLiteral(2)));
+  const halves = unaryLambda(STRING, (pair) =>
+    site.call('split', pair, keyDelimiter, intLiteral(2)),
+  );
   return {
     args: [site.call('split', text, pairDelimiter), halves, keyDelimiter],
     type: mapOf(STRING, STRING),

@@ -12,7 +12,7 @@ import { unify } from '../../../sql/coercion.js';
 import type { Binding, CallSite, Form } from '../../../sql/function.js';
 import { nativeCast, raise } from '../../emit/quote.js';
 import { mapList, share } from '../../emit/variables.js';
-import { strict } from '../define.js';
+import { strict, UNSUPPORTED } from '../define.js';
 import { mismatch } from './arguments.js';
 import { fail, filterList } from './sql.js';
 
@@ -70,8 +70,8 @@ function datetimes(type: DataType, byMonths: boolean): Form {
           : nativeCast(`make_timestamp(${at})`, type),
       );
       const result = checked([from, to, stride], arrayOf(type), values);
- if (type.kind !== 'date') return result;
- return `CASE WHEN ${stride} % ${MICROS_PER_DAY} = 0 THEN ${result} ELSE ${fail(UNSUPPORTED, 'A sequence of dates needs a step of whole days.', arrayOf(type))} END`;
+      if (type.kind !== 'date') return result;
+      return `CASE WHEN ${stride} % ${MICROS_PER_DAY} = 0 THEN ${result} ELSE ${fail(UNSUPPORTED, 'A sequence of dates needs a step of whole days.', arrayOf(type))} END`;
     });
   };
 }

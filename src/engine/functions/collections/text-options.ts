@@ -10,7 +10,7 @@ import type { CallSite, FormContext } from '../../../sql/function.js';
 import { Parser } from '../../../sql/parser/parser.js';
 import { parseSchemaText } from '../../../sql/parser/types.js';
 import { unsupported } from '../define.js';
-import { lambdaOf } from './arguments.js';
+import { unaryLambda } from './arguments.js';
 
 /** Values by the lower-case name of their option. */
 export type Options = ReadonlyMap<string, string>;
@@ -83,7 +83,7 @@ function timesIn(schema: DataType): typeof TIME_TYPES {
 /** Lambdas that print each kind of date and time in a schema. */
 export function timeWriters(site: CallSite, schema: DataType, options: Options): Lambda[] {
   return timesIn(schema).map(({ type, option, written }) =>
-    lambdaOf(type, (value) =>
+    unaryLambda(type, (value) =>
       site.call('date_format', value, stringLiteral(options.get(option) ?? written)),
     ),
   );
@@ -93,7 +93,7 @@ export function timeWriters(site: CallSite, schema: DataType, options: Options):
 export function timeReaders(site: CallSite, schema: DataType, options: Options): Lambda[] {
   return timesIn(schema).map(({ type, option }) => {
     const format = options.get(option);
-    return lambdaOf(STRING, (text) =>
+    return unaryLambda(STRING, (text) =>
       castTo(
         format ? site.call('try_to_timestamp', text, stringLiteral(format)) : text,
         type,
