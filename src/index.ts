@@ -23,7 +23,7 @@ export type { ErrorCode, SourcePosition } from './errors.js';
 export type { WriteResult } from './log/transaction.js';
 export type { HistoryItem, TableDetail } from './operations/inspect.js';
 export type { Action } from './protocol/actions.js';
-export type { StorageOptions } from './storage/environment.js';
+export type { StorageOptions } from './storage/options.js';
 export type { Environment, Storage } from './storage/storage.js';
 export type { Change, ChangesOptions } from './api/table/changes.js';
 export type { OptimizeOptions } from './api/table/maintenance.js';

@@ -2,7 +2,7 @@ import type { EngineOptions } from '../engine/engine.js';
 import type { Progress } from '../engine/job.js';
 import type { CommitOptions } from '../log/transaction.js';
 import type { Parameters } from '../sql/parser/parser.js';
-import type { StorageOptions } from '../storage/environment.js';
+import type { StorageOptions } from '../storage/options.js';
 import type { Environment } from '../storage/storage.js';
 
 export interface OpenOptions extends EngineOptions {

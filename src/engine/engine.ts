@@ -31,6 +31,8 @@ async function openDatabase({
     autoload_known_extensions: 'false',
     // Its cache trusts modification times, which are too coarse for files replaced under one name.
     enable_external_file_cache: 'false',
+    // One statement's internal error must not fail every later one.
+    disable_database_invalidation: 'true',
     max_expression_depth: '10000',
     // With fewer, a write to many partitions gives each of them several files.
     partitioned_write_max_open_files: '2048',

@@ -1,17 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
-import { LocalStorage } from './local.js';
-import type { Environment, Storage } from './storage.js';
-
-/** How to reach the stores that hold tables. */
-export interface StorageOptions {
-  /** A store of your own, used for every location. */
-  readonly provider?: Storage;
-}
+import type { StorageOptions } from './options.js';
+import { StorageRouter } from './router.js';
+import type { Environment } from './storage.js';
 
 export function systemEnvironment(options: StorageOptions = {}): Environment {
   return {
-    storage: options.provider ?? new LocalStorage(),
+    storage: options.provider ?? new StorageRouter(options),
     now: Date.now,
     random: Math.random,
     uuid: randomUUID,

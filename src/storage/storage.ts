@@ -35,6 +35,8 @@ export interface PutOptions {
 }
 
 export interface Storage {
+  /** Bytes of its remote files to keep on the local disk. */
+  readonly cacheSize?: number;
   /** Entries in order of name. A missing folder is empty. */
   list(folder: string, options?: ListOptions): Promise<Entry[]>;
   head(location: string): Promise<StoredFile | undefined>;
