@@ -1,6 +1,7 @@
-import { hasCode, SiltError } from '../errors.js';
+import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { logFolder } from '../log/file-names.js';
+import { ROW_TRACKING_DOMAIN } from '../log/stamping.js';
 import type { Transaction, WriteResult } from '../log/transaction.js';
 import { removalOf } from '../protocol/actions.js';
 import type { Action, AddFile, StringMap } from '../protocol/actions.js';
@@ -16,7 +17,7 @@ import { field, structOf } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
 import { describeName } from '../sql/describe.js';
 import type { Plan } from '../sql/plan.js';
-import { parentOf, resolveLoggedPath } from '../storage/location.js';
+import { parentOf } from '../storage/location.js';
 import type { Storage } from '../storage/storage.js';
 import { admitRows } from '../table/admission.js';
 import { completeRows } from '../table/assignment.js';
@@ -53,6 +54,10 @@ export async function assertFreeLocation(storage: Storage, location: string): Pr
       `${location} is not empty and is not a Delta table: it holds ${strays[0]!.name}. Choose an empty folder.`,
     );
   }
+  await assertOutsideTables(storage, location);
+}
+
+export async function assertOutsideTables(storage: Storage, location: string): Promise<void> {
   for (let folder = parentOf(location); folder; folder = parentOf(folder)) {
     if ((await storage.list(logFolder(folder))).length > 0) {
       throw new SiltError(
@@ -80,13 +85,13 @@ function sessionDefaults(context: OperationContext): StringMap {
 }
 
 /** A replaced table keeps only its row id high-water mark. */
-function domainActions(
+export function domainActions(
   { snapshot, table }: Transaction,
   clustering: readonly FieldPath[],
 ): Action[] {
   const { domains } = snapshot.state;
   const dropped = [...domains.values()].filter(
-    ({ domain }) => domain !== 'delta.rowTracking' && domain !== CLUSTERING_DOMAIN,
+    ({ domain }) => domain !== ROW_TRACKING_DOMAIN && domain !== CLUSTERING_DOMAIN,
   );
   const recorded =
     clustering.length > 0 || domains.has(CLUSTERING_DOMAIN)
@@ -97,10 +102,10 @@ function domainActions(
   );
 }
 
-async function checkTarget(
+export async function checkTarget(
   context: OperationContext,
   transaction: Transaction,
-  { replace }: CreateRequest,
+  { replace }: Pick<CreateRequest, 'replace'>,
 ): Promise<void> {
   const { exists, location } = transaction.snapshot;
   if (exists && !replace)
@@ -157,7 +162,7 @@ export async function createTable(
         'partial',
       ),
     );
-    added = await writeDataFiles(context, transaction, admitted.rows);
+    added = await writeDataFiles(context, transaction, admitted.rows, { clustering });
     metrics = { ...writeMetrics(added), ...admitted.metrics };
   }
   const verb = replace === 'required' ? 'REPLACE' : replace ? 'CREATE OR REPLACE' : 'CREATE';
@@ -168,22 +173,13 @@ export async function createTable(
     isManaged: request.isManaged,
     properties: table.metadata.configuration,
   };
-  try {
-    return await transaction.commit(
-      job,
-      { name: `${verb} TABLE${rows ? ' AS SELECT' : ''}`, parameters, metrics },
-      [
-        ...domainActions(transaction, clustering),
-        ...removed.map((file) => ({ remove: removalOf(file, environment.now()) })),
-        ...added.map((add) => ({ add })),
-      ],
-    );
-  } catch (error) {
-    // Files left in a folder that is no table would block the next try. After other failures the commit may have landed.
-    if (hasCode(error, 'OPERATION_CANCELED'))
-      await environment.storage.delete(
-        added.map(({ path }) => resolveLoggedPath(log.location, path)),
-      );
-    throw error;
-  }
+  return transaction.commit(
+    job,
+    { name: `${verb} TABLE${rows ? ' AS SELECT' : ''}`, parameters, metrics },
+    [
+      ...domainActions(transaction, clustering),
+      ...removed.map((file) => ({ remove: removalOf(file, environment.now()) })),
+      ...added.map((add) => ({ add })),
+    ],
+  );
 }

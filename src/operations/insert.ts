@@ -25,30 +25,57 @@ export interface StagedWrite {
 /** The commit that appends files which are already written. */
 export function stageAppend(added: readonly AddFile[]): StagedWrite {
   return {
-    operation: { name: 'WRITE', parameters: { mode: 'Append', partitionBy: [] }, metrics: writeMetrics(added) },
+    operation: {
+      name: 'WRITE',
+      parameters: { mode: 'Append', partitionBy: [] },
+      metrics: writeMetrics(added),
+    },
     actions: added.map((add) => ({ add })),
   };
 }
 
-function checkOptions({ overwrite, replaceWhere, overwriteSchema, partitionOverwriteMode, partitionBy }: InsertRequest): void {
-  const chosen = Object.entries({ replaceWhere, overwriteSchema, partitionOverwriteMode: partitionOverwriteMode === 'dynamic' }).filter(([, value]) => value).map(([name]) => name);
+function checkOptions({
+  overwrite,
+  replaceWhere,
+  overwriteSchema,
+  partitionOverwriteMode,
+  partitionBy,
+}: InsertRequest): void {
+  const chosen = Object.entries({
+    replaceWhere,
+    overwriteSchema,
+    partitionOverwriteMode: partitionOverwriteMode === 'dynamic',
+  })
+    .filter(([, value]) => value)
+    .map(([name]) => name);
   const refuse = (message: string): never => {
     throw new SiltError('DELTA_ILLEGAL_OPTION', message);
   };
   if (chosen.length > 1) refuse(`${chosen.join(' and ')} cannot be used together.`);
   if (chosen.length > 0 && !overwrite) refuse(`${chosen[0]} is for an overwrite, not an append.`);
-  if (partitionBy && !overwriteSchema) refuse('partitionBy can change only together with overwriteSchema.');
+  if (partitionBy && !overwriteSchema)
+    refuse('partitionBy can change only together with overwriteSchema.');
 }
 
 /** All of an insert but the commit, for a caller that has more to commit with it. */
-export async function stageInsert(context: OperationContext, transaction: Transaction, request: InsertRequest): Promise<StagedWrite> {
+export async function stageInsert(
+  context: OperationContext,
+  transaction: Transaction,
+  request: InsertRequest,
+): Promise<StagedWrite> {
   checkOptions(request);
   transaction.assertWritable();
   if (request.overwrite) assertRemovable(transaction.table);
   const incoming = await incomingRows(context, transaction, request);
   const admitted = await admitRows(context, transaction, incoming.rows);
-  const overwrite = request.overwrite ? await planOverwrite(context, transaction, request, incoming.fixed) : undefined;
-  const added = await writeDataFiles(context, transaction, overwrite?.checked(admitted.rows) ?? admitted.rows);
+  const overwrite = request.overwrite
+    ? await planOverwrite(context, transaction, request, incoming.fixed)
+    : undefined;
+  const added = await writeDataFiles(
+    context,
+    transaction,
+    overwrite?.checked(admitted.rows) ?? admitted.rows,
+  );
   const removal = await overwrite?.remove(added);
   const { operation, actions } = stageAppend(added);
   return {
@@ -56,12 +83,18 @@ export async function stageInsert(context: OperationContext, transaction: Transa
       ...operation,
       parameters: { ...operation.parameters, ...removal?.parameters },
       metrics: { ...operation.metrics, ...removal?.metrics, ...admitted.metrics },
+      // A batch that was dropped whole still shows in history.
+      evenIfEmpty: Boolean(admitted.metrics.numDroppedRows),
     },
     actions: [...incoming.actions, ...(removal?.actions ?? []), ...actions],
   };
 }
 
-export async function insert(context: OperationContext, log: DeltaLog, request: InsertRequest): Promise<WriteResult> {
+export async function insert(
+  context: OperationContext,
+  log: DeltaLog,
+  request: InsertRequest,
+): Promise<WriteResult> {
   const transaction = await context.begin(log);
   const { operation, actions } = await stageInsert(context, transaction, request);
   return transaction.commit(context.job, operation, actions);

@@ -18,8 +18,6 @@ import { storeAs } from './store-assignment.js';
 import type { Matching } from './store-assignment.js';
 import { appliedTo, resolveStored } from './stored-expressions.js';
 
-export { requireField, storeAs };
-
 export interface Assignment {
   /** A column, then any struct fields. No table qualifier. */
   readonly path: readonly string[];
@@ -189,16 +187,5 @@ export async function completeRows(
   return rowsOf(
     stored,
     await regenerate(context, structOf(fields), row, (index) => !sources.has(fields[index]!)),
-  );
-}
-
-/** @deprecated Use `completeRows`. */
-export function alignToTable(table: TableDefinition, input: Plan, names: readonly string[]): Plan {
-  return project(
-    input,
-    table.schema.fields.map((field) => {
-      const source = input.output[names.findIndex((name) => sameName(name, field.name))];
-      return named(field.name, source ? storeAs(column(source), field) : literal(null, field.type));
-    }),
   );
 }

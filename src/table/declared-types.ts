@@ -1,5 +1,12 @@
 import { mapChildTypes, metadataText, withMetadata } from '../protocol/columns.js';
-import { childTypes, containsType, STRING, structOf, typeName } from '../protocol/types.js';
+import {
+  childTypes,
+  containsType,
+  isNested,
+  STRING,
+  structOf,
+  typeName,
+} from '../protocol/types.js';
 import type { DataType, Field, StructType } from '../protocol/types.js';
 import { quoteName } from '../sql/describe.js';
 import { parseWhole } from '../sql/parser/parser.js';
@@ -14,27 +21,44 @@ export function hasLengthLimit(type: DataType): boolean {
 
 function withLimitsOf(type: DataType, declared: DataType | undefined): DataType {
   if (type.kind !== declared?.kind) return type;
-  return type.kind === 'string' ? declared : mapChildTypes(type, (child, index) => withLimitsOf(child, childTypes(declared)[index]));
+  return type.kind === 'string'
+    ? declared
+    : mapChildTypes(type, (child, index) => withLimitsOf(child, childTypes(declared)[index]));
 }
 
 function withoutLimits(type: DataType): DataType {
   return type.kind === 'string' ? STRING : mapChildTypes(type, withoutLimits);
 }
 
-/** A type as SQL, with its CHAR and VARCHAR lengths. `suffix` adds to each struct field. */
-export function typeText(type: DataType, suffix: (field: Field) => string = () => ''): string {
-  if (type.kind === 'string' && type.limit) return `${type.limit.kind}(${type.limit.length})`;
-  if (type.kind === 'struct')
-    return `struct<${type.fields.map((member) => `${quoteName(member.name)}:${typeText(member.type, suffix)}${suffix(member)}`).join(',')}>`;
-  if (type.kind !== 'array' && type.kind !== 'map') return typeName(type);
-  return `${type.kind}<${childTypes(type).map((child) => typeText(child, suffix)).join(',')}>`;
+interface TypeStyle {
+  readonly upperCase?: boolean;
+  /** What follows the type of each struct field. */
+  readonly suffix?: (field: Field) => string;
+}
+
+/** A type as SQL, with its CHAR and VARCHAR lengths. */
+export function typeText(type: DataType, style: TypeStyle = {}): string {
+  const word = (text: string): string => (style.upperCase ? text.toUpperCase() : text);
+  if (type.kind === 'string' && type.limit) return word(`${type.limit.kind}(${type.limit.length})`);
+  if (!isNested(type)) return word(typeName(type));
+  const parts =
+    type.kind === 'struct'
+      ? type.fields.map(
+          (member) =>
+            `${quoteName(member.name)}:${typeText(member.type, style)}${style.suffix?.(member) ?? ''}`,
+        )
+      : childTypes(type).map((child) => typeText(child, style));
+  return `${word(type.kind)}<${parts.join(',')}>`;
 }
 
 /** A column as it was declared: its CHAR and VARCHAR lengths are in its type. */
 export function asDeclared(field: Field): Field {
   const text = metadataText(field, DECLARED_TYPE_KEY);
   if (text === undefined) return field;
-  return { ...withMetadata(field, { [DECLARED_TYPE_KEY]: undefined }), type: withLimitsOf(field.type, parseWhole(text, parseType)) };
+  return {
+    ...withMetadata(field, { [DECLARED_TYPE_KEY]: undefined }),
+    type: withLimitsOf(field.type, parseWhole(text, parseType)),
+  };
 }
 
 export function declaredSchema(schema: StructType): StructType {
@@ -45,7 +69,12 @@ export function declaredSchema(schema: StructType): StructType {
 export function storedSchema(schema: StructType): StructType {
   return structOf(
     declaredSchema(schema).fields.map((field) =>
-      hasLengthLimit(field.type) ? { ...withMetadata(field, { [DECLARED_TYPE_KEY]: typeText(field.type) }), type: withoutLimits(field.type) } : field,
+      hasLengthLimit(field.type)
+        ? {
+            ...withMetadata(field, { [DECLARED_TYPE_KEY]: typeText(field.type) }),
+            type: withoutLimits(field.type),
+          }
+        : field,
     ),
   );
 }

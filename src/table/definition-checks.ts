@@ -9,6 +9,7 @@ import {
 import { constraintsOf } from '../protocol/constraints.js';
 import { supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
+import { parseColumnList } from '../protocol/statistics.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { canWiden } from '../protocol/type-widening.js';
 import {
@@ -103,6 +104,24 @@ function checkTypes({ schema, dataFields, partitionFields }: TableDefinition): v
     );
 }
 
+function checkProperties({ metadata, schema, partitionFields }: TableDefinition): void {
+  for (const path of parseColumnList(property(metadata, 'delta.dataSkippingStatsColumns') ?? '')) {
+    if (partitionFields.includes(requirePath(schema, path)[0]!))
+      throw new SiltError(
+        'DELTA_COLUMN_DATA_SKIPPING_NOT_SUPPORTED_PARTITIONED_COLUMN',
+        `${describeName(path)} is a partition column, which needs no statistics. Leave it out of delta.dataSkippingStatsColumns.`,
+      );
+  }
+  if (
+    property(metadata, 'delta.enableRowTracking') &&
+    property(metadata, 'delta.rowTrackingSuspended')
+  )
+    throw new SiltError(
+      'DELTA_ROW_TRACKING_ILLEGAL_PROPERTY_COMBINATION',
+      'delta.enableRowTracking and delta.rowTrackingSuspended cannot both be true.',
+    );
+}
+
 function checkRepeatable(expression: Expression, what: string, code: Uppercase<string>): void {
   if (isRowFunction(expression)) return;
   throw new SiltError(
@@ -190,6 +209,7 @@ export async function checkDefinition(
 ): Promise<void> {
   checkNames(table);
   checkTypes(table);
+  checkProperties(table);
   for (const field of table.schema.fields) {
     const formula = metadataText(field, GENERATION_KEY);
     if (formula !== undefined) await checkGenerated(context, table.schema, field, formula);

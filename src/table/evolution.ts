@@ -2,10 +2,21 @@ import { SiltError } from '../errors.js';
 import type { Transaction } from '../log/transaction.js';
 import type { Metadata, Protocol, StringMap } from '../protocol/actions.js';
 import { assignColumnMapping, withoutColumnMapping } from '../protocol/column-mapping.js';
-import { DEFAULT_PROTOCOL, featuresNeededBy, featuresOf, supportsFeature, TABLE_FEATURES, withFeatures } from '../protocol/features.js';
+import {
+  DEFAULT_PROTOCOL,
+  featuresNeededBy,
+  featuresOf,
+  supportsFeature,
+  TABLE_FEATURES,
+  withFeatures,
+} from '../protocol/features.js';
 import type { TableShape } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
-import { applyProtocolProperties, FEATURE_PREFIX, withoutKeys } from '../protocol/property-changes.js';
+import {
+  applyProtocolProperties,
+  FEATURE_PREFIX,
+  withoutKeys,
+} from '../protocol/property-changes.js';
 import { mergeSchema } from '../protocol/schema-merge.js';
 import { serializeSchema } from '../protocol/schema.js';
 import { TableDefinition } from '../protocol/table-definition.js';
@@ -32,17 +43,29 @@ export interface TableChange {
 }
 
 const MAX_ID = 'delta.columnMapping.maxColumnId';
-const ROW_TRACKING_COLUMNS = {
+export const ROW_TRACKING_COLUMNS = {
   'delta.rowTracking.materializedRowIdColumnName': '_row-id-col-',
   'delta.rowTracking.materializedRowCommitVersionColumnName': '_row-commit-version-col-',
 };
 
-function withColumnMapping({ environment }: OperationContext, before: TableDefinition | undefined, shape: TableShape, keepsFiles: boolean): TableShape {
+function withColumnMapping(
+  { environment }: OperationContext,
+  before: TableDefinition | undefined,
+  shape: TableShape,
+  keepsFiles: boolean,
+): TableShape {
   const mode = property(shape, 'delta.columnMapping.mode');
   const previous = before?.columnMapping ?? 'none';
   if (keepsFiles && mode !== previous && !(previous === 'none' && mode === 'name'))
-    throw new SiltError('DELTA_UNSUPPORTED_COLUMN_MAPPING_MODE_CHANGE', `Column mapping cannot change from '${previous}' to '${mode}'. An existing table can go only from 'none' to 'name', or back to 'none'.`);
-  if (mode === 'none') return { schema: withoutColumnMapping(shape.schema), configuration: withoutKeys(shape.configuration, [MAX_ID]) };
+    throw new SiltError(
+      'DELTA_UNSUPPORTED_COLUMN_MAPPING_MODE_CHANGE',
+      `Column mapping cannot change from '${previous}' to '${mode}'. An existing table can go only from 'none' to 'name', or back to 'none'.`,
+    );
+  if (mode === 'none')
+    return {
+      schema: withoutColumnMapping(shape.schema),
+      configuration: withoutKeys(shape.configuration, [MAX_ID]),
+    };
   // Files written without mapping hold their columns under the logical names.
   const adoptsNames = keepsFiles && previous === 'none';
   const { schema, maxId } = assignColumnMapping(
@@ -53,8 +76,15 @@ function withColumnMapping({ environment }: OperationContext, before: TableDefin
   return { schema, configuration: { ...shape.configuration, [MAX_ID]: String(maxId) } };
 }
 
-function withRowTrackingColumns({ environment }: OperationContext, before: TableDefinition | undefined, configuration: StringMap): StringMap {
-  const names = Object.entries(ROW_TRACKING_COLUMNS).map(([key, prefix]) => [key, before?.metadata.configuration[key] ?? configuration[key] ?? prefix + environment.uuid()]);
+function withRowTrackingColumns(
+  { environment }: OperationContext,
+  before: TableDefinition | undefined,
+  configuration: StringMap,
+): StringMap {
+  const names = Object.entries(ROW_TRACKING_COLUMNS).map(([key, prefix]) => [
+    key,
+    before?.metadata.configuration[key] ?? configuration[key] ?? prefix + environment.uuid(),
+  ]);
   return { ...configuration, ...(Object.fromEntries(names) as StringMap) };
 }
 
@@ -63,9 +93,15 @@ function upgraded(protocol: Protocol, shape: TableShape, isNew: boolean): Protoc
   for (const name of needed) {
     const { support, manual, neededBy } = TABLE_FEATURES[name]!;
     if (support !== 'write')
-      throw new SiltError('DELTA_UNSUPPORTED_FEATURES_IN_CONFIG', `${neededBy!.description} needs the feature ${name}, which Silt cannot write.`);
+      throw new SiltError(
+        'DELTA_UNSUPPORTED_FEATURES_IN_CONFIG',
+        `${neededBy!.description} needs the feature ${name}, which Silt cannot write.`,
+      );
     if (manual && !isNew)
-      throw new SiltError('DELTA_FEATURES_REQUIRE_MANUAL_ENABLEMENT', `Adding ${neededBy!.description} needs the feature ${name}, which older readers lack. To accept that, first set the table property '${FEATURE_PREFIX}${name}' to 'supported'.`);
+      throw new SiltError(
+        'DELTA_FEATURES_REQUIRE_MANUAL_ENABLEMENT',
+        `Adding ${neededBy!.description} needs the feature ${name}, which older readers lack. To accept that, first set the table property '${FEATURE_PREFIX}${name}' to 'supported'.`,
+      );
   }
   return withFeatures(protocol, needed);
 }
@@ -74,26 +110,51 @@ function upgraded(protocol: Protocol, shape: TableShape, isNew: boolean): Protoc
  * Gives the transaction's table a new definition, or its first, with all that follows from it: the
  * lowest protocol, column mapping, and records of widened types. Call before writing data.
  */
-export async function redefineTable(context: OperationContext, transaction: Transaction, change: TableChange): Promise<TableDefinition> {
+export async function redefineTable(
+  context: OperationContext,
+  transaction: Transaction,
+  change: TableChange,
+): Promise<TableDefinition> {
   const { environment } = context;
   const { snapshot } = transaction;
   const before = snapshot.exists ? transaction.table : undefined;
   const kept = change.replacesData ? undefined : before;
-  const asked = applyProtocolProperties(before?.protocol ?? DEFAULT_PROTOCOL, change.configuration ?? before?.metadata.configuration ?? {}, !before);
-  const given = { schema: storedSchema(change.schema ?? transaction.table.schema), configuration: asked.configuration };
+  const asked = applyProtocolProperties(
+    before?.protocol ?? DEFAULT_PROTOCOL,
+    change.configuration ?? before?.metadata.configuration ?? {},
+    !before,
+  );
+  const given = {
+    schema: storedSchema(change.schema ?? transaction.table.schema),
+    configuration: asked.configuration,
+  };
   const protocol = upgraded(withFeatures(asked.protocol, change.features ?? []), given, !kept);
   let { schema, configuration } = withColumnMapping(context, before, given, kept !== undefined);
   if (kept) {
     const isPreview = featuresOf(protocol).includes('typeWidening-preview');
-    schema = recordTypeChanges(kept.schema, schema, isPreview ? { tableVersion: snapshot.version + 1 } : {});
+    schema = recordTypeChanges(
+      kept.schema,
+      schema,
+      isPreview ? { tableVersion: snapshot.version + 1 } : {},
+    );
   }
-  if (supportsFeature(protocol, 'rowTracking')) configuration = withRowTrackingColumns(context, before, configuration);
+  if (supportsFeature(protocol, 'rowTracking'))
+    configuration = withRowTrackingColumns(context, before, configuration);
 
   const metadata: Metadata = {
-    ...(before?.metadata ?? { id: environment.uuid(), format: { provider: 'parquet', options: {} }, createdTime: environment.now() }),
-    description: change.description === undefined ? before?.metadata.description : (change.description ?? undefined),
+    ...(before?.metadata ?? {
+      id: environment.uuid(),
+      format: { provider: 'parquet', options: {} },
+      createdTime: environment.now(),
+    }),
+    description:
+      change.description === undefined
+        ? before?.metadata.description
+        : (change.description ?? undefined),
     schemaString: serializeSchema(schema),
-    partitionColumns: (change.partitionColumns ?? before?.metadata.partitionColumns ?? []).map((name) => requireField(schema.fields, name).name),
+    partitionColumns: (change.partitionColumns ?? before?.metadata.partitionColumns ?? []).map(
+      (name) => requireField(schema.fields, name).name,
+    ),
     configuration,
   };
   const table = new TableDefinition(protocol, metadata);
@@ -105,11 +166,17 @@ export async function redefineTable(context: OperationContext, transaction: Tran
 
 /** Whether the session has asked for schema evolution in every write. */
 export function autoMergesSchema(context: OperationContext): boolean {
-  return context.setting('spark.databricks.delta.schema.autoMerge.enabled')?.toLowerCase() === 'true';
+  return (
+    context.setting('spark.databricks.delta.schema.autoMerge.enabled')?.toLowerCase() === 'true'
+  );
 }
 
 /** Adds the incoming columns and struct fields that the table lacks, and widens types if it allows that. */
-export async function evolveSchema(context: OperationContext, transaction: Transaction, incoming: readonly Pick<Field, 'name' | 'type'>[]): Promise<TableDefinition> {
+export async function evolveSchema(
+  context: OperationContext,
+  transaction: Transaction,
+  incoming: readonly Pick<Field, 'name' | 'type'>[],
+): Promise<TableDefinition> {
   const { table } = transaction;
   const schema = mergeSchema(table, incoming);
   return sameType(schema, table.schema) ? table : redefineTable(context, transaction, { schema });

@@ -1,6 +1,7 @@
 import { allOf, call, guard } from '../engine/functions/registry.js';
 import { messageText } from '../engine/message-text.js';
 import { SiltError } from '../errors.js';
+import type { ErrorCode } from '../errors.js';
 import { plainType } from '../protocol/columns.js';
 import { canWiden } from '../protocol/type-widening.js';
 import { findField, isNested, sameName, sameType, typeName } from '../protocol/types.js';
@@ -28,6 +29,13 @@ interface Place {
   readonly old?: Expression;
 }
 
+const STRUCT_MISMATCH: Readonly<Record<Matching, ErrorCode>> = {
+  position: 'DELTA_INSERT_COLUMN_ARITY_MISMATCH',
+  name: 'DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION',
+  partial: 'DELTA_METADATA_MISMATCH',
+  lossless: 'DELTA_METADATA_MISMATCH',
+};
+
 function mismatch(
   from: DataType,
   to: DataType,
@@ -42,19 +50,16 @@ function mismatch(
   );
 }
 
-/** As in Spark, trailing spaces beyond the limit are cut, and CHAR is padded with spaces. */
+/** CHAR is padded with spaces. */
 function limitLength(text: Expression, { limit }: StringType, { path }: Place): Expression {
   if (!limit) return text;
   const length = intLiteral(limit.length);
-  const fitted =
-    limit.kind === 'char'
-      ? call('rpad', text, length, stringLiteral(' '))
-      : call('left', text, length);
+  const fitted = limit.kind === 'char' ? call('rpad', text, length, stringLiteral(' ')) : text;
   const rule = `The column ${describeName(path)} is ${limit.kind.toUpperCase()}(${limit.length}), but a row has the longer value '`;
   const message = messageText([rule, { value: text }, "'."]);
   return guard(
     fitted,
-    call('>', call('length', call('rtrim', text)), length),
+    call('>', call('length', text), length),
     'DELTA_EXCEED_CHAR_VARCHAR_LIMIT',
     message,
   );
@@ -64,10 +69,8 @@ function limitLength(text: Expression, { limit }: StringType, { path }: Place): 
 function matchFields(from: StructType, to: StructType, place: Place): number[] {
   const { matching, path } = place;
   const fail = (detail: string): never => {
-    const code =
-      matching === 'name' ? 'DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION' : 'DELTA_METADATA_MISMATCH';
     throw new SiltError(
-      code,
+      STRUCT_MISMATCH[matching],
       `The column ${describeName(path)} is ${typeName(to)}, but the value ${detail}.`,
     );
   };

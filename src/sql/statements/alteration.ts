@@ -33,10 +33,14 @@ export type Alteration =
   | { readonly action: 'addColumns'; readonly columns: readonly NewColumn[] }
   | { readonly action: 'alterColumns'; readonly columns: readonly ColumnAlteration[] }
   | { readonly action: 'renameColumn'; readonly path: ColumnPath; readonly name: string }
-  | { readonly action: 'dropColumns'; readonly paths: readonly ColumnPath[]; readonly ifExists?: boolean }
+  | {
+      readonly action: 'dropColumns';
+      readonly paths: readonly ColumnPath[];
+      readonly ifExists?: boolean;
+    }
   | { readonly action: 'replaceColumns'; readonly columns: readonly Field[] }
   | { readonly action: 'setProperties'; readonly properties: StringMap }
-  | { readonly action: 'unsetProperties'; readonly keys: readonly string[]; readonly ifExists?: boolean }
+  | { readonly action: 'unsetProperties'; readonly keys: readonly string[] }
   | { readonly action: 'comment'; readonly comment: string | null }
   | { readonly action: 'addConstraint'; readonly constraint: Constraint }
   | { readonly action: 'dropConstraint'; readonly name: string; readonly ifExists?: boolean }
