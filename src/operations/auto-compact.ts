@@ -5,6 +5,7 @@ import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import type { OperationContext } from '../table/context.js';
 import { byPartition, compactionBins, partitionKey } from './optimize/bins.js';
+import type { Bin } from './optimize/bins.js';
 import { numericSetting, reorganize } from './optimize/reorganize.js';
 import { compact } from './optimize/rewrite.js';
 
@@ -28,7 +29,7 @@ async function compactPartitions(
     (file) =>
       file.size < smallSize && !file.clusteringProvider && touched.has(partitionKey(table, file)),
   );
-  await reorganize(context, transaction, {
+  const plan = {
     operation: {
       name: 'OPTIMIZE',
       parameters: { predicate: [], zOrderBy: [], clusterBy: [], auto: true },
@@ -37,8 +38,9 @@ async function compactPartitions(
     bins: byPartition(table, small)
       .filter((partition) => partition.length >= minFiles)
       .flatMap((partition) => compactionBins(partition, smallSize, targetSize)),
-    rewrite: (bin) => compact(context, transaction, bin),
-  });
+    rewrite: (bin: Bin) => compact(context, transaction, bin),
+};
+ await reorganize(context, transaction, plan).finally(() => transaction.abandon());
 }
 
 /** Call after a commit. If the table asks for it, compacts the written partitions that have many small files. */

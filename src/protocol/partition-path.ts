@@ -4,6 +4,8 @@ import type { DataType } from './types.js';
 // eslint-disable-next-line no-control-regex -- control characters cannot stand in a folder name
 const ESCAPED_BY_HIVE = /[\x00-\x1f"#%'*/:=?\\\x7f{[\]^<>|]/g;
 const MAX_NAME_BYTES = 255;
+/** Stands for NULL in a folder's name, and nowhere else. */
+export const NULL_PARTITION = '__HIVE_DEFAULT_PARTITION__';
 
 function escapeName(name: string): string {
   return name.replace(
@@ -17,7 +19,7 @@ export function partitionFolder(values: PartitionValues): string {
   return Object.entries(values)
     .map(
       ([name, value]) =>
-        `${escapeName(name)}=${value === null ? '__HIVE_DEFAULT_PARTITION__' : escapeName(value)}/`,
+        `${escapeName(name)}=${value === null ? NULL_PARTITION : escapeName(value)}/`,
     )
     .filter((folder) => Buffer.byteLength(folder) <= MAX_NAME_BYTES)
     .join('');

@@ -79,7 +79,7 @@ async function statisticsOf(
   );
 }
 
-/** Moves staged files into the table's folder, all or none, and describes them for the log. */
+/** Moves staged files into the table's folder, and describes them for the log. */
 export async function publishFiles(
   context: OperationContext,
   transaction: Transaction,
@@ -93,25 +93,12 @@ export async function publishFiles(
     files,
     statisticsColumns(transaction, clustering),
   );
-  const locations: string[] = [];
-  try {
-    return await mapConcurrently(files, PARALLEL_REQUESTS, async (file, index) => {
-      context.job.throwIfCancelled();
-      const { name, partitionValues } = placeFile(transaction, file.partitionValues, index);
-      const location = `${transaction.log.location}/${folder}${name}`;
-      locations.push(location);
-      const { size, modificationTime } = await storage.upload(file.localPath, location);
-      return {
-        path: encodePath(folder + name),
-        partitionValues,
-        size,
-        modificationTime,
-        dataChange,
-        stats: statistics[index],
-      };
-    });
-  } catch (error) {
-    await storage.delete(locations).catch(() => undefined);
-    throw error;
-  }
+  return mapConcurrently(files, PARALLEL_REQUESTS, async (file, index) => {
+    context.job.throwIfCancelled();
+    const { name, partitionValues } = placeFile(transaction, file.partitionValues, index);
+    const location = `${transaction.log.location}/${folder}${name}`;
+    transaction.wrote([location]);
+    const { size, modificationTime } = await storage.upload(file.localPath, location);
+    return { path: encodePath(folder + name), partitionValues, size, modificationTime, dataChange, stats: statistics[index] };
+  });
 }

@@ -1,4 +1,4 @@
-import { call } from '../engine/functions/registry.js';
+
 import type { Job } from '../engine/job.js';
 import { leavesOf, readFooter, sizeOf } from '../engine/parquet/footer.js';
 import type { Footer, RowGroup } from '../engine/parquet/footer.js';
@@ -7,8 +7,7 @@ import { spliceParquet } from '../engine/parquet/splice.js';
 import type { Transaction } from '../log/transaction.js';
 import type { AddFile } from '../protocol/actions.js';
 import type { Field } from '../protocol/types.js';
-import { column, longLiteral } from '../sql/expression.js';
-import { aggregate, named } from '../sql/plan.js';
+
 import type { Plan } from '../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { localPaths } from '../storage/local-copies.js';
@@ -32,10 +31,8 @@ export interface RowRange {
 }
 
 export interface FileChange {
-  /** One BIGINT column: the positions of the rows that change or go. Absent for all of them. */
-  readonly changedRows?: Plan;
   /** Ranges, in order of their starts, that cover the rows that change or go. */
-  readonly changed?: readonly RowRange[];
+  readonly changed: readonly RowRange[];
   /** Work a row group at a time even if little can be copied. */
   readonly piecewise?: boolean;
   /** The only columns that change, if no row goes. */
@@ -49,7 +46,7 @@ export interface FileChange {
 
 /** Below this, one query that re-encodes everything beats a query for each row group. */
 const MIN_COPIED_SHARE = 1 / 3;
-const POSITIONS_PER_BLOCK = 1024;
+
 /** A query on one row group keeps about one core busy. Node runs at most four at a time. */
 export const PARALLEL_QUERIES = 3;
 
@@ -108,36 +105,6 @@ export async function publishSpliced(
     partitionValues: partitionValuesOf(table, partitionValues),
   }));
   return publishFiles(context, transaction, files, { dataChange });
-}
-
-/** The row groups that may hold one of the positions, each with its rows. */
-async function touchedGroups(
-  job: Job,
-  { rowGroups }: Footer,
-  positions: Plan | undefined,
-): Promise<Map<RowGroup, RowRange>> {
-  let end = 0;
-  const all = rowGroups.map((group): [RowGroup, RowRange] => [
-    group,
-    { start: end, end: (end += group.rowCount) },
-  ]);
-  if (!positions) return new Map(all);
-  const position = column(positions.output[0]!);
-  const block = named(
-    'block',
-    call('-', position, call('%', position, longLiteral(POSITIONS_PER_BLOCK))),
-  );
-  const bounds = ['min', 'max'].map((name) => named(name, call(name, position)));
-  const blocks = ((await job.rows(aggregate(positions, [block], bounds))) as bigint[][])
-    .map(([, first, last]) => ({ first: Number(first), last: Number(last) }))
-    .sort((left, right) => left.first - right.first);
-  let next = 0;
-  return new Map(
-    all.filter(([, range]) => {
-      while (next < blocks.length && blocks[next]!.last < range.start) next++;
-      return next < blocks.length && blocks[next]!.first < range.end;
-    }),
-  );
 }
 
 /** The row groups that overlap one of the ranges, each with its rows. */
@@ -207,9 +174,7 @@ export async function spliceDataFile(
     return undefined;
   const [base] = (await spliceableFooters(job, transaction, [file])) ?? [];
   if (!base || (!columns && base.rowGroups.length < 2)) return undefined;
-  const touched = change.changed
-    ? overlapping(base, change.changed)
-    : await touchedGroups(job, base, change.changedRows);
+  const touched = overlapping(base, change.changed);
   const encoded = columns ?? storedColumns(table);
   const positions = chunkPositions(
     base,

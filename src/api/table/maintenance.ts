@@ -1,8 +1,21 @@
+import { SiltError } from '../../errors.js';
 import type { WriteResult } from '../../log/transaction.js';
+import { cloneTable } from '../../operations/clone.js';
 import { optimize } from '../../operations/optimize.js';
+import { purgeTable } from '../../operations/reorg.js';
+import { repairTable } from '../../operations/repair.js';
+import type { RepairResult } from '../../operations/repair.js';
+import { restore } from '../../operations/restore.js';
+import { vacuum } from '../../operations/vacuum.js';
+import type { VacuumResult } from '../../operations/vacuum.js';
+
 import type { RunOptions } from '../options.js';
-import { checkOptions, columnSyntax, conditionSyntax, RUN_KEYS } from './arguments.js';
+import { checkOptions, columnSyntax, conditionSyntax, RUN_KEYS, timeTravelOf } from './arguments.js';
+import type { TableVersion } from './arguments.js';
 import type { TableHandle } from './handle.js';
+
+
+export type { RepairResult, VacuumResult };
 
 export interface OptimizeOptions extends RunOptions {
   /** A condition on partition columns. */
@@ -25,4 +38,66 @@ export function optimizeTable(handle: TableHandle, options: OptimizeOptions): Pr
       ),
     }),
   );
+}
+
+export type PurgeOptions = Pick<OptimizeOptions, 'where' | keyof RunOptions>;
+
+export function purgeFiles(handle: TableHandle, options: PurgeOptions): Promise<WriteResult> {
+  checkOptions('purge', options, ['where', ...RUN_KEYS]);
+  return handle.write(options, {}, (context, log) => purgeTable(context, log, { where: conditionSyntax(options.where, options.params) }));
+}
+
+export interface VacuumOptions extends RunOptions {
+  /** Default: the table's `delta.deletedFileRetentionDuration`. */
+  readonly retentionHours?: number;
+  /** Default: true, which only lists the files. */
+  readonly dryRun?: boolean;
+  /** False allows a retention below the table's, which can break running readers and writers. */
+  readonly enforceRetentionDuration?: boolean;
+  /** Finds the files in the log, and does not list the folder. */
+  readonly lite?: boolean;
+}
+
+export function vacuumTable(handle: TableHandle, options: VacuumOptions): Promise<VacuumResult> {
+  checkOptions('vacuum', options, ['retentionHours', 'dryRun', 'enforceRetentionDuration', 'lite', ...RUN_KEYS]);
+  const { retentionHours: retainHours, enforceRetentionDuration: checkRetention, lite } = options;
+  return handle.write(options, {}, (context, log) => vacuum(context, log, { retainHours, checkRetention, lite, dryRun: options.dryRun !== false }));
+}
+
+export interface RestoreOptions extends TableVersion, RunOptions {}
+
+/** The target is a version, a time, or options that hold one of them. */
+export function restoreTable(handle: TableHandle, target: number | bigint | Date | RestoreOptions): Promise<WriteResult> {
+  const options: RestoreOptions = target instanceof Date ? { timestamp: target } : typeof target === 'object' ? target : { version: target };
+  checkOptions('restore', options, ['version', 'timestamp', ...RUN_KEYS]);
+  const asOf = timeTravelOf(options);
+  if (!asOf) throw new SiltError('INVALID_TIME_TRAVEL_SPEC', 'restore needs a version or a timestamp.');
+  // To a write, `version` would mean that of an application's batch.
+  const { signal, onProgress } = options;
+  return handle.write({ signal, onProgress }, {}, (context, log) => restore(context, log, asOf));
+}
+
+export interface RepairOptions extends RunOptions {
+  /** Only list the missing files. */
+  readonly dryRun?: boolean;
+}
+
+export function repairFiles(handle: TableHandle, options: RepairOptions): Promise<RepairResult> {
+  checkOptions('repair', options, ['dryRun', ...RUN_KEYS]);
+  return handle.write(options, {}, (context, log) => repairTable(context, log, options));
+}
+
+export interface CloneOptions extends RunOptions {
+  /** Share this table's files, and do not copy them. */
+  readonly shallow?: boolean;
+  readonly replace?: boolean;
+  readonly properties?: Readonly<Record<string, string>>;
+}
+
+/** Clones the handle's version to a folder or URL. */
+export function cloneTo(handle: TableHandle, location: string, options: CloneOptions): Promise<WriteResult> {
+  checkOptions('clone', options, ['shallow', 'replace', 'properties', ...RUN_KEYS]);
+  const { replace = false, shallow, properties } = options;
+  const request = { replace, properties, deep: !shallow, asOf: handle.reference.asOf && { version: handle.version } };
+  return handle.read(options, (context, source) => cloneTable(context, context.names.atPath(location).log, { ...request, source }));
 }

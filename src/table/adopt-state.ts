@@ -1,0 +1,89 @@
+import type { Transaction } from '../log/transaction.js';
+import { fileKey, removalOf } from '../protocol/actions.js';
+import type { Action, AddFile, DomainMetadata, StringMap } from '../protocol/actions.js';
+import { CLUSTERING_DOMAIN, clusteringDomain } from '../protocol/clustering.js';
+import { identityOf, withIdentity } from '../protocol/columns.js';
+import { featuresOf, withFeatures } from '../protocol/features.js';
+import { property } from '../protocol/properties.js';
+import { withoutKeys } from '../protocol/property-changes.js';
+import { serializeSchema } from '../protocol/schema.js';
+import { TableDefinition } from '../protocol/table-definition.js';
+import { structOf } from '../protocol/types.js';
+import type { StructType } from '../protocol/types.js';
+import type { OperationContext } from './context.js';
+import { assertRemovable } from './rules.js';
+
+// RESTORE and CLONE both give a table the state of another snapshot.
+
+const MAX_COLUMN_ID = 'delta.columnMapping.maxColumnId';
+/** It names a version of one log, so it never travels with a state. */
+const CHECKPOINT_PROTECTION = 'delta.requireCheckpointProtectionBeforeVersion';
+const COMMIT_TIMESTAMPS = 'delta.enableInCommitTimestamps';
+
+/** The source's schema, but no identity column goes back to values that were given out. */
+function withHighWaterMarks(source: TableDefinition, current: TableDefinition): StructType {
+  const marks = new Map(current.schema.fields.map((field) => [current.physicalName(field), identityOf(field)?.highWaterMark]));
+  return structOf(source.schema.fields.map((field) => {
+    const identity = identityOf(field);
+    const mark = marks.get(source.physicalName(field));
+    if (!identity || mark === undefined) return field;
+    const isFurther = identity.highWaterMark === undefined || (mark - identity.highWaterMark) * identity.step > 0n;
+    return isFurther ? withIdentity(field, { highWaterMark: mark }) : field;
+  }));
+}
+
+function mergedConfiguration(source: TableDefinition, current: TableDefinition): StringMap {
+  const own = [CHECKPOINT_PROTECTION, COMMIT_TIMESTAMPS];
+  const maxColumnId = Math.max(property(source.metadata, MAX_COLUMN_ID), property(current.metadata, MAX_COLUMN_ID));
+  return {
+    ...withoutKeys(source.metadata.configuration, own),
+    ...Object.fromEntries(Object.entries(current.metadata.configuration).filter(([key]) => own.includes(key))),
+    ...(source.columnMapping !== 'none' && { [MAX_COLUMN_ID]: String(maxColumnId) }),
+  };
+}
+
+/** The source's definition, as the transaction's table can take it. Its id stays, and its protocol never goes down. */
+export function adoptedDefinition({ log, snapshot }: Transaction, source: TableDefinition): TableDefinition {
+  if (!snapshot.exists) {
+    const { environment } = log;
+    const configuration = withoutKeys(source.metadata.configuration, [CHECKPOINT_PROTECTION]);
+    return new TableDefinition(source.protocol, { ...source.metadata, id: environment.uuid(), name: undefined, createdTime: environment.now(), configuration });
+  }
+  const current = snapshot.table;
+  const { id, name, createdTime } = current.metadata;
+  return new TableDefinition(withFeatures(current.protocol, featuresOf(source.protocol)), {
+    ...source.metadata, id, name, createdTime,
+    schemaString: serializeSchema(withHighWaterMarks(source, current)),
+    configuration: mergedConfiguration(source, current),
+  });
+}
+
+export interface StateChange {
+  readonly added: readonly AddFile[];
+  readonly removed: readonly AddFile[];
+  readonly actions: readonly Action[];
+}
+
+/** The least change that leaves the table with exactly these files, and with the source's clustering columns. */
+export async function changeTo(
+  { job, environment }: OperationContext,
+  transaction: Transaction,
+  files: readonly AddFile[],
+  sourceDomains: ReadonlyMap<string, DomainMetadata>,
+): Promise<StateChange> {
+  const { snapshot } = transaction;
+  const live = snapshot.exists ? await transaction.readFiles(job) : [];
+  const [liveKeys, wantedKeys] = [live, files].map((list) => new Set(list.map(fileKey)));
+  const added = files.filter((file) => !liveKeys!.has(fileKey(file)));
+  const removed = live.filter((file) => !wantedKeys!.has(fileKey(file)));
+  if (removed.length > 0) assertRemovable(snapshot.table);
+  const unclustered = snapshot.state.domains.has(CLUSTERING_DOMAIN) ? clusteringDomain(transaction.table, []) : undefined;
+  const domainMetadata = sourceDomains.get(CLUSTERING_DOMAIN) ?? unclustered;
+  const now = environment.now();
+  const actions = [
+    ...(domainMetadata ? [{ domainMetadata }] : []),
+    ...removed.map((file) => ({ remove: removalOf(file, now) })),
+    ...added.map((file) => ({ add: { ...file, dataChange: true } })),
+  ];
+  return { added, removed, actions };
+}
