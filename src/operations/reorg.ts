@@ -6,7 +6,7 @@ import { supportsFeature } from '../protocol/features.js';
 import type { ExpressionSyntax } from '../sql/syntax.js';
 import type { OperationContext } from '../table/context.js';
 import { rowTracking } from '../table/row-tracking.js';
-import { readFooters } from '../table/splice-file.js';
+import { readFooters } from '../table/file-chunks.js';
 import { physicalFields } from '../table/write-files.js';
 import { byPartition, packFiles } from './optimize/bins.js';
 import { reorganize, selectFiles, targetFileSize } from './optimize/reorganize.js';

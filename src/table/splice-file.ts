@@ -1,28 +1,16 @@
 
-import type { Job } from '../engine/job.js';
-import { leavesOf, readFooter, sizeOf } from '../engine/parquet/footer.js';
+import { readFooter, sizeOf } from '../engine/parquet/footer.js';
 import type { Footer, RowGroup } from '../engine/parquet/footer.js';
-import { hasPortableChunks, holdsOnly, layoutKey } from '../engine/parquet/layout.js';
-import { spliceParquet } from '../engine/parquet/splice.js';
+import { chunkPositions, layoutKey } from '../engine/parquet/layout.js';
+import { isStored } from '../engine/parquet/stored-values.js';
 import type { Transaction } from '../log/transaction.js';
 import type { AddFile } from '../protocol/actions.js';
 import type { Field } from '../protocol/types.js';
-
 import type { Plan } from '../sql/plan.js';
-import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
-import { localPaths } from '../storage/local-copies.js';
-import { resolveLoggedPath } from '../storage/location.js';
+import { mapConcurrently } from '../storage/concurrency.js';
 import type { OperationContext } from './context.js';
-import { publishFiles } from './publish-files.js';
-import { rowTracking } from './row-tracking.js';
-import {
-  encodeRows,
-  partitionValuesOf,
-  physicalFields,
-  pickColumns,
-  stagingFolder,
-  storedColumns,
-} from './write-files.js';
+import { publishSpliced, spliceableFooters } from './file-chunks.js';
+import { encodeRows, pickColumns, stagingFolder, storedColumns } from './write-files.js';
 
 /** Positions of rows in a file. `end` is exclusive. */
 export interface RowRange {
@@ -33,185 +21,131 @@ export interface RowRange {
 export interface FileChange {
   /** Ranges, in order of their starts, that cover the rows that change or go. */
   readonly changed: readonly RowRange[];
-  /** Work a row group at a time even if little can be copied. */
+  /** Ask for one row group at a time, and do so even if little can be copied. */
   readonly piecewise?: boolean;
   /** The only columns that change, if no row goes. */
   readonly columns?: readonly Field[];
   /**
-   * What a row group becomes. With `columns`, those columns of every row, in order. Without, the
+   * What some row groups become. With `columns`, those columns of every row, in order. Without, the
    * table's columns for any rows of the same partition. No rule is checked.
    */
   rows(range: RowRange): Promise<Plan>;
 }
 
-/** Below this, one query that re-encodes everything beats a query for each row group. */
+/** Below this, it is quicker to re-encode everything. */
 const MIN_COPIED_SHARE = 1 / 3;
 
 /** A query on one row group keeps about one core busy. Node runs at most four at a time. */
 export const PARALLEL_QUERIES = 3;
 
-/** Each file's footer, or undefined where it cannot be read. */
-export async function readFooters(
-  job: Job,
-  { snapshot }: Transaction,
-  files: readonly AddFile[],
-): Promise<(Footer | undefined)[]> {
-  const wanted = files.map(({ path, size }) => ({
-    location: resolveLoggedPath(snapshot.location, path),
-    size,
-  }));
-  return mapConcurrently(
-    await localPaths(snapshot.storage, job, wanted),
-    PARALLEL_REQUESTS,
-    (path) => readFooter(path),
-  );
+/** Neighbouring row groups that are all copied, or all re-encoded. */
+interface Run extends RowRange {
+  readonly groups: readonly RowGroup[];
+  readonly isTouched: boolean;
 }
 
-/** The files' footers, if each file's chunks are all live data that can move to a new file as they are. */
-export async function spliceableFooters(
-  job: Job,
-  transaction: Transaction,
-  files: readonly AddFile[],
-): Promise<Footer[] | undefined> {
-  const { table } = transaction;
-  // Row ids follow from a row's place, so moving it means storing them in a new column.
-  if (rowTracking(table) || files.some(({ deletionVector }) => deletionVector)) return undefined;
-  const stored = storedColumns(table);
-  const fields = physicalFields(table, stored);
-  const partitions = table.partitionFields
-    .filter((field) => stored.includes(field))
-    .map((field) => table.physicalName(field));
-  const footers = await readFooters(job, transaction, files);
-  const fits = (footer: Footer | undefined): footer is Footer =>
-    footer !== undefined &&
-    hasPortableChunks(footer) &&
-    holdsOnly(footer, fields) &&
-    partitions.every((name) => footer.schema.children.some((child) => child.name === name));
-  return footers.every(fits) ? footers : undefined;
-}
-
-/** Builds and publishes the files that some footers describe, in one partition. */
-export async function publishSpliced(
-  context: OperationContext,
-  transaction: Transaction,
-  footers: readonly Footer[],
-  { partitionValues, dataChange }: Pick<AddFile, 'partitionValues' | 'dataChange'>,
-): Promise<AddFile[]> {
-  const { table } = transaction;
-  const folder = await stagingFolder(context, transaction);
-  const fields = physicalFields(table, storedColumns(table));
-  const files = await mapConcurrently(footers, PARALLEL_QUERIES, async (footer) => ({
-    ...(await spliceParquet(context.job, folder, footer, fields)),
-    partitionValues: partitionValuesOf(table, partitionValues),
-  }));
-  return publishFiles(context, transaction, files, { dataChange });
-}
-
-/** The row groups that overlap one of the ranges, each with its rows. */
-function overlapping({ rowGroups }: Footer, ranges: readonly RowRange[]): Map<RowGroup, RowRange> {
-  const touched = new Map<RowGroup, RowRange>();
-  let end = 0;
+/** Splits a file into runs. `joins` says whether a touched group may share a query with the run before it. */
+function runsOf({ rowGroups }: Footer, changed: readonly RowRange[], joins: (run: Run, group: RowGroup) => boolean): Run[] {
+  const runs: { start: number; end: number; groups: RowGroup[]; isTouched: boolean }[] = [];
   let next = 0;
   for (const group of rowGroups) {
-    const start = end;
-    end += group.rowCount;
-    while (next < ranges.length && ranges[next]!.end <= start) next++;
-    if (next < ranges.length && ranges[next]!.start < end) touched.set(group, { start, end });
+    const last = runs.at(-1);
+    const start = last?.end ?? 0;
+    const end = start + group.rowCount;
+    while (next < changed.length && changed[next]!.end <= start) next++;
+    const isTouched = next < changed.length && changed[next]!.start < end;
+    if (last?.isTouched === isTouched && (!isTouched || joins(last, group))) {
+      last.groups.push(group);
+      last.end = end;
+    } else runs.push({ start, end, groups: [group], isTouched });
   }
-  return touched;
+  return runs;
 }
 
-/** The positions among a row group's chunks of those that store these top-level columns, in their order. */
-function chunkPositions({ schema }: Footer, names: readonly string[]): number[] {
-  const positions = new Map(leavesOf(schema).map((leaf, index) => [leaf, index]));
-  return names.flatMap((name) =>
-    schema.children
-      .filter((child) => child.name === name)
-      .flatMap(leavesOf)
-      .map((leaf) => positions.get(leaf)!),
-  );
+/** The engine cuts row groups of one size, and then a shorter one. */
+function continuesEvenly({ groups }: Run, { rowCount }: RowGroup): boolean {
+  const size = groups[0]!.rowCount;
+  return groups.at(-1)!.rowCount === size && rowCount <= size;
 }
 
-/** An old row group with the chunks of a re-encoded `piece` in place. Undefined if they do not fit. */
-function merge(
-  base: Footer,
-  old: RowGroup,
-  piece: Footer,
-  keepsRows: boolean,
-): RowGroup[] | undefined {
-  const layouts = new Map(base.schema.children.map((child) => [child.name, layoutKey(child)]));
-  if (piece.schema.children.some((child) => layouts.get(child.name) !== layoutKey(child)))
-    return undefined;
-  const positions = chunkPositions(
-    base,
-    piece.schema.children.map(({ name }) => name),
-  );
-  const linesUp = keepsRows
-    ? piece.rowGroups[0]?.rowCount === old.rowCount
-    : positions.length === old.chunks.length;
-  if (!linesUp) return undefined;
-  return piece.rowGroups.map(({ rowCount, chunks }) => {
+/** Re-encodes parts of one file. */
+class Splice {
+  /** False once the engine has encoded a column in another way than the file does. */
+  fits = true;
+  private readonly encoded: readonly Field[];
+  /** Where the chunks of the encoded columns stand in a row group. */
+  private readonly positions: readonly number[];
+  private folder?: Promise<string>;
+
+  constructor(
+    private readonly context: OperationContext,
+    private readonly transaction: Transaction,
+    private readonly base: Footer,
+    private readonly change: FileChange,
+  ) {
+    const { table } = transaction;
+    this.encoded = change.columns ?? storedColumns(table);
+    this.positions = chunkPositions(base, this.encoded.map((field) => table.physicalName(field)));
+  }
+
+  /** The share of the file's bytes that is copied. */
+  copiedShare(runs: readonly Run[]): number {
+    const touched = runs.flatMap(({ groups, isTouched }) => (isTouched ? groups : []));
+    const replaced = touched.flatMap(({ chunks }) => this.positions.map((position) => chunks[position]!));
+    return 1 - sizeOf(replaced) / sizeOf(this.base.rowGroups.flatMap(({ chunks }) => chunks));
+  }
+
+  /** The row groups that take the place of a run. */
+  async replace(run: Run): Promise<readonly RowGroup[]> {
+    if (!run.isTouched || !this.fits) return run.groups;
+    const { groups } = run;
+    const pieces = await this.encode(run);
+    if (!this.change.columns) return pieces.map((piece) => this.merged(groups[0]!, piece));
+    const linesUp = pieces.length === groups.length && pieces.every(({ rowCount }, index) => rowCount === groups[index]!.rowCount);
+    if (linesUp) return pieces.map((piece, index) => this.merged(groups[index]!, piece));
+    this.fits &&= groups.length > 1;
+    let end = run.start;
+    const singles = groups.map((group) => ({ start: end, end: (end += group.rowCount), groups: [group], isTouched: true }));
+    return this.fits ? (await mapConcurrently(singles, PARALLEL_QUERIES, (single) => this.replace(single))).flat() : [];
+  }
+
+  private async encode({ start, end, groups }: Run): Promise<readonly RowGroup[]> {
+    const { context, transaction, change, encoded } = this;
+    const { table } = transaction;
+    const rows = pickColumns(await change.rows({ start, end }), change.columns ?? table.schema.fields, encoded);
+    const size = groups[0]!.rowCount;
+    const rowGroupRows = groups.length === 1 ? 2 * size + 1 : change.columns && size;
+    const folder = await (this.folder ??= stagingFolder(context, transaction));
+    const [written] = await encodeRows(context, table, rows, encoded, { folder, rowGroupRows });
+    if (!written) return [];
+    const { schema, rowGroups } = (await readFooter(written.localPath))!;
+    const layouts = new Set(this.base.schema.children.map(layoutKey));
+    this.fits &&= schema.children.every((child) => layouts.has(layoutKey(child)));
+    return rowGroups;
+  }
+
+  private merged(old: RowGroup, { rowCount, chunks }: RowGroup): RowGroup {
     const merged = [...old.chunks];
-    positions.forEach((position, index) => (merged[position] = chunks[index]!));
+    this.positions.forEach((position, index) => (merged[position] = chunks[index]!));
     return { rowCount, chunks: merged };
-  });
+  }
 }
 
 /**
  * Rewrites a data file by re-encoding only the row groups and columns that change, and copying
  * the rest as bytes. Undefined if that is unsafe or not worth it: rewrite it in full then.
  */
-export async function spliceDataFile(
-  context: OperationContext,
-  transaction: Transaction,
-  file: AddFile,
-  change: FileChange,
-): Promise<AddFile | undefined> {
-  const { job } = context;
-  const { table } = transaction;
-  const { columns } = change;
-  if (columns?.some((field) => table.partitionFields.includes(field) || field.type.kind === 'void'))
-    return undefined;
-  const [base] = (await spliceableFooters(job, transaction, [file])) ?? [];
-  if (!base || (!columns && base.rowGroups.length < 2)) return undefined;
-  const touched = overlapping(base, change.changed);
-  const encoded = columns ?? storedColumns(table);
-  const positions = chunkPositions(
-    base,
-    encoded.map((field) => table.physicalName(field)),
-  );
-  const replaced = [...touched.keys()].flatMap(({ chunks }) =>
-    positions.map((position) => chunks[position]!),
-  );
-  const copiesLittle =
-    sizeOf(replaced) >
-    (1 - MIN_COPIED_SHARE) * sizeOf(base.rowGroups.flatMap(({ chunks }) => chunks));
-  if (copiesLittle && !(change.piecewise && base.rowGroups.length > 1)) return undefined;
-
-  const folder = await stagingFolder(context, transaction);
-  let fits = true;
-  const rowGroups = await mapConcurrently(base.rowGroups, PARALLEL_QUERIES, async (old) => {
-    const range = touched.get(old);
-    if (!range || !fits) return [old];
-    const rows = pickColumns(await change.rows(range), columns ?? table.schema.fields, encoded);
-    const [written] = await encodeRows(context, table, rows, encoded, {
-      folder,
-      rowGroupRows: 2 * old.rowCount + 1,
-    });
-    const merged = written
-      ? merge(base, old, (await readFooter(written.localPath))!, columns !== undefined)
-      : columns
-        ? undefined
-        : [];
-    fits &&= merged !== undefined;
-    return merged ?? [];
-  });
-  if (!fits || rowGroups.every((groups) => groups.length === 0)) return undefined;
-  const [added] = await publishSpliced(
-    context,
-    transaction,
-    [{ ...base, rowGroups: rowGroups.flat() }],
-    { ...file, dataChange: true },
-  );
+export async function spliceDataFile(context: OperationContext, transaction: Transaction, file: AddFile, change: FileChange): Promise<AddFile | undefined> {
+  const { columns, changed, piecewise } = change;
+  const isUnstored = (field: Field): boolean => transaction.table.partitionFields.includes(field) || !isStored(field);
+  if (columns?.some(isUnstored)) return undefined;
+  const [base] = (await spliceableFooters(context.job, transaction, [file])) ?? [];
+  if (!base) return undefined;
+  const runs = runsOf(base, changed, (run, group) => !piecewise && (!columns || continuesEvenly(run, group)));
+  const splice = new Splice(context, transaction, base, change);
+  if (splice.copiedShare(runs) < MIN_COPIED_SHARE && !(piecewise && base.rowGroups.length > 1)) return undefined;
+  const rowGroups = (await mapConcurrently(runs, PARALLEL_QUERIES, (run) => splice.replace(run))).flat();
+  if (!splice.fits || rowGroups.length === 0) return undefined;
+  const [added] = await publishSpliced(context, transaction, [{ ...base, rowGroups }], { ...file, dataChange: true });
   return added;
 }

@@ -1,5 +1,6 @@
 import { childTypes, isNested, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
+import { leavesOf } from './footer.js';
 import type { Footer, SchemaNode } from './footer.js';
 import { leafType, REPEATED } from './stored-types.js';
 
@@ -73,4 +74,11 @@ export function annotateVariants(node: SchemaNode, type: DataType): SchemaNode {
     ...node,
     children: type.kind === 'struct' ? children : [{ ...node.children[0]!, children }],
   };
+}
+
+/** The positions in a row group of the chunks that store these top-level columns, in their order. */
+export function chunkPositions({ schema }: Footer, names: readonly string[]): number[] {
+  const positions = new Map(leavesOf(schema).map((leaf, index) => [leaf, index]));
+  const columns = new Map(schema.children.map((child) => [child.name, leavesOf(child)]));
+  return names.flatMap((name) => columns.get(name) ?? []).map((leaf) => positions.get(leaf)!);
 }

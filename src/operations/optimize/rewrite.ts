@@ -15,7 +15,7 @@ import { valueAt } from '../../table/measure-files.js';
 import { publishFiles } from '../../table/publish-files.js';
 import { readDataFiles, rowAttributes } from '../../table/read-files.js';
 import { rowTracking } from '../../table/row-tracking.js';
-import { publishSpliced, spliceableFooters } from '../../table/splice-file.js';
+import { publishSpliced, spliceableFooters } from '../../table/file-chunks.js';
 import {
   encodeRows,
   partitionValuesOf,
