@@ -15,6 +15,7 @@ import { TableDefinition } from '../protocol/table-definition.js';
 import type { TimeTravelSyntax } from '../sql/syntax.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { localPaths } from '../storage/local-copies.js';
+import type { Borrower } from '../storage/local-copies.js';
 import { nameOf, toLoggedPath, toUrl } from '../storage/location.js';
 import { adoptedDefinition, changeTo } from '../table/adopt-state.js';
 import type { OperationContext } from '../table/context.js';
@@ -68,13 +69,13 @@ function copyName({ table }: Transaction, source: Snapshot, file: AddFile): stri
   return `${partitionFolder(file.partitionValues)}part-${createHash('sha256').update(identity).digest('hex').slice(0, 32)}.parquet`;
 }
 
-async function copyData({ environment }: OperationContext, source: Snapshot, file: AddFile, folder: string, target: string): Promise<void> {
+async function copyData({ environment, job }: OperationContext, source: Snapshot, file: AddFile, folder: string, target: string): Promise<void> {
   const { data } = locationsOf(source.location, file);
   const staged = `${folder}/${nameOf(target)}`;
   // A remote file is let go as soon as it is copied, so that a large table does not fill the disk.
   const releases: (() => Promise<unknown>)[] = [];
-  try {
-    const [path] = await localPaths(source.storage, { defer: (release) => releases.push(release) }, [{ location: data, size: file.size }]);
+  const borrower: Borrower = { defer: (release) => releases.push(release), throwIfCancelled: () => job.throwIfCancelled() };
+ try { const [path] = await localPaths(source.storage, borrower, [{ ...file, location: data }]);
     await copyFile(path!, staged, constants.COPYFILE_FICLONE).catch((cause: unknown) => {
       throw new SiltError('STORAGE_ERROR', `Cannot copy ${data}: ${messageOf(cause)}`, { cause });
     });

@@ -23,10 +23,7 @@ export async function readFooters(
   { snapshot }: Transaction,
   files: readonly AddFile[],
 ): Promise<(Footer | undefined)[]> {
-  const wanted = files.map(({ path, size }) => ({
-    location: resolveLoggedPath(snapshot.location, path),
-    size,
-  }));
+  const wanted = files.map(({ path, size, modificationTime }) => ({ location: resolveLoggedPath(snapshot.location, path), size, modificationTime }));
   return mapConcurrently(
     await localPaths(snapshot.storage, job, wanted),
     PARALLEL_REQUESTS,

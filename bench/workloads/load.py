@@ -1,0 +1,19 @@
+"""delta-rs's side of the bulk loads. It streams its input, as its docs advise."""
+
+import pyarrow.dataset as ds
+from deltalake import write_deltalake
+from orders import totals
+
+
+def load(partition_by):
+    def contender(folder, _scale, timed):
+        with timed():
+            source = ds.dataset(f"{folder}/source").scanner().to_reader()
+            write_deltalake(f"{folder}/orders", source, partition_by=partition_by)
+        return totals(folder)
+
+    return contender
+
+
+plain = load(None)
+partitioned = load(["shop"])
