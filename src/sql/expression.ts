@@ -246,10 +246,6 @@ export function isWindowCall(node: Expression): boolean {
   return node.kind === 'call' && node.over !== undefined;
 }
 
-export function isGenerator(node: Expression): boolean {
-  return node.kind === 'call' && node.role === 'generator';
-}
-
 /** Whether the value depends on nothing but the current row, and is the same each time. */
 export function isRowFunction(expression: Expression): boolean {
   return !someNode(

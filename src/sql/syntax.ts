@@ -182,7 +182,19 @@ export interface SampleSyntax extends Located {
   readonly seed?: number;
 }
 
+/** The steps after `|>` that keep the table names of their input. */
+export interface PipeSyntax extends Located {
+  readonly kind: 'pipe';
+  readonly relation: RelationSyntax;
+  readonly step:
+    | { readonly where: ExpressionSyntax }
+    | { readonly extend: readonly ExpressionSyntax[] }
+    | { readonly set: string; readonly value: ExpressionSyntax }
+    | { readonly drop: readonly NameSyntax[] };
+}
+
 export type RelationSyntax =
+  | PipeSyntax
   | TableSyntax
   | TableFunctionSyntax
   | JoinSyntax

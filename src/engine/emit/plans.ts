@@ -1,4 +1,4 @@
-import { INT } from '../../protocol/types.js';
+import { BOOLEAN } from '../../protocol/types.js';
 import { column, isConstant } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
 import type {
@@ -164,9 +164,12 @@ function commonTableSql(id: number, from: readonly Attribute[], to: readonly Att
 function recursionSql({ anchor, step, maxLevel, output }: Recursion, context: PlanContext): string {
   const columns = anchor.plan.output;
   const message = `${anchor.name} recursed more than ${maxLevel} levels. Add a stopping condition, or raise its MAX RECURSION LEVEL.`;
-  const level = `CASE WHEN previous < ${maxLevel} THEN previous + 1 ELSE ${raise('RECURSION_LEVEL_LIMIT_EXCEEDED', quoteString(message), INT)} END`;
+  const failure = raise('RECURSION_LEVEL_LIMIT_EXCEEDED', quoteString(message), BOOLEAN);
+  // Reading `found` keeps the check from running in the last round, which has no rows.
+  const check = `CASE WHEN found > 0 AND previous >= ${maxLevel} THEN ${failure} ELSE true END`;
   const first = `SELECT *, 1 AS level FROM (${exactSql(anchor.plan, columns, context)})`;
-  const next = `SELECT * EXCLUDE (previous), ${level} FROM (${exactSql(step, columns, context)}), (SELECT max(level) AS previous FROM w${anchor.id})`;
+  const rows = `(SELECT *, count(*) OVER () AS found FROM (${exactSql(step, columns, context)}))`;
+  const next = `SELECT * EXCLUDE (found, previous), previous + 1 FROM ${rows}, (SELECT max(level) AS previous FROM w${anchor.id}) WHERE ${check}`;
   return `WITH RECURSIVE w${anchor.id} AS (${first} UNION ALL ${next}) ${commonTableSql(anchor.id, columns, output)}`;
 }
 

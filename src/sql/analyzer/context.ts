@@ -25,6 +25,7 @@ export interface AnalysisContext {
   /** By name in lower case. */
   readonly commonTables: ReadonlyMap<string, CommonTable>;
   readonly windows: ReadonlyMap<string, WindowSyntax>;
+  readonly inSelectList?: boolean;
   /** What a `subject` node stands for. */
   readonly subject?: Expression;
   /** Resolves some nodes by a clause's own rules. It does not reach into lambdas or subqueries. */

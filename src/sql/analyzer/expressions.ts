@@ -3,13 +3,14 @@ import { containsType, typeName } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { asCondition, explicitCast } from '../coercion.js';
 import { describe } from '../describe.js';
-import { isGenerator, literal, someNode } from '../expression.js';
+import { isWindowCall, literal, someNode } from '../expression.js';
 import type { Expression, SortKey } from '../expression.js';
 import { withinLimits } from '../limits.js';
 import type { ExpressionSyntax, SortSyntax } from '../syntax.js';
 import { resolveCall } from './calls.js';
 import { bindCall, locate, located } from './context.js';
 import type { AnalysisContext } from './context.js';
+import { isGeneratorCall, misplacedGenerator } from './generators.js';
 import { expandStar, resolveMember, resolveName } from './names.js';
 import type { Scope } from './scope.js';
 import { resolveSubquery } from './subqueries.js';
@@ -79,6 +80,7 @@ function resolveNode(context: AnalysisContext, syntax: ExpressionSyntax, scope: 
     case 'name':
       return resolveName(context, syntax.parts, scope);
     case 'call':
+      if (isGeneratorCall(context, syntax)) throw misplacedGenerator(context, syntax.name);
       return withinLimits(resolveCall(context, syntax, scope));
     case 'cast':
       return explicitCast(
@@ -136,19 +138,13 @@ export function resolveExpression(
   }
 }
 
-export function rejectGenerators(expression: Expression, clause: string): Expression {
-  if (!someNode(expression, isGenerator)) return expression;
-  throw new SiltError(
-    'UNSUPPORTED_GENERATOR.OUTSIDE_SELECT',
-    `${clause} cannot hold a generator: ${describe(expression)}. Use LATERAL VIEW.`,
-  );
-}
-
 export function rejectAggregates(expression: Expression, clause: string): Expression {
   if (!someNode(expression, (node) => node.kind === 'call' && node.role !== 'scalar'))
     return expression;
-  rejectGenerators(expression, clause);
-  const code = clause === 'WHERE' ? 'INVALID_WHERE_CONDITION' : 'UNSUPPORTED_EXPR_FOR_OPERATOR';
+  const inWhere = someNode(expression, isWindowCall)
+    ? 'WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE'
+    : 'INVALID_WHERE_CONDITION';
+  const code = clause === 'WHERE' ? inWhere : 'UNSUPPORTED_EXPR_FOR_OPERATOR';
   throw new SiltError(
     code,
     `${clause} cannot hold an aggregate or window function: ${describe(expression)}.`,

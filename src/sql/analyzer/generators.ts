@@ -2,11 +2,12 @@ import { SiltError } from '../../errors.js';
 import type { ErrorCode } from '../../errors.js';
 import type { ArrayType, StructType } from '../../protocol/types.js';
 import { describe } from '../describe.js';
-import { childrenOf, column, fieldOf, isGenerator, newAttribute, someNode } from '../expression.js';
+import { childrenOf, column, fieldOf, newAttribute } from '../expression.js';
 import type { Expression } from '../expression.js';
 import { generate } from '../plan.js';
 import type { Generate } from '../plan.js';
-import type { LateralViewSyntax } from '../syntax.js';
+import type { CallSyntax, LateralViewSyntax } from '../syntax.js';
+import { resolveCall } from './calls.js';
 import type { AnalysisContext } from './context.js';
 import { rejectAggregates, resolveExpression } from './expressions.js';
 import { Scope } from './scope.js';
@@ -14,11 +15,17 @@ import type { Relation, ScopeColumn } from './scope.js';
 
 export type Generator = Pick<Generate, 'rows' | 'element' | 'outer'>;
 
-export function rejectNestedGenerators(expression: Expression): void {
-  if (!childrenOf(expression).some((child) => someNode(child, isGenerator))) return;
-  throw new SiltError(
-    'UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS',
-    `A generator cannot stand inside an expression: ${describe(expression)}. Select it in a subquery first.`,
+export function isGeneratorCall({ functions }: AnalysisContext, { name }: CallSyntax): boolean {
+  return functions.roleOf(name) === 'generator';
+}
+
+export function misplacedGenerator({ inSelectList }: AnalysisContext, name: string): SiltError {
+  const code = inSelectList
+    ? 'UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS'
+    : 'UNSUPPORTED_GENERATOR.OUTSIDE_SELECT';
+  return new SiltError(
+    code,
+    `${name} makes rows, so it must be a whole select item. Use LATERAL VIEW, or select it in a subquery first.`,
   );
 }
 
@@ -58,13 +65,19 @@ export function resolveLateralView(
   outer: Scope | undefined,
   mismatch?: ErrorCode,
 ): Relation {
-  const rows = resolveExpression(context, syntax.generator, new Scope(input.columns, outer));
-  if (!isGenerator(rows))
+  const call = syntax.generator;
+  if (call.kind !== 'call' || !isGeneratorCall(context, call)) {
+    const value = resolveExpression(context, call, new Scope(input.columns, outer));
     throw new SiltError(
       'UNSUPPORTED_GENERATOR.NOT_GENERATOR',
-      `${describe(rows)} is not a generator, such as explode or inline.`,
+      `${describe(value)} is not a generator, such as explode or inline.`,
     );
-  rejectNestedGenerators(rows);
+  }
+  const rows = resolveCall(
+    { ...context, inSelectList: true },
+    call,
+    new Scope(input.columns, outer),
+  );
   for (const argument of childrenOf(rows)) rejectAggregates(argument, 'A generator in FROM');
   const generator = generatorOf(rows, syntax.outer);
   const qualifier = syntax.name === undefined ? [] : [syntax.name];

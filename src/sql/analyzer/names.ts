@@ -103,7 +103,7 @@ function fieldsAsColumns(struct: Expression): ScopeColumn[] {
 }
 
 /** Drops the columns, or the fields within them, that `paths` name. */
-function without(
+export function without(
   context: AnalysisContext,
   columns: readonly ScopeColumn[],
   paths: readonly (readonly string[])[],
@@ -126,7 +126,9 @@ function without(
     }
     if (each.value.type.kind !== 'struct')
       throw new SiltError(
-        'EXCEPT_NESTED_COLUMN_INVALID_TYPE',
+        each.value.type.kind === 'array'
+          ? 'EXCEPT_NESTED_COLUMN_INVALID_TYPE'
+          : 'INVALID_EXTRACT_BASE_FIELD_TYPE',
         `${each.name} is not a struct, so EXCEPT cannot drop a field of it.`,
       );
     const kept = without(context, fieldsAsColumns(each.value), inner);

@@ -48,13 +48,14 @@ function resolvePivotValue(
   context: AnalysisContext,
   syntax: ExpressionSyntax,
   columns: readonly Expression[],
+  scope: Scope,
 ): { label: string; test: Expression } {
   const written = syntax.kind === 'named' ? syntax.operand : syntax;
   const parts =
     columns.length > 1 && written.kind === 'call' && written.name === 'struct'
       ? written.args
       : [written];
-  const values = parts.map((part) => resolveExpression(context, part, new Scope()));
+  const values = parts.map((part) => resolveExpression(context, part, scope));
   if (!values.every(isConstant))
     throw new SiltError('NON_LITERAL_PIVOT_VALUES', 'The values of a PIVOT must be constants.', {
       at: syntax.at,
@@ -107,7 +108,7 @@ export function resolvePivot(
     ({ type }) => isNumeric(type) || type.kind === 'boolean',
   );
   const cells = syntax.values.flatMap((value) => {
-    const { label, test } = resolvePivotValue(context, value, columns);
+    const { label, test } = resolvePivotValue(context, value, columns, scope);
     const confined = (each: ExpressionSyntax): Expression =>
       resolveExpression({ ...context, pivotFilter: test }, each, scope);
     const hasRows = bindCall(

@@ -19,6 +19,7 @@ import type { AnalysisContext } from './context.js';
 import { resolveRowValue } from './expressions.js';
 import { resolveLateralView } from './generators.js';
 import { resolveJoin } from './joins.js';
+import { resolvePipeStep } from './pipes.js';
 import { resolvePivot, resolveUnpivot } from './pivot.js';
 import { resolveQuery, resolveRowCount } from './queries.js';
 import { columnsOf, Scope, visibleColumns } from './scope.js';
@@ -122,6 +123,9 @@ function resolveRange(
   });
   const [start, end, step = longLiteral(1)] =
     bounds.length === 1 ? [longLiteral(0), ...bounds] : bounds;
+  const literalStep = step.kind === 'cast' ? step.operand : step;
+  if (literalStep.kind === 'literal' && Number(literalStep.value) === 0)
+    throw new SiltError('FAILED_FUNCTION_CALL', 'The step of range cannot be 0.');
   return { kind: 'range', start: start!, end: end!, step, output: [newAttribute('id', LONG)] };
 }
 
@@ -181,6 +185,13 @@ export function resolveRelation(
         return resolvePivot(context, syntax, resolveRelation(context, syntax.relation, outer));
       case 'unpivot':
         return resolveUnpivot(context, syntax, resolveRelation(context, syntax.relation, outer));
+      case 'pipe':
+        return resolvePipeStep(
+          context,
+          syntax,
+          resolveRelation(context, syntax.relation, outer),
+          outer,
+        );
       case 'sample':
         return resolveSample(context, syntax, resolveRelation(context, syntax.relation, outer));
     }

@@ -7,7 +7,7 @@ import type { Expression, SortKey } from '../expression.js';
 import type { ExpressionSyntax, GroupBySyntax, SortSyntax } from '../syntax.js';
 import { located } from './context.js';
 import type { AnalysisContext } from './context.js';
-import { orderable, rejectGenerators, resolveExpression } from './expressions.js';
+import { orderable, resolveExpression } from './expressions.js';
 import type { Grouping } from './grouping.js';
 import { Scope } from './scope.js';
 import { byPosition } from './select-list.js';
@@ -25,6 +25,7 @@ function readsOutsideAggregates(node: Expression): boolean {
 /** Resolves the clauses that see both the input's columns and the select list, each by its own order of preference. */
 export class SelectClauses {
   private readonly inputFirst: Scope;
+  private outputs?: Scope;
 
   constructor(
     private readonly context: AnalysisContext,
@@ -101,8 +102,6 @@ export class SelectClauses {
     );
   }
 
-  private outputs?: Scope;
-
   condition(
     clause: 'HAVING' | 'QUALIFY',
     syntax: ExpressionSyntax,
@@ -117,7 +116,7 @@ export class SelectClauses {
             new Scope(this.input.columns, new Scope(this.list.columns, this.input.outer)),
           );
       if (clause === 'HAVING' && someNode(test, isWindowCall)) throw windowInHaving();
-      return asCondition(rejectGenerators(test, clause), clause);
+      return asCondition(test, clause);
     });
   }
 
@@ -134,12 +133,7 @@ export class SelectClauses {
     return orderBy.map((key) => ({
       ...key,
       expression: located(key.expression.at, () =>
-        orderable(
-          rejectGenerators(
-            byPosition(key.expression, columns, 'ORDER') ?? this.outputFirst(key.expression),
-            'ORDER BY',
-          ),
-        ),
+        orderable(byPosition(key.expression, columns, 'ORDER') ?? this.outputFirst(key.expression)),
       ),
     }));
   }
@@ -147,7 +141,7 @@ export class SelectClauses {
 
 export function windowInHaving(): SiltError {
   return new SiltError(
-    'UNSUPPORTED_EXPR_FOR_OPERATOR',
+    'WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE',
     'HAVING cannot test a window function. Use QUALIFY.',
   );
 }

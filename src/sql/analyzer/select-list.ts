@@ -4,7 +4,6 @@ import {
   attributesIn,
   column,
   isAggregate,
-  isGenerator,
   isWindowCall,
   newAttribute,
   someNode,
@@ -12,11 +11,12 @@ import {
 import type { Attribute, Expression } from '../expression.js';
 import type { NamedExpression } from '../plan.js';
 import type { ExpressionSyntax } from '../syntax.js';
+import { resolveCall } from './calls.js';
 import { located } from './context.js';
 import type { AnalysisContext } from './context.js';
-import { resolveExpression, resolveItem } from './expressions.js';
+import { resolveItem } from './expressions.js';
 import type { SelectItem } from './expressions.js';
-import { generatedColumns, generatorOf, rejectNestedGenerators } from './generators.js';
+import { generatedColumns, generatorOf, isGeneratorCall } from './generators.js';
 import type { Generator } from './generators.js';
 import { Scope } from './scope.js';
 import type { ScopeColumn } from './scope.js';
@@ -44,7 +44,7 @@ export class SelectList {
     const scope = new Scope(input.columns, new Scope(aliases, input.outer));
     for (const syntax of syntaxes) {
       for (const { name, value } of located(syntax.at, () =>
-        this.resolve(context, syntax, scope),
+        this.resolve({ ...context, inSelectList: true }, syntax, scope),
       )) {
         const item = { attribute: newAttribute(name, value.type), expression: value };
         this.items.push(item);
@@ -64,29 +64,20 @@ export class SelectList {
     syntax: ExpressionSyntax,
     scope: Scope,
   ): Pick<ScopeColumn, 'name' | 'value'>[] {
-    const items =
-      syntax.kind === 'multiNamed'
-        ? [{ name: undefined, value: resolveExpression(context, syntax.operand, scope) }]
-        : resolveItem(context, syntax, scope);
-    return items.flatMap((item) => {
-      const { value } = item;
-      rejectNestedGenerators(value);
-      this.rejectAliasesWithin(value, isAggregate, 'AGGREGATE_FUNC');
-      this.rejectAliasesWithin(value, isWindowCall, 'WINDOW');
-      if (isGenerator(value)) {
-        const generator = generatorOf(value);
-        this.generators.push(generator);
-        return generatedColumns(
-          generator,
-          syntax.kind === 'multiNamed'
-            ? syntax.names
-            : syntax.kind === 'named'
-              ? [syntax.name]
-              : undefined,
-        );
-      }
-      if (syntax.kind === 'multiNamed') resolveExpression(context, syntax, scope);
-      return [{ name: columnName(syntax, item, scope), value }];
+    const isAliased = syntax.kind === 'named' || syntax.kind === 'multiNamed';
+    const operand = isAliased ? syntax.operand : syntax;
+    if (operand.kind === 'call' && isGeneratorCall(context, operand)) {
+      const generator = generatorOf(resolveCall(context, operand, scope));
+      this.generators.push(generator);
+      return generatedColumns(
+        generator,
+        isAliased ? ('names' in syntax ? syntax.names : [syntax.name]) : undefined,
+      );
+    }
+    return resolveItem(context, syntax, scope).map((item) => {
+      this.rejectAliasesWithin(item.value, isAggregate, 'AGGREGATE_FUNC');
+      this.rejectAliasesWithin(item.value, isWindowCall, 'WINDOW');
+      return { name: columnName(syntax, item, scope), value: item.value };
     });
   }
 

@@ -13,6 +13,7 @@ import { resolveCondition } from './expressions.js';
 import { Grouping } from './grouping.js';
 import { NO_TABLE, resolveRelation } from './relations.js';
 import { Scope } from './scope.js';
+import type { Relation } from './scope.js';
 import { SelectClauses, windowInHaving } from './select-clauses.js';
 import { SelectList } from './select-list.js';
 import { checkComparable } from './set-operations.js';
@@ -72,12 +73,12 @@ export function resolveSelect(
   syntax: SelectSyntax,
   orderBy: readonly SortSyntax[],
   outer: Scope | undefined,
+  from: Relation = syntax.from ? resolveRelation(enclosing, syntax.from, outer) : NO_TABLE,
 ): Plan {
   const context = {
     ...enclosing,
     windows: new Map(syntax.windows.map(([name, window]) => [name.toLowerCase(), window])),
   };
-  const from = syntax.from ? resolveRelation(context, syntax.from, outer) : NO_TABLE;
   const fromScope = new Scope(from.columns, outer);
   const filtered = plans.filter(
     from.plan,

@@ -16,7 +16,7 @@ export function resolveSubquery(
 ): Expression {
   const { use } = syntax;
   const plan = resolveQuery(
-    { ...context, intercept: undefined, pivotFilter: undefined },
+    { ...context, intercept: undefined, pivotFilter: undefined, inSelectList: false },
     syntax.query,
     scope,
   );

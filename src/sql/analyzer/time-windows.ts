@@ -4,7 +4,7 @@ import type { Call, Expression } from '../expression.js';
 import { identityOf } from '../identity.js';
 import { generate } from '../plan.js';
 import type { Plan } from '../plan.js';
-import type { SelectSyntax } from '../syntax.js';
+import type { ExpressionSyntax, SelectSyntax } from '../syntax.js';
 import type { AnalysisContext } from './context.js';
 import { resolveRowValue } from './expressions.js';
 import { generatorOf } from './generators.js';
@@ -13,6 +13,17 @@ import type { Relation, Scope, ScopeColumn } from './scope.js';
 /** A call of `window(time, duration)`. Its one argument is the list of windows that a row falls in. */
 export function isTimeWindow(node: Expression): node is Call {
   return node.kind === 'call' && node.name === 'window';
+}
+
+function findWindowCall(expressions: readonly ExpressionSyntax[]): ExpressionSyntax | undefined {
+  for (const each of expressions) {
+    if (each.kind === 'call' && each.name === 'window') return each;
+    const found = findWindowCall(
+      each.kind === 'call' ? each.args : 'operand' in each ? [each.operand] : [],
+    );
+    if (found) return found;
+  }
+  return undefined;
 }
 
 export interface WindowedInput extends Relation {
@@ -28,9 +39,7 @@ export function withTimeWindow(
   scope: Scope,
 ): WindowedInput {
   const keys = groupBy && groupBy.keys !== 'all' ? groupBy.keys : [];
-  const written = [...keys, ...items]
-    .map((each) => (each.kind === 'named' ? each.operand : each))
-    .find((each) => each.kind === 'call' && each.name === 'window');
+  const written = findWindowCall([...keys, ...items]);
   if (!written) return { plan, columns: scope.columns, lift: (expression) => expression };
   const call = resolveRowValue(context, written, scope, 'window') as Call;
   const generator = generatorOf(call.args[0]!);

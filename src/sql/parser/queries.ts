@@ -1,4 +1,3 @@
-import { SiltError } from '../../errors.js';
 import { selectAllFrom } from '../syntax.js';
 import type {
   CommonTableSyntax,
@@ -14,6 +13,7 @@ import { parseSortKey, parseWindow } from './calls.js';
 import { parseExpression } from './expressions.js';
 import { parseGroupBy } from './group-by.js';
 import type { Parser } from './parser.js';
+import { parsePipes } from './pipes.js';
 import { parseAliasName, parseFrom, parseTableReference, withAlias } from './relations.js';
 
 const DEFAULT_RECURSION_LEVEL = 100;
@@ -78,13 +78,7 @@ export function parseCommonTables(parser: Parser): CommonTableSyntax[] {
 export function parseQuery(parser: Parser): QuerySyntax {
   return parser.nested(() => {
     const tables = parseCommonTables(parser);
-    const body = parseOrdering(parser, parseSetOperations(parser));
-    if (parser.sees('|>'))
-      throw new SiltError(
-        'UNSUPPORTED_FEATURE.PIPE_SYNTAX',
-        'The |> operator is not supported. Use subqueries or WITH.',
-        { at: parser.at },
-      );
+    const body = parsePipes(parser, parseQueryBody(parser));
     return tables.length > 0 ? { kind: 'with', tables, body } : body;
   });
 }
@@ -110,10 +104,10 @@ function parseOrdering(parser: Parser, query: QuerySyntax): QuerySyntax {
 /** A run of the same operator becomes one node, so that long chains stay flat. */
 function parseChain(
   parser: Parser,
+  first: QuerySyntax,
   words: (keyof typeof SET_OPERATORS)[],
   parseOperand: (parser: Parser) => QuerySyntax,
 ): QuerySyntax {
-  const first = parseOperand(parser);
   let chain: (SetOperationSyntax & { operands: QuerySyntax[] }) | undefined;
   for (let at = parser.at, word; (word = parser.acceptOneOf(...words)); at = parser.at) {
     const operator = SET_OPERATORS[word];
@@ -127,9 +121,20 @@ function parseChain(
   return chain ?? first;
 }
 
-function parseSetOperations(parser: Parser): QuerySyntax {
-  return parseChain(parser, ['UNION', 'EXCEPT', 'MINUS'], () =>
-    parseChain(parser, ['INTERSECT'], parseQueryPrimary),
+function parseIntersections(parser: Parser, first = parseQueryPrimary(parser)): QuerySyntax {
+  return parseChain(parser, first, ['INTERSECT'], parseQueryPrimary);
+}
+
+/** Set operations, then ORDER BY and LIMIT. */
+export function parseQueryBody(parser: Parser, first = parseQueryPrimary(parser)): QuerySyntax {
+  return parseOrdering(
+    parser,
+    parseChain(
+      parser,
+      parseIntersections(parser, first),
+      ['UNION', 'EXCEPT', 'MINUS'],
+      parseIntersections,
+    ),
   );
 }
 
@@ -156,7 +161,7 @@ export function parseValues(parser: Parser): ValuesSyntax {
   const { at } = parser.next();
   const rows = parser.commaSeparated(() => {
     const row = parseExpression(parser);
-    return row.kind === 'call' && row.isTuple ? row.args : [row];
+    return row.kind === 'call' && row.name === 'struct' && row.args.length > 0 ? row.args : [row];
   });
   return { kind: 'values', rows, at };
 }
@@ -189,7 +194,7 @@ function parseNamedWindows(parser: Parser): [string, WindowSyntax][] {
 }
 
 /** `from` is given when the FROM clause came first. */
-function parseSelect(parser: Parser, from?: RelationSyntax): SelectSyntax {
+export function parseSelect(parser: Parser, from?: RelationSyntax): SelectSyntax {
   return {
     kind: 'select',
     at: parser.next().at,

@@ -15,7 +15,7 @@ function misplaced(name: string): Form {
   return () => {
     throw new SiltError(
       'UNSUPPORTED_EXPR_FOR_OPERATOR',
-      `${name} works only as a whole item of a select list or GROUP BY.`,
+      `${name} cannot stand here. Use it in the select list or GROUP BY.`,
     );
   };
 }

@@ -3,10 +3,12 @@ import {
   arrayOf,
   field,
   INT,
+  mapOf,
   sameType,
   STRING,
   structOf,
   typeName,
+  VARIANT,
   VOID,
 } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
@@ -116,11 +118,33 @@ function bindJsonTuple(site: CallSite): Binding {
   return asRows(site.call('array', rowOf(site, 'c', values)));
 }
 
+/** The members of an object or the items of an array. Any other variant has no rows. */
+function bindVariantExplode(site: CallSite): Binding {
+  checkArity(site, 1);
+  const variant = site.args[0]!;
+  if (variant.type.kind !== 'variant') throw wrongType(site, 0, 'a variant');
+  const [item, index] = [freshVariable(), freshVariable()];
+  const rows = (list: string, key: string, value: string): string =>
+    `list_transform(${list}, lambda ${item}, ${index}: {'pos': CAST(${index} - 1 AS INTEGER), 'key': ${key}, 'value': ${value}})`;
+  return {
+    args: [
+      castTo(variant, mapOf(STRING, VARIANT), 'try'),
+      castTo(variant, arrayOf(VARIANT), 'try'),
+    ],
+    type: arrayOf(structOf([field('pos', INT), field('key', STRING), field('value', VARIANT)])),
+    form: ([members, items]) =>
+      `coalesce(${rows(`map_entries(${members})`, `struct_extract_at(${item}, 1)`, `struct_extract_at(${item}, 2)`)}, ${rows(items!, 'CAST(NULL AS VARCHAR)', item)})`,
+  };
+}
+
 export const GENERATORS: readonly FunctionDefinition[] = [
   ...['explode', 'explode_outer', 'posexplode', 'posexplode_outer'].map((name) =>
     generator(`${name}(collection)`, bindExplode),
   ),
   ...['inline', 'inline_outer'].map((name) => generator(`${name}(arrayOfStructs)`, bindInline)),
+  ...['variant_explode', 'variant_explode_outer'].map((name) =>
+    generator(`${name}(variant)`, bindVariantExplode),
+  ),
   generator('stack(rows, expr, ...)', bindStack),
   generator('json_tuple(json, key, ...)', bindJsonTuple),
 ];
