@@ -1,4 +1,4 @@
-import { writeParquet } from '../engine/parquet/write.js';
+import { ROW_GROUP_ROWS, writeParquet } from '../engine/parquet/write.js';
 import type { ParquetWrite, WrittenFile } from '../engine/parquet/write.js';
 import type { Transaction } from '../log/transaction.js';
 import type { AddFile } from '../protocol/actions.js';
@@ -28,11 +28,15 @@ export interface WriteOptions extends PublishOptions {
   readonly partition?: AddFile['partitionValues'];
   /** Overrides the table's target file size. */
   readonly targetSize?: number;
+  /** See `rowGroupRowsLike`. */
+  readonly rowGroupRows?: number;
   /** More columns to store, which follow the table's in the rows: row ids, or a change type. */
   readonly extraFields?: readonly Field[];
   /** The rows end with one more column, which is not stored. Rows that differ in it never share a file. */
   readonly split?: boolean;
 }
+
+const STORED_ROW_GROUP_BYTES = 32 << 20;
 
 /** The columns that new data files store. */
 export function storedColumns(table: TableDefinition): readonly Field[] {
@@ -115,6 +119,7 @@ export async function writeDataFiles(
   const keyed = pickColumns(wanted, all, [...stored, ...(partition ? [] : table.partitionFields)]);
   const files = await encodeRows(context, table, keyed, stored, {
     folder: await stagingFolder(context, transaction),
+    rowGroupRows: options.rowGroupRows,
     targetSize: singleFile
       ? undefined
       : (options.targetSize ?? property(table.metadata, 'delta.targetFileSize')),
@@ -131,6 +136,12 @@ export function totalBytes(files: readonly { readonly size?: number }[]): number
 
 export function totalRows(files: readonly AddFile[]): number {
   return files.reduce((sum, file) => sum + (physicalRowCount(file) ?? 0), 0);
+}
+
+/** The rows of a row group, for rows like those of these files. Wide rows get fewer, to bound memory. */
+export function rowGroupRowsLike(files: readonly AddFile[]): number {
+  const fitting = Math.ceil((STORED_ROW_GROUP_BYTES * totalRows(files)) / totalBytes(files));
+  return Math.min(fitting || ROW_GROUP_ROWS, ROW_GROUP_ROWS);
 }
 
 /** Spark's metrics for a plain write. */

@@ -2,19 +2,32 @@ import { describe, expect, test } from 'vitest';
 import { failure } from '../support/lake.js';
 import { footerOf, maintainedLake } from './support.js';
 
-const GRID = `SELECT int(id * 7919 % 256) AS x, named_struct('y', format_string('%03d', int(id / 256))) AS s FROM range(65536)`;
-const inserts = (count, values) => Array.from({ length: count }, (_, index) => `INSERT INTO t VALUES ${values(index)}`).join(';');
-const holding = (stats, pick, value) => stats.filter((each) => pick(each.minValues) <= value && value <= pick(each.maxValues)).length;
+const GRID = `SELECT CAST(id * 7919 % 256 AS INT) AS x, named_struct('y', format_string('%03d', CAST(id / 256 AS INT))) AS s FROM range(65536)`;
+const inserts = (count, values) =>
+  Array.from({ length: count }, (_, index) => `INSERT INTO t VALUES ${values(index)}`).join(';');
+const holding = (stats, pick, value) =>
+  stats.filter((each) => pick(each.minValues) <= value && value <= pick(each.maxValues)).length;
 
 describe('compaction', () => {
   test('merges the files of the chosen partitions, once, as no data change', async () => {
     const { sql, lastCommit, column } = await maintainedLake();
-    await sql(`CREATE TABLE t (id INT, p STRING) PARTITIONED BY (p); ${inserts(3, (id) => `(${id}, 'a b'), (${id}, 'c'), (${id}, NULL)`)}`);
+    await sql(
+      `CREATE TABLE t (id INT, p STRING) PARTITIONED BY (p); ${inserts(3, (id) => `(${id}, 'a b'), (${id}, 'c'), (${id}, NULL)`)}`,
+    );
     const [{ metrics }] = await sql(`OPTIMIZE t WHERE p = 'a b' OR p IS NULL`);
-    expect(metrics).toMatchObject({ numFilesAdded: 2n, numFilesRemoved: 6n, partitionsOptimized: 2n, filesAdded: { totalFiles: 2n } });
+    expect(metrics).toMatchObject({
+      numFilesAdded: 2n,
+      numFilesRemoved: 6n,
+      partitionsOptimized: 2n,
+      filesAdded: { totalFiles: 2n },
+    });
     const { adds, removes, info, version } = await lastCommit('t');
     expect([...adds, ...removes].some((file) => file.dataChange)).toBe(false);
-    expect(info).toMatchObject({ operation: 'OPTIMIZE', operationParameters: { zOrderBy: '[]' }, operationMetrics: { numRemovedFiles: '6' } });
+    expect(info).toMatchObject({
+      operation: 'OPTIMIZE',
+      operationParameters: { zOrderBy: '[]' },
+      operationMetrics: { numRemovedFiles: '6' },
+    });
     expect(await column(`SELECT id FROM t WHERE p = 'a b' ORDER BY id`)).toEqual([0, 1, 2]);
     await sql(`OPTIMIZE t WHERE p IS NULL`);
     expect((await lastCommit('t')).version).toBe(version);
@@ -40,7 +53,10 @@ describe('compaction', () => {
       CREATE TABLE t (id INT) TBLPROPERTIES ('delta.autoOptimize.autoCompact' = true); ${inserts(2, (id) => `(${id})`)}`);
     expect((await lastCommit('t')).info.operation).toBe('WRITE');
     await sql('INSERT INTO t VALUES (2)');
-    expect(await lastCommit('t')).toMatchObject({ info: { operationParameters: { auto: 'true' } }, stats: [{ numRecords: 3 }] });
+    expect(await lastCommit('t')).toMatchObject({
+      info: { operationParameters: { auto: 'true' } },
+      stats: [{ numRecords: 3 }],
+    });
   });
 });
 
@@ -49,7 +65,9 @@ describe('ordering', () => {
     const { sql, lastCommit, values } = await maintainedLake();
     await sql(`CREATE TABLE t AS ${GRID}`);
     const [{ size }] = (await lastCommit('t')).adds;
-    await sql(`SET spark.databricks.delta.optimize.maxFileSize = ${Math.floor(size / 16)}; OPTIMIZE t ZORDER BY (X, s.y)`);
+    await sql(
+      `SET spark.databricks.delta.optimize.maxFileSize = ${Math.floor(size / 16)}; OPTIMIZE t ZORDER BY (X, s.y)`,
+    );
     const { stats, info } = await lastCommit('t');
     expect(info.operationParameters.zOrderBy).toBe('["x","s.y"]');
     expect(stats.length).toBeGreaterThanOrEqual(12);
@@ -62,11 +80,17 @@ describe('ordering', () => {
   test('clustering takes only what is new, until FULL follows a change of columns', async () => {
     const { sql, lastCommit } = await maintainedLake();
     const removedBy = async (statement) => (await sql(statement))[0].metrics.numFilesRemoved;
-    await sql(`CREATE TABLE t (a INT, b INT) CLUSTER BY (a, b); ${inserts(2, (id) => `(${id}, NULL), (NULL, ${id})`)}`);
+    await sql(
+      `CREATE TABLE t (a INT, b INT) CLUSTER BY (a, b); ${inserts(2, (id) => `(${id}, NULL), (NULL, ${id})`)}`,
+    );
     expect([await removedBy('OPTIMIZE t'), await removedBy('OPTIMIZE t')]).toEqual([2n, 0n]);
-    expect((await lastCommit('t')).adds).toMatchObject([{ clusteringProvider: 'liquid', tags: { ZCUBE_ZORDER_BY: '["a","b"]' } }]);
+    expect((await lastCommit('t')).adds).toMatchObject([
+      { clusteringProvider: 'liquid', tags: { ZCUBE_ZORDER_BY: '["a","b"]' } },
+    ]);
     expect(await removedBy('INSERT INTO t VALUES (5, 5); OPTIMIZE t')).toBe(2n);
-    await sql('SET spark.databricks.delta.optimize.clustering.mergeStrategy.minCubeSize.threshold = 100');
+    await sql(
+      'SET spark.databricks.delta.optimize.clustering.mergeStrategy.minCubeSize.threshold = 100',
+    );
     expect(await removedBy('INSERT INTO t VALUES (6, 6); OPTIMIZE t')).toBe(1n);
     expect(await removedBy('ALTER TABLE t CLUSTER BY (b); OPTIMIZE t')).toBe(0n);
     expect(await removedBy('OPTIMIZE t FULL')).toBe(2n);
@@ -81,8 +105,14 @@ test('REORG rewrites only the files that hide something', async () => {
     REORG TABLE t APPLY (PURGE)`);
   const { location, adds, removes, info, version } = await lastCommit('t');
   expect([info.operation, removes.length, adds.length]).toEqual(['REORG', 2, 1]);
-  expect(footerOf(location, adds[0]).row_groups).toMatchObject([{ num_rows: 2n, columns: [{}, {}] }]);
-  expect(await values('SELECT id, s.keep FROM t ORDER BY id')).toEqual([[1, 1], [2, 2], [4, 4]]);
+  expect(footerOf(location, adds[0]).row_groups).toMatchObject([
+    { num_rows: 2n, columns: [{}, {}] },
+  ]);
+  expect(await values('SELECT id, s.keep FROM t ORDER BY id')).toEqual([
+    [1, 1],
+    [2, 2],
+    [4, 4],
+  ]);
   await sql('REORG TABLE t APPLY (PURGE)');
   expect((await lastCommit('t')).version).toBe(version);
 });
@@ -101,5 +131,6 @@ test('what cannot be optimized is refused by name', async () => {
     'OPTIMIZE c ZORDER BY (a)': 'DELTA_CLUSTERING_WITH_ZORDER_BY',
     'OPTIMIZE c WHERE a = 1': 'DELTA_CLUSTERING_WITH_PARTITION_PREDICATE',
   };
-  for (const [statement, code] of Object.entries(refusals)) expect([statement, (await failure(sql(statement))).code]).toEqual([statement, code]);
+  for (const [statement, code] of Object.entries(refusals))
+    expect([statement, (await failure(sql(statement))).code]).toEqual([statement, code]);
 });

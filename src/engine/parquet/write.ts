@@ -30,7 +30,7 @@ export interface ParquetWrite {
   readonly codec: string;
   /** Start another file at about this size. With neither this nor partitions, rows keep their order. */
   readonly targetSize?: number;
-  /** The rows of a row group, whatever their size. */
+  /** The rows of a row group. The engine rounds it up to a multiple of 2,048. */
   readonly rowGroupRows?: number;
 }
 
@@ -94,11 +94,13 @@ function copyOptions(
     .filter(({ type }) => type.kind === 'variant')
     .map(({ name }) => `${quoteIdentifier(name)}: 'NULL'`);
   const groupBytes = Math.min(ROW_GROUP_BYTES, 2 * (targetSize ?? Infinity));
+  const keepsOrder = keys.length === 0 && !targetSize;
   const options = [
     `FORMAT parquet, COMPRESSION ${quoteString(codec)}, RETURN_STATS, WRITE_BLOOM_FILTER false`,
     `DATA_PAGE_SIZE_LIMIT ${PAGE_BYTES}, ROW_GROUP_SIZE ${rowGroupRows ?? ROW_GROUP_ROWS}`,
-    !rowGroupRows && `ROW_GROUP_SIZE_BYTES ${groupBytes}`,
-    (keys.length > 0 || targetSize) && "FILENAME_PATTERN '{uuid}', APPEND",
+    // Where it keeps the order, a limit in bytes stops the engine from merging small batches.
+    !keepsOrder && `ROW_GROUP_SIZE_BYTES ${groupBytes}`,
+    !keepsOrder && "FILENAME_PATTERN '{uuid}', APPEND",
     targetSize && `FILE_SIZE_BYTES ${targetSize}`,
     keys.length > 0 &&
       `PARTITION_BY (${keys.map(quoteIdentifier).join(', ')}), HIVE_FILE_PATTERN false`,

@@ -19,6 +19,7 @@ import { publishSpliced, spliceableFooters } from '../../table/file-chunks.js';
 import {
   encodeRows,
   partitionValuesOf,
+  rowGroupRowsLike,
   stagingFolder,
   storedColumns,
   totalBytes,
@@ -40,7 +41,7 @@ async function encode(
   context: OperationContext,
   transaction: Transaction,
   files: Bin,
-  { keys = [], rowGroupRows }: Encoding = {},
+  { keys = [], rowGroupRows = rowGroupRowsLike(files) }: Encoding = {},
 ): Promise<WrittenFile[]> {
   const { job } = context;
   const { table, snapshot } = transaction;
@@ -148,8 +149,7 @@ export async function sortBin(
 ): Promise<AddFile[]> {
   const count = Math.max(Math.round(totalBytes(bin) / targetSize), 1);
   const rowsPerFile = Math.ceil(totalRows(bin) / count);
-  const rowGroupRows =
-    count > 1 && rowsPerFile > 0 && rowsPerFile < ROW_GROUP_ROWS ? rowsPerFile : undefined;
+  const rowGroupRows = Math.min(rowGroupRowsLike(bin), (count > 1 && rowsPerFile) || Infinity);
   const sorted = await encode(context, transaction, bin, { keys, rowGroupRows });
   if (count === 1 || !sorted[0])
     return publishFiles(context, transaction, sorted, { dataChange: false });
