@@ -2,8 +2,9 @@ import type { Job } from '../engine/job.js';
 import type { LegacyCalendar } from '../engine/parquet/calendar.js';
 import { columnReader, needsStoredSchema } from '../engine/parquet/column-readers.js';
 import type { Layout } from '../engine/parquet/column-readers.js';
-import { legacyCalendars, storedSchemas } from '../engine/parquet/footers.js';
-import type { StoredNode } from '../engine/parquet/footers.js';
+import { annotatedCopies, lacksAnnotations } from '../engine/parquet/shredded-variants.js';
+import { legacyCalendars, storedSchemas } from '../engine/parquet/stored-schemas.js';
+import type { StoredNode } from '../engine/parquet/stored-schemas.js';
 import { SiltError } from '../errors.js';
 import type { AddFile } from '../protocol/actions.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
@@ -14,6 +15,8 @@ import type { DataType, Field } from '../protocol/types.js';
 export interface FileLayout extends Layout {
   /** Their positions among the files asked about. */
   readonly indexes: number[];
+  /** Where the engine reads each of them. */
+  readonly paths: string[];
 }
 
 type LoggedFile = Pick<AddFile, 'path' | 'size' | 'stats'>;
@@ -73,7 +76,7 @@ function layoutOf(
   }
   const { mayBeWidened } = table;
   return {
-    indexes: [],
+    indexes: [], paths: [],
     schema,
     calendar,
     mayBeWidened,
@@ -92,6 +95,14 @@ function wantsSchemas(
     return true;
   const isLarge = files.reduce((sum, { size }) => sum + size, 0) >= files.length * LARGE_FILE_BYTES;
   return isLarge && fields.some(({ type }) => type.kind === 'struct');
+}
+
+/** For each file that the engine cannot read as it is, a copy that it can. */
+async function readablePaths(job: Job, fields: readonly Field[], paths: readonly string[], schemas: ReadonlyMap<string, StoredNode>): Promise<Map<string, string>> {
+  const readsVariants = fields.some(({ type }) => containsType(type, ({ kind }) => kind === 'variant'));
+  const unreadable = readsVariants ? paths.filter((path) => lacksAnnotations(schemas.get(path)!)) : [];
+  const copies = unreadable.length > 0 ? await annotatedCopies(job, unreadable) : [];
+  return new Map(copies.map((copy, index) => [unreadable[index]!, copy]));
 }
 
 /**
@@ -117,6 +128,7 @@ export async function fileLayouts(
   // Schemas that differ only in what is not read, such as how a variant is shredded, share a layout.
   const byReaders = new Map<string, FileLayout>();
   const byFooter = new Map<StoredNode | undefined, Map<LegacyCalendar | undefined, FileLayout>>();
+  const readable = await readablePaths(job, fields, paths, schemas);
   paths.forEach((path, index) => {
     const [schema, calendar] = [schemas.get(path), calendars.get(path)];
     const known = remembered(byFooter, schema, () => new Map());
@@ -129,6 +141,7 @@ export async function fileLayouts(
       );
     });
     layout.indexes.push(index);
+ layout.paths.push(readable.get(path) ?? path);
   });
   return [...byReaders.values()];
 }

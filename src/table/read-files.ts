@@ -82,12 +82,11 @@ async function scanFiles(
     paths,
   );
   if (layouts.length === 1)
-    return parquetScan({ ...layouts[0], paths, columns, perFile, fileIndex, rowIndex });
+    return parquetScan({ ...layouts[0]!, columns, perFile, fileIndex, rowIndex });
   const inputs = layouts.map((layout) => {
-    const own = <T>(items: readonly T[]): T[] => layout.indexes.map((index) => items[index]!);
-    const constants = perFile.map(({ attribute, values }) => ({ attribute, values: own(values) }));
+        const constants = perFile.map(({ attribute, values }) => ({ attribute, values: layout.indexes.map((index) => values[index] ?? null) }));
     constants.push({ attribute: fileIndex, values: layout.indexes.map(String) });
-    return parquetScan({ ...layout, paths: own(paths), columns, perFile: constants, rowIndex });
+    return parquetScan({ ...layout, columns, perFile: constants, rowIndex });
   });
   return { kind: 'setOperation', operator: 'union', all: true, inputs, output: inputs[0]!.output };
 }

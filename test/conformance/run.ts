@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { Lakehouse, SiltError } from '../../src/index.js';
+import { DeltaTable, Lakehouse, SiltError } from '../../src/index.js';
 import { canonicalRows, expectedRows } from './rows.js';
 
 const [corpus, ...only] = process.argv.slice(2);
@@ -30,7 +30,10 @@ async function checkCase(lake, folder, { expect, logOnly }) {
   if (expect.error) return checkRefused(lake, table, expect.error);
   const first = async (text) => (await lake.sql(text)).rows[0];
   check('numFiles', (await first(`DESCRIBE DETAIL ${table}`)).numFiles, expect.numFiles);
-  check('version', (await first(`DESCRIBE HISTORY ${table} LIMIT 1`)).version, expect.version);
+  const opened = await DeltaTable.open(location);
+  const { version } = opened;
+ await opened.close();
+  check('version', version, expect.version);
   if (logOnly) return;
 
   const { columns, rows } = await lake.sql(`SELECT * FROM ${table}`);

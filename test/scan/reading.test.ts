@@ -98,7 +98,7 @@ test.each([10, 200_000])(
         select: `SELECT 2::BIGINT AS x, {dropped: random(), f: 0.5::DOUBLE} AS s FROM range(${rows})`,
       },
       {
-        select: `SELECT 3::BIGINT AS X, {inner: {x: 7}, f: 1.5::DOUBLE, dropped: random()} AS s, {k: 4}::VARIANT AS v FROM range(${rows})`,
+        select: `SELECT 3::BIGINT AS X, {'inner': {x: 7}, f: 1.5::DOUBLE, dropped: random()} AS s, {k: 4}::VARIANT AS v FROM range(${rows})`,
       },
     ];
     const { table } = await foreignTable({ fields, files, features: ['variantType'] });

@@ -193,7 +193,7 @@ describe("another writer's statistics never hide a row", () => {
       'float',
       "'NaN'::FLOAT",
       '1.0',
-      "x IN (2, 3, 4, 5, 6, 7, 8, 9, 10, double('NaN'))",
+      "x IN (2, 3, 4, 5, 6, 7, 8, 9, 10, CAST('NaN' AS DOUBLE))",
     ],
     ['an exact long', 'long', '9007199254740993', '9007199254740993', 'x = 9007199254740993'],
     ['a rounded long', 'long', '9007199254740993', '9007199254740992', 'x > 9007199254740992'],

@@ -1,4 +1,3 @@
-import { SiltError } from '../../errors.js';
 import {
   arrayOf,
   BINARY,
@@ -13,7 +12,8 @@ import type { ArrayType, DataType, Field, MapType, StructType } from '../../prot
 import { nativeCast, quoteIdentifier, quoteString, sqlType } from '../emit/quote.js';
 import { rebasedDate, rebasedTimestamp } from './calendar.js';
 import type { LegacyCalendar } from './calendar.js';
-import type { StoredNode } from './footers.js';
+import { lacksAnnotations } from './shredded-variants.js';
+import type { StoredNode } from './stored-schemas.js';
 
 /** How some files store a table's fields. */
 export interface Layout {
@@ -176,13 +176,8 @@ class Readers {
 }
 
 function variantReader(type: DataType, node: StoredNode): Reader {
-  if (node.type === 'VARIANT') return { type, isWhole: true };
-  if (node.children.some(({ name }) => name === 'typed_value')) {
-    throw new SiltError(
-      'DELTA_UNSUPPORTED_DATA_TYPES',
-      `A data file holds ${node.name} as a shredded variant without Parquet's VARIANT annotation, which Silt cannot read. Rewrite it with REORG TABLE ... APPLY (UNSHRED VARIANT) in the engine that wrote it.`,
-    );
-  }
+  // A shredded one is read from a copy that has the annotation.
+  if (node.type === 'VARIANT' || lacksAnnotations(node)) return { type, isWhole: true };
   return {
     type: VARIANT_PARTS,
     entries: VARIANT_PARTS.fields.map(({ name, type: part }) =>
