@@ -8,7 +8,7 @@ import { field, filesRead, foreignTable } from './support.js';
 async function fourFiles() {
   const scratch = await scratchLake();
   await scratch.sql(`CREATE TABLE t PARTITIONED BY (p) AS SELECT CAST(id AS INT) AS id, CAST(id DIV 10 AS INT) AS p, concat('k', 100 + id) AS s, CAST(id AS DOUBLE) AS x,
-    date_add(DATE '2023-12-12', CAST(id AS INT)) AS d, named_struct('a', named_struct('b', id)) AS n, if(id < 10, NULL, 1) AS maybe FROM range(40)`);
+    DATE '2023-12-12' + CAST(id AS INT) AS d, named_struct('a', named_struct('b', id)) AS n, if(id < 10, NULL, 1) AS maybe FROM range(40)`);
   return scratch;
 }
 
