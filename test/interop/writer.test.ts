@@ -3,7 +3,7 @@ import { scratchFolder, scratchLake } from '../support/lake.js';
 import { deltaRs, siltAnswer, spark } from './support/peers.js';
 
 const ALL_TYPES = `SELECT 1 AS id, true AS flag, -128Y AS tiny, 32767S AS small, 9007199254740993L AS big, CAST(0.1 AS FLOAT) AS single, CAST('NaN' AS DOUBLE) AS nan,
-    1.5BD AS d2, 12345678901234.56BD AS d16, -9999999999999999999999999999.9999999999BD AS d38, repeat('é😀', 200) AS text, X'00FF' AS bytes,
+    1.5BD AS d2, 12345678901234.56BD AS d16, -9999999999999999999999999999.9999999999BD AS d38, repeat('é😀', 200) AS text, X'00C3A9' AS bytes,
     DATE '9999-12-31' AS day, TIMESTAMP '2024-01-01 00:00:00.123456' AS ts, TIMESTAMP_NTZ '1969-12-31 23:59:59.999999' AS local,
     array(1, NULL) AS list, map('k', named_struct('a', array('x'))) AS lookup, named_struct('x', 1, 'inner', named_struct('y', 'z')) AS nested
   UNION ALL SELECT 2${', NULL'.repeat(17)}`;

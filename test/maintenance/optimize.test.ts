@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { failure } from '../support/lake.js';
 import { footerOf, maintainedLake } from './support.js';
 
-const GRID = `SELECT CAST(id * 7919 % 256 AS INT) AS x, named_struct('y', format_string('%03d', CAST(id / 256 AS INT))) AS s FROM range(65536)`;
+const GRID = `SELECT CAST(id * 7919 % 256 AS INT) AS x, named_struct('y', CAST(100 + CAST(id / 256 AS INT) AS STRING)) AS s FROM range(65536)`;
 const inserts = (count, values) =>
   Array.from({ length: count }, (_, index) => `INSERT INTO t VALUES ${values(index)}`).join(';');
 const holding = (stats, pick, value) =>
@@ -72,7 +72,7 @@ describe('ordering', () => {
     expect(info.operationParameters.zOrderBy).toBe('["x","s.y"]');
     expect(stats.length).toBeGreaterThanOrEqual(12);
     expect(holding(stats, (bounds) => bounds.x, 30)).toBeLessThanOrEqual(stats.length * 0.6);
-    expect(holding(stats, (bounds) => bounds.s.y, '030')).toBeLessThanOrEqual(stats.length * 0.6);
+    expect(holding(stats, (bounds) => bounds.s.y, '130')).toBeLessThanOrEqual(stats.length * 0.6);
     expect(await values(`SELECT * FROM t EXCEPT ALL ${GRID}`)).toEqual([]);
     expect(await values('SELECT count(*) FROM t')).toEqual([[65536n]]);
   });
