@@ -6,7 +6,8 @@ import { allMatches, matches, replaceMatches } from './sql.js';
 import type { ValueContext } from './sql.js';
 
 const STRING_TOKEN = /"(?:[^"\\]|\\.)*"/;
-const VALUE_TOKENS = new RegExp(`${STRING_TOKEN.source}|-?\\d[\\d.eE+-]*|[^"\\d-]+|-`);
+const NUMBERS_APART = new RegExp(`(?:${STRING_TOKEN.source}|[^"\\d-]|-[Ii])+|-?\\d[\\d.eE+-]*`);
+const STRINGS_APART = new RegExp(`${STRING_TOKEN.source}|[^"]+`);
 const STRUCTURE_TOKENS = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[[\]{}]|[^"'[\]{}]+|./;
 const TRAILING_COMMA = /,\s*[\]}]/;
 const TRAILING_COMMA_OR_NAN = /,\s*[\]}]|(?:^|[:,[])\s*-?(?:[Nn][Aa]|[Ii][Nn])/;
@@ -24,9 +25,14 @@ export function jsonString(text: string): string {
   return `CAST(to_json(${text}) AS VARCHAR)`;
 }
 
-/** Rewrites valid JSON piece by piece. A string or a number is always a piece of its own. */
-export function rewriteTokens(json: string, change: (token: string) => string): string {
-  return joinList(mapList(allMatches(json, VALUE_TOKENS), change));
+/** Rewrites each number in valid JSON. */
+export function rewriteNumbers(json: string, change: (number: string) => string): string {
+  return joinList(mapList(allMatches(json, NUMBERS_APART), (piece) => `CASE WHEN ${matches(piece, NUMBER_START)} THEN ${change(piece)} ELSE ${piece} END`));
+}
+
+/** Rewrites each string in valid JSON that matches `pattern`, quotes included. */
+export function rewriteStrings(json: string, pattern: RegExp, change: (string: string) => string): string {
+  return joinList(mapList(allMatches(json, STRINGS_APART), (piece) => `CASE WHEN ${matches(piece, pattern)} THEN ${change(piece)} ELSE ${piece} END`));
 }
 
 function requoted(token: string, { looseQuotes }: Leniency): string {
@@ -76,7 +82,7 @@ export function jsonParts(json: string, structure: unknown): string {
 export function withJavaNumbers(json: string, context: ValueContext): string {
   const asDouble = (token: string): string =>
     once(`CAST(${token} AS DOUBLE)`, (value) => context.cast(value, DOUBLE, STRING));
-  const rewritten = rewriteTokens(
+  const rewritten = rewriteNumbers(
     json,
     (token) =>
       `CASE WHEN ${matches(token, /^-?\d+[.eE]/)} THEN ${asDouble(token)} WHEN ${token} = '-0' THEN '0' ELSE ${token} END`,

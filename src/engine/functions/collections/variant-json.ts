@@ -22,8 +22,8 @@ function encoded(variant: string): string {
   return `CAST(variant_to_parquet_variant(${variant}) AS STRUCT(metadata BLOB, value BLOB))`;
 }
 
-function littleEndian(hex: string): string {
-  return `reverse(${replaceMatches(hex, /(.)(.)/, '\\2\\1')})`;
+function littleEndian(hex: string, byteCount: number): string {
+  return once(hex, (digits) => `concat(${Array.from({ length: byteCount }, (_, index) => `substr(${digits}, ${2 * (byteCount - index) - 1}, 2)`).join(', ')})`);
 }
 
 /** For a number that Spark keeps as a decimal, a string holding that decimal's bytes in hexadecimal. */
@@ -31,7 +31,7 @@ function standIn(token: string): string {
   const scale = `length(split_part(${token}, '.', 2))`;
   const digits = `replace(${token}, '.', '')`;
   const isDecimal = `${matches(token, /^-?\d+(?:\.\d+)?$/)} AND (${scale} > 0 OR TRY_CAST(${token} AS BIGINT) IS NULL) AND ${scale} <= 38 AND length(ltrim(${digits}, '-0')) <= 38`;
-  const bytes = `printf('${DECIMAL_HEADER}%02X', ${scale}) || ${littleEndian(`lpad(hex(CAST(${digits} AS HUGEINT)), 32, '0')`)}`;
+  const bytes = `printf('${DECIMAL_HEADER}%02X', ${scale}) || ${littleEndian(`lpad(hex(CAST(${digits} AS HUGEINT)), 32, '0')`, 16)}`;
   return `CASE WHEN ${isDecimal} THEN '"${STAND_IN}' || ${bytes} || '"' ELSE ${token} END`;
 }
 
@@ -50,7 +50,7 @@ function withDecimals(variant: string): string {
 /** The variant for valid JSON. `json` is repeated. */
 export function parseVariant(json: string): string {
   const native = (text: string): string => `CAST(CAST(${text} AS JSON) AS VARIANT)`;
-  return `CASE WHEN ${matches(json, /(?:^|[:,[])\s*-?(?:\d+\.\d|\d{19})/)} THEN ${withDecimals(native(rewriteTokens(json, standIn)))}
+  return `CASE WHEN ${matches(json, /(?:^|[:,[])\s*-?(?:\d+\.\d|\d{19})/)} THEN ${withDecimals(native(rewriteNumbers(json, standIn)))}
     WHEN ${matches(json, /^\s*null/)} THEN ${NULL_VARIANT} ELSE ${native(json)} END`;
 }
 
@@ -58,30 +58,25 @@ export function withoutTrailingZeros(number: string): string {
   return replaceMatches(number, /\.0+$|(\.\d*[1-9])0+$/, '\\1');
 }
 
-/** The engine's JSON does not say which numbers are doubles or which strings are timestamps, but the bytes do. */
-function printToken(token: string, bytes: string, context: ValueContext): string {
-  const number = once(
-    `CAST(${token} AS DOUBLE)`,
-    (value) =>
-      `CASE WHEN contains(${bytes}, '${DOUBLE_HEADER}' || ${littleEndian(`hex(CAST(CAST(${value} AS BIT) AS BLOB))`)}) THEN ${context.cast(value, DOUBLE, STRING)} ELSE ${withoutTrailingZeros(token)} END`,
-  );
-  const instant = once(`CAST(${token}[2:-2] AS TIMESTAMPTZ)`, (value) => {
-    const offset = `(epoch(${context.cast(value, TIMESTAMP, { kind: 'timestamp_ntz' })}) - epoch(${value}))`;
-    const minutes = `CAST(abs(${offset}) / 60 AS INTEGER)`;
-    return `printf('"%s%s%02d:%02d"', ${context.cast(value, TIMESTAMP, STRING)}, CASE WHEN ${offset} < 0 THEN '-' ELSE '+' END, ${minutes} // 60, ${minutes} % 60)`;
+function printNumber(token: string, bytes: string, context: ValueContext): string {
+  return once(`CAST(${token} AS DOUBLE)`, (value) => {
+    const isDouble = `${matches(token, /[.eE]/)} AND contains(${bytes}, '${DOUBLE_HEADER}' || ${littleEndian(`hex(CAST(CAST(${value} AS BIT) AS BLOB))`, 8)})`;
+    return `CASE WHEN ${isDouble} THEN ${context.cast(value, DOUBLE, STRING)} ELSE ${withoutTrailingZeros(token)} END`;
   });
-  return `CASE WHEN ${matches(token, NUMBER_START)} AND ${matches(token, /[.eE]/)} THEN ${number}
-    WHEN ${matches(token, /^"\d{4}-\d\d-\d\d [\d:.]+\+00"$/)} AND NOT contains(${bytes}, hex(${token}[2:-2])) THEN ${instant} ELSE ${token} END`;
 }
 
-/** A variant's JSON as Spark prints it. */
+function printInstant(token: string, bytes: string, context: ValueContext): string {
+  const printed = once(`CAST(${token}[2:-2] AS TIMESTAMPTZ)`, (value) =>
+    once(`CAST((epoch(${context.cast(value, TIMESTAMP, TIMESTAMP_NTZ)}) - epoch(${value})) / 60 AS INTEGER)`, (minutes) =>
+      `printf('"%s%s%02d:%02d"', ${context.cast(value, TIMESTAMP, STRING)}, CASE WHEN ${minutes} < 0 THEN '-' ELSE '+' END, abs(${minutes}) // 60, abs(${minutes}) % 60)`));
+  return `CASE WHEN contains(${bytes}, hex(${token}[2:-2])) THEN ${token} ELSE ${printed} END`;
+}
+
+/** A variant's JSON as Spark prints it. The engine's JSON does not say which numbers are doubles or which strings are timestamps, but the bytes do. */
 export function variantJson(sql: string, context: ValueContext): string {
-  return once(sql, (variant) =>
-    once(`CAST(CAST(${variant} AS JSON) AS VARCHAR)`, (json) => {
-      const rewritten = once(`hex(${member(encoded(variant), 1)})`, (bytes) =>
-        rewriteTokens(json, (token) => printToken(token, bytes, context)),
-      );
-      return `CASE WHEN ${matches(json, /\de[\d+-]|\d{8}\.|0\.000|\.\d*0\b|\+00"/)} THEN ${rewritten} ELSE ${json} END`;
-    }),
-  );
+  return once(sql, (variant) => once(`CAST(CAST(${variant} AS JSON) AS VARCHAR)`, (json) => {
+    const rewritten = once(`hex(${member(encoded(variant), 1)})`, (bytes) =>
+      rewriteStrings(rewriteNumbers(json, (token) => printNumber(token, bytes, context)), /^"\d{4}-\d\d-\d\d [\d:.]+\+00"$/, (token) => printInstant(token, bytes, context)));
+    return `CASE WHEN ${matches(json, /\de[\d+-]|\d{8}\.|0\.000|\.\d*0\b|\+00"/)} THEN ${rewritten} ELSE ${json} END`;
+  }));
 }
