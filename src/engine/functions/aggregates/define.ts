@@ -1,3 +1,4 @@
+import { SiltError } from '../../../errors.js';
 import { isInterval } from '../../../protocol/types.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { CallSite, FunctionDefinition } from '../../../sql/function.js';
@@ -16,4 +17,19 @@ export function quantityArgument(site: CallSite): Expression {
 
 export function allPresent(values: readonly string[]): string {
   return values.map((value) => `${value} IS NOT NULL`).join(' AND ');
+}
+
+/** For the aggregates that sort their own rows, and so take only a whole partition as a window. */
+export function checkUnorderedWindow({ name, modifiers: { over } }: CallSite): void {
+  if (
+    over &&
+    (over.orderBy.length > 0 ||
+      over.frame?.start.offset ||
+      over.frame?.end.offset ||
+      over.frame?.end.direction === 'current')
+  )
+    throw new SiltError(
+      'INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC',
+      `The window of ${name} can have neither an ORDER BY nor a frame.`,
+    );
 }

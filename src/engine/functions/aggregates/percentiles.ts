@@ -12,7 +12,7 @@ import { mismatch } from '../collections/arguments.js';
 import { sortList } from '../collections/ordering.js';
 import { ifPresent } from '../collections/sql.js';
 import { unsupported } from '../define.js';
-import { aggregate, quantityArgument } from './define.js';
+import { aggregate, checkUnorderedWindow, quantityArgument } from './define.js';
 
 function checkFraction(site: CallSite, fraction: Expression): void {
   if (fraction.kind === 'cast') checkFraction(site, fraction.operand);
@@ -91,6 +91,7 @@ function numberArgument(site: CallSite): Expression {
 
 function inverseDistribution(method: 'cont' | 'disc'): FunctionDefinition {
   return aggregate(`percentile_${method}(percentage)`, (site) => {
+    checkUnorderedWindow(site);
     const [key, ...others] = site.modifiers.withinGroup ?? [];
     if (!key)
       throw new SiltError(
@@ -118,7 +119,10 @@ function inverseDistribution(method: 'cont' | 'disc'): FunctionDefinition {
 }
 
 export const PERCENTILES: readonly FunctionDefinition[] = [
-  aggregate('median(expr)', (site) => quantile('cont', numberArgument(site), literal(0.5, DOUBLE))),
+  aggregate('median(expr)', (site) => {
+    checkUnorderedWindow(site);
+    return quantile('cont', numberArgument(site), literal(0.5, DOUBLE));
+  }),
   aggregate('percentile(expr, percentage[, frequency])', (site) => {
     const frequency = site.args[2] ?? intLiteral(1);
     if (frequency.kind !== 'literal' || Number(frequency.value) !== 1)

@@ -9,7 +9,7 @@ import { mapList } from '../../emit/variables.js';
 import { literalArgument, mismatch } from '../collections/arguments.js';
 import { orderingKey } from '../collections/ordering.js';
 import { argumentAs, checkOrderable, unsupported, wrongType } from '../define.js';
-import { aggregate } from './define.js';
+import { aggregate, checkUnorderedWindow } from './define.js';
 
 function extreme(name: 'min' | 'max'): FunctionDefinition {
   return aggregate(`${name}(expr)`, (site) => {
@@ -71,6 +71,7 @@ function orderBySql(keys: readonly SortKey[], sql: readonly string[]): string {
 function bindListagg(site: CallSite): Binding {
   const value = site.args[0]!;
   const { distinct, withinGroup: keys = [] } = site.modifiers;
+  if (keys.length > 0) checkUnorderedWindow(site);
   if (value.type.kind === 'binary')
     throw unsupported(`${site.name} cannot join binary values. Cast them to strings.`);
   if (isNested(value.type)) throw wrongType(site, 0, 'a string');

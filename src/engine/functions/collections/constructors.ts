@@ -5,7 +5,7 @@ import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
 import { mapList } from '../../emit/variables.js';
-import { generic, strict, unsupported } from '../define.js';
+import { constantOf, generic, strict, unsupported } from '../define.js';
 import { arrayArgument, mismatch } from './arguments.js';
 import { checkKeyType } from './maps.js';
 import { packStruct } from './sql.js';
@@ -38,14 +38,14 @@ function bindStruct(names: readonly string[], args: readonly Expression[]): Bind
 }
 
 function fieldName(name: Expression): string {
-  if (name.kind !== 'literal' || name.type.kind !== 'string')
+  const value = constantOf(name);
+  if (value === undefined || name.type.kind !== 'string')
     throw mismatch(
       'CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING',
       'The names in named_struct must be string literals.',
     );
-  if (name.value === null)
-    throw mismatch('UNEXPECTED_NULL', 'A name in named_struct cannot be NULL.');
-  return String(name.value);
+  if (value === null) throw mismatch('UNEXPECTED_NULL', 'A name in named_struct cannot be NULL.');
+  return String(value);
 }
 
 function bindMap(site: CallSite): Binding {

@@ -1,5 +1,13 @@
 import { SiltError } from '../../../errors.js';
-import { arrayOf, BOOLEAN, INT, mapOf, sameType, typeName } from '../../../protocol/types.js';
+import {
+  arrayOf,
+  BOOLEAN,
+  INT,
+  mapFields,
+  mapOf,
+  sameType,
+  typeName,
+} from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
 import type { Lambda } from '../../../sql/expression.js';
@@ -40,7 +48,9 @@ function returning(
   type: DataType,
   subclass: Uppercase<string> = 'UNEXPECTED_INPUT_TYPE',
 ): Lambda {
-  if (sameType(lambda.type, type) || lambda.type.kind === 'void')
+  const unnamed = (each: DataType): DataType =>
+    mapFields(each, (field) => ({ ...field, name: '' }));
+  if (sameType(unnamed(lambda.type), unnamed(type)) || lambda.type.kind === 'void')
     return { ...lambda, type, body: castTo(lambda.body, type) };
   throw mismatch(
     subclass,

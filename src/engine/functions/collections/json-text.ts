@@ -17,7 +17,7 @@ export const NUMBER_START = /^-?\d/;
 
 export interface Leniency {
   /** The quotes whose strings may hold anything, control characters included. */
- readonly looseQuotes: readonly ('"' | "'")[];
+  readonly looseQuotes: readonly ('"' | "'")[];
   readonly nonNumbers: boolean;
 }
 
@@ -27,17 +27,44 @@ export function jsonString(text: string): string {
 
 /** Rewrites each number in valid JSON. */
 export function rewriteNumbers(json: string, change: (number: string) => string): string {
-  return joinList(mapList(allMatches(json, NUMBERS_APART), (piece) => `CASE WHEN ${matches(piece, NUMBER_START)} THEN ${change(piece)} ELSE ${piece} END`));
+  return joinList(
+    mapList(
+      allMatches(json, NUMBERS_APART),
+      (piece) =>
+        `CASE WHEN ${matches(piece, NUMBER_START)} THEN ${change(piece)} ELSE ${piece} END`,
+    ),
+  );
 }
 
 /** Rewrites each string in valid JSON that matches `pattern`, quotes included. */
-export function rewriteStrings(json: string, pattern: RegExp, change: (string: string) => string): string {
-  return joinList(mapList(allMatches(json, STRINGS_APART), (piece) => `CASE WHEN ${matches(piece, pattern)} THEN ${change(piece)} ELSE ${piece} END`));
+export function rewriteStrings(
+  json: string,
+  pattern: RegExp,
+  change: (string: string) => string,
+): string {
+  return joinList(
+    mapList(
+      allMatches(json, STRINGS_APART),
+      (piece) => `CASE WHEN ${matches(piece, pattern)} THEN ${change(piece)} ELSE ${piece} END`,
+    ),
+  );
 }
 
 function requoted(token: string, { looseQuotes }: Leniency): string {
   const content = replaceMatches(`${token}[2:-2]`, /(\\\\)|\\(["'])/, '\\1\\2');
   return `CASE WHEN length(${token}) > 1 AND ${token}[1] IN (${looseQuotes.map(quoteString).join(', ')}) THEN replace(${jsonString(content)}, '\\\\', '\\') ELSE ${token} END`;
+}
+
+/** Half of a surrogate pair, as in a cut emoji, is a question mark to Spark and an error to the engine. */
+function withoutLoneSurrogates(text: string): string {
+  const escapes = /(\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|\\u[dD][89a-fA-F]\w\w/;
+  // Two noncharacters enclose each sound escape, and nothing where a lone half was.
+  const marked = replaceMatches(text, escapes, '\uFDD0\\1\uFDD1');
+  return replaceMatches(
+    `replace(${marked}, '\uFDD0\uFDD1', '?')`,
+    new RegExp('[\uFDD0\uFDD1]'),
+    '',
+  );
 }
 
 /** Jackson stops after the first value, whatever follows it. */
@@ -54,7 +81,11 @@ function firstValue(text: string, leniency: Leniency): string {
       // The state is the depth while the value is open, and then minus the position where it closed.
       const end = `list_reduce(list_prepend(0, ${steps}), lambda ${depth}, ${step}, ${position}: CASE WHEN ${depth} < 0 THEN ${depth} WHEN ${depth} + ${step} <= 0 THEN 1 - ${position} ELSE ${depth} + ${step} END)`;
       const kept = `list_slice(${tokens}, 1, greatest(-${end}, 0))`;
-      return joinList(leniency.looseQuotes.length > 0 ? mapList(kept, (token) => requoted(token, leniency)) : kept);
+      return joinList(
+        leniency.looseQuotes.length > 0
+          ? mapList(kept, (token) => requoted(token, leniency))
+          : kept,
+      );
     },
   );
 }
@@ -67,7 +98,7 @@ export function jsonDocument(sql: string, leniency: Leniency): string {
   return once(
     sql,
     (text) =>
-      `CASE WHEN json_valid(${text}) AND NOT ${matches(text, forbidden)} THEN ${text} ELSE ${once(firstValue(text, leniency), ifValid)} END`,
+      `CASE WHEN json_valid(${text}) AND NOT ${matches(text, forbidden)} THEN ${text} ELSE ${once(firstValue(withoutLoneSurrogates(text), leniency), ifValid)} END`,
   );
 }
 

@@ -1,9 +1,10 @@
 // Variants from and to JSON text. The engine reads every fraction as a double and a JSON null as
 // NULL, where Spark keeps exact decimals and a null variant, so these forms also work on the bytes
 // of Parquet's variant encoding.
-import { DOUBLE, STRING, TIMESTAMP } from '../../../protocol/types.js';
+import { randomBytes } from 'node:crypto';
+import { DOUBLE, STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../../../protocol/types.js';
 import { joinList, once } from '../../emit/variables.js';
-import { NUMBER_START, rewriteTokens } from './json-text.js';
+import { rewriteNumbers, rewriteStrings } from './json-text.js';
 import { mapIndexed, matches, member, replaceMatches } from './sql.js';
 import type { ValueContext } from './sql.js';
 
@@ -11,26 +12,32 @@ export const NULL_VARIANT = `variant_bytes_to_variant(unhex('01000000'))`;
 
 const DECIMAL_HEADER = '28';
 const DOUBLE_HEADER = '1C';
-/** Two Unicode noncharacters, which open a string that stands in for a decimal. */
-const STAND_IN = '\\uFDD0\\uFDD1';
-/** The header of a 42-byte string, and then those characters. */
-const STAND_IN_BYTES = 'A9EFB790EFB791';
 /** A decimal's header, scale and 16 bytes. */
 const DECIMAL_HEX_LENGTH = 36;
+/** Opens a string that stands in for a decimal. It is random so that no data can hold it. */
+const STAND_IN = randomBytes(8).toString('hex');
+const STAND_IN_HEADER = ((STAND_IN.length + DECIMAL_HEX_LENGTH) << 2) | 1;
+const STAND_IN_BYTES = Buffer.from([STAND_IN_HEADER, ...Buffer.from(STAND_IN)])
+  .toString('hex')
+  .toUpperCase();
 
 function encoded(variant: string): string {
   return `CAST(variant_to_parquet_variant(${variant}) AS STRUCT(metadata BLOB, value BLOB))`;
 }
 
 function littleEndian(hex: string, byteCount: number): string {
-  return once(hex, (digits) => `concat(${Array.from({ length: byteCount }, (_, index) => `substr(${digits}, ${2 * (byteCount - index) - 1}, 2)`).join(', ')})`);
+  return once(
+    hex,
+    (digits) =>
+      `concat(${Array.from({ length: byteCount }, (_, index) => `substr(${digits}, ${2 * (byteCount - index) - 1}, 2)`).join(', ')})`,
+  );
 }
 
 /** For a number that Spark keeps as a decimal, a string holding that decimal's bytes in hexadecimal. */
 function standIn(token: string): string {
   const scale = `length(split_part(${token}, '.', 2))`;
   const digits = `replace(${token}, '.', '')`;
-  const isDecimal = `${matches(token, /^-?\d+(?:\.\d+)?$/)} AND (${scale} > 0 OR TRY_CAST(${token} AS BIGINT) IS NULL) AND ${scale} <= 38 AND length(ltrim(${digits}, '-0')) <= 38`;
+  const isDecimal = `${matches(token, /^-?\d+(?:\.\d+)?$/)} AND CASE WHEN ${scale} > 0 THEN true ELSE TRY_CAST(${token} AS BIGINT) IS NULL END AND ${scale} <= 38 AND length(ltrim(${digits}, '-0')) <= 38`;
   const bytes = `printf('${DECIMAL_HEADER}%02X', ${scale}) || ${littleEndian(`lpad(hex(CAST(${digits} AS HUGEINT)), 32, '0')`, 16)}`;
   return `CASE WHEN ${isDecimal} THEN '"${STAND_IN}' || ${bytes} || '"' ELSE ${token} END`;
 }
@@ -39,7 +46,7 @@ function standIn(token: string): string {
 function withDecimals(variant: string): string {
   const padding = '0'.repeat(STAND_IN_BYTES.length + DECIMAL_HEX_LENGTH);
   const patch = (piece: string, position: string): string =>
-    `CASE WHEN ${position} = 1 THEN ${piece} ELSE decode(unhex(${piece}[:${2 * DECIMAL_HEX_LENGTH}])) || '${padding}' || ${piece}[${2 * DECIMAL_HEX_LENGTH + 1}:] END`;
+    `CASE WHEN ${position} = 1 THEN ${piece} ELSE decode(unhex(left(${piece}, ${2 * DECIMAL_HEX_LENGTH}))) || '${padding}' || substr(${piece}, ${2 * DECIMAL_HEX_LENGTH + 1}) END`;
   return once(
     encoded(variant),
     (parts) =>
@@ -67,16 +74,27 @@ function printNumber(token: string, bytes: string, context: ValueContext): strin
 
 function printInstant(token: string, bytes: string, context: ValueContext): string {
   const printed = once(`CAST(${token}[2:-2] AS TIMESTAMPTZ)`, (value) =>
-    once(`CAST((epoch(${context.cast(value, TIMESTAMP, TIMESTAMP_NTZ)}) - epoch(${value})) / 60 AS INTEGER)`, (minutes) =>
-      `printf('"%s%s%02d:%02d"', ${context.cast(value, TIMESTAMP, STRING)}, CASE WHEN ${minutes} < 0 THEN '-' ELSE '+' END, abs(${minutes}) // 60, abs(${minutes}) % 60)`));
+    once(
+      `CAST((epoch(${context.cast(value, TIMESTAMP, TIMESTAMP_NTZ)}) - epoch(${value})) / 60 AS INTEGER)`,
+      (minutes) =>
+        `printf('"%s%s%02d:%02d"', ${context.cast(value, TIMESTAMP, STRING)}, CASE WHEN ${minutes} < 0 THEN '-' ELSE '+' END, abs(${minutes}) // 60, abs(${minutes}) % 60)`,
+    ),
+  );
   return `CASE WHEN contains(${bytes}, hex(${token}[2:-2])) THEN ${token} ELSE ${printed} END`;
 }
 
 /** A variant's JSON as Spark prints it. The engine's JSON does not say which numbers are doubles or which strings are timestamps, but the bytes do. */
 export function variantJson(sql: string, context: ValueContext): string {
-  return once(sql, (variant) => once(`CAST(CAST(${variant} AS JSON) AS VARCHAR)`, (json) => {
-    const rewritten = once(`hex(${member(encoded(variant), 1)})`, (bytes) =>
-      rewriteStrings(rewriteNumbers(json, (token) => printNumber(token, bytes, context)), /^"\d{4}-\d\d-\d\d [\d:.]+\+00"$/, (token) => printInstant(token, bytes, context)));
-    return `CASE WHEN ${matches(json, /\de[\d+-]|\d{8}\.|0\.000|\.\d*0\b|\+00"/)} THEN ${rewritten} ELSE ${json} END`;
-  }));
+  return once(sql, (variant) =>
+    once(`CAST(CAST(${variant} AS JSON) AS VARCHAR)`, (json) => {
+      const rewritten = once(`hex(${member(encoded(variant), 1)})`, (bytes) =>
+        rewriteStrings(
+          rewriteNumbers(json, (token) => printNumber(token, bytes, context)),
+          /^"\d{4}-\d\d-\d\d [\d:.]+\+00"$/,
+          (token) => printInstant(token, bytes, context),
+        ),
+      );
+      return `CASE WHEN ${matches(json, /\de[\d+-]|\d{8}\.|0\.000|\.\d*0\b|\+00"/)} THEN ${rewritten} ELSE ${json} END`;
+    }),
+  );
 }

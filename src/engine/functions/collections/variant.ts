@@ -141,7 +141,12 @@ function bindToVariantObject({ args }: CallSite): Binding {
   const holds = (test: (part: DataType) => boolean): boolean => containsType(type, test);
   if (
     !isNested(type) ||
-    holds((part) => isInterval(part) || part.kind === 'void' || (part.kind === 'map' && part.key.kind !== 'string'))
+    holds(
+      (part) =>
+        isInterval(part) ||
+        part.kind === 'void' ||
+        (part.kind === 'map' && part.key.kind !== 'string'),
+    )
   )
     throw mismatch(
       'CAST_WITHOUT_SUGGESTION',
