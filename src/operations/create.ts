@@ -85,7 +85,7 @@ function sessionDefaults(context: OperationContext): StringMap {
 }
 
 /** A replaced table keeps only its row id high-water mark. */
-export function domainActions(
+function domainActions(
   { snapshot, table }: Transaction,
   clustering: readonly FieldPath[],
 ): Action[] {
