@@ -16,7 +16,15 @@ import { nativeCast, raise } from '../emit/quote.js';
 import { once, share } from '../emit/variables.js';
 import { bindDatetimeOperator } from './datetime/operators.js';
 import { alignedType, DECIMAL_RULES } from './decimal-arithmetic.js';
-import { checkArity, generic, numericArgument, operator, shared, wrongOperands } from './define.js';
+import {
+  checkArity,
+  generic,
+  labelled,
+  numericArgument,
+  operator,
+  shared,
+  wrongOperands,
+} from './define.js';
 
 type Operator = keyof typeof DECIMAL_RULES;
 
@@ -183,6 +191,9 @@ export const ARITHMETIC: readonly FunctionDefinition[] = [
   attempted('try_divide', '/'),
   attempted('try_mod', '%'),
   signed('negative(expr)', (value) => `- ${value}`),
-  signed('positive(expr)', (value) => value),
+  labelled(
+    signed('positive(expr)', (value) => value),
+    ([value]) => `(+ ${value})`,
+  ),
   signed('abs(expr)', (value) => `abs(${value})`),
 ];

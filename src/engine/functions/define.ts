@@ -130,7 +130,7 @@ export function bindArguments(
   site: CallSite,
   usage: string,
   parameters: readonly Parameter[],
-): { args: Expression[]; written: Expression[] } {
+): Pick<Binding, 'args' | 'written'> {
   checkArity(site, parameters.length - (usage.split('[').length - 1), parameters.length);
   const defaults = parameters
     .slice(site.args.length)

@@ -3,7 +3,7 @@ import { DATE, DOUBLE, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../../prot
 import type { DataType } from '../../protocol/types.js';
 import type { FunctionDefinition, SessionContext } from '../../sql/function.js';
 import { quoteString } from '../emit/quote.js';
-import { checkArity, compiled, generic, unsupported } from './define.js';
+import { checkArity, compiled, generic, labelled, unsupported } from './define.js';
 
 function clock(text: string, type: DataType): FunctionDefinition {
   return compiled(
@@ -44,11 +44,14 @@ function random(text: string, type: DataType, sql: string): FunctionDefinition {
 
 export const SESSION: readonly FunctionDefinition[] = [
   clock('current_timestamp|now()', TIMESTAMP),
-  clock('current_date|curdate()', DATE),
+  labelled(clock('current_date|curdate()', DATE), () => 'current_date()'),
   clock('localtimestamp()', TIMESTAMP_NTZ),
   setting('current_timezone()', ({ timeZone }) => timeZone),
   setting('current_catalog()', ({ catalog }) => catalog),
-  setting('current_schema|current_database()', ({ schema }) => schema),
+  labelled(
+    setting('current_schema|current_database()', ({ schema }) => schema),
+    () => 'current_schema()',
+  ),
   setting('current_user|user|session_user()', () => userInfo().username),
   random('rand|random()', DOUBLE, 'random()'),
   random('randn()', DOUBLE, 'sqrt(-2 * ln(1 - random())) * cos(2 * pi() * random())'),

@@ -12,13 +12,28 @@ import {
 } from '../../../protocol/types.js';
 import type { DataType, IntervalType } from '../../../protocol/types.js';
 import { asDecimal, castTo, operandType } from '../../../sql/coercion.js';
-import type { Expression } from '../../../sql/expression.js';
+import type { Call, Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite } from '../../../sql/function.js';
 import { roundedDiv, tenTo, unscaled } from '../../emit/numbers.js';
 import { nativeCast, raise } from '../../emit/quote.js';
 import { share } from '../../emit/variables.js';
-import { argumentAs, numericArgument, shared, wrongOperands, wrongType } from '../define.js';
-import { addDayTime, addMonths, MICROS_PER_DAY, wallClockOf } from './calendar.js';
+import {
+  argumentAs,
+  nullOf,
+  numericArgument,
+  shared,
+  wrongOperands,
+  wrongType,
+} from '../define.js';
+import {
+  addDays,
+  addDayTime,
+  addElapsed,
+  addMonths,
+  MICROS_PER_DAY,
+  wallClockOf,
+} from './calendar.js';
+import { dayTimeMicros } from './construction.js';
 
 type Sign = '+' | '-';
 
@@ -26,6 +41,8 @@ const signedSql = (sign: Sign, amount: string): string => (sign === '+' ? amount
 
 function bindShift(sign: Sign, start: Expression, amount: Expression, unit: IntervalType): Binding {
   const isMonths = unit.kind === 'yearMonthInterval';
+  if (amount.kind === 'call' && amount.name === 'make_interval')
+    return bindCalendarShift(sign, start, amount);
   if (start.type.kind === 'date' && unit.to === 'day')
     return {
       args: [start, amount],
@@ -52,6 +69,39 @@ function bindShift(sign: Sign, start: Expression, amount: Expression, unit: Inte
   };
 }
 
+/** `make_interval` gives months, days and elapsed time, which are added in turn. */
+function bindCalendarShift(sign: Sign, start: Expression, { args }: Call): Binding {
+  const shifted = isTimestamp(start.type) ? start.type : TIMESTAMP;
+  return {
+    args: [castTo(start, shifted), ...args],
+    type: start.type,
+    form: ([time, years, months, weeks, days, hours, minutes, seconds], context) => {
+      const { timeZone } = context;
+      const byMonths = addMonths(
+        time!,
+        shifted,
+        signedSql(sign, `(${years} * 12 + ${months})`),
+        timeZone,
+      );
+      const byDays = addDays(
+        byMonths,
+        shifted,
+        signedSql(sign, `(${weeks} * 7 + ${days})`),
+        timeZone,
+      );
+      return context.cast(
+        addElapsed(
+          byDays,
+          shifted,
+          signedSql(sign, dayTimeMicros('0', hours!, minutes!, seconds!)),
+        ),
+        shifted,
+        start.type,
+      );
+    },
+  };
+}
+
 function bindDifference(site: CallSite): Binding {
   const types = site.args.map(({ type }) => type);
   const type =
@@ -69,7 +119,7 @@ function bindDifference(site: CallSite): Binding {
 
 function bindDays(sign: Sign, site: CallSite, dateAt: number): Binding {
   const { kind } = site.args[1 - dateAt]!.type;
-  if (!['byte', 'short', 'integer', 'void', 'string'].includes(kind))
+  if (!['byte', 'short', 'integer'].includes(kind))
     throw wrongType(site, 1 - dateAt, 'an int or an interval');
   return {
     args: [site.args[dateAt]!, castTo(site.args[1 - dateAt]!, INT)],
@@ -87,15 +137,20 @@ function bindAdditive(sign: Sign, site: CallSite): Binding {
   if (
     sign === '-' &&
     (isDatetime(right.type) ||
-      (isDatetime(left.type) && right.type.kind === 'string') ||
-      (isTimestamp(left.type) && right.type.kind === 'void'))
+      (isDatetime(left.type) && ['string', 'void'].includes(right.type.kind)))
   )
     return bindDifference(site);
+  if (
+    site.args.some(({ type }) => type.kind === 'void') &&
+    site.args.some(({ type }) => isDatetime(type))
+  ) {
+    const type = site.args.find((operand) => isTimestamp(operand.type))?.type ?? TIMESTAMP;
+    return { args: [], type, form: nullOf(type) };
+  }
   const dateAt = site.args.findIndex(({ type }) => type.kind === 'date');
   if (dateAt >= 0) return bindDays(sign, site, dateAt);
   const type = operandType(sign, left, right);
-  if (isTimestamp(type) && site.args.some((operand) => operand.type.kind === 'void'))
-    return { args: [], type, form: () => nativeCast('NULL', type) };
+
   if (!isInterval(type)) throw wrongOperands(site, 'numbers, or a time and an interval');
   return {
     args: site.args.map((operand) => castTo(operand, type)),

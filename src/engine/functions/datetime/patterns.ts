@@ -37,7 +37,7 @@ const LEGACY_LETTERS = 'GyYMLwWDdFEuaHkKhmsSzZ';
 export function badPattern(pattern: string, piece: string, problem: string): SiltError {
   const code = LEGACY_LETTERS.includes(piece[0]!)
     ? 'INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION'
-    : 'INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER';
+    : 'INVALID_DATETIME_PATTERN.WITH_SUGGESTION';
   return new SiltError(code, `In the datetime pattern '${pattern}', ${piece} ${problem}.`);
 }
 

@@ -1,13 +1,111 @@
-import { STRING, TIMESTAMP } from '../../../protocol/types.js';
-import type { FunctionDefinition } from '../../../sql/function.js';
-import { compiled, constantArgument, nullOf } from '../define.js';
+import {
+  DATE,
+  isDatetime,
+  isNumeric,
+  LONG,
+  STRING,
+  TIMESTAMP,
+  TIMESTAMP_NTZ,
+} from '../../../protocol/types.js';
+import type { DataType } from '../../../protocol/types.js';
+import { castTo } from '../../../sql/coercion.js';
+import { stringLiteral } from '../../../sql/expression.js';
+import type { Expression } from '../../../sql/expression.js';
+import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
+import { raiseAbout } from '../../emit/quote.js';
+import {
+  argumentAs,
+  checkArity,
+  compiled,
+  constantArgument,
+  generic,
+  nullOf,
+  sameAs,
+  shared,
+} from '../define.js';
 import { formatDatetime } from './format.js';
+import { parseDatetime } from './parse.js';
+import { readPattern } from './patterns.js';
+
+const USUAL_PATTERN = stringLiteral('yyyy-MM-dd HH:mm:ss');
+
+function formatter(site: CallSite, instant: (value: string) => string): Form {
+  const pattern = constantArgument(site, 1);
+  if (pattern === null) return nullOf(STRING);
+  readPattern(pattern);
+  return ([value], { timeZone }) => formatDatetime(instant(value!), pattern, timeZone);
+}
+
+function bindParsed(site: CallSite, type: DataType, tries: boolean): Binding {
+  const pattern = constantArgument({ ...site, args: [argumentAs(site, 1, STRING)] }, 0);
+  const args = [argumentAs(site, 0, STRING)];
+  if (pattern === null) return { args, type, form: nullOf(type) };
+  const parsedType = type.kind === 'timestamp_ntz' ? type : TIMESTAMP;
+  return {
+    args,
+    type,
+    form: shared(([text], context) => {
+      const parsed = parseDatetime(
+        text!,
+        pattern,
+        parsedType === TIMESTAMP ? context.timeZone : undefined,
+      );
+      const failure = raiseAbout(
+        'CANNOT_PARSE_TIMESTAMP',
+        "The text '",
+        text!,
+        `' does not match the pattern '${pattern}'. Use try_to_timestamp to get NULL.`,
+        parsedType,
+      );
+      return context.cast(tries ? parsed : `coalesce(${parsed}, ${failure})`, parsedType, type);
+    }),
+  };
+}
+
+function conversion(name: string, type: DataType): FunctionDefinition {
+  const tries = name.startsWith('try_');
+  return generic(`${name}(str[, fmt])`, (site) => {
+    checkArity(site, 1, 2);
+    const value = site.args[0]!;
+    if (site.args.length === 2 && !isDatetime(value.type)) return bindParsed(site, type, tries);
+    const isDirect = isDatetime(value.type) || (isNumeric(value.type) && type === TIMESTAMP);
+    return sameAs(
+      castTo(isDirect ? value : argumentAs(site, 0, STRING), type, tries ? 'try' : 'ansi'),
+    );
+  });
+}
+
+function bindUnixTimestamp(site: CallSite): Binding {
+  checkArity(site, site.name === 'unix_timestamp' ? 0 : 1, 2);
+  const written: Expression[] = [
+    site.args[0] ?? site.call('current_timestamp'),
+    site.args[1] ?? USUAL_PATTERN,
+  ];
+  const value = written[0]!;
+  if (!isDatetime(value.type))
+    return { ...bindParsed({ ...site, args: written }, TIMESTAMP, false), written };
+  return { ...sameAs(value.type.kind === 'date' ? castTo(value, TIMESTAMP) : value), written };
+}
 
 export const DATETIME_TEXT: readonly FunctionDefinition[] = [
-  compiled('date_format(timestamp, fmt)', [TIMESTAMP, STRING], STRING, (site) => {
-    const pattern = constantArgument(site, 1);
-    return pattern === null
-      ? nullOf(STRING)
-      : ([time], { timeZone }) => formatDatetime(time!, pattern, timeZone);
+  compiled('date_format(timestamp, fmt)', [TIMESTAMP, STRING], STRING, (site) =>
+    formatter(site, (time) => time),
+  ),
+  compiled('from_unixtime(seconds[, fmt])', [LONG, USUAL_PATTERN], STRING, (site) =>
+    formatter(site, (seconds) => `make_timestamptz(${seconds} * 1000000)`),
+  ),
+  conversion('to_date', DATE),
+  conversion('try_to_date', DATE),
+  conversion('to_timestamp', TIMESTAMP),
+  conversion('try_to_timestamp', TIMESTAMP),
+  conversion('to_timestamp_ltz', TIMESTAMP),
+  conversion('to_timestamp_ntz', TIMESTAMP_NTZ),
+  generic('unix_timestamp|to_unix_timestamp([time[, fmt]])', (site) => {
+    const instant = bindUnixTimestamp(site);
+    return {
+      ...instant,
+      type: LONG,
+      form: (args, context) => `epoch_us(${instant.form(args, context)}) // 1000000`,
+    };
   }),
 ];
