@@ -5,7 +5,48 @@ import { RAISED } from './emit/quote.js';
 /** The engine's messages, each with its Spark code and our wording. `$1` is the pattern's group. */
 const TRANSLATIONS: readonly (readonly [RegExp, ErrorCode, string])[] = [
   [/^INTERRUPT/i, 'OPERATION_CANCELED', 'The operation was cancelled.'],
+  [
+    /Division by zero in expression \(\S+ % /,
+    'REMAINDER_BY_ZERO',
+    'Remainder by zero. Use try_mod to get NULL.',
+  ],
   [/Division by zero/, 'DIVIDE_BY_ZERO', 'Division by zero. Use try_divide to get NULL.'],
+  [
+    /Overflow in \w+ of (?:DECIMAL|INT128|HUGEINT)|Overflow in HUGEINT|(?:to|type) DECIMAL\(/i,
+    'NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION',
+    'A decimal result has more digits than its type holds. Cast the operands to a smaller scale or to double.',
+  ],
+  [
+    /Overflow in (\w+) of INT(?:8|16)\b/,
+    'BINARY_ARITHMETIC_OVERFLOW',
+    'Overflow in $1. Cast to a wider type first.',
+  ],
+  [/Overflow on abs/, 'ARITHMETIC_OVERFLOW', 'Overflow in abs. Cast to a wider type first.'],
+  [
+    /(?:date|time|timestamp|interval)\b.* out of (?:\w+ )?range|Overflow in (?:date|timestamp)|(?:Date and time|Timestamp.*) not in timestamp range|Could not convert Timestamp/i,
+    'DATETIME_OVERFLOW',
+    'A date or timestamp is out of range.',
+  ],
+  [
+    /Unknown TimeZone '(.*)'/,
+    'INVALID_TIMEZONE',
+    "'$1' is not a time zone. Use a region such as 'Europe/Paris', or an offset such as '+02:00'.",
+  ],
+  [
+    /Failure in decode|url_decode.*UTF-?8|invalid UTF-?8/i,
+    'INVALID_UTF8_STRING',
+    'The bytes are not UTF-8, so they cannot be a string. Use hex or base64 to show them.',
+  ],
+  [
+    /^Invalid Input Error: (?:missing [\])]|unexpected \)|invalid (?:escape|character class|repetition|perl)|bad repetition|no argument for repetition|trailing \\|pattern too large)/,
+    'INVALID_PARAMETER_VALUE.PATTERN',
+    'A regular expression is malformed, or repeats something more than 1,000 times.',
+  ],
+  [
+    /Cannot create a string of size|String value is too large/i,
+    'EXCEED_LIMIT_LENGTH',
+    'A string would be longer than 4 GB.',
+  ],
   [/Overflow in (\w+)/, 'ARITHMETIC_OVERFLOW', 'Overflow in $1. Cast to a wider type first.'],
   [
     /with value (\S+) can't be cast/,

@@ -170,12 +170,26 @@ export function castTo(
   );
 }
 
+/** A cast to CHAR(n) or VARCHAR(n) is a cast to STRING. */
+function withoutLimits(type: DataType): DataType {
+  if (type.kind === 'array') return { ...type, element: withoutLimits(type.element) };
+  if (type.kind === 'map')
+    return { ...type, key: withoutLimits(type.key), value: withoutLimits(type.value) };
+  if (type.kind === 'struct')
+    return {
+      ...type,
+      fields: type.fields.map((member) => ({ ...member, type: withoutLimits(member.type) })),
+    };
+  return type.kind === 'string' ? types.STRING : type;
+}
+
 export function explicitCast(
   operand: Expression,
   type: DataType,
   mode: Cast['mode'] = 'ansi',
 ): Expression {
-  if (canCast(operand.type, type)) return { kind: 'cast', operand, type, mode };
+  if (canCast(operand.type, type))
+    return { kind: 'cast', operand, type: withoutLimits(type), mode };
   throw new SiltError(
     'DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION',
     `${describe(operand)} cannot be cast from ${types.typeName(operand.type)} to ${types.typeName(type)}.`,

@@ -1,14 +1,15 @@
-import { isDatetime, isNested, sameType, STRING } from '../../protocol/types.js';
+import { isDatetime, isNested, sameType } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import type { Cast } from '../../sql/expression.js';
 import type { FormContext } from '../../sql/function.js';
+import { variantJson } from '../functions/collections/variant-json.js';
+import { castFromVariant } from '../functions/collections/variant-values.js';
 import { castFromText } from './cast-from-text.js';
 import { castNumber } from './cast-numbers.js';
 import { castToText } from './cast-to-text.js';
 import { nativeCast, quoteIdentifier } from './quote.js';
 import { toInstant, toWallClock } from './time-zone.js';
 import { mapList, once, unlessNull } from './variables.js';
-import { castFromVariant, castToVariant } from './variant-casts.js';
 
 export type CastContext = Pick<FormContext, 'timeZone' | 'once'>;
 
@@ -58,12 +59,14 @@ export function castSql(
   const { timeZone } = context;
   if (sameType(from, to)) return sql;
   if (from.kind === 'void') return nativeCast(sql === 'NULL' ? sql : `CAST(${sql} AS VARCHAR)`, to);
-  if (from.kind === 'variant') return castFromVariant(sql, to, mode);
-  if (to.kind === 'variant') return castToVariant(sql);
+  const variants: Pick<FormContext, 'cast'> = {
+    cast: (value, source, target, inner = 'ansi') => castSql(value, source, target, inner, context),
+  };
+  if (from.kind === 'variant')
+    return castFromVariant(sql, to, mode === 'try' ? 'try' : 'ansi', variants);
+  if (to.kind === 'variant') return nativeCast(sql, to);
   if (to.kind === 'string')
-    return castToText(sql, from, timeZone, (value) =>
-      castSql(value, { kind: 'variant' }, STRING, mode, context),
-    );
+    return castToText(sql, from, timeZone, (value) => variantJson(value, variants));
   if (from.kind === 'string') return castFromText(sql, to, mode, timeZone);
   if (isNested(from))
     return castNested(sql, from, to, (value, source, target) =>

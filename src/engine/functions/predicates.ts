@@ -1,12 +1,21 @@
 import { BOOLEAN, DOUBLE, isIntegral, LONG } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
-import { castTo, commonType, operandType } from '../../sql/coercion.js';
+import { castTo, commonType, operandType, unify } from '../../sql/coercion.js';
 import { convertLiteral, isExactLiteral } from '../../sql/exact-numbers.js';
 import type { Rounding } from '../../sql/exact-numbers.js';
-import { literal } from '../../sql/expression.js';
+import { intLiteral, literal, someNode, stringLiteral } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../sql/function.js';
-import { argumentAs, checkArity, checkOrderable, generic, operator, scalar } from './define.js';
+import {
+  argumentAs,
+  checkArity,
+  checkOrderable,
+  generic,
+  operator,
+  scalar,
+  shared,
+  wrongOperands,
+} from './define.js';
 
 /** How a literal on the right may be rounded to the left side's type without changing the answer. */
 const ROUNDING: Readonly<Record<string, Rounding>> = {
@@ -31,8 +40,63 @@ function narrowed(
   return isExactLiteral(value) ? convertLiteral(value, type, rounding) : undefined;
 }
 
-function comparedOperands({ name, args }: CallSite): Expression[] {
-  const [left, right] = args as [Expression, Expression];
+function charLength({ kind, type }: Expression): number | undefined {
+  return kind === 'column' && type.kind === 'string' && type.limit?.kind === 'char'
+    ? type.limit.length
+    : undefined;
+}
+
+/** CHAR(n) columns are stored padded, so what they are compared with is padded too. */
+function padChars({ args, call }: CallSite): readonly Expression[] {
+  if (!args.some(charLength)) return args;
+  const lengths = args.map((item) =>
+    item.kind === 'literal' && item.type.kind === 'string'
+      ? [...String(item.value ?? '')].length
+      : item.type.kind === 'void'
+        ? 0
+        : charLength(item),
+  );
+  if (!lengths.every((length) => length !== undefined)) return args;
+  const longest = lengths.reduce((most, length) => Math.max(most, length));
+  return args.map((item, index) => {
+    const missing = longest - lengths[index]!;
+    if (item.kind !== 'literal')
+      return missing > 0 ? call('rpad', item, intLiteral(longest)) : item;
+    return item.value === null ? item : stringLiteral(String(item.value) + ' '.repeat(missing));
+  });
+}
+
+/** Structs compare by position, so all take the field names of the first. */
+function withNamesOf(model: DataType, type: DataType): DataType {
+  if (model.kind === 'array' && type.kind === 'array')
+    return { ...type, element: withNamesOf(model.element, type.element) };
+  if (
+    model.kind !== 'struct' ||
+    type.kind !== 'struct' ||
+    model.fields.length !== type.fields.length
+  )
+    return type;
+  return {
+    ...type,
+    fields: model.fields.map((member, index) => ({
+      ...member,
+      type: withNamesOf(member.type, type.fields[index]!.type),
+    })),
+  };
+}
+
+function comparable(site: CallSite): [Expression, ...Expression[]] {
+  const args = padChars(site);
+  return args.map((item) => castTo(item, withNamesOf(args[0]!.type, item.type))) as [
+    Expression,
+    ...Expression[],
+  ];
+}
+
+function comparedOperands(site: CallSite): Expression[] {
+  checkArity(site, 2);
+  const { name } = site;
+  const [left, right] = comparable(site) as [Expression, Expression];
   const type = operandType(name, left, right);
   checkOrderable(name, type);
   const rounding = ROUNDING[name] ?? 'exact';
@@ -50,8 +114,10 @@ function bindComparison(site: CallSite, sql: string): Binding {
   };
 }
 
-function bindIn({ args: written }: CallSite): Binding {
-  const [value, ...list] = written as [Expression, ...Expression[]];
+function bindIn(site: CallSite): Binding {
+  checkArity(site, 2, Infinity);
+  const written = comparable(site);
+  const [value, ...list] = written;
   const type = commonType(
     written.map((item) => item.type),
     'IN',
@@ -71,10 +137,12 @@ function bindIn({ args: written }: CallSite): Binding {
 
 function connective(name: string): FunctionDefinition {
   return operator(name, (site) => {
+    checkArity(site, 1, Infinity);
     const odd = site.args.find(({ type }) => !['boolean', 'void', 'string'].includes(type.kind));
-    if (odd)
-      for (const operand of site.args)
-        operandType(name.toUpperCase(), odd, operand.type.kind === 'boolean' ? operand : odd);
+    if (odd) {
+      for (const operand of site.args) operandType(name.toUpperCase(), odd, operand);
+      throw wrongOperands(site, 'booleans');
+    }
     return {
       args: site.args.map((_, index) => argumentAs(site, index, BOOLEAN)),
       type: BOOLEAN,
@@ -97,10 +165,7 @@ export const PREDICATES: readonly FunctionDefinition[] = [
     operator(name, (site) => bindComparison(site, name)),
   ),
   operator('<=>', (site) => bindComparison(site, NULL_SAFE_EQUAL)),
-  generic('equal_null(left, right)', (site) => {
-    checkArity(site, 2);
-    return bindComparison(site, NULL_SAFE_EQUAL);
-  }),
+  generic('equal_null(left, right)', (site) => bindComparison(site, NULL_SAFE_EQUAL)),
   connective('and'),
   connective('or'),
   scalar('not(expr)', [BOOLEAN], BOOLEAN, ([value]) => `NOT ${value}`),
@@ -108,7 +173,15 @@ export const PREDICATES: readonly FunctionDefinition[] = [
   nullTest('isnotnull', 'IS NOT NULL'),
   scalar('isnan(expr)', [DOUBLE], BOOLEAN, ([value]) => `coalesce(isnan(${value}), false)`),
   operator('in', bindIn),
-  operator('between', ({ args: [value, low, high], call }) =>
-    call('and', call('>=', value!, low!), call('<=', value!, high!)),
-  ),
+  operator('between', (site) => {
+    checkArity(site, 3);
+    const [value, low, high] = site.args as [Expression, Expression, Expression];
+    if (!someNode(value, (node) => node.kind === 'call' && node.volatile === true))
+      return site.call('and', site.call('>=', value, low), site.call('<=', value, high));
+    return {
+      args: unify(site.args, 'BETWEEN'),
+      type: BOOLEAN,
+      form: shared(([drawn, least, most]) => `${drawn} BETWEEN ${least} AND ${most}`),
+    };
+  }),
 ];

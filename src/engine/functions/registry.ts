@@ -4,6 +4,7 @@ import type { Expression } from '../../sql/expression.js';
 import { FunctionRegistry } from '../../sql/function.js';
 import { AGGREGATE_FAMILIES } from './aggregates/index.js';
 import { COLLECTION_FAMILIES } from './collections/index.js';
+import { GENERATOR_FAMILIES } from './generators/index.js';
 import { INTERNAL } from './internal.js';
 import { SCALAR_FAMILIES } from './scalar-families.js';
 
@@ -11,6 +12,7 @@ export const FUNCTION_FAMILIES = {
   ...SCALAR_FAMILIES,
   ...COLLECTION_FAMILIES,
   ...AGGREGATE_FAMILIES,
+  ...GENERATOR_FAMILIES,
 };
 
 export const FUNCTIONS = new FunctionRegistry([

@@ -14,6 +14,11 @@ import { REGEX } from './strings/regex.js';
 import { PREDICATES } from './predicates.js';
 import { SESSION } from './session.js';
 import { BASIC_STRINGS } from './strings/basic.js';
+import { ENCODING } from './strings/encoding.js';
+import { FORMATTING } from './strings/formatting.js';
+import { LETTERS } from './strings/letters.js';
+import { NUMBER_PICTURES } from './strings/number-pictures.js';
+import { URLS } from './strings/urls.js';
 import { LETTER_CASE } from './strings/letter-case.js';
 import { LIKE } from './strings/like.js';
 import { SLICING } from './strings/slicing.js';
@@ -23,7 +28,16 @@ export const SCALAR_FAMILIES: Readonly<Record<string, readonly FunctionDefinitio
   Conditional: CONDITIONAL,
   Math: [...ARITHMETIC, ...ROUNDING, ...REAL_FUNCTIONS, ...BITS],
   Conversion: CONVERSION,
-  String: [...BASIC_STRINGS, ...SLICING, ...LETTER_CASE],
+  String: [
+    ...BASIC_STRINGS,
+    ...SLICING,
+    ...LETTER_CASE,
+    ...LETTERS,
+    ...ENCODING,
+    ...FORMATTING,
+    ...NUMBER_PICTURES,
+    ...URLS,
+  ],
   'Date and time': [
     ...DATETIME_FIELDS,
     ...DATETIME_TEXT,

@@ -92,7 +92,9 @@ function rowHash(name: string, algorithm: HashAlgorithm, type: DataType): Functi
       const odd = types.find((candidate) => containsType(candidate, (part) => part.kind === kind));
       if (odd)
         throw new SiltError(
-          `DATATYPE_MISMATCH.HASH_${kind === 'map' ? 'MAP' : 'VARIANT'}_TYPE`,
+          kind === 'map'
+            ? 'DATATYPE_MISMATCH.HASH_MAP_TYPE'
+            : 'DATATYPE_MISMATCH.HASH_VARIANT_TYPE',
           `${name} cannot take ${typeName(odd)}, as equal values could hash differently.`,
         );
     }

@@ -1,0 +1,228 @@
+import { SiltError } from '../../../errors.js';
+import {
+  decimal,
+  DOUBLE,
+  INT,
+  integralBits,
+  isFloating,
+  isIntegral,
+  MAX_PRECISION,
+  STRING,
+  typeName,
+} from '../../../protocol/types.js';
+import type { DataType } from '../../../protocol/types.js';
+import { asDecimal } from '../../../sql/coercion.js';
+import type { Binding, CallSite, FormContext, FunctionDefinition } from '../../../sql/function.js';
+import { asText } from '../../emit/numbers.js';
+import { nativeCast, quoteString } from '../../emit/quote.js';
+import { once } from '../../emit/variables.js';
+import {
+  argumentAs,
+  checkArity,
+  constantArgument,
+  generic,
+  nullOf,
+  numericArgument,
+  shared,
+  unsupported,
+} from '../define.js';
+import { roundHalfEven } from '../math/rounding.js';
+
+const MAX_PLACES = 30;
+
+/** Puts commas into the digits before the point. */
+function grouped(sql: string, size = 3): string {
+  return once(
+    sql,
+    (text) =>
+      `ltrim(reverse(regexp_replace(reverse(split_part(${text}, '.', 1)), '\\d{${size}}', '\\0,', 'g')), ',') || regexp_extract(${text}, '\\..*')`,
+  );
+}
+
+/** A double's shortest text, rounded half up and padded to `places`. */
+function shortestFixed(size: string, places: number, context: FormContext): string {
+  const exact = decimal(MAX_PRECISION, places);
+  return context.cast(context.cast(size, DOUBLE, exact), exact, STRING);
+}
+
+/** The digits of a number's size as Java's DecimalFormat gives them, rounded half to even. */
+function fixedDigits(value: string, type: DataType, places: number, context: FormContext): string {
+  if (places > MAX_PLACES)
+    throw unsupported(
+      `A number can be formatted with at most ${MAX_PLACES} places, not ${places}.`,
+    );
+  if (isFloating(type))
+    return once(
+      `abs(${nativeCast(value, DOUBLE)})`,
+      (size) =>
+        `CASE WHEN ${size} < 1e${15 - places} THEN printf('%.${places}f', ${size}) ELSE ${shortestFixed(size, places, context)} END`,
+    );
+  const exact = asDecimal(type);
+  const [rounded, roundedType] = roundHalfEven(`abs(${nativeCast(value, exact)})`, exact, places);
+  const zeros =
+    (roundedType.scale === 0 && places > 0 ? '.' : '') + '0'.repeat(places - roundedType.scale);
+  return `${context.cast(rounded, roundedType, STRING)} || '${zeros}'`;
+}
+
+const isNegative = (value: string, type: DataType): string =>
+  isFloating(type) ? `signbit(${value})` : `${value} < 0`;
+
+/** The plain kind of DecimalFormat pattern: text, digits and commas, a fraction, and text. */
+const NUMBER_PATTERN = /^([^#0,.;%‰¤'E-]*)([#,]*[0,]*)(?:\.(0*#*))?([^#0,.;%‰¤'E-]*)$/;
+
+function patternedNumber(
+  value: string,
+  type: DataType,
+  pattern: string,
+  context: FormContext,
+): string {
+  const [, prefix = '', whole, fraction = '', suffix = ''] =
+    NUMBER_PATTERN.exec(pattern || '#,##0') ?? [];
+  if (!whole || whole.endsWith(',') || /\.(?![#0])/.test(pattern))
+    throw unsupported(
+      `format_number does not support the pattern '${pattern}'. Use one such as '#,##0.00'.`,
+    );
+  const leastPlaces = fraction.replaceAll('#', '').length;
+  const leastWhole = whole.replaceAll(/[#,]/g, '').length || (leastPlaces > 0 ? 0 : 1);
+  let digits = fixedDigits(value, type, fraction.length, context);
+  if (leastPlaces < fraction.length)
+    digits = `rtrim(regexp_replace(${digits}, '0{0,${fraction.length - leastPlaces}}$', ''), '.')`;
+  if (leastWhole !== 1)
+    digits = `regexp_replace('${'0'.repeat(leastWhole)}' || ${digits}, '^0*(\\d{${leastWhole}})', '\\1')`;
+  if (whole.includes(',')) digits = grouped(digits, whole.length - whole.lastIndexOf(',') - 1);
+  const size = isFloating(type) ? `CASE WHEN isinf(${value}) THEN '∞' ELSE ${digits} END` : digits;
+  const text = `if(${isNegative(value, type)}, '-', '') || ${quoteString(prefix)} || ${size} || ${quoteString(suffix)}`;
+  return isFloating(type) ? `CASE WHEN isnan(${value}) THEN 'NaN' ELSE ${text} END` : text;
+}
+
+function bindFormatNumber(site: CallSite): Binding {
+  checkArity(site, 2);
+  const args = [numericArgument(site, 0)];
+  const isPattern = site.args[1]!.type.kind === 'string';
+  const format = constantArgument(
+    { ...site, args: [site.args[0]!, argumentAs(site, 1, isPattern ? STRING : INT)] },
+    1,
+  );
+  if (format === null || (!isPattern && Number(format) < 0))
+    return { args, type: STRING, form: nullOf(STRING) };
+  const pattern = isPattern
+    ? format
+    : `#,##0${format === '0' ? '' : '.'}${'0'.repeat(Math.min(Number(format), MAX_PLACES + 1))}`;
+  return {
+    args,
+    type: STRING,
+    form: shared(([value], context) => patternedNumber(value!, args[0]!.type, pattern, context)),
+  };
+}
+
+/** One `%` field of a java.util.Formatter pattern. */
+interface Field {
+  readonly text: string;
+  readonly flags: string;
+  readonly width: number;
+  readonly precision?: number;
+  readonly conversion: string;
+}
+
+function signedField({ flags, width }: Field, negative: string, digits: string): string {
+  const sign = `if(${negative}, '-', '${/[+ ]/.exec(flags)?.[0] ?? ''}')`;
+  const size = flags.includes(',') ? grouped(digits) : digits;
+  return flags.includes('0')
+    ? `${sign} || ${once(size, (text) => `repeat('0', ${width} - length(${sign} || ${text})) || ${text}`)}`
+    : `${sign} || ${size}`;
+}
+
+function numberField(
+  field: Field,
+  value: string,
+  type: DataType,
+  context: FormContext,
+): string | undefined {
+  const conversion = field.conversion.toLowerCase();
+  if (conversion === 'f' && isFloating(type) && (field.precision ?? 6) <= MAX_PLACES) {
+    const finite = signedField(
+      field,
+      `signbit(${value})`,
+      shortestFixed(`abs(${nativeCast(value, DOUBLE)})`, field.precision ?? 6, context),
+    );
+    return `CASE WHEN isfinite(${value}) THEN ${finite} ELSE ${context.cast(value, type, STRING)} END`;
+  }
+  if (!isIntegral(type) || field.precision !== undefined) return undefined;
+  if (conversion === 'd') return signedField(field, `${value} < 0`, `ltrim(${asText(value)}, '-')`);
+  const bits = `CAST(CAST(${value} AS HUGEINT) & ${2n ** BigInt(integralBits(type)) - 1n} AS UBIGINT)`;
+  return 'xo'.includes(conversion) && !/[+ ,]/.test(field.flags)
+    ? signedField(field, 'false', `printf('%${conversion}', ${bits})`)
+    : undefined;
+}
+
+function fieldText(field: Field, value: string, type: DataType, context: FormContext): string {
+  const conversion = field.conversion.toLowerCase();
+  const cut = (text: string): string =>
+    field.precision === undefined ? text : `left(${text}, ${field.precision})`;
+  let text: string | undefined;
+  if (conversion === 'b')
+    text = cut(
+      asText(type.kind === 'boolean' ? `coalesce(${value}, false)` : `${value} IS NOT NULL`),
+    );
+  else if (type.kind === 'void') text = 'NULL';
+  else if (conversion !== 's') text = numberField(field, value, type, context);
+  else if (
+    ['string', 'boolean', 'decimal'].includes(type.kind) ||
+    isIntegral(type) ||
+    isFloating(type)
+  )
+    text = cut(context.cast(value, type, STRING));
+  if (!text || /[#(<]/.test(field.flags))
+    throw unsupported(
+      `format_string does not support ${field.text} for ${typeName(type)}. Use %s for a string, %d for an integer or %f for a double.`,
+    );
+  const cased = `${conversion === field.conversion ? '' : 'upper'}(coalesce(${text}, ${cut("'null'")}))`;
+  return field.width
+    ? once(
+        cased,
+        (shown) =>
+          `${field.flags.includes('-') ? 'rpad' : 'lpad'}(${shown}, CAST(greatest(${field.width}, length(${shown})) AS INTEGER), ' ')`,
+      )
+    : cased;
+}
+
+function bindFormatString(site: CallSite): Binding {
+  checkArity(site, 1, Infinity);
+  const format = constantArgument({ ...site, args: [argumentAs(site, 0, STRING)] }, 0);
+  const args = site.args.slice(1);
+  if (format === null) return { args, type: STRING, form: nullOf(STRING) };
+  const form = shared((values, context) => {
+    let next = 0;
+    const parts = [
+      ...format.matchAll(/%(?:(\d+)\$)?([-#+ 0,(<]*)(\d{0,6})(?:\.(\d{1,6}))?([^]?)|[^%]+/g),
+    ].map(([text, position, flags = '', width, precision, conversion]) => {
+      if (conversion === undefined) return quoteString(text);
+      if (text === '%%' || text === '%n') return quoteString(text === '%n' ? '\n' : '%');
+      const index = position ? Number(position) - 1 : next++;
+      if (!args[index] || !conversion)
+        throw new SiltError(
+          index < 0 ? 'INVALID_PARAMETER_VALUE.ZERO_INDEX' : 'INVALID_FORMAT.MISMATCH_INPUT',
+          `The field ${text} of '${format}' has no argument. They count from 1.`,
+        );
+      return fieldText(
+        {
+          text,
+          flags,
+          width: Number(width),
+          precision: precision ? Number(precision) : undefined,
+          conversion,
+        },
+        values[index]!,
+        args[index].type,
+        context,
+      );
+    });
+    return parts.join(' || ') || "''";
+  });
+  return { args, type: STRING, form };
+}
+
+export const FORMATTING: readonly FunctionDefinition[] = [
+  generic('format_number(number, placesOrPattern)', bindFormatNumber),
+  generic('format_string|printf(format, expr, ...)', bindFormatString),
+];
