@@ -7,9 +7,9 @@ import type { Action } from '../protocol/actions.js';
 import { assertWritable, supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
 import { isLocal, nameOf } from '../storage/location.js';
-import type { Environment, StoredFile } from '../storage/storage.js';
+import type { StoredFile } from '../storage/storage.js';
 import { MAX_ACTIONS_IN_MEMORY, openPart } from './checkpoint.js';
-import { DeltaLog } from './delta-log.js';
+import type { DeltaLog } from './delta-log.js';
 import {
   hadoopChecksumLocation,
   lastCheckpointLocation,
@@ -181,16 +181,5 @@ export async function checkpointNow(job: Job, log: DeltaLog, snapshot: Snapshot)
     snapshot.basedOn(
       await snapshot.withFiles(job, (files) => writeFrom(job, log, snapshot, files)),
     ),
-  );
-}
-
-export function writeCheckpoint(job: Job, snapshot: Snapshot, now: number): Promise<FileState> {
-  const environment = {
-    storage: snapshot.storage,
-    now: () => now,
-    uuid: () => crypto.randomUUID(),
-  } as Environment;
-  return snapshot.withFiles(job, (files) =>
-    writeFrom(job, new DeltaLog(environment, snapshot.location), snapshot, files),
   );
 }

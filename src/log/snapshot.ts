@@ -219,10 +219,10 @@ export class Snapshot {
         withRows: true,
       })) ?? { count: 0, bytes: 0, rows: 0 as number | undefined };
       for (const file of await tail.files(job, filter)) {
-        const live = liveRowCount(file);
+        const live = rows === undefined ? undefined : liveRowCount(file);
         count++;
         bytes += file.size;
-        rows = rows === undefined || live === undefined ? undefined : rows + live;
+        rows = live === undefined ? undefined : rows! + live;
       }
       return { count, bytes, rows };
     });

@@ -1,0 +1,287 @@
+import { existsSync, readFileSync, utimesSync } from 'node:fs';
+import fc from 'fast-check';
+import { parquetMetadata, parquetReadObjects } from 'hyparquet';
+import { describe, expect, test } from 'vitest';
+import { call } from '../../src/engine/functions/registry.js';
+import { checkpointNow } from '../../src/log/checkpoint-writer.js';
+import { decimal, LONG, STRING, TIMESTAMP } from '../../src/protocol/types.js';
+import { explicitCast } from '../../src/sql/coercion.js';
+import { column, literal, newAttribute } from '../../src/sql/expression.js';
+import { scratchLake } from '../support/lake.js';
+import {
+  add,
+  creation,
+  DAY,
+  metaData,
+  numbered,
+  padded,
+  protocol,
+  rawLog,
+  remove,
+} from './support.js';
+
+const bufferOf = (file) => new Uint8Array(readFileSync(file)).buffer;
+const rowsOf = (file) => parquetReadObjects({ file: bufferOf(file) });
+const logged = ({ add, remove }: any) => ({ ...(add ?? remove), dataChange: false });
+
+/** Keeps the files whose statistic compares so with a value. */
+function where(path, type, operator, text) {
+  const attribute = newAttribute('fact', type);
+  return {
+    facts: [{ kind: 'statistic' as const, attribute, path }],
+    condition: call(operator, column(attribute), explicitCast(literal(text, STRING), type, 'try')),
+  };
+}
+
+// The small checkpoint is read into memory, and the large one is left to the engine.
+describe.each([0, 4100])('with %i more files', (padding) => {
+  test('all state survives two checkpoints and the loss of the commits', async () => {
+    const deletionVector = {
+      storageType: 'i',
+      pathOrInlineDv: 'bits',
+      sizeInBytes: 34,
+      cardinality: 2,
+    };
+    const full = add('p=%2541/ü', {
+      partitionValues: { p: null },
+      tags: { a: 'b', c: null },
+      deletionVector,
+      baseRowId: 7,
+      defaultRowCommitVersion: 0,
+      clusteringProvider: 'liquid',
+      stats: '{"numRecords":5}',
+    });
+    const tombstone = remove('gone', {
+      extendedFileMetadata: true,
+      partitionValues: {},
+      size: 3,
+      deletionVector: { ...deletionVector, storageType: 'u', offset: 1 },
+    });
+    const txn = { appId: 'app', version: 9007199254740993n };
+    const domain = (domain, removed = false) => ({
+      domainMetadata: { domain, configuration: '{}', removed },
+    });
+    const definition = [
+      protocol('deletionVectors', 'domainMetadata'),
+      metaData({}, { id: 'long', p: 'string' }, ['p']),
+    ];
+    const table = rawLog([
+      [
+        { commitInfo: { operation: 'WRITE' } },
+        ...definition,
+        full,
+        add('a%20b'),
+        ...numbered(padding),
+        { txn },
+        domain('kept'),
+        domain('dropped'),
+      ],
+      [
+        tombstone,
+        remove('expired', { deletionTimestamp: Date.now() - 8 * DAY }),
+        remove('back'),
+        { cdc: { path: 'change' } },
+      ],
+      [domain('dropped', true), remove('a b'), add('back', { stats: '{"numRecords":1}' })],
+    ]);
+    await table.checkpoint(1);
+    await table.checkpoint(2);
+    table.drop(0, 1, 2);
+
+    const snapshot = await table.snapshot();
+    const { job } = table;
+    expect(snapshot.isInMemory).toBe(padding === 0);
+    expect([{ protocol: snapshot.table.protocol }, { metaData: snapshot.table.metadata }]).toEqual(
+      definition,
+    );
+    expect([...snapshot.state.transactions.values(), ...snapshot.state.domains.keys()]).toEqual([
+      txn,
+      'kept',
+    ]);
+    expect((await snapshot.files(job)).find(({ tags }) => tags)).toEqual(logged(full));
+    const tombstones = await snapshot.tombstones(job);
+    expect(tombstones.map(({ path }) => path).sort()).toEqual(['a b', 'gone']);
+    expect(tombstones).toContainEqual(logged(tombstone));
+    expect(await snapshot.totals(job)).toEqual({
+      count: padding + 2,
+      bytes: (padding + 2) * 10,
+      rows: padding + 4,
+    });
+  });
+
+  test.each([
+    {},
+    { 'delta.checkpoint.writeStatsAsStruct': 'true', 'delta.checkpoint.writeStatsAsJson': 'false' },
+  ])('statistics keep every digit, given %o', async (configuration) => {
+    const amount = '1234567890123456789012345678.0123456789';
+    const bounds = `{"id":9007199254740993,"amount":${amount},"at":"2024-01-01T12:00:00.123Z","note":"\\":1,"}`;
+    const columns = { id: 'long', amount: 'decimal(38,10)', at: 'timestamp', note: 'string' };
+    const table = rawLog([
+      [
+        creation()[0],
+        metaData(configuration, columns),
+        add('exact', { stats: `{"numRecords":2,"minValues":${bounds},"maxValues":${bounds}}` }),
+        add('none'),
+        add('broken', { stats: '{' }),
+        ...numbered(padding),
+      ],
+      [],
+      [metaData({}, columns)],
+    ]);
+    const filters = [
+      where(['minValues', 'id'], LONG, '=', '9007199254740993'),
+      where(['maxValues', 'amount'], decimal(38, 10), '=', amount),
+      where(['maxValues', 'at'], TIMESTAMP, '=', '2024-01-01 12:00:00.123'),
+      where(['minValues', 'note'], STRING, '=', '":1,'),
+    ];
+    for (const version of [0, 1, 2]) {
+      if (version > 0) await table.checkpoint(version);
+      const snapshot = await table.snapshot(version);
+      for (const filter of filters)
+        expect(await snapshot.files(table.job, filter)).toMatchObject([
+          { path: 'exact', stats: expect.stringContaining(amount) },
+        ]);
+      expect([
+        (await snapshot.totals(table.job, filters[0])).rows,
+        (await snapshot.totals(table.job)).rows,
+      ]).toEqual([2, undefined]);
+    }
+  });
+});
+
+test('filters on a large checkpoint see later commits, for few matches and for many', async () => {
+  const table = rawLog([
+    [...creation(), ...numbered(5000)],
+    [remove('f1'), ...numbered(300, 5000)],
+    [remove('f5001')],
+  ]);
+  await table.checkpoint(0);
+  const snapshot = await table.snapshot();
+  const count = async (operator, id) => {
+    const filter = where(['minValues', 'id'], LONG, operator, String(id));
+    const { length } = await snapshot.files(table.job, filter);
+    expect(await snapshot.totals(table.job, filter)).toEqual({
+      count: length,
+      bytes: length * 10,
+      rows: length,
+    });
+    return length;
+  };
+  expect([
+    await count('<', 3),
+    await count('<', 3),
+    await count('<', 2000),
+    await count('>', 4997),
+    await count('<', 0),
+  ]).toEqual([2, 2, 1999, 301, 0]);
+});
+
+test('checkpoints at any versions leave the same files as the commits alone', async () => {
+  const commit = fc.record({
+    adds: fc.nat(400),
+    from: fc.nat(600),
+    removes: fc.array(fc.nat(600), { maxLength: 30 }),
+    checkpoint: fc.boolean(),
+  });
+  const property = fc.asyncProperty(
+    fc.array(commit, { minLength: 4, maxLength: 8 }),
+    async (commits) => {
+      const table = rawLog([creation()]);
+      const log = table.open();
+      const live = new Set();
+      for (const [index, { adds, from, removes, checkpoint }] of commits.entries()) {
+        const added = numbered(adds, from);
+        table.commit(index + 1, [...added, ...removes.map((id) => remove(`f${id}`))]);
+        for (const id of removes) live.delete(`f${id}`);
+        for (const { add } of added) live.add(add.path);
+        const snapshot = await log.latest(table.job);
+        expect(await snapshot.size(table.job)).toEqual({ count: live.size, bytes: live.size * 10 });
+        if (checkpoint) await checkpointNow(table.job, log, snapshot);
+      }
+      expect(await table.paths()).toEqual([...live].sort());
+    },
+  );
+  await fc.assert(property, { seed: 3, numRuns: 8 });
+});
+
+test('a checkpoint is plainly encoded, and lists no features for a legacy protocol', async () => {
+  const table = rawLog([[...creation(), ...numbered(200)]]);
+  await table.checkpoint();
+  const chunks = parquetMetadata(bufferOf(table.checkpointFile(0))).row_groups.flatMap(
+    ({ columns }) => columns,
+  );
+  expect(new Set(chunks.flatMap(({ meta_data }) => meta_data.encodings))).toEqual(
+    new Set(['PLAIN']),
+  );
+  const { readerFeatures, writerFeatures } = (await rowsOf(table.checkpointFile(0))).find(
+    (row) => row.protocol,
+  ).protocol;
+  expect(readerFeatures ?? writerFeatures ?? null).toBeNull();
+  expect(JSON.parse(readFileSync(table.file('_last_checkpoint'), 'utf8'))).toMatchObject({
+    version: 0,
+    size: 202,
+  });
+});
+
+test('expired transactions are left out of a checkpoint', async () => {
+  const txn = (appId, age) => ({ txn: { appId, version: 1, lastUpdated: Date.now() - age } });
+  const table = rawLog([
+    [
+      ...creation({ 'delta.setTransactionRetentionDuration': 'interval 1 day' }),
+      txn('old', 2 * DAY),
+      txn('new', 0),
+    ],
+  ]);
+  await table.checkpoint();
+  expect([...(await table.snapshot()).state.transactions.keys()]).toEqual(['new']);
+});
+
+describe('checksums', () => {
+  const checksumOf = (table, version) =>
+    JSON.parse(readFileSync(table.file(`${padded(version)}.crc`), 'utf8'));
+
+  test.each([0, 4100])('match every version, over %i older files', async (padding) => {
+    const { sql } = await scratchLake();
+    const table = rawLog([
+      [...creation({ 'delta.checkpointInterval': '2' }), ...numbered(padding, 100)],
+    ]);
+    await table.checkpoint();
+    const name = `delta.\`${table.location}\``;
+    await sql(
+      `INSERT INTO ${name} VALUES (1), (2); INSERT INTO ${name} VALUES (3); UPDATE ${name} SET id = 4 WHERE id = 1; DELETE FROM ${name} WHERE id = 3; INSERT INTO ${name} VALUES (5)`,
+    );
+    // With no checksum to build on, the size of a large table is first worked out at a checkpoint.
+    expect(existsSync(table.file(`${padded(1)}.crc`))).toBe(padding === 0);
+    for (const version of [2, 3, 4, 5]) {
+      const snapshot = await table.snapshot(version);
+      const { count, bytes } = await snapshot.totals(table.job);
+      expect(checksumOf(table, version)).toMatchObject({
+        numFiles: count,
+        tableSizeBytes: bytes,
+        metadata: snapshot.table.metadata,
+        protocol: snapshot.table.protocol,
+      });
+    }
+  });
+
+  test('are never overwritten', async () => {
+    const { sql } = await scratchLake();
+    const table = rawLog([creation()]);
+    table.write(`${padded(1)}.crc`, '{"numFiles":9}');
+    await sql(`INSERT INTO delta.\`${table.location}\` VALUES (1)`);
+    expect(checksumOf(table, 1)).toEqual({ numFiles: 9 });
+  });
+
+  test('give the size of a large table, unless broken or older than their commit', async () => {
+    const table = rawLog([[...creation(), ...numbered(4100)]]);
+    await table.checkpoint();
+    const name = `${padded(0)}.crc`;
+    const count = async () => (await (await table.snapshot()).size(table.job)).count;
+    table.write(name, '{"numFiles":7,"tableSizeBytes":70}');
+    expect(await count()).toBe(7);
+    utimesSync(table.file(name), 1, 1);
+    expect(await count()).toBe(4100);
+    table.write(name, '{"numFiles":7,"tab');
+    expect(await count()).toBe(4100);
+  });
+});
