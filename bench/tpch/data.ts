@@ -13,7 +13,7 @@ export const TABLES = [
 ];
 
 /** The 22 queries, in SQL that Spark, DuckDB and delta-rs all read. */
-export const QUERIES = readFileSync(new URL('queries.sql', import.meta.url), 'utf8')
+export const QUERIES = readFileSync('bench/tpch/queries.sql', 'utf8')
   .split(';')
   .map((query) => query.replace(/^\s*--.*/, '').trim())
   .filter(Boolean);
@@ -36,7 +36,7 @@ function money(cents: string): string {
 }
 
 function day(offset: string): string {
-  return `date_add(DATE '2012-01-01', CAST(${offset} AS INT))`;
+  return `DATE '2012-01-01' + CAST(${offset} AS INT)`;
 }
 
 function note(salt: number): string {

@@ -11,8 +11,6 @@ import type {
 } from './expression.js';
 import type { FrameBound } from './syntax.js';
 
-export { identityOf } from './identity.js';
-
 const INFIX = new Set('+ - * / % div = <=> < <= > >= & | ^ and or'.split(' '));
 
 /** The calls that Spark does not print as `name(arguments)`. */

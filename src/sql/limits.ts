@@ -15,7 +15,7 @@ export const LIMITS = {
   /** The terms of one expression, counting a repeated part each time. */
   expressionSize: 500_000,
   /** The steps of one query, with its views written out. */
-  planSize: 20_000,
+  planSize: 10_000,
   planDepth: 1_000,
   groupingSets: 4_096,
 } as const;

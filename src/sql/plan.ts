@@ -245,11 +245,15 @@ export function inputsOf(plan: Plan): readonly Plan[] {
   return 'input' in plan ? [plan.input] : [];
 }
 
-/** The expressions that a node itself computes. */
+function isPlainValue(cell: Expression): boolean {
+  return cell.kind === 'literal' || (cell.kind === 'cast' && isPlainValue(cell.operand));
+}
+
+/** The expressions that a node itself computes, less the plain values of a VALUES list, which may be very many. */
 export function expressionsOf(plan: Plan): readonly Expression[] {
   switch (plan.kind) {
     case 'values':
-      return plan.rows.flat();
+      return plan.rows.flatMap((row) => row.filter((cell) => !isPlainValue(cell)));
     case 'range':
       return [plan.start, plan.end, plan.step];
     case 'project':

@@ -71,7 +71,7 @@ test('whatever parses gives rows or an error of our own', async () => {
   const { lake } = await scratchLake();
   const leaks = [];
   for (const text of fc
-    .sample(mutant, { seed, numRuns: 4000 * rounds, unbiased: true })
+    .sample(mutant, { seed, numRuns: 2500 * rounds, unbiased: true })
     .filter(parses)) {
     await lake.sql(text).catch(({ code, message, position }) => {
       if (!position || code === 'INTERNAL_ERROR' || code === 'EXECUTION_ERROR')

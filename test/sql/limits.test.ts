@@ -96,7 +96,7 @@ test('a long VALUES list keeps every value, type and position', async () => {
     ['1', '-7', '3000000000', 'NULL', '1.25', '1 + 1'],
     ["'it''s'", "'\\u0000\\\\\"'", 'NULL', "'😀'", "''", "'null'"],
     ["DATE '2024-02-29'", "TIMESTAMP '2024-01-01 01:02:03.000004'", 'NULL'],
-    ['1e300', '-0.0D', '0.1F', "double('NaN')", '5e-324'],
+    ['1e300', '-0.0D', '0.1F', "'NaN'::double", '5e-324'],
     ['array(1)', 'array()', 'NULL'],
     ["X'00ff'", 'NULL'],
     ['true', 'false'],

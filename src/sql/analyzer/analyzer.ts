@@ -2,10 +2,10 @@ import { asCondition } from '../coercion.js';
 import type { Expression } from '../expression.js';
 import type { FunctionRegistry, SessionContext } from '../function.js';
 import type { Plan } from '../plan.js';
-import type { ExpressionSyntax, QuerySyntax, RelationSyntax } from '../syntax.js';
+import type { ExpressionSyntax, QuerySyntax, RelationSyntax, ValuesSyntax } from '../syntax.js';
 import { locate, located } from './context.js';
 import type { AnalysisContext, NameResolver } from './context.js';
-import { rejectAggregates, resolveExpression } from './expressions.js';
+import { resolveRowValue } from './expressions.js';
 import { resolveQuery } from './queries.js';
 import { referencesIn } from './references.js';
 import type { Reference } from './references.js';
@@ -56,8 +56,13 @@ export class Analyzer {
     clause: string,
     scope = new Scope(),
   ): Promise<Expression> {
-    const expression = resolveExpression(await this.contextFor(syntax), syntax, scope);
-    return located(syntax.at, () => rejectAggregates(expression, clause));
+    return resolveRowValue(await this.contextFor(syntax), syntax, scope, clause);
+  }
+
+  /** Looks up the tables that a VALUES list reads, and gives what resolves each of its cells. */
+  async cells(values: ValuesSyntax): Promise<(cell: ExpressionSyntax) => Expression> {
+    const [context, scope] = [await this.contextFor(values), new Scope()];
+    return (cell) => resolveRowValue(context, cell, scope, 'VALUES');
   }
 
   async condition(syntax: ExpressionSyntax, clause: string, scope: Scope): Promise<Expression> {

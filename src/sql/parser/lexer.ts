@@ -34,7 +34,7 @@ const ESCAPED: Readonly<Record<string, string>> = {
 
 function matchAt(pattern: RegExp, source: string, at: number): string | undefined {
   pattern.lastIndex = at;
-  return pattern.exec(source)?.[0];
+  return pattern.test(source) ? source.slice(at, pattern.lastIndex) : undefined;
 }
 
 function unclosed(what: string, at: number): SiltError {
@@ -87,41 +87,38 @@ function unescapeString(body: string, quote: string): string {
   );
 }
 
+function newToken(at: number, kind: Token['kind'], text: string, end: number, key = ''): Token {
+  return { kind, text, key, at, end, closedBy: undefined };
+}
+
 function readToken(source: string, at: number, previous: Token | undefined): Token {
-  const token = (kind: Token['kind'], text: string, end: number, key = ''): Token => ({
-    kind,
-    text,
-    key,
-    at,
-    end,
-    closedBy: undefined,
-  });
   const first = source[at]!;
-  if (first === ',' || first === '(' || first === ')') return token('symbol', first, at + 1, first);
+  if (first === ',' || first === '(' || first === ')')
+    return newToken(at, 'symbol', first, at + 1, first);
   if (first === "'" || first === '"') {
     const end = endOfQuoted(source, at, true);
-    return token('string', unescapeString(source.slice(at + 1, end - 1), first), end);
+    return newToken(at, 'string', unescapeString(source.slice(at + 1, end - 1), first), end);
   }
   if (first === '`') {
     const end = endOfQuoted(source, at, false);
-    return token('quoted', source.slice(at + 1, end - 1).replaceAll('``', '`'), end);
+    return newToken(at, 'quoted', source.slice(at + 1, end - 1).replaceAll('``', '`'), end);
   }
   const second = source[at + 1];
   if ((first === 'r' || first === 'R') && (second === "'" || second === '"')) {
     const close = source.indexOf(second, at + 2);
     if (close < 0) throw unclosed('string', at);
-    return token('string', source.slice(at + 2, close), close + 1);
+    return newToken(at, 'string', source.slice(at + 2, close), close + 1);
   }
   if (first === '%' && (!previous || previous.key === ';' || previous.kind === 'command')) {
     const command = matchAt(NOTEBOOK_COMMAND, source, at);
-    if (command) return token('command', command.trim(), at + command.length);
+    if (command) return newToken(at, 'command', command.trim(), at + command.length);
   }
   const number = matchAt(NUMBER, source, at);
-  if (number) return token('number', number, at + number.length);
+  if (number) return newToken(at, 'number', number, at + number.length);
   const word = matchAt(WORD, source, at);
-  if (word) return token('word', word, at + word.length, word.toUpperCase());
+  if (word) return newToken(at, 'word', word, at + word.length, word.toUpperCase());
   const symbol = matchAt(SYMBOL, source, at);
-  if (symbol) return token('symbol', symbol, at + symbol.length, symbol);
+  if (symbol) return newToken(at, 'symbol', symbol, at + symbol.length, symbol);
   const character = String.fromCodePoint(source.codePointAt(at)!);
   throw new SiltError('PARSE_SYNTAX_ERROR', `Unexpected character ${JSON.stringify(character)}.`, {
     at,
@@ -143,7 +140,7 @@ export function tokenize(source: string): Token[] {
     at = token.end;
   }
   const end = tokens.at(-1)?.end ?? 0;
-  tokens.push({ kind: 'end', text: '', key: '', at: end, end });
+  tokens.push(newToken(end, 'end', '', end));
   return tokens;
 }
 
