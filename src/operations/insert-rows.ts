@@ -4,7 +4,8 @@ import type { Action } from '../protocol/actions.js';
 import { clusteringColumns, clusteringDomain } from '../protocol/clustering.js';
 import { mapChildTypes, plainType } from '../protocol/columns.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
-import { childTypes, field, findField, structOf } from '../protocol/types.js';
+import { widenedFor } from '../protocol/type-widening.js';
+import { childTypes, field, findField, isNested, structOf } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
 import { castTo, commonType } from '../sql/coercion.js';
 import { column, newAttribute } from '../sql/expression.js';
@@ -80,6 +81,10 @@ function checkArity(given: number, names: readonly string[], allowsMore: boolean
   );
 }
 
+function mayEvolve(column: DataType, value: DataType): boolean {
+  return column.kind === 'void' || isNested(value) || widenedFor(column, value) !== column;
+}
+
 /** Each cell is converted for its own column, so that it need not share a type with those above and below. */
 async function valuesFor(
   context: OperationContext,
@@ -98,7 +103,9 @@ async function valuesFor(
       );
     const value = await context.analyzer.expression(syntax, 'VALUES');
     // Lengths are checked later, once for the whole column.
-    return target && !evolves ? storeAs(value, { ...target, metadata: {} }, 'position') : value;
+    return target && !(evolves && mayEvolve(target.type, value.type))
+      ? storeAs(value, { ...target, metadata: {} }, 'position')
+      : value;
   };
   const cells: Expression[][] = [];
   for (const row of rows) {

@@ -1,6 +1,14 @@
 import { childNames, mapChildTypes, TYPE_CHANGES_KEY, withMetadata } from './columns.js';
 import { typeToJson } from './schema.js';
-import { childTypes, decimal, findField, isIntegral, isNested, sameType } from './types.js';
+import {
+  childTypes,
+  decimal,
+  findField,
+  isIntegral,
+  isNested,
+  MAX_PRECISION,
+  sameType,
+} from './types.js';
 import type { DataType } from './types.js';
 
 const INTEGRAL_ORDER = ['byte', 'short', 'integer', 'long'];
@@ -9,34 +17,71 @@ const INTEGRAL_ORDER = ['byte', 'short', 'integer', 'long'];
 export function canWiden(from: DataType, to: DataType): boolean {
   if (to.kind === 'decimal') {
     const digits = isIntegral(from) ? decimal(from.kind === 'long' ? 20 : 10, 0) : from;
-    return digits.kind === 'decimal' && to.scale >= digits.scale && to.precision - to.scale >= digits.precision - digits.scale;
+    return (
+      digits.kind === 'decimal' &&
+      to.scale >= digits.scale &&
+      to.precision - to.scale >= digits.precision - digits.scale
+    );
   }
-  if (isIntegral(from) && isIntegral(to)) return INTEGRAL_ORDER.indexOf(from.kind) <= INTEGRAL_ORDER.indexOf(to.kind);
-  if (to.kind === 'double') return from.kind === 'float' || (isIntegral(from) && from.kind !== 'long');
+  if (isIntegral(from) && isIntegral(to))
+    return INTEGRAL_ORDER.indexOf(from.kind) <= INTEGRAL_ORDER.indexOf(to.kind);
+  if (to.kind === 'double')
+    return from.kind === 'float' || (isIntegral(from) && from.kind !== 'long');
   return from.kind === 'date' && to.kind === 'timestamp_ntz';
+}
+
+/** The type that a column widens to for an incoming value: its own, if it cannot or need not. */
+export function widenedFor(current: DataType, incoming: DataType): DataType {
+  if (canWiden(incoming, current)) return current;
+  if (current.kind !== 'decimal' || incoming.kind !== 'decimal')
+    return canWiden(current, incoming) ? incoming : current;
+  const scale = Math.max(current.scale, incoming.scale);
+  const precision =
+    scale + Math.max(current.precision - current.scale, incoming.precision - incoming.scale);
+  return precision <= MAX_PRECISION ? decimal(precision, scale) : current;
 }
 
 /** The changes that one field records: its own and those of its arrays and maps, but not of inner structs. */
 function typeChanges(from: DataType, to: DataType, path: readonly string[]): object[] {
   if (!isNested(from)) {
     if (sameType(from, to) || !canWiden(from, to)) return [];
-    return [{ fromType: typeToJson(from), toType: typeToJson(to), ...(path.length > 0 && { fieldPath: path.join('.') }) }];
+    return [
+      {
+        fromType: typeToJson(from),
+        toType: typeToJson(to),
+        ...(path.length > 0 && { fieldPath: path.join('.') }),
+      },
+    ];
   }
   if (from.kind === 'struct' || from.kind !== to.kind) return [];
-  return childTypes(from).flatMap((child, index) => typeChanges(child, childTypes(to)[index]!, [...path, childNames(from)[index]!]));
+  return childTypes(from).flatMap((child, index) =>
+    typeChanges(child, childTypes(to)[index]!, [...path, childNames(from)[index]!]),
+  );
 }
 
 /** Notes each widening in its field's metadata. `extra` goes into each new note. */
-export function recordTypeChanges<T extends DataType>(before: DataType, after: T, extra: object): T {
+export function recordTypeChanges<T extends DataType>(
+  before: DataType,
+  after: T,
+  extra: object,
+): T {
   if (before.kind !== after.kind) return after;
   if (before.kind !== 'struct' || after.kind !== 'struct')
-    return mapChildTypes(after, (child, index) => recordTypeChanges(childTypes(before)[index]!, child, extra));
+    return mapChildTypes(after, (child, index) =>
+      recordTypeChanges(childTypes(before)[index]!, child, extra),
+    );
   const fields = after.fields.map((field) => {
     const old = findField(before.fields, field.name);
     if (!old) return field;
-    const changes = typeChanges(old.type, field.type, []).map((change) => ({ ...change, ...extra }));
+    const changes = typeChanges(old.type, field.type, []).map((change) => ({
+      ...change,
+      ...extra,
+    }));
     const earlier = (field.metadata[TYPE_CHANGES_KEY] ?? []) as object[];
-    const noted = changes.length > 0 ? withMetadata(field, { [TYPE_CHANGES_KEY]: [...earlier, ...changes] }) : field;
+    const noted =
+      changes.length > 0
+        ? withMetadata(field, { [TYPE_CHANGES_KEY]: [...earlier, ...changes] })
+        : field;
     return { ...noted, type: recordTypeChanges(old.type, field.type, extra) };
   });
   return { ...after, fields };

@@ -2,7 +2,7 @@ import { allOf, call } from '../engine/functions/registry.js';
 import { rowNumber } from '../engine/row-number.js';
 import type { Transaction } from '../log/transaction.js';
 import { identityOf, withIdentity } from '../protocol/columns.js';
-import type { Identity } from '../protocol/columns.js';
+
 import { hasRulesOnlySiltEnforces } from '../protocol/constraints.js';
 import { serializeSchema } from '../protocol/schema.js';
 import { TableDefinition } from '../protocol/table-definition.js';
@@ -21,10 +21,6 @@ export interface AdmittedRows {
   readonly metrics: Readonly<Record<string, number>>;
 }
 
-function lastValue({ start, step, highWaterMark }: Identity): bigint {
-  return highWaterMark ?? start - step;
-}
-
 /** Fills the NULLs of identity columns, and adds for each such column one that tells which were filled. */
 function numberRows(
   fields: readonly Field[],
@@ -39,11 +35,12 @@ function numberRows(
     const given = column(rows.output[index]!);
     const flag = named('filled', call('isnull', given));
     const number = rowNumber(identity.allowExplicitInsert ? [flag.expression] : []);
-    const first = longLiteral(lastValue(identity) + identity.step);
+    const { start, step, highWaterMark } = identity;
+    const steps = highWaterMark === undefined ? call('-', number, longLiteral(1)) : number;
     const next = call(
       '+',
-      first,
-      call('*', call('-', number, longLiteral(1)), longLiteral(identity.step)),
+      longLiteral(highWaterMark ?? start),
+      call('*', steps, longLiteral(step)),
     );
     items[index] = named(field.name, call('coalesce', given, next));
     filled.set(field, flag.attribute);
@@ -59,10 +56,8 @@ function advanceIdentities(transaction: Transaction, drawn: ReadonlyMap<Field, n
   const fields = schema.fields.map((field) => {
     const count = drawn.get(field);
     if (!count) return field;
-    const identity = identityOf(field)!;
-    return withIdentity(field, {
-      highWaterMark: lastValue(identity) + identity.step * BigInt(count),
-    });
+    const { start, step, highWaterMark = start - step } = identityOf(field)!;
+    return withIdentity(field, { highWaterMark: highWaterMark + step * BigInt(count) });
   });
   transaction.redefine(
     new TableDefinition(protocol, { ...metadata, schemaString: serializeSchema(structOf(fields)) }),

@@ -193,7 +193,7 @@ export async function columnRules(
     const broken = call('not', call('<=>', column(columns[index]!), expected));
     rules.push({
       code,
-      offence: `has a value in ${field.name}, which is GENERATED ALWAYS AS (${text}), that differs from that`,
+      offence: `violates the rule that ${field.name} is GENERATED ALWAYS AS (${text})`,
       broken,
     });
   }

@@ -227,7 +227,7 @@ TBLPROPERTIES (
   'delta.feature.allowColumnDefaults' = 'supported',
   'owner' = 'sales')`;
   const { sql, values } = await lakeWith(statement);
-  const insert = (table) => `INSERT INTO ${table} (s) VALUES (struct('a', NULL))`;
+  const insert = (table) => `INSERT INTO ${table} (s) SELECT struct('a', NULL)`;
   await sql(`${insert('t')}; CREATE TABLE u LIKE t; ${insert('u')}`);
   expect(await values('SHOW CREATE TABLE t')).toEqual([[statement]]);
   expect(await values('SHOW CREATE TABLE u')).toEqual([

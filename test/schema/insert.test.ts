@@ -49,7 +49,7 @@ test('struct fields go by position, or by name with BY NAME', async () => {
     [1, { a: 1, b: 2n }, [{ a: 1, b: 2 }, null], new Map([['k', { a: 1, b: 2 }]])],
     [2, { a: 2, b: 1n }, [{ a: 2, b: 1 }, null], new Map([['k', { a: 2, b: 1 }]])],
   ]);
-  await refuses('INSERT INTO t (s) VALUES (struct(1))', 'DELTA_INSERT_COLUMN_ARITY_MISMATCH');
+  await refuses('INSERT INTO t (s) SELECT struct(1)', 'DELTA_INSERT_COLUMN_ARITY_MISMATCH');
 });
 
 test('a NULL struct stays NULL in a wider struct column', async () => {

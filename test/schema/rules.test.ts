@@ -111,7 +111,7 @@ test('a generated column follows its inputs, and takes no other value', async ()
     'CREATE TABLE t (a DOUBLE, b DOUBLE GENERATED ALWAYS AS (a * 2))',
   );
   await sql(
-    'INSERT INTO t (a) VALUES (1); INSERT INTO t VALUES (2, 4), (3, DEFAULT); UPDATE t SET a = 5 WHERE a = 1',
+    'INSERT INTO t (a) VALUES (1); INSERT INTO t VALUES (2, 4); INSERT INTO t VALUES (3, DEFAULT); UPDATE t SET a = 5 WHERE a = 1',
   );
   expect(await rows()).toEqual([
     [2, 4],

@@ -1,4 +1,5 @@
 import { readdirSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
 import { commitActions, commitPath, failure, scratchLake } from '../support/lake.js';
 
@@ -25,7 +26,10 @@ export function newest(location, kind) {
 export async function lakeWith(setup) {
   const scratch = await scratchLake();
   await scratch.sql(setup);
-  const location = await scratch.locationOf('t');
+  const [detail] = await scratch.sql('DESCRIBE DETAIL t');
+  const location = detail.location.startsWith('dbfs:')
+    ? detail.location.replace('dbfs:', scratch.folder)
+    : fileURLToPath(detail.location);
   return {
     ...scratch,
     location,
