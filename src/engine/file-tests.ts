@@ -1,7 +1,7 @@
-import { BOOLEAN } from '../protocol/types.js';
+import { arrayOf, BOOLEAN, isIntegral } from '../protocol/types.js';
 import type { DataType } from '../protocol/types.js';
 import type { Expression } from '../sql/expression.js';
-import { nativeCast } from './emit/quote.js';
+import { nativeCast, stringList } from './emit/quote.js';
 import { freshVariable } from './emit/variables.js';
 import { nativeCall } from './native-call.js';
 
@@ -80,6 +80,20 @@ export function zoneMargin(value: Expression, side: Side, hoursInUtc: number): E
   );
 }
 
+/** Whole numbers and strings go as one literal, which the engine parses many times faster. */
+function constantList(items: readonly Expression[], type: DataType): Expression {
+  const texts = items.map((item) => {
+    const value =
+      item.kind === 'cast' && item.mode === 'implicit' && isIntegral(item.operand.type)
+        ? item.operand
+        : item;
+    return value.kind === 'literal' ? (value.value?.toString() ?? null) : undefined;
+  });
+  if (!(isIntegral(type) || type.kind === 'string') || !texts.every((text) => text !== undefined))
+    return nativeCall('list', arrayOf(type), items, (list) => `[${list.join(', ')}]`);
+  return nativeCall('list', arrayOf(type), [], () => nativeCast(stringList(texts), arrayOf(type)));
+}
+
 /** Whether one of many constants lies in a range, by binary search. NULL if a bound is. */
 export function anyWithin(
   low: Expression,
@@ -90,12 +104,17 @@ export function anyWithin(
     { length: Math.floor(Math.log2(items.length)) + 1 },
     (_, power) => 2 ** power,
   ).reverse();
-  return nativeCall('any_within', BOOLEAN, [low, high, ...items], ([from, to, ...list]) => {
-    const [below, step] = [freshVariable(), freshVariable()];
-    const sorted = `list_sort([${list.join(', ')}], 'ASC', 'NULLS LAST')`;
-    const countBelow = `list_reduce([${steps.join(', ')}], lambda ${below}, ${step}: CASE WHEN ${sorted}[${below} + ${step}] < ${from} THEN ${below} + ${step} ELSE ${below} END, 0)`;
-    return `CASE WHEN ${from} IS NOT NULL AND ${to} IS NOT NULL THEN coalesce(${sorted}[${countBelow} + 1] <= ${to}, false) END`;
-  });
+  return nativeCall(
+    'any_within',
+    BOOLEAN,
+    [low, high, constantList(items, low.type)],
+    ([from, to, list]) => {
+      const [below, step] = [freshVariable(), freshVariable()];
+      const sorted = `list_sort(${list}, 'ASC', 'NULLS LAST')`;
+      const countBelow = `list_reduce([${steps.join(', ')}], lambda ${below}, ${step}: CASE WHEN ${sorted}[${below} + ${step}] < ${from} THEN ${below} + ${step} ELSE ${below} END, 0)`;
+      return `CASE WHEN ${from} IS NOT NULL AND ${to} IS NOT NULL THEN coalesce(${sorted}[${countBelow} + 1] <= ${to}, false) END`;
+    },
+  );
 }
 
 /** Whether a string from `low` to `high` may start with a prefix. */

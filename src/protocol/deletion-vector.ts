@@ -4,6 +4,7 @@ import type { DeletionVectorDescriptor } from './actions.js';
 
 const Z85 = '0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#';
 const PORTABLE_MAGIC = 1681511377;
+const NATIVE_MAGIC = 1681511376;
 const FILE_FORMAT_VERSION = 1;
 const ENCODED_UUID_LENGTH = 20;
 const BUCKET_SIZE = 2 ** 32;
@@ -60,6 +61,21 @@ async function roaring(): Promise<typeof import('roaring-wasm')> {
   return library;
 }
 
+/** The low 32 bits of the positions, in a sparse array indexed by their high bits. */
+async function decodeBuckets(bytes: Buffer): Promise<Uint32Array[]> {
+  const { RoaringBitmap32 } = await roaring();
+  // The portable format starts each bitmap with its key, and the native one with its size.
+  const isPortable = bytes.readUInt32LE(0) === PORTABLE_MAGIC;
+  const buckets: Uint32Array[] = [];
+  for (let index = 0, offset = isPortable ? 12 : 8; index < bytes.readUInt32LE(4); index++) {
+    const bitmap = RoaringBitmap32.deserialize(bytes.subarray(offset + 4), 'portable');
+    buckets[isPortable ? bytes.readUInt32LE(offset) : index] = bitmap.toUint32Array();
+    offset += 4 + bitmap.getSerializationSizeInBytes('portable');
+    bitmap.dispose();
+  }
+  return buckets;
+}
+
 /** Decodes a vector from the bytes at `deletionVectorRange`, or from the descriptor if inline. */
 export async function decodeDeletionVector(
   vector: DeletionVectorDescriptor,
@@ -70,26 +86,27 @@ export async function decodeDeletionVector(
       'DELTA_DELETION_VECTOR_CHECKSUM_MISMATCH',
       `The deletion vector ${deletionVectorPath(vector) ?? 'in the log'} is damaged: ${why}.`,
     );
-  const bytes =
-    stored?.subarray(4, -4) ?? decodeZ85(vector.pathOrInlineDv).subarray(0, vector.sizeInBytes);
-  if (bytes.length !== vector.sizeInBytes) throw damaged('it is shorter than the log says');
-  if (stored && stored.readUInt32BE(stored.length - 4) !== crc32(bytes))
-    throw damaged('its checksum is wrong');
-  if (bytes.readUInt32LE(0) !== PORTABLE_MAGIC) throw damaged('its format is unknown');
-
-  const { RoaringBitmap32 } = await roaring();
-  const positions = new Float64Array(vector.cardinality);
-  let count = 0;
-  let offset = 12;
-  for (let buckets = bytes.readUInt32LE(4); buckets > 0; buckets--) {
-    const base = bytes.readUInt32LE(offset) * BUCKET_SIZE;
-    const bitmap = RoaringBitmap32.deserialize(bytes.subarray(offset + 4), 'portable');
-    offset += 4 + bitmap.getSerializationSizeInBytes('portable');
-    for (const low of bitmap.toUint32Array()) positions[count++] = base + low;
-    bitmap.dispose();
+  let bitmaps: Uint32Array[];
+  try {
+    const bytes =
+      stored?.subarray(4, -4) ?? decodeZ85(vector.pathOrInlineDv).subarray(0, vector.sizeInBytes);
+    if (bytes.length !== vector.sizeInBytes) throw damaged('it is shorter than the log says');
+    if (stored && stored.readUInt32BE(stored.length - 4) !== crc32(bytes))
+      throw damaged('its checksum is wrong');
+    if (![PORTABLE_MAGIC, NATIVE_MAGIC].includes(bytes.readUInt32LE(0)))
+      throw damaged('its format is unknown');
+    bitmaps = await decodeBuckets(bytes);
+  } catch (error) {
+    throw error instanceof SiltError ? error : damaged('its bitmap cannot be read');
   }
+  const count = bitmaps.reduce((sum, { length }) => sum + length, 0);
   if (count !== vector.cardinality)
     throw damaged(`it has ${count} rows, not ${vector.cardinality}`);
+  const positions = new Float64Array(count);
+  let next = 0;
+  bitmaps.forEach((lows, bucket) => {
+    for (const low of lows) positions[next++] = bucket * BUCKET_SIZE + low;
+  });
   return positions;
 }
 

@@ -2,7 +2,7 @@ import type { Job } from '../engine/job.js';
 import type { LegacyCalendar } from '../engine/parquet/calendar.js';
 import { columnReader, needsStoredSchema } from '../engine/parquet/column-readers.js';
 import type { Layout } from '../engine/parquet/column-readers.js';
-import { annotatedCopies, lacksAnnotations } from '../engine/parquet/shredded-variants.js';
+import { variantCopies } from '../engine/parquet/variant-copies.js';
 import { legacyCalendars, storedSchemas } from '../engine/parquet/stored-schemas.js';
 import type { StoredNode } from '../engine/parquet/stored-schemas.js';
 import { SiltError } from '../errors.js';
@@ -76,7 +76,8 @@ function layoutOf(
   }
   const { mayBeWidened } = table;
   return {
-    indexes: [], paths: [],
+    indexes: [],
+    paths: [],
     schema,
     calendar,
     mayBeWidened,
@@ -95,14 +96,6 @@ function wantsSchemas(
     return true;
   const isLarge = files.reduce((sum, { size }) => sum + size, 0) >= files.length * LARGE_FILE_BYTES;
   return isLarge && fields.some(({ type }) => type.kind === 'struct');
-}
-
-/** For each file that the engine cannot read as it is, a copy that it can. */
-async function readablePaths(job: Job, fields: readonly Field[], paths: readonly string[], schemas: ReadonlyMap<string, StoredNode>): Promise<Map<string, string>> {
-  const readsVariants = fields.some(({ type }) => containsType(type, ({ kind }) => kind === 'variant'));
-  const unreadable = readsVariants ? paths.filter((path) => lacksAnnotations(schemas.get(path)!)) : [];
-  const copies = unreadable.length > 0 ? await annotatedCopies(job, unreadable) : [];
-  return new Map(copies.map((copy, index) => [unreadable[index]!, copy]));
 }
 
 /**
@@ -128,9 +121,15 @@ export async function fileLayouts(
   // Schemas that differ only in what is not read, such as how a variant is shredded, share a layout.
   const byReaders = new Map<string, FileLayout>();
   const byFooter = new Map<StoredNode | undefined, Map<LegacyCalendar | undefined, FileLayout>>();
-  const readable = await readablePaths(job, fields, paths, schemas);
+  const readsVariants = fields.some(({ type }) =>
+    containsType(type, ({ kind }) => kind === 'variant'),
+  );
+  const copies = await variantCopies(job, readsVariants ? schemas : new Map());
+  for (const [copy, schema] of await storedSchemas(job, [...copies.values()]))
+    schemas.set(copy, schema);
   paths.forEach((path, index) => {
-    const [schema, calendar] = [schemas.get(path), calendars.get(path)];
+    const readable = copies.get(path) ?? path;
+    const [schema, calendar] = [schemas.get(readable), calendars.get(path)];
     const known = remembered(byFooter, schema, () => new Map());
     const layout = remembered(known, calendar, () => {
       const own = layoutOf(table, files[index]!, schema, calendar);
@@ -141,7 +140,7 @@ export async function fileLayouts(
       );
     });
     layout.indexes.push(index);
- layout.paths.push(readable.get(path) ?? path);
+    layout.paths.push(readable);
   });
   return [...byReaders.values()];
 }

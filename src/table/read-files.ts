@@ -68,23 +68,24 @@ async function scanFiles(
   perFile: readonly PerFileColumn[],
 ): Promise<Plan> {
   const locations = files.map(({ path }) => resolveLoggedPath(folder.location, path));
+  const fields = columns.map(({ field }) => field);
+  const names = new Set(fields.map((field) => table.physicalName(field).toLowerCase()));
+  const ids = new Set(fields.flatMap((field) => table.fieldId(field) ?? []));
   const paths = await localPaths(
     folder.storage,
     job,
     files.map(({ size }, index) => ({ location: locations[index]!, size })),
+    (name, id) => names.has(name.toLowerCase()) || (id !== undefined && ids.has(id)),
   );
-  blameDamagedFiles(job, paths, locations);
-  const layouts = await fileLayouts(
-    job,
-    table,
-    columns.map(({ field }) => field),
-    files,
-    paths,
-  );
+  blameDamagedFiles(job, paths, locations, [...names]);
+  const layouts = await fileLayouts(job, table, fields, files, paths);
   if (layouts.length === 1)
     return parquetScan({ ...layouts[0]!, columns, perFile, fileIndex, rowIndex });
   const inputs = layouts.map((layout) => {
-        const constants = perFile.map(({ attribute, values }) => ({ attribute, values: layout.indexes.map((index) => values[index] ?? null) }));
+    const constants = perFile.map(({ attribute, values }) => ({
+      attribute,
+      values: layout.indexes.map((index) => values[index] ?? null),
+    }));
     constants.push({ attribute: fileIndex, values: layout.indexes.map(String) });
     return parquetScan({ ...layout, columns, perFile: constants, rowIndex });
   });
@@ -132,12 +133,10 @@ export async function readDataFiles(
     .map((field, index) => ({ field, attribute: columns[index]! }))
     .filter(({ attribute }) => needed?.has(attribute.id) ?? true);
   const isPartition = ({ field }: StoredColumn): boolean => table.partitionFields.includes(field);
-  const partitions = wanted
-    .filter(isPartition)
-    .map(({ field, attribute }) => ({
-      attribute,
-      values: files.map((file) => table.partitionValue(file, field)),
-    }));
+  const partitions = wanted.filter(isPartition).map(({ field, attribute }) => ({
+    attribute,
+    values: files.map((file) => table.partitionValue(file, field)),
+  }));
   const rows = await scanFiles(
     job,
     folder,

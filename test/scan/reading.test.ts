@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { failure, scratchFolder, scratchLake } from '../support/lake.js';
@@ -336,4 +336,37 @@ test('_metadata tells where a row is, and yields to a column of its name', async
     [0n, 0n],
     [1n, 1n],
   ]);
+});
+
+test('a variant that is a JSON null is not SQL NULL', async () => {
+  const { sql, values } = await scratchLake();
+  await sql(
+    `CREATE TABLE t AS SELECT id, parse_json(j) AS v FROM VALUES (1, 'null'), (2, NULL), (3, '{"a":null,"b":1}') AS d(id, j); UPDATE t SET id = id + 1`,
+  );
+  expect(await values('SELECT to_json(v), v IS NULL FROM t ORDER BY id')).toEqual([
+    ['null', false],
+    [null, true],
+    ['{"a":null,"b":1}', false],
+  ]);
+});
+
+test('a deletion vector that is missing or damaged is named, and never ignored', async () => {
+  const { sql, locationOf } = await scratchLake();
+  await sql(
+    "CREATE TABLE t TBLPROPERTIES ('delta.enableDeletionVectors' = true) AS SELECT id FROM range(9); DELETE FROM t WHERE id = 3",
+  );
+  const location = await locationOf('t');
+  const [name] = readdirSync(location, { recursive: true, encoding: 'utf8' }).filter((each) =>
+    each.endsWith('.bin'),
+  );
+  const file = path.join(location, name);
+  const bytes = readFileSync(file);
+  for (const damage of [
+    () => writeFileSync(file, bytes.fill(7, 20, 24)),
+    () => writeFileSync(file, bytes.subarray(0, 3)),
+    () => rmSync(file),
+  ]) {
+    damage();
+    expect((await failure(sql('SELECT * FROM t'))).message).toContain(name);
+  }
 });

@@ -27,6 +27,10 @@ test('a filter reads only the files that can match', async () => {
     'id IN (1, 35)': 2,
     [`id IN (${[35, ...many, 'NULL', 1]})`]: 2,
     [`p IN (${[2, ...many]})`]: 1,
+    [many
+      .slice(0, 100)
+      .map((id) => `(id = ${id - 85} AND s = 'k115')`)
+      .join(' OR ')]: 1,
     'p NOT IN (0, 1)': 2,
     'id <=> 3': 1,
     'id = 1 OR p = 3': 2,

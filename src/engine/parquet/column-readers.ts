@@ -12,7 +12,6 @@ import type { ArrayType, DataType, Field, MapType, StructType } from '../../prot
 import { nativeCast, quoteIdentifier, quoteString, sqlType } from '../emit/quote.js';
 import { rebasedDate, rebasedTimestamp } from './calendar.js';
 import type { LegacyCalendar } from './calendar.js';
-import { lacksAnnotations } from './shredded-variants.js';
 import type { StoredNode } from './stored-schemas.js';
 
 /** How some files store a table's fields. */
@@ -41,6 +40,9 @@ interface Reader {
   readonly isWhole?: boolean;
 }
 
+/** The name of a variant inside the struct that `variantCopies` puts around it. */
+export const WRAPPED_VARIANT = ' variant ';
+const JSON_NULL = "variant_bytes_to_variant(unhex('01000000'))";
 const VARIANT_PARTS = structOf(fieldsOf({ metadata: BINARY, value: BINARY }));
 
 const holdsStruct = (type: DataType): boolean =>
@@ -176,8 +178,15 @@ class Readers {
 }
 
 function variantReader(type: DataType, node: StoredNode): Reader {
-  // A shredded one is read from a copy that has the annotation.
-  if (node.type === 'VARIANT' || lacksAnnotations(node)) return { type, isWhole: true };
+  if (node.type === 'VARIANT') return { type, isWhole: true };
+  if (node.children[0]?.name === WRAPPED_VARIANT) {
+    return {
+      type: structOf(fieldsOf({ variant: type })),
+      entries: [schemaEntry(WRAPPED_VARIANT, 'variant', { type })],
+      convert: (value) =>
+        `CASE WHEN ${value} IS NOT NULL THEN coalesce(struct_extract_at(${value}, 1), ${JSON_NULL}) END`,
+    };
+  }
   return {
     type: VARIANT_PARTS,
     entries: VARIANT_PARTS.fields.map(({ name, type: part }) =>

@@ -1,4 +1,5 @@
 import { hasCode, messageOf, SiltError } from '../../errors.js';
+import { quoteString } from '../emit/quote.js';
 import type { Job } from '../job.js';
 import { pathList } from './scan.js';
 
@@ -6,20 +7,23 @@ import { pathList } from './scan.js';
 const READ_FAILURE =
   /^(Invalid|IO|Serialization|Not implemented) Error|parquet|thrift|TProtocol|decompress|buffer|page|dictionary/i;
 
-async function isReadable(job: Job, path: string): Promise<boolean> {
-  try {
-    await job.query(
-      `SELECT max(hash(COLUMNS(*))) FROM read_parquet(${pathList([path])}, hive_partitioning = false)`,
-    );
-    return true;
-  } catch (error) {
-    if (hasCode(error, 'OPERATION_CANCELED', 'OUT_OF_MEMORY')) throw error;
-    return false;
+async function firstUnreadable(
+  job: Job,
+  paths: readonly string[],
+  columns: readonly string[],
+): Promise<string | undefined> {
+  // The extra column keeps the choice from being empty in a file that has none of the others.
+  const chosen = `COLUMNS(lambda name: lower(name) IN (${[' always ', ...columns].map(quoteString).join(', ')}))`;
+  for (const path of paths) {
+    try {
+      await job.query(
+        `SELECT max(hash(${chosen})) FROM read_parquet(${pathList([path])}, hive_partitioning = false), (SELECT 1 AS " always ")`,
+      );
+    } catch (error) {
+      if (hasCode(error, 'OPERATION_CANCELED', 'OUT_OF_MEMORY')) throw error;
+      return path;
+    }
   }
-}
-
-async function firstUnreadable(job: Job, paths: readonly string[]): Promise<string | undefined> {
-  for (const path of paths) if (!(await isReadable(job, path))) return path;
   return undefined;
 }
 
@@ -28,12 +32,15 @@ export function blameDamagedFiles(
   job: Job,
   paths: readonly string[],
   locations: readonly string[],
+  lowerCaseColumns: readonly string[],
 ): void {
   job.onUnexplainedFailure(async (error) => {
     const message = messageOf(error.cause).split('\n')[0]!;
     const path =
       paths.find((each) => message.includes(each)) ??
-      (READ_FAILURE.test(message) ? await firstUnreadable(job, paths) : undefined);
+      (READ_FAILURE.test(message)
+        ? await firstUnreadable(job, paths, lowerCaseColumns)
+        : undefined);
     if (path === undefined) return undefined;
     return new SiltError(
       'FAILED_READ_FILE.NO_HINT',

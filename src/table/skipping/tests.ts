@@ -9,7 +9,15 @@ import type { Side } from '../../engine/file-tests.js';
 import { allOf, call } from '../../engine/functions/registry.js';
 import { hasBounds } from '../../protocol/statistics.js';
 import { isFloating, isTimestamp } from '../../protocol/types.js';
-import { FALSE, isConstant, literal, stringLiteral, TRUE } from '../../sql/expression.js';
+import { identityOf } from '../../sql/identity.js';
+import {
+  conjunctsOf,
+  FALSE,
+  isConstant,
+  literal,
+  stringLiteral,
+  TRUE,
+} from '../../sql/expression.js';
 import type { Call, Expression } from '../../sql/expression.js';
 import type { FileFacts, StoredValue } from './facts.js';
 import { GeneratedPartitions } from './generated.js';
@@ -37,6 +45,8 @@ const NEGATED: Readonly<Record<string, string>> = {
 };
 /** A longer IN list is searched, and not spelled out as comparisons. */
 const MAX_SPELLED_OUT = 8;
+/** Past this many, planning the test costs more than it is likely to save. */
+const MAX_ALTERNATIVES = 64;
 
 export function every(tests: readonly Expression[]): Expression {
   return allOf(tests.filter((test) => test !== TRUE));
@@ -50,6 +60,12 @@ function some(tests: readonly Expression[]): Expression {
 /** Whether a condition that is fixed in each file has the wanted outcome. NULL if it fails. */
 export function fixedTest(condition: Expression, wanted = true): Expression {
   return attempt(call('coalesce', wanted ? condition : call('not', condition), FALSE));
+}
+
+function disjunctsOf(condition: Expression): Expression[] {
+  return condition.kind === 'call' && condition.name === 'or'
+    ? condition.args.flatMap(disjunctsOf)
+    : [condition];
 }
 
 /** An expression that grows with a stored value, and so has bounds where that has. */
@@ -98,6 +114,32 @@ export class FileTests {
     return every(conditions.map((each) => this.mayBe(true, each, byValue)));
   }
 
+  private mayPassAny(alternatives: readonly Expression[]): Expression {
+    if (alternatives.length <= MAX_ALTERNATIVES)
+      return some(alternatives.map((each) => this.mayBe(true, each)));
+    // Generated queries list keys as `(a = 1 AND b = 2) OR ...`, which implies `a IN (...)`.
+    const lists = new Map<string, { operand: Expression; items: Expression[] }>();
+    for (const alternative of alternatives) {
+      const equalities = conjunctsOf(alternative)
+        .flatMap((each) => this.comparisonIn(each) ?? [])
+        .filter(({ operator }) => operator === '=');
+      for (const [key, { subject, other }] of new Map(
+        equalities.map((each) => [identityOf(each.subject.expression), each]),
+      )) {
+        if (!lists.has(key)) lists.set(key, { operand: subject.expression, items: [] });
+        lists.get(key)!.items.push(other);
+      }
+    }
+    const complete = [...lists.values()].filter(
+      ({ items }) => items.length === alternatives.length,
+    );
+    return every(
+      complete.map(({ operand, items }) =>
+        attempt(this.listTest(true, this.subjectOf(operand)!, items)),
+      ),
+    );
+  }
+
   /** `ceilings` has the upper limits that the conditions beside this one set, which NaN exceeds. */
   private mayBe(
     wanted: boolean,
@@ -108,13 +150,10 @@ export class FileTests {
     if (condition.kind !== 'call') return TRUE;
     const { name, args } = condition;
     if (name === 'not') return this.mayBe(!wanted, args[0]!);
+    if (name === 'or' && wanted) return this.mayPassAny(disjunctsOf(condition));
     if (name === 'and' && wanted) return this.mayPassAll(args);
-    if (name === 'and' || name === 'or')
-      return (name === 'or' && !wanted ? every : some)(
-        args.map((each) => this.mayBe(wanted, each)),
-      );
-    if (name === 'isnull' || name === 'isnotnull')
-      return this.nullTest(args[0]!, wanted === (name === 'isnull'));
+    if (name === 'or') return every(args.map((each) => this.mayBe(false, each)));
+    if (name === 'and') return some(args.map((each) => this.mayBe(false, each)));
     const test = this.valueTest(wanted, condition, ceilings);
     return test === TRUE ? TRUE : attempt(test);
   }
