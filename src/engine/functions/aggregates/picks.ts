@@ -42,10 +42,13 @@ function edge(names: string, end: 'first' | 'last'): FunctionDefinition {
     const ignoreNulls =
       site.modifiers.ignoreNulls === true ||
       (site.args.length > 1 && literalArgument(site, 1, 'boolean') === true);
-    const form: Form = ([value], context) =>
-      site.modifiers.over
-        ? context.aggregate(`${end}_value`, [value!], { ignoreNulls })
-        : context.aggregate(end, [value!], ignoreNulls ? { where: `${value} IS NOT NULL` } : {});
+    const { over, filter } = site.modifiers;
+ const form: Form = ([value], context) => {
+  if (over && !filter) return context.aggregate(`${end}_value`, [value!], { ignoreNulls });
+  const options = ignoreNulls ? { where: `${value} IS NOT NULL` } : {};
+  // Over a window, the engine's first and last take no FILTER.
+  return over ? `list_extract(${context.aggregate('list', [value!], options)}, ${end === 'first' ? 1 : -1})` : context.aggregate(end, [value!], options);
+ };
     return { args, type: args[0]!.type, form };
   });
 }

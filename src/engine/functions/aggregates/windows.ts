@@ -78,9 +78,10 @@ function neighbour(name: 'lag' | 'lead'): FunctionDefinition {
         'NON_FOLDABLE_INPUT',
         `The offset of ${name} must be a constant, not ${describe(offset)}.`,
       );
-    const full = { ...site, args: [value, offset, fallback] };
+    if (offset.type.kind !== 'integer') throw wrongType(site, 1, 'an int');
+const full = { ...site, args: [value, offset, fallback] };
     return {
-      args: [value, argumentAs(full, 1, INT), argumentAs(full, 2, value.type)],
+      args: [value, offset, argumentAs(full, 2, value.type)],
 
       type: value.type,
       form: (args, context) =>

@@ -56,7 +56,7 @@ function readField(text: string, type: DataType, context: TextContext): string {
   if (isIntegral(type)) return castIf(/^[+-]?\d+$/);
   if (isFloating(type)) return castIf(/\d|^(?:-?Inf|\s*(?:NaN|[+-]?Infinity)\s*)$/);
   if (type.kind === 'decimal')
-    return `CASE WHEN ${matches(text, /^\S+$/)} THEN ${context.cast(`replace(${text}, ',', '')`, STRING, type, 'try')} END`;
+    return readDecimal(text, type, context);
   return type.kind === 'boolean'
     ? `CASE lower(${text}) WHEN 'true' THEN true WHEN 'false' THEN false END`
     : text;

@@ -33,7 +33,8 @@ function lambdaArgument(
   parameters: readonly DataType[],
   least = parameters.length,
 ): Lambda {
-  const arity = site.lambdaArity(index);
+  if (site.args[0]!.type.kind === 'void') throw wrongType(site, 0, 'an array or a map');
+const arity = site.lambdaArity(index);
   if (arity !== undefined && arity < least)
     throw new SiltError(
       'INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH',

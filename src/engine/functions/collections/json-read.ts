@@ -45,7 +45,9 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
   const content = `CASE WHEN starts_with(${json}, '"') THEN json_extract_string(${json}, '$') END`;
   const integer = `CASE WHEN ${matches(json, INTEGER_TEXT)} THEN ${json} END`;
   const number = `CASE WHEN ${matches(json, NUMBER_START)} THEN coalesce(nullif(${json}, '-0'), '0') END`;
-  if (isIntegral(type)) return `TRY_CAST(${integer} AS ${sqlType(type)})`;
+  // Jackson lets a byte be unsigned, and wraps it around.
+if (type.kind === 'byte') return `coalesce(TRY_CAST(${integer} AS TINYINT), CAST(TRY_CAST(${integer} AS UTINYINT) - CAST(256 AS INTEGER) AS TINYINT))`;
+if (isIntegral(type)) return `TRY_CAST(${integer} AS ${sqlType(type)})`;
   if (isFloating(type))
     return `TRY_CAST(CASE WHEN trim(${json}, '"') IN (${NON_NUMBERS}) THEN trim(${json}, '"+') ELSE ${number} END AS ${sqlType(type)})`;
   if (isDatetime(type)) {
@@ -62,9 +64,7 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
     case 'boolean':
       return `CASE ${json} WHEN 'true' THEN true WHEN 'false' THEN false END`;
     case 'decimal':
-      return once(`coalesce(${number}, replace(${content}, ',', ''))`, (text) =>
-        reader.cast(text, STRING, type, 'try'),
-      );
+      return readDecimal(`coalesce(${number}, ${content})`, type, reader);
     case 'binary':
       return `TRY(from_base64(${content}))`;
     case 'variant':

@@ -93,13 +93,13 @@ export function timeWriters(site: CallSite, schema: DataType, options: Options):
 export function timeReaders(site: CallSite, schema: DataType, options: Options): Lambda[] {
   return timesIn(schema).map(({ type, option }) => {
     const format = options.get(option);
-    return unaryLambda(STRING, (text) =>
-      castTo(
-        format ? site.call('try_to_timestamp', text, stringLiteral(format)) : text,
-        type,
-        'try',
-      ),
-    );
+    const readable = (text: Expression): Expression => {
+ if (format) return site.call('try_to_timestamp', text, stringLiteral(format));
+ if (type.kind !== 'timestamp_ntz') return text;
+ // A cast drops a time zone, but here it makes the text unreadable.
+ return site.call('if', site.call('rlike', text, stringLiteral(':[\\d.]+\\s*[^\\d.:\\s]')), literal(null, STRING), text);
+};
+return unaryLambda(STRING, (text) => castTo(readable(text), type, 'try'));
   });
 }
 
@@ -114,4 +114,9 @@ export function textContext(context: FormContext, schema: DataType): TextContext
     ...context,
     convertTime: (sql, { kind }) => context.apply(1 + kinds.indexOf(kind), sql),
   };
+}
+
+/** A decimal may have commas between its digits, but no spaces around them. */
+export function readDecimal(sql: string, type: DataType, context: TextContext): string {
+  return once(`replace(${sql}, ',', '')`, (text) => `CASE WHEN ${matches(text, /^\S+$/)} THEN ${context.cast(text, STRING, type, 'try')} END`);
 }
