@@ -7,7 +7,7 @@ import type { Expression } from '../../../sql/expression.js';
 import type { CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
 import { counted, literalArgument, mismatch } from '../collections/arguments.js';
-import { argumentAs } from '../define.js';
+import { argumentAs, wrongType } from '../define.js';
 
 function windowFunction(text: string, bind: FunctionDefinition['bind']): FunctionDefinition {
   return counted(
@@ -79,7 +79,7 @@ function neighbour(name: 'lag' | 'lead'): FunctionDefinition {
         `The offset of ${name} must be a constant, not ${describe(offset)}.`,
       );
     if (offset.type.kind !== 'integer') throw wrongType(site, 1, 'an int');
-const full = { ...site, args: [value, offset, fallback] };
+    const full = { ...site, args: [value, offset, fallback] };
     return {
       args: [value, offset, argumentAs(full, 2, value.type)],
 

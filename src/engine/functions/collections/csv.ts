@@ -17,6 +17,7 @@ import { javaDecimal } from './json-write.js';
 import { allMatches, fail, ifPresent, matches, member, packStruct, replaceMatches } from './sql.js';
 import {
   optionsArgument,
+  readDecimal,
   schemaArgument,
   textContext,
   TIME_OPTIONS,
@@ -55,8 +56,7 @@ function readField(text: string, type: DataType, context: TextContext): string {
   if (isDatetime(type)) return context.convertTime(text, type);
   if (isIntegral(type)) return castIf(/^[+-]?\d+$/);
   if (isFloating(type)) return castIf(/\d|^(?:-?Inf|\s*(?:NaN|[+-]?Infinity)\s*)$/);
-  if (type.kind === 'decimal')
-    return readDecimal(text, type, context);
+  if (type.kind === 'decimal') return readDecimal(text, type, context);
   return type.kind === 'boolean'
     ? `CASE lower(${text}) WHEN 'true' THEN true WHEN 'false' THEN false END`
     : text;

@@ -20,7 +20,7 @@ import type {
 } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
 import { foldList, mapList, once, share, unlessNull } from '../../emit/variables.js';
-import { checkOrderable, labelled } from '../define.js';
+import { checkOrderable, labelled, wrongType } from '../define.js';
 import { arrayArgument, counted, mapArgument, matchingType, mismatch } from './arguments.js';
 import { checkKeyType } from './maps.js';
 import { sortList } from './ordering.js';
@@ -34,7 +34,7 @@ function lambdaArgument(
   least = parameters.length,
 ): Lambda {
   if (site.args[0]!.type.kind === 'void') throw wrongType(site, 0, 'an array or a map');
-const arity = site.lambdaArity(index);
+  const arity = site.lambdaArity(index);
   if (arity !== undefined && arity < least)
     throw new SiltError(
       'INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH',

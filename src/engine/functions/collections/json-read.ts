@@ -26,6 +26,7 @@ import {
 import { fail, filterList, matches, packStruct } from './sql.js';
 import {
   optionsArgument,
+  readDecimal,
   schemaArgument,
   textContext,
   TIME_OPTIONS,
@@ -46,8 +47,9 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
   const integer = `CASE WHEN ${matches(json, INTEGER_TEXT)} THEN ${json} END`;
   const number = `CASE WHEN ${matches(json, NUMBER_START)} THEN coalesce(nullif(${json}, '-0'), '0') END`;
   // Jackson lets a byte be unsigned, and wraps it around.
-if (type.kind === 'byte') return `coalesce(TRY_CAST(${integer} AS TINYINT), CAST(TRY_CAST(${integer} AS UTINYINT) - CAST(256 AS INTEGER) AS TINYINT))`;
-if (isIntegral(type)) return `TRY_CAST(${integer} AS ${sqlType(type)})`;
+  if (type.kind === 'byte')
+    return `coalesce(TRY_CAST(${integer} AS TINYINT), CAST(TRY_CAST(${integer} AS UTINYINT) - CAST(256 AS INTEGER) AS TINYINT))`;
+  if (isIntegral(type)) return `TRY_CAST(${integer} AS ${sqlType(type)})`;
   if (isFloating(type))
     return `TRY_CAST(CASE WHEN trim(${json}, '"') IN (${NON_NUMBERS}) THEN trim(${json}, '"+') ELSE ${number} END AS ${sqlType(type)})`;
   if (isDatetime(type)) {

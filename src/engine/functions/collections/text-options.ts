@@ -4,13 +4,15 @@ import { containsType, DATE, STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../../../p
 import type { DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
 import { describe } from '../../../sql/describe.js';
-import { stringLiteral } from '../../../sql/expression.js';
-import type { Lambda } from '../../../sql/expression.js';
+import { literal, stringLiteral } from '../../../sql/expression.js';
+import type { Expression, Lambda } from '../../../sql/expression.js';
 import type { CallSite, FormContext } from '../../../sql/function.js';
 import { Parser } from '../../../sql/parser/parser.js';
 import { parseSchemaText } from '../../../sql/parser/types.js';
+import { once } from '../../emit/variables.js';
 import { unsupported } from '../define.js';
 import { unaryLambda } from './arguments.js';
+import { matches } from './sql.js';
 
 /** Values by the lower-case name of their option. */
 export type Options = ReadonlyMap<string, string>;
@@ -94,12 +96,17 @@ export function timeReaders(site: CallSite, schema: DataType, options: Options):
   return timesIn(schema).map(({ type, option }) => {
     const format = options.get(option);
     const readable = (text: Expression): Expression => {
- if (format) return site.call('try_to_timestamp', text, stringLiteral(format));
- if (type.kind !== 'timestamp_ntz') return text;
- // A cast drops a time zone, but here it makes the text unreadable.
- return site.call('if', site.call('rlike', text, stringLiteral(':[\\d.]+\\s*[^\\d.:\\s]')), literal(null, STRING), text);
-};
-return unaryLambda(STRING, (text) => castTo(readable(text), type, 'try'));
+      if (format) return site.call('try_to_timestamp', text, stringLiteral(format));
+      if (type.kind !== 'timestamp_ntz') return text;
+      // A cast drops a time zone, but here it makes the text unreadable.
+      return site.call(
+        'if',
+        site.call('rlike', text, stringLiteral(':[\\d.]+\\s*[^\\d.:\\s]')),
+        literal(null, STRING),
+        text,
+      );
+    };
+    return unaryLambda(STRING, (text) => castTo(readable(text), type, 'try'));
   });
 }
 
@@ -118,5 +125,9 @@ export function textContext(context: FormContext, schema: DataType): TextContext
 
 /** A decimal may have commas between its digits, but no spaces around them. */
 export function readDecimal(sql: string, type: DataType, context: TextContext): string {
-  return once(`replace(${sql}, ',', '')`, (text) => `CASE WHEN ${matches(text, /^\S+$/)} THEN ${context.cast(text, STRING, type, 'try')} END`);
+  return once(
+    `replace(${sql}, ',', '')`,
+    (text) =>
+      `CASE WHEN ${matches(text, /^\S+$/)} THEN ${context.cast(text, STRING, type, 'try')} END`,
+  );
 }
