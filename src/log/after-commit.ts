@@ -27,12 +27,13 @@ async function sizeAfter(
   after: Snapshot,
   actions: readonly Action[],
 ): Promise<TableSize | undefined> {
+  if (after.isInMemory) return after.knownSize();
   const isCountable =
     COUNTABLE_OPERATIONS.has(commitInfoOf(actions)?.operation ?? '') ||
     actions.every(({ add, remove }) => !add && !remove);
   const previous =
     isCountable && before.version === after.version - 1 ? await before.knownSize() : undefined;
-  if (!previous || after.isInMemory) return after.knownSize();
+  if (!previous) return undefined;
   let { count, bytes } = previous;
   for (const { add, remove } of actions) {
     if (add) [count, bytes] = [count + 1, bytes + add.size];
@@ -48,22 +49,22 @@ async function leaveChecksum(
   actions: readonly Action[],
   isCheckpointed: boolean,
 ): Promise<void> {
+  const isPlainAppend = actions.every(
+    ({ add, txn, commitInfo, domainMetadata }) => add ?? txn ?? commitInfo ?? domainMetadata,
+  );
+  // On an object store it would add requests to every append.
+  if (isPlainAppend && !isCheckpointed && !isLocal(after.location)) return;
   const size =
     (await sizeAfter(before, after, actions)) ??
     (isCheckpointed ? await after.size(job) : undefined);
   if (!size) return;
   after.rememberSize(size);
-  // On an object store it would add a request to every append.
-  const isPlainAppend = actions.every(
-    ({ add, txn, commitInfo, domainMetadata }) => add ?? txn ?? commitInfo ?? domainMetadata,
-  );
-  if (isLocal(after.location) || isCheckpointed || !isPlainAppend)
-    await writeChecksum(after, size, commitInfoOf(actions)?.txnId);
+  await writeChecksum(after, size, commitInfoOf(actions)?.txnId);
 }
 
 /**
  * The upkeep that follows a commit: its checksum and, on the interval, a checkpoint and log clean-up.
- * It never fails: the commit stands, and the next round covers what this one would have.
+ * It never fails.
  */
 export async function afterCommit(
   job: Job,
@@ -82,6 +83,6 @@ export async function afterCommit(
     await checkpointNow(job, log, after);
     await cleanUpLogIfDue(job, log, after);
   } catch {
-    // See above.
+    // The commit stands, and the next round covers what this one would have.
   }
 }

@@ -121,7 +121,12 @@ export class CheckpointReader {
       : await shortcut?.();
     if (known) return { actions: known, undecoded: parts };
     const actions: Action[][] = [];
-    for (const part of await localParts(job, storage, parts))
+    for (const part of await localParts(
+      job,
+      storage,
+      parts,
+      (name) => name !== 'add' && name !== 'remove',
+    ))
       actions.push(await readTableActions(job, part));
     return { actions: actions.flat(), undecoded: parts };
   }

@@ -1,7 +1,7 @@
 import type { Job } from '../engine/job.js';
 import type { Environment } from '../storage/storage.js';
 import { FolderCommitStore } from './commit-store.js';
-import type { CommitFile, CommitStore } from './commit-store.js';
+import type { CommitStore } from './commit-store.js';
 import { readCommits } from './commits.js';
 import { SnapshotLoader } from './load-snapshot.js';
 import type { Snapshot } from './snapshot.js';
@@ -67,14 +67,10 @@ export class DeltaLog {
 
   private async follow(snapshot: Snapshot): Promise<Snapshot | undefined> {
     const lastLook = Math.max(this.listedVersion, snapshot.checkpoint?.version ?? -1);
-    if (!snapshot.state.commitFile || snapshot.version - lastLook > COMMITS_BETWEEN_LISTINGS)
-      return undefined;
-    const newer: CommitFile[] = [];
-    for (let next; (next = await this.commits.find(snapshot.version + newer.length + 1));) {
-      if (newer.push(next) > MAX_COMMITS_TO_FOLLOW) return undefined;
-    }
-    // Asked last: clean-up deletes oldest first, so if ours is still there, none after it is gone.
-    if (!(await this.stillHolds(snapshot))) return undefined;
+    const { commitFile } = snapshot.state;
+    if (!commitFile || snapshot.version - lastLook > COMMITS_BETWEEN_LISTINGS) return undefined;
+    const [own, ...newer] = await this.commits.since(snapshot.version, MAX_COMMITS_TO_FOLLOW + 1);
+    if (own?.etag !== commitFile.etag || newer.length > MAX_COMMITS_TO_FOLLOW) return undefined;
     const last = newer.at(-1);
     if (!last) return snapshot;
     const commits = await readCommits(this.environment.storage, newer);

@@ -26,11 +26,17 @@ async function listFrom(log: DeltaLog, version: number): Promise<readonly Commit
   return (await log.commits.list(Math.max(version - LOOK_BACK, 0))).commits;
 }
 
-/** The newest commits, newest first. */
-export async function readHistory(log: DeltaLog, limit = Infinity): Promise<HistoryEntry[]> {
-  const from = limit === Infinity ? 0 : (await log.loader.hintedVersion()) - limit;
-  let commits = await listFrom(log, from);
-  if (commits.length < limit && from > LOOK_BACK) commits = await listFrom(log, 0);
+/** At most `limit` commits, newest first, from version `latest` back. */
+export async function readHistory(
+  log: DeltaLog,
+  limit = Infinity,
+  latest = Infinity,
+): Promise<HistoryEntry[]> {
+  const listUpToLatest = async (from: number): Promise<CommitFile[]> =>
+    (await listFrom(log, from)).filter(({ version }) => version <= latest);
+  const from = limit === Infinity ? 0 : Math.min(await log.loader.hintedVersion(), latest) - limit;
+  let commits = await listUpToLatest(from);
+  if (commits.length < limit && from > LOOK_BACK) commits = await listUpToLatest(0);
   const times = fileTimes(commits).reverse();
   const files = commits.toReversed().slice(0, limit);
   const infos = await mapConcurrently(files, PARALLEL_REQUESTS, (file) =>

@@ -47,11 +47,13 @@ export async function localParts(
   job: Job,
   storage: Storage,
   parts: readonly StoredPart[],
+  wantsColumn?: (name: string) => boolean,
 ): Promise<CheckpointPart[]> {
   const paths = await localPaths(
     storage,
     job,
     parts.map(({ file }) => file),
+    wantsColumn,
   );
   return parts.map(({ layout }, index) => ({ ...layout, path: paths[index]! }));
 }

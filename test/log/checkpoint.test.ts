@@ -1,12 +1,15 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, utimesSync } from 'node:fs';
 import fc from 'fast-check';
 import { parquetMetadata, parquetReadObjects } from 'hyparquet';
 import { describe, expect, test } from 'vitest';
 import { call } from '../../src/engine/functions/registry.js';
 import { checkpointNow } from '../../src/log/checkpoint-writer.js';
+import { serializeActions } from '../../src/protocol/actions.js';
 import { decimal, LONG, STRING, TIMESTAMP } from '../../src/protocol/types.js';
 import { explicitCast } from '../../src/sql/coercion.js';
 import { column, literal, newAttribute } from '../../src/sql/expression.js';
+import { systemEnvironment } from '../../src/storage/environment.js';
 import { scratchLake } from '../support/lake.js';
 import {
   add,
@@ -284,4 +287,29 @@ describe('checksums', () => {
     table.write(name, '{"numFiles":7,"tab');
     expect(await count()).toBe(4100);
   });
+});
+
+test('a large checkpoint on an object store is read, extended and written again', async () => {
+  const { storage } = systemEnvironment();
+  const location = `memory://log-${randomUUID()}/t`;
+  const actions = [...creation({ 'delta.checkpointInterval': '2' }), ...numbered(4100, 100)];
+  await storage.put(
+    `${location}/_delta_log/${padded(0)}.json`,
+    Buffer.from(serializeActions(actions)),
+  );
+  const table = `delta.\`${location}\``;
+  const run = async (text) => (await scratchLake({ environment: { storage } })).values(text);
+  for (const id of [1, 3])
+    await run(`INSERT INTO ${table} VALUES (${id}); INSERT INTO ${table} VALUES (${id + 1})`);
+  const names = (await storage.list(`${location}/_delta_log`)).map(({ name }) => name.slice(19));
+  expect(names.filter((name) => /crc|parquet/.test(name))).toEqual([
+    '2.checkpoint.parquet',
+    '2.crc',
+    '4.checkpoint.parquet',
+    '4.crc',
+  ]);
+  await storage.delete([`${location}/_delta_log/${padded(4)}.crc`]);
+  expect(
+    await run(`SELECT sum(id), (SELECT count(*) FROM ${table}) FROM ${table} WHERE id < 100`),
+  ).toEqual([[10n, 4104n]]);
 });

@@ -121,3 +121,18 @@ test('TIMESTAMP AS OF after the latest commit says which time would work', async
     message: expect.stringContaining('2024-01-01T00:00:00.000Z'),
   });
 });
+
+test('a page of a long history is the same as that part of the whole', async () => {
+  const table = timed(Array.from({ length: 300 }, (_, version) => 1000 * (version + 1)));
+  const versions = async (limit, latest?) =>
+    (await readHistory(table.open(), limit, latest)).map(({ version }) => version);
+  for (const hint of [290, 5000]) {
+    table.write('_last_checkpoint', `{"version":${hint}}`);
+    expect([
+      await versions(2),
+      await versions(2, 150),
+      await versions(5, 1),
+      await versions(0),
+    ]).toEqual([[299, 298], [150, 149], [1, 0], []]);
+  }
+});
