@@ -1,6 +1,7 @@
 import { BOOLEAN } from '../../protocol/types.js';
 import { column, isConstant } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
+import { liveItems } from '../../sql/live-items.js';
 import type {
   Aggregate,
   Generate,
@@ -33,11 +34,13 @@ interface Block {
   readonly select?: string;
   /** Empty for a single row. */
   readonly from: string;
+  readonly isJoin?: boolean;
   readonly tail: string;
 }
 
 interface PlanContext extends EmitContext {
   readonly scans: ReadonlyMap<Scan, OpenedScan>;
+  readonly live: ReadonlySet<NamedExpression>;
 }
 
 const NOTHING = 'NULL AS nothing';
@@ -83,23 +86,20 @@ function exactSql(plan: Plan, output: readonly Attribute[], context: PlanContext
   return render(selecting(openFor('select', input, context), itemsSql(items, context)));
 }
 
+function passesThrough({ attribute, expression }: NamedExpression): boolean {
+  return expression.kind === 'column' && expression.attribute.id === attribute.id;
+}
+
+/** Leaves out what nothing reads, since the engine spends time on every column that it is shown. */
 function projectBlock({ input, items }: Project, context: PlanContext): Block {
-  const block = openFor('select', input, context);
-  const kept = input.output.length;
-  const isExtension =
-    kept > 0 &&
-    input.output.every((attribute, index) => {
-      const item = items[index];
-      return (
-        item?.attribute === attribute &&
-        item.expression.kind === 'column' &&
-        item.expression.attribute === attribute
-      );
-    });
-  return selecting(
-    block,
-    isExtension ? ['*', ...itemsSql(items.slice(kept), context)] : itemsSql(items, context),
-  );
+  const live = items.filter((item) => context.live.has(item));
+  const passed = new Set(items.filter(passesThrough).map(({ attribute }) => attribute.id));
+  const keepsAll = input.output.length > 0 && input.output.every(({ id }) => passed.has(id));
+  if (!keepsAll) return selecting(openFor('select', input, context), itemsSql(live, context));
+  const added = live.filter((item) => !passesThrough(item));
+  return added.length === 0
+    ? blockOf(input, context)
+    : selecting(openFor('select', input, context), ['*', ...itemsSql(added, context)]);
 }
 
 function aggregateBlock({ input, keys, aggregates }: Aggregate, context: PlanContext): Block {
@@ -121,7 +121,7 @@ function generateBlock({ input, rows, element, outer }: Generate, context: PlanC
     ? once(list, (value) => `CASE WHEN len(${value}) > 0 THEN ${value} ELSE [NULL] END`)
     : list;
   return selecting(block, [
-    ...input.output.map(columnName),
+    ...(block.from ? ['*'] : []),
     `unnest(${items}) AS ${columnName(element)}`,
   ]);
 }
@@ -139,20 +139,18 @@ function sortBlock(plan: Sort, context: PlanContext): Block {
 }
 
 function joinBlock({ type, left, right, condition, lateral }: Join, context: PlanContext): Block {
-  const source = (plan: Plan, mayChain: boolean): string => {
+  const source = (plan: Plan, isInline: (block: Block) => boolean): string => {
     const block = blockOf(plan, context);
-    return block.last === 'from' && block.from && (mayChain || plan.kind !== 'join')
+    return block.last === 'from' && block.from && isInline(block)
       ? block.from
       : `(${render(block)})`;
   };
   const on = condition ? expressionSql(condition, context) : 'true';
-  const rightSql =
-    lateral || right.kind === 'scan'
-      ? `(${render(blockOf(right, context))})`
-      : source(right, false);
+  const [leftSql, rightSql] = [source(left, () => true), source(right, ({ isJoin }) => !isJoin)];
   return {
     last: 'from',
-    from: `${source(left, true)} ${type} JOIN ${lateral ? 'LATERAL ' : ''}${rightSql} ON ${on}`,
+    from: `${leftSql} ${type} JOIN ${lateral ? 'LATERAL ' : ''}${rightSql} ON ${on}`,
+    isJoin: true,
     tail: '',
   };
 }
@@ -241,7 +239,8 @@ export function emitPlan(
   scans: ReadonlyMap<Scan, OpenedScan>,
   timeZone: string,
 ): string {
+  const live = liveItems(root, scans);
   const planSql = (plan: Plan, context: EmitContext): string =>
-    exactSql(plan, plan.output, { ...context, scans });
-  return render(blockOf(root, { timeZone, parameters: new Map(), planSql, scans }));
+    exactSql(plan, plan.output, { ...context, scans, live });
+  return render(blockOf(root, { timeZone, parameters: new Map(), planSql, scans, live }));
 }
