@@ -4,7 +4,7 @@ import type { Action } from '../protocol/actions.js';
 import { clusteringColumns, clusteringDomain } from '../protocol/clustering.js';
 import { mapChildTypes, plainType } from '../protocol/columns.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
-import { widenedFor } from '../protocol/type-widening.js';
+import { canWiden } from '../protocol/type-widening.js';
 import { childTypes, field, findField, isNested, structOf } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
 import { castTo, commonType } from '../sql/coercion.js';
@@ -82,41 +82,39 @@ function checkArity(given: number, names: readonly string[], allowsMore: boolean
 }
 
 function mayEvolve(column: DataType, value: DataType): boolean {
-  return column.kind === 'void' || isNested(value) || widenedFor(column, value) !== column;
+  return column.kind === 'void' || isNested(value) || canWiden(column, value);
 }
 
 /** Each cell is converted for its own column, so that it need not share a type with those above and below. */
 async function valuesFor(
   context: OperationContext,
-  { rows }: ValuesSyntax,
+  values: ValuesSyntax,
   targets: readonly Field[],
   evolves: boolean,
 ): Promise<Plan> {
-  const defaults = new Map<Field, Expression>();
-  const cellFor = async (
-    syntax: ExpressionSyntax,
-    target: Field | undefined,
-  ): Promise<Expression> => {
-    if (target && isDefaultKeyword(syntax))
-      return (
-        defaults.get(target) ?? defaults.set(target, await defaultOf(context, target)).get(target)!
-      );
-    const value = await context.analyzer.expression(syntax, 'VALUES');
-    // Lengths are checked later, once for the whole column.
-    return target && !(evolves && mayEvolve(target.type, value.type))
-      ? storeAs(value, { ...target, metadata: {} }, 'position')
-      : value;
-  };
-  const cells: Expression[][] = [];
-  for (const row of rows) {
-    if (row.length !== rows[0]!.length)
-      throw new SiltError(
-        'INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH',
-        `This row has ${row.length} values, but the first has ${rows[0]!.length}.`,
-        { at: row[0]!.at },
-      );
-    cells.push(await Promise.all(row.map((syntax, index) => cellFor(syntax, targets[index]))));
-  }
+  const { rows } = values;
+  const width = rows[0]!.length;
+  const ragged = rows.find((row) => row.length !== width);
+  if (ragged)
+    throw new SiltError(
+      'INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH',
+      `This row has ${ragged.length} values, but the first has ${width}.`,
+      { at: ragged[0]!.at },
+    );
+  const resolve = await context.analyzer.cells(values);
+  const defaults = await Promise.all(targets.map((target) => defaultOf(context, target)));
+  // Without their metadata, as lengths are checked later, once for the whole column.
+  const plainTargets = targets.map(({ name, type }) => field(name, type));
+  const cells = rows.map((row) =>
+    row.map((syntax, index) => {
+      const target = plainTargets[index];
+      if (target && isDefaultKeyword(syntax)) return defaults[index]!;
+      const value = resolve(syntax);
+      return target && !(evolves && mayEvolve(target.type, value.type))
+        ? storeAs(value, target, 'position')
+        : value;
+    }),
+  );
   const output = rows[0]!.map((syntax, index) =>
     newAttribute(
       syntax.kind === 'named' ? syntax.name : `col${index + 1}`,

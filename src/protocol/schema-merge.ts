@@ -1,7 +1,7 @@
 import { mapChildTypes, plainType } from './columns.js';
 import { property } from './properties.js';
 import type { TableDefinition } from './table-definition.js';
-import { widenedFor } from './type-widening.js';
+import { canWiden } from './type-widening.js';
 import { childTypes, field, findField, isNested, structOf } from './types.js';
 import type { DataType, Field, StructType } from './types.js';
 
@@ -21,7 +21,7 @@ function mergeTypes(current: DataType, incoming: DataType, widens: boolean): Dat
     return mapChildTypes(current, (child, index) =>
       mergeTypes(child, childTypes(incoming)[index]!, widens),
     );
-  return widens ? widenedFor(current, incoming) : current;
+  return widens && canWiden(current, incoming) ? incoming : current;
 }
 
 /**

@@ -1,14 +1,6 @@
 import { childNames, mapChildTypes, TYPE_CHANGES_KEY, withMetadata } from './columns.js';
 import { typeToJson } from './schema.js';
-import {
-  childTypes,
-  decimal,
-  findField,
-  isIntegral,
-  isNested,
-  MAX_PRECISION,
-  sameType,
-} from './types.js';
+import { childTypes, decimal, findField, isIntegral, isNested, sameType } from './types.js';
 import type { DataType } from './types.js';
 
 const INTEGRAL_ORDER = ['byte', 'short', 'integer', 'long'];
@@ -28,17 +20,6 @@ export function canWiden(from: DataType, to: DataType): boolean {
   if (to.kind === 'double')
     return from.kind === 'float' || (isIntegral(from) && from.kind !== 'long');
   return from.kind === 'date' && to.kind === 'timestamp_ntz';
-}
-
-/** The type that a column widens to for an incoming value: its own, if it cannot or need not. */
-export function widenedFor(current: DataType, incoming: DataType): DataType {
-  if (canWiden(incoming, current)) return current;
-  if (current.kind !== 'decimal' || incoming.kind !== 'decimal')
-    return canWiden(current, incoming) ? incoming : current;
-  const scale = Math.max(current.scale, incoming.scale);
-  const precision =
-    scale + Math.max(current.precision - current.scale, incoming.precision - incoming.scale);
-  return precision <= MAX_PRECISION ? decimal(precision, scale) : current;
 }
 
 /** The changes that one field records: its own and those of its arrays and maps, but not of inner structs. */
