@@ -17,6 +17,7 @@ export default defineConfig({
           hookTimeout: 120_000,
           isolate: false,
           maxWorkers: 2,
+          experimental: { fsModuleCache: true },
         },
       },
       {

@@ -26,4 +26,13 @@ export type { Action } from './protocol/actions.js';
 export type { StorageOptions } from './storage/options.js';
 export type { Environment, Storage } from './storage/storage.js';
 export type { Change, ChangesOptions } from './api/table/changes.js';
-export type { OptimizeOptions } from './api/table/maintenance.js';
+export type {
+  CloneOptions,
+  OptimizeOptions,
+  PurgeOptions,
+  RepairOptions,
+  RepairResult,
+  RestoreOptions,
+  VacuumOptions,
+  VacuumResult,
+} from './api/table/maintenance.js';

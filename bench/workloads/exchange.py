@@ -53,7 +53,7 @@ def command(folder, timed, script):
 
 
 def history_command(folder, _scale, timed):
-    return command(folder, timed, "print(len(table.history()))")
+    return command(folder, timed, "print(len(list(table.history())))")
 
 
 def count_command(folder, _scale, timed):

@@ -1,6 +1,7 @@
 import { SiltError } from '../errors.js';
 import { readActions } from '../log/commits.js';
 import type { WriteResult } from '../log/transaction.js';
+import { convertToDelta } from '../operations/convert.js';
 import { deleteFrom } from '../operations/delete.js';
 import { describeDetail, historyOf } from '../operations/inspect.js';
 import type { HistoryItem, TableDetail } from '../operations/inspect.js';
@@ -33,16 +34,39 @@ import {
   WRITE_KEYS,
 } from './table/arguments.js';
 import type { TableVersion } from './table/arguments.js';
-import { CREATE_KEYS, createFromOptions } from './table/creation.js';
-import type { ColumnDefinition, CreateOptions } from './table/creation.js';
+import { CREATE_KEYS, createFromOptions, schemaFields } from './table/creation.js';
+import type { ColumnDefinition, CreateOptions, SchemaDefinition } from './table/creation.js';
 import { changeRangeOf } from './table/changes.js';
 import type { Change, ChangesOptions } from './table/changes.js';
-import { optimizeTable } from './table/maintenance.js';
-import type { OptimizeOptions } from './table/maintenance.js';
+import {
+  cloneTo,
+  optimizeTable,
+  purgeFiles,
+  repairFiles,
+  restoreTable,
+  vacuumTable,
+} from './table/maintenance.js';
+import type {
+  CloneOptions,
+  OptimizeOptions,
+  PurgeOptions,
+  RepairOptions,
+  RepairResult,
+  RestoreOptions,
+  VacuumOptions,
+  VacuumResult,
+} from './table/maintenance.js';
 import { TableHandle } from './table/handle.js';
 import { MergeBuilder } from './table/merge-builder.js';
 import type { MergeOptions } from './table/merge-builder.js';
-import { defaultWarehouse, OPEN_KEYS, openHandle, openSession, pathName } from './table/opening.js';
+import {
+  defaultWarehouse,
+  OPEN_KEYS,
+  openAfter,
+  openHandle,
+  openSession,
+  pathName,
+} from './table/opening.js';
 import { AppendGroups, writeRows } from './table/writing.js';
 import type { AppendOptions, OverwriteOptions } from './table/writing.js';
 import { TransactionSlot } from './transaction-slot.js';
@@ -94,15 +118,26 @@ export class DeltaTable<T = Row> {
     options: CreateOptions<T>,
   ): Promise<DeltaTable<T>> {
     checkOptions('create', options, [...CREATE_KEYS, ...OPEN_KEYS, ...RUN_KEYS]);
-    return DeltaTable.standalone(options, async (caller) => {
-      const name = pathName(location);
-      await perform(caller(), options, {
-        run: async (context) =>
-          createFromOptions(context, (await context.names.table(name)).log, options),
-        replayable: !options.rows || isReplayable(options.rows),
-      });
-      return openHandle(caller, name, {});
-    });
+    const replayable = !options.rows || isReplayable(options.rows);
+    return DeltaTable.standalone(options, (caller) =>
+      openAfter(caller, location, options, replayable, (context, log) =>
+        createFromOptions(context, log, options),
+      ),
+    );
+  }
+
+  /** Makes a folder of Parquet files a table, in place. `partitionBy` gives the columns in its folders' names. */
+  static async convert<T = Row>(
+    location: string,
+    options: OpenOptions & { readonly partitionBy?: SchemaDefinition } = {},
+  ): Promise<DeltaTable<T>> {
+    checkOptions('convert', options, ['partitionBy', ...OPEN_KEYS]);
+    const partitionBy = options.partitionBy ? schemaFields(options.partitionBy) : undefined;
+    return DeltaTable.standalone(options, (caller) =>
+      openAfter(caller, location, {}, true, (context, log) =>
+        convertToDelta(context, log, { partitionBy }),
+      ),
+    );
   }
 
   private static async standalone<T>(
@@ -304,6 +339,31 @@ export class DeltaTable<T = Row> {
   /** Compacts small files, and Z-orders or clusters them. */
   async optimize(options: OptimizeOptions = {}): Promise<WriteResult> {
     return optimizeTable(this.handle, options);
+  }
+
+  /** Lists the files that no retained version needs, and with `dryRun: false` deletes them. */
+  async vacuum(options: VacuumOptions = {}): Promise<VacuumResult> {
+    return vacuumTable(this.handle, options);
+  }
+
+  /** Makes a new version that equals an earlier one. */
+  async restore(target: number | bigint | Date | RestoreOptions): Promise<WriteResult> {
+    return restoreTable(this.handle, target);
+  }
+
+  /** Rewrites the files that still hold deleted rows or dropped columns. */
+  async purge(options: PurgeOptions = {}): Promise<WriteResult> {
+    return purgeFiles(this.handle, options);
+  }
+
+  /** Removes from the log the files that are missing from storage. */
+  async repair(options: RepairOptions = {}): Promise<RepairResult> {
+    return repairFiles(this.handle, options);
+  }
+
+  /** Copies the table, at this handle's version, to another location. */
+  async clone(location: string, options: CloneOptions = {}): Promise<WriteResult> {
+    return cloneTo(this.handle, location, options);
   }
 
   /** The commits, newest first. */

@@ -45,7 +45,7 @@ export const CREATE_KEYS = [
   'mode',
 ];
 
-function schemaFields(schema: SchemaDefinition): Field[] {
+export function schemaFields(schema: SchemaDefinition): Field[] {
   if (typeof schema === 'string')
     return parseText(schema, (parser) => parser.commaSeparated(parseField));
   const columns: readonly ColumnDefinition[] = Array.isArray(schema)

@@ -1,13 +1,15 @@
 import { Warehouse } from '../../catalog/warehouse.js';
 import { Engine } from '../../engine/engine.js';
+import type { DeltaLog } from '../../log/delta-log.js';
 import type { TableName } from '../../sql/syntax.js';
 import { systemEnvironment } from '../../storage/environment.js';
 import { toLocation } from '../../storage/location.js';
 import { resolveVersion } from '../../table/time-travel.js';
-import type { OpenOptions } from '../options.js';
+import type { OpenOptions, RunOptions } from '../options.js';
 import { perform } from '../runner.js';
 import { SessionState } from '../session-state.js';
 import type { Caller } from '../session-state.js';
+import type { StatementContext } from '../statement-context.js';
 import { timeTravelOf } from './arguments.js';
 import type { TableVersion } from './arguments.js';
 import { TableHandle } from './handle.js';
@@ -60,4 +62,20 @@ export function openHandle(
       },
     },
   );
+}
+
+/** Has `make` put a table at a location, and opens it. */
+export async function openAfter(
+  caller: () => Caller,
+  location: string,
+  options: RunOptions,
+  replayable: boolean,
+  make: (context: StatementContext, log: DeltaLog) => Promise<unknown>,
+): Promise<TableHandle> {
+  const name = pathName(location);
+  await perform(caller(), options, {
+    run: async (context) => make(context, (await context.names.table(name)).log),
+    replayable,
+  });
+  return openHandle(caller, name, {});
 }

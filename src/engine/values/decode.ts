@@ -67,8 +67,8 @@ export function isValid(validity: Uint8Array | null, row: number): boolean {
   return !validity || (validity[row >> 3]! & (1 << (row & 7))) !== 0;
 }
 
-const STRING_HEADER_BYTES = 16;
-const MAX_INLINE_BYTES = 12;
+export const STRING_HEADER_BYTES = 16;
+export const MAX_INLINE_BYTES = 12;
 /** Less than a page, so that every byte of a span is mapped memory. */
 const MAX_SPAN_GAP = 256;
 const MAX_SPAN_BYTES = 1 << 24;

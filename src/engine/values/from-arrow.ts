@@ -112,8 +112,9 @@ function readerOf(vector: arrow.Vector): (row: number) => Physical {
   switch (type.typeId as number) {
     case TYPE.dictionary: {
       const dictionary = data.dictionary!;
-      const entries = dictionary.data.flatMap((part) =>
-        physicalValues(new (dictionary.constructor as typeof arrow.Vector)([part])),
+      let end = 0;
+      const entries = dictionary.data.flatMap(({ length }) =>
+        length > 0 ? physicalValues(dictionary.unmemoize().slice(end, (end += length))) : [],
       );
       return (row) => entries[Number(values[row])]!;
     }

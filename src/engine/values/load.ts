@@ -7,13 +7,14 @@ import { duckdb } from '../engine.js';
 import { translateError } from '../errors.js';
 import { storedRows } from '../job.js';
 import type { Job, StoredRows } from '../job.js';
-import { mapLeafTypes } from './decode.js';
+import { mapLeafTypes, MAX_INLINE_BYTES, STRING_HEADER_BYTES, vectorData } from './decode.js';
 import type { Physical } from './physical.js';
 
 /** One column's values. A typed array must already be in the engine's layout, and has no NULLs. */
 export type ColumnValues = readonly Physical[] | Int32Array | BigInt64Array | Float64Array;
 
 const CHUNK_ROWS = 2048;
+const MAX_JOINED_LENGTH = 1 << 24;
 
 function copyInto(vector: Vector, data: ArrayBufferView): void {
   duckdb().copy_data_to_vector(
@@ -61,6 +62,59 @@ function writeValidity(vector: Vector, values: readonly Physical[]): void {
   duckdb().copy_data_to_vector_validity(vector, 0, bits.buffer, 0, bits.length);
 }
 
+/** All the values' bytes, end to end, and each one's length. */
+function joinBytes(values: readonly (string | Uint8Array | null)[]): {
+  bytes: Buffer;
+  lengths: number[];
+} {
+  if (values.some((value) => value instanceof Uint8Array)) {
+    return {
+      bytes: Buffer.concat(values.filter((value) => value instanceof Uint8Array)),
+      lengths: values.map((value) => value?.length ?? 0),
+    };
+  }
+  const text = values.join('');
+  const bytes = Buffer.from(text);
+  const isAscii = bytes.length === text.length;
+  return {
+    bytes,
+    lengths: values.map((value) =>
+      value === null ? 0 : isAscii ? value.length : Buffer.byteLength(value),
+    ),
+  };
+}
+
+/**
+ * Hands the vector all the bytes as one string, then points each row's header into that. A native
+ * call for each string would cost more than the rest of the load.
+ */
+function writeStrings(vector: Vector, values: readonly (string | Uint8Array | null)[]): void {
+  if (values.reduce((sum, value) => sum + (value?.length ?? 0), 0) > MAX_JOINED_LENGTH) {
+    return values.forEach(
+      (value, row) =>
+        value !== null &&
+        duckdb().vector_assign_string_element_len(vector, row, Buffer.from(value)),
+    );
+  }
+  const { bytes, lengths } = joinBytes(values);
+  duckdb().vector_assign_string_element_len(vector, 0, bytes);
+  const [, , baseLow = 0, baseHigh = 0] = vectorData(vector, Uint32Array, 4);
+  const words = new Uint32Array(values.length * 4);
+  const headers = new Uint8Array(words.buffer);
+  for (let row = 0, offset = 0; row < lengths.length; offset += lengths[row++]!) {
+    const length = lengths[row]!;
+    words[row * 4] = length;
+    // A short string lies in its header, and so do the first four bytes of a long one.
+    const inlined = length <= MAX_INLINE_BYTES ? length : 4;
+    for (let index = 0; index < inlined; index++)
+      headers[row * STRING_HEADER_BYTES + 4 + index] = bytes[offset + index]!;
+    if (length <= MAX_INLINE_BYTES) continue;
+    words[row * 4 + 2] = baseLow + offset;
+    words[row * 4 + 3] = baseHigh + Math.floor((baseLow + offset) / 2 ** 32);
+  }
+  copyInto(vector, words);
+}
+
 function writeMembers(
   vector: Vector,
   types: readonly DataType[],
@@ -96,12 +150,7 @@ function writeVector(vector: Vector, type: DataType, values: ColumnValues): void
     case 'string':
     case 'variant':
     case 'binary':
-      for (let row = 0; row < values.length; row++) {
-        const value = values[row];
-        if (typeof value === 'string') api.vector_assign_string_element(vector, row, value);
-        else if (value) api.vector_assign_string_element_len(vector, row, value as Uint8Array);
-      }
-      return;
+      return writeStrings(vector, values as readonly (string | Uint8Array | null)[]);
     case 'struct':
       return writeMembers(
         vector,
