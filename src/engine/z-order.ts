@@ -22,6 +22,14 @@ function boundsSql(keys: string, count: number, bits: number): string {
   return `SELECT ${lists.join(', ')} FROM (${keys}) USING SAMPLE ${SAMPLE_ROWS} ROWS`;
 }
 
+/** Each rank of one key, with its bits moved to that key's places in a position on the curve. */
+function spreadRanks(key: number, count: number, bits: number): bigint[] {
+  return Array.from({ length: 2 ** bits }, (_, rank) => {
+    const digits = Array.from(rank.toString(2)).join('0'.repeat(count - 1));
+    return BigInt(`0b${digits}`) << BigInt(count - key - 1);
+  });
+}
+
 /**
  * Sorts rows along a Z-order curve, so that neighbours are close in every key. The curve runs over
  * the keys' ranks, which makes it indifferent to their types and to skew.
@@ -32,26 +40,22 @@ export async function zOrder(job: Job, rows: Plan, allKeys: readonly Attribute[]
   const bits = Math.max(Math.ceil(CURVE_BITS / keys.length), MIN_BITS_PER_KEY);
   const names = rows.output.map(columnName);
   const bounds = boundsSql(await job.compile(select(rows, keys)), keys.length, bits);
-  const start = keys.map((_, key) => `0 AS rank${key}`);
+  const start = keys.map((_, key) => `CAST(0 AS BIGINT) AS rank${key}`);
   let sql = `SELECT *, ${start.join(', ')} FROM (${await job.compile(rows, names)}), (${bounds})`;
-  const interleaved: string[] = [];
-  // A binary search for each key's rank, which finds one bit at each step.
-  for (let bit = bits - 1; bit >= 0; bit--) {
-    const steps = keys.map((attribute, key) => {
-      const isAbove = `coalesce(${columnName(attribute)} > bounds${key}[rank${key} + ${2 ** bit}], false)`;
-      return `rank${key} + ${2 ** bit} * CAST(${isAbove} AS INTEGER) AS rank${key}`;
+  // A binary search for each key's rank. It uses bit operators, which need no overflow checks.
+  for (let step = 2 ** (bits - 1); step >= 1; step /= 2) {
+    const ranks = keys.map((attribute, key) => {
+      const isAbove = `coalesce(${columnName(attribute)} > bounds${key}[rank${key} | ${step}], false)`;
+      return `rank${key} | (${step} & -CAST(${isAbove} AS BIGINT)) AS rank${key}`;
     });
-    sql = `SELECT * REPLACE (${steps.join(', ')}) FROM (${sql})`;
-    interleaved.push(
-      ...keys.map(
-        (_, key) =>
-          `CAST((rank${key} >> ${bit}) & 1 AS BIGINT) * ${2n ** BigInt((bit + 1) * keys.length - key - 1)}`,
-      ),
-    );
+    sql = `SELECT * REPLACE (${ranks.join(', ')}) FROM (${sql})`;
   }
+  const position = keys
+    .map((_, key) => `([${spreadRanks(key, keys.length, bits).join(', ')}])[rank${key} + 1]`)
+    .join(' | ');
   return {
     kind: 'native',
     output: rows.output,
-    sql: `SELECT ${names.join(', ')} FROM (${sql}) ORDER BY ${interleaved.join(' + ')}`,
+    sql: `SELECT ${names.join(', ')} FROM (${sql}) ORDER BY ${position}`,
   };
 }

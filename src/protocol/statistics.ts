@@ -164,7 +164,12 @@ export function physicalRowCount(file: Pick<AddFile, 'stats'>): number | undefin
   if (!file.stats) return undefined;
   const leading = /^\{"numRecords":(\d+)[,}]/.exec(file.stats);
   if (leading) return Number(leading[1]);
-  return (JSON.parse(file.stats) as { numRecords?: number } | null)?.numRecords ?? undefined;
+  try {
+    return (JSON.parse(file.stats) as { numRecords?: number } | null)?.numRecords ?? undefined;
+  } catch {
+    // Statistics are optional, so damaged ones are merely unknown.
+    return undefined;
+  }
 }
 
 export function liveRowCount(file: Pick<AddFile, 'stats' | 'deletionVector'>): number | undefined {

@@ -46,6 +46,9 @@ const ROW_GROUP_BYTES = 64 << 20;
 /** Pages that fit in the processor's cache compress faster. */
 const PAGE_BYTES = 512 << 10;
 
+/** A larger dictionary saves little, and trying for one slows every column that has none. */
+const DICTIONARY_VALUES = 8192;
+
 type Statistics = Map<string, Map<string, string>>;
 type ResultRow = [string, bigint, bigint, bigint, Statistics, Map<string, string | null> | null];
 const RESULT_TYPES = [
@@ -97,6 +100,7 @@ function copyOptions(
   const keepsOrder = keys.length === 0 && !targetSize;
   const options = [
     `FORMAT parquet, COMPRESSION ${quoteString(codec)}, RETURN_STATS, WRITE_BLOOM_FILTER false`,
+    `DICTIONARY_SIZE_LIMIT ${DICTIONARY_VALUES}`,
     `DATA_PAGE_SIZE_LIMIT ${PAGE_BYTES}, ROW_GROUP_SIZE ${rowGroupRows ?? ROW_GROUP_ROWS}`,
     // Where it keeps the order, a limit in bytes stops the engine from merging small batches.
     !keepsOrder && `ROW_GROUP_SIZE_BYTES ${groupBytes}`,
