@@ -23,6 +23,9 @@ export interface FileFilter {
 
 type Filterable = Pick<AddFile, 'partitionValues' | 'stats'>;
 
+const MAX_BATCH_LENGTH = 1 << 23;
+const TYPICAL_VALUE_LENGTH = 16;
+
 export function partitionValueSql(text: string, type: DataType): string {
   return parseLoggedValue(`nullif(${text}, '')`, type);
 }
@@ -61,7 +64,24 @@ export function factsSql(source: string, facts: readonly FileFact[]): string {
   return `SELECT ${['position', ...columns].join(', ')} FROM (SELECT *, ${logged} AS logged FROM (${source}))`;
 }
 
-function listedFactsSql(files: readonly Filterable[], facts: readonly FileFact[]): string {
+/** Queries that together give the facts of some files. No one of them is longer than a string can be. */
+function listedFactsSql(files: readonly Filterable[], facts: readonly FileFact[]): string[] {
+  const queries: string[] = [];
+  let [start, length] = [0, 0];
+  files.forEach(({ stats }, index) => {
+    length += (stats?.length ?? 0) + facts.length * TYPICAL_VALUE_LENGTH;
+    if (length < MAX_BATCH_LENGTH && index < files.length - 1) return;
+    queries.push(batchFactsSql(files.slice(start, index + 1), start, facts));
+    [start, length] = [index + 1, 0];
+  });
+  return queries;
+}
+
+function batchFactsSql(
+  files: readonly Filterable[],
+  firstPosition: number,
+  facts: readonly FileFact[],
+): string {
   const column = (text: (file: Filterable) => string | null | undefined): string =>
     `unnest(${stringList(files.map((file) => text(file) ?? null))})`;
   const stats = facts.some(({ kind }) => kind === 'statistic')
@@ -77,7 +97,7 @@ function listedFactsSql(files: readonly Filterable[], facts: readonly FileFact[]
     return `${value} AS given${index}`;
   });
   return factsSql(
-    `SELECT ${[`unnest(range(${files.length})) AS position`, `${stats} AS stats`, ...given].join(', ')}`,
+    `SELECT ${[`unnest(range(${firstPosition}, ${firstPosition + files.length})) AS position`, `${stats} AS stats`, ...given].join(', ')}`,
     facts,
   );
 }
@@ -138,8 +158,12 @@ export async function filterFiles<F extends Filterable>(
 ): Promise<readonly F[]> {
   if (!filter || files.length === 0) return files;
   const facts = usedFacts(filter);
-  const sql = passingSql(job, `(${listedFactsSql(files, facts)})`, facts, filter.condition);
-  return (await positionsOf(job, { sql })).map((position) => files[position]!);
+  const passing: number[][] = [];
+  for (const batch of listedFactsSql(files, facts))
+    passing.push(
+      await positionsOf(job, { sql: passingSql(job, `(${batch})`, facts, filter.condition) }),
+    );
+  return passing.flat().map((position) => files[position]!);
 }
 
 /** As `filterFiles`, for a list that never changes and will be filtered again. */
@@ -150,7 +174,7 @@ export async function filterKeptFiles(
 ): Promise<readonly AddFile[]> {
   if (!filter || files.length === 0) return files;
   const matches = await matchKept(job, files, filter, (facts, create) =>
-    create([listedFactsSql(files, facts)]),
+    create(listedFactsSql(files, facts)),
   );
   return (await positionsOf(job, matches)).map((position) => files[position]!);
 }

@@ -13,6 +13,7 @@ interface KeptTable {
 /** Some 8 to 40 bytes each, and subject to the engine's memory limit like any other table. */
 const MAX_CELLS = 8_000_000;
 const MAX_TABLES = 64;
+const PIECES_AT_ONCE = 4;
 
 /** For each open database, its tables from the least to the most recently used. */
 const kept = new WeakMap<object, Map<string, KeptTable>>();
@@ -65,7 +66,7 @@ async function buildTable(job: Job, request: TableRequest): Promise<KeptTable> {
   };
   try {
     await request.build(
-      async (queries) => void (await mapConcurrently(queries, queries.length, createPiece)),
+      async (queries) => void (await mapConcurrently(queries, PIECES_AT_ONCE, createPiece)),
     );
   } catch (error) {
     await drop(job, pieces);

@@ -50,7 +50,7 @@ async function decodeIfSmall(parts: readonly OpenedPart[]): Promise<Action[] | u
   const bytes = parts.reduce((sum, { file }) => sum + file.size, 0);
   if (rows > MAX_ACTIONS_IN_MEMORY || bytes > MAX_BYTES_IN_MEMORY) return undefined;
   const decoded = await Promise.all(
-    parts.map(({ buffer, metadata }) => decodeCheckpoint(buffer, metadata)),
+    parts.map(({ buffer, metadata, layout }) => decodeCheckpoint(buffer, metadata, layout.actions)),
   );
   return decoded.every((actions) => actions !== undefined) ? decoded.flat() : undefined;
 }

@@ -25,7 +25,10 @@ import {
 
 const bufferOf = (file) => new Uint8Array(readFileSync(file)).buffer;
 const rowsOf = (file) => parquetReadObjects({ file: bufferOf(file) });
-const logged = ({ add, remove }: any) => ({ ...(add ?? remove), dataChange: false });
+const logged = ({ add = undefined, remove = undefined }) => ({
+  ...(add ?? remove),
+  dataChange: false,
+});
 
 /** Keeps the files whose statistic compares so with a value. */
 function where(path, type, operator, text) {
@@ -312,4 +315,19 @@ test('a large checkpoint on an object store is read, extended and written again'
   expect(
     await run(`SELECT sum(id), (SELECT count(*) FROM ${table}) FROM ${table} WHERE id < 100`),
   ).toEqual([[10n, 4104n]]);
+});
+
+test('files with megabytes of statistics are filtered and checkpointed', async () => {
+  const note = 'x'.repeat(3 << 20);
+  const files = [0, 1, 2, 3].map((id) =>
+    add(`wide${id}`, { stats: JSON.stringify({ minValues: { id, note } }) }),
+  );
+  const table = rawLog([[...creation(), ...files]]);
+  const found = async () =>
+    (
+      await (await table.snapshot()).files(table.job, where(['minValues', 'id'], LONG, '>', '1'))
+    ).map(({ path }) => path);
+  expect(await found()).toEqual(['wide2', 'wide3']);
+  await table.checkpoint();
+  expect(await found()).toEqual(['wide2', 'wide3']);
 });

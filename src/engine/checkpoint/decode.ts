@@ -3,6 +3,7 @@ import { normalizeAction } from '../../protocol/actions.js';
 import type { Action } from '../../protocol/actions.js';
 import type { DataType } from '../../protocol/types.js';
 import { ACTION_TYPES } from './schema.js';
+import type { ActionName } from './schema.js';
 
 type Members = Record<string, unknown>;
 
@@ -27,16 +28,19 @@ function conform(value: unknown, type: DataType): unknown {
 export async function decodeCheckpoint(
   file: AsyncBuffer,
   metadata: FileMetaData,
+  names: readonly ActionName[],
 ): Promise<Action[] | undefined> {
+  if (names.length === 0) return [];
   const { parquetReadObjects } = await import('hyparquet');
-  const rows = await parquetReadObjects({ file, metadata }).catch(() => undefined);
+  const rows = await parquetReadObjects({ file, metadata, columns: [...names] }).catch(
+    () => undefined,
+  );
   const hasOnlyStructs = (add?: Members): boolean => Boolean(add?.stats_parsed && !add.stats);
   if (!rows || rows.some((row) => hasOnlyStructs(row.add as Members | undefined))) return undefined;
-  const types = Object.entries(ACTION_TYPES);
   const actions: Action[] = [];
   for (const row of rows) {
-    for (const [name, type] of types) {
-      const body = conform(row[name], type) as Members | undefined;
+    for (const name of names) {
+      const body = conform(row[name], ACTION_TYPES[name]) as Members | undefined;
       if (body) actions.push(normalizeAction({ [name]: body }));
     }
   }

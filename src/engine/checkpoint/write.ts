@@ -1,3 +1,4 @@
+import { writeFile } from 'node:fs/promises';
 import { serializeActions } from '../../protocol/actions.js';
 import type { Action } from '../../protocol/actions.js';
 import { property } from '../../protocol/properties.js';
@@ -5,10 +6,11 @@ import { hasBounds, indexedColumns } from '../../protocol/statistics.js';
 import type { IndexedColumn } from '../../protocol/statistics.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
 import { BOOLEAN, field, fieldsOf, LONG, structOf } from '../../protocol/types.js';
-import type { DataType, Field, StructType } from '../../protocol/types.js';
+import type { Field, StructType } from '../../protocol/types.js';
 import { quoteString, sqlType } from '../emit/quote.js';
 import { partitionValueSql, withNumbersQuoted } from '../file-filter.js';
 import type { Job } from '../job.js';
+import { pathList } from '../parquet/scan.js';
 import { fileMembers, structSql } from './part.js';
 import type { CheckpointPart } from './part.js';
 import { selectFiles, slicesOf } from './read.js';
@@ -27,10 +29,7 @@ export interface CheckpointContent {
 
 /** Small enough that fetching one file's row decodes little else. */
 const ROW_GROUP_ROWS = 32_768;
-
-function fromJson(json: string, type: DataType): string {
-  return `from_json(${json}, ${quoteString(JSON.stringify(sqlType(type)))})`;
-}
+const BLOCK_ACTIONS = 4096;
 
 /** Nests leaf columns back into the structs that they came from. */
 function nested(leaves: readonly IndexedColumn[], depth = 0): Field[] {
@@ -74,7 +73,7 @@ function addColumn(table: TableDefinition): string {
   if (asStruct)
     members.push([
       'stats_parsed',
-      `try(${fromJson(withNumbersQuoted('"add".stats'), statisticsType(table))})`,
+      `try(from_json(${withNumbersQuoted('"add".stats')}, ${quoteString(JSON.stringify(sqlType(statisticsType(table))))}))`,
     ]);
   if (asStruct && table.partitionFields.length > 0) {
     const values = table.partitionFields.map((column): [string, string] => {
@@ -104,19 +103,30 @@ function carriedOver(
   );
 }
 
-function listed({ columns, actions }: CheckpointContent): string {
-  const rowType = structOf(columns.map((name) => field(name, ACTION_TYPES[name])));
-  const lines = `SELECT unnest(string_split(${quoteString(serializeActions(actions).trimEnd())}, chr(10))) AS line`;
-  return `SELECT unnest(${fromJson('line', rowType)}) FROM (${lines}) WHERE line <> ''`;
+/** A query for the actions that are in memory. They go through a file, as they may be too many for a string. */
+async function listed({ columns, actions }: CheckpointContent, path: string): Promise<string> {
+  let longest = 0;
+  function* blocks(): Generator<Buffer> {
+    for (let start = 0; start < actions.length; start += BLOCK_ACTIONS) {
+      const block = Buffer.from(serializeActions(actions.slice(start, start + BLOCK_ACTIONS)));
+      longest = Math.max(longest, block.length);
+      yield block;
+    }
+  }
+  await writeFile(path, blocks());
+  const types = structSql(columns.map((name) => [name, quoteString(sqlType(ACTION_TYPES[name]))]));
+  return `FROM read_json(${pathList([path])}, columns = ${types}, format = 'newline_delimited', hive_partitioning = false, maximum_object_size = ${longest + 1})`;
 }
 
-/** Writes a checkpoint or a sidecar to a local path, and gives its number of actions. */
+/** Writes a checkpoint or a sidecar into a staging folder, and gives its number of actions. */
 export async function writeCheckpointFile(
   job: Job,
   content: CheckpointContent,
   path: string,
 ): Promise<number> {
-  const queries = [listed(content), ...carriedOver(job, content)].map((query) => `(${query})`);
+  const queries = [await listed(content, `${path}.json`), ...carriedOver(job, content)].map(
+    (query) => `(${query})`,
+  );
   const rows = `SELECT * REPLACE (${addColumn(content.table)} AS "add") FROM (${queries.join(' UNION ALL BY NAME ')})`;
   const keepsOrder = slicesOf(job, content.previous).length === 1;
   // No dictionaries: Fabric has refused checkpoints that were not plainly encoded.
