@@ -57,7 +57,10 @@ function safeBoundSql(bound: string, type: DataType, side: Side, quirks: BoundQu
       if (side === 'low') return bound;
       // After a cut, writers add nothing, or a character that is not always the highest.
       const prefix = `rtrim(${bound}, '?\x7f\ufffd\u{10ffff}')`;
-      return `CASE WHEN strlen(${bound}) < ${quirks.prefixLength - 3} THEN ${bound} ELSE greatest(${bound}, ${prefix} || repeat('\u{10ffff}', 64)) END`;
+      const high = `CASE WHEN strlen(${bound}) < ${quirks.prefixLength - 3} THEN ${bound} ELSE greatest(${bound}, ${prefix} || repeat('\u{10ffff}', 64)) END`;
+      if (type.limit?.kind !== 'char') return high;
+      // Values are padded as they are read, which changes their order only beside a control character.
+      return `CASE WHEN NOT regexp_matches(${bound}, '[[:cntrl:]]') THEN ${high} || repeat(' ', ${type.limit.length} - length(${bound})) END`;
     }
     default:
       return bound;

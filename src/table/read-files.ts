@@ -1,3 +1,4 @@
+import { call } from '../engine/functions/registry.js';
 import type { Job } from '../engine/job.js';
 import { blameDamagedFiles } from '../engine/parquet/damage.js';
 import { deletedBlocks, withoutDeletedRows } from '../engine/parquet/deleted-rows.js';
@@ -7,13 +8,15 @@ import type { Snapshot } from '../log/snapshot.js';
 import type { AddFile } from '../protocol/actions.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { INT, LONG } from '../protocol/types.js';
-import { attributesFor, literal, newAttribute } from '../sql/expression.js';
+import type { DataType, Field } from '../protocol/types.js';
+import { column, intLiteral, literal, newAttribute, stringLiteral } from '../sql/expression.js';
 import type { Attribute } from '../sql/expression.js';
 import { passThrough, project } from '../sql/plan.js';
-import type { Plan } from '../sql/plan.js';
+import type { NamedExpression, Plan } from '../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { localPaths } from '../storage/local-copies.js';
 import { resolveLoggedPath } from '../storage/location.js';
+import { asDeclared } from './declared-types.js';
 import { readDeletionVector } from './deletion-vectors.js';
 import { fileLayouts } from './file-layouts.js';
 import { trackedReads } from './row-tracking.js';
@@ -30,10 +33,29 @@ export interface RowAttributes {
   readonly rowIndex: Attribute;
 }
 
+/** A CHAR column keeps its length, since comparisons with it are padded. */
+function queryType(field: Field): DataType {
+  const declared = field.type.kind === 'string' ? asDeclared(field).type : field.type;
+  return charLength(declared) === undefined ? field.type : declared;
+}
+
+function charLength(type: DataType): number | undefined {
+  return type.kind === 'string' && type.limit?.kind === 'char' ? type.limit.length : undefined;
+}
+
+/** Not every writer pads what it stores in a CHAR column. */
+function padded(attribute: Attribute): NamedExpression {
+  const length = charLength(attribute.type);
+  if (length === undefined) return passThrough(attribute);
+  const value = column(attribute);
+  const width = call('greatest', call('length', value), intLiteral(length));
+  return { attribute, expression: call('rpad', value, width, stringLiteral(' ')) };
+}
+
 export function rowAttributes(table: TableDefinition): RowAttributes {
   return {
     table,
-    columns: attributesFor(table.schema.fields),
+    columns: table.schema.fields.map((field) => newAttribute(field.name, queryType(field))),
     fileIndex: newAttribute('file', INT),
     rowIndex: newAttribute('row', LONG),
   };
@@ -133,6 +155,7 @@ export async function readDataFiles(
     .map((field, index) => ({ field, attribute: columns[index]! }))
     .filter(({ attribute }) => needed?.has(attribute.id) ?? true);
   const isPartition = ({ field }: StoredColumn): boolean => table.partitionFields.includes(field);
+  const inFiles = wanted.filter((each) => !isPartition(each));
   const partitions = wanted.filter(isPartition).map(({ field, attribute }) => ({
     attribute,
     values: files.map((file) => table.partitionValue(file, field)),
@@ -142,15 +165,15 @@ export async function readDataFiles(
     folder,
     files,
     attributes,
-    [
-      ...wanted.filter((each) => !isPartition(each)),
-      ...stored,
-      ...tracked.flatMap((each) => each.stored),
-    ],
+    [...inFiles, ...stored, ...tracked.flatMap((each) => each.stored)],
     [...partitions, ...perFile, ...tracked.map(({ logged }) => logged)],
   );
   const items = new Map(
-    [...rows.output.map(passThrough), ...tracked].map((item) => [item.attribute, item]),
+    [
+      ...rows.output.map(passThrough),
+      ...inFiles.map(({ attribute }) => padded(attribute)),
+      ...tracked,
+    ].map((item) => [item.attribute, item]),
   );
   return project(
     await liveRows(job, folder, files, rows, attributes),

@@ -46,7 +46,7 @@ test('widened types', async () => {
   );
   await agree('SELECT *, CAST(n.f AS STRING) AS text FROM @t ORDER BY id', 2);
   await agree(
-    "SELECT n.f FROM @t WHERE f > 1.1D AND d = '2024-02-29' AND m > 999.989 AND p = 7",
+    "SELECT n.f FROM @t WHERE f >= 1.1D AND d = '2024-02-29' AND m > 999.989 AND p = 7",
     1,
   );
 });

@@ -370,3 +370,23 @@ test('a deletion vector that is missing or damaged is named, and never ignored',
     expect((await failure(sql('SELECT * FROM t'))).message).toContain(name);
   }
 });
+
+test('CHAR columns are padded as they are read, and found by unpadded text', async () => {
+  const { sql, values } = await scratchLake();
+  const files = [
+    {
+      select: "SELECT 'a' AS c",
+      stats: { numRecords: 1, minValues: { c: 'a' }, maxValues: { c: 'a' } },
+    },
+  ];
+  const { table } = await foreignTable({
+    fields: [field('c', 'string', { __CHAR_VARCHAR_TYPE_STRING: 'char(3)' })],
+    files,
+  });
+  for (const condition of ["c = 'a'", "c >= 'a  '", "c LIKE 'a %'"])
+    expect(await values(`SELECT c FROM ${table} WHERE ${condition}`), condition).toEqual([['a  ']]);
+  await sql(
+    `CREATE TABLE derived AS SELECT if(false, c, 'longer') AS a, coalesce(nullif(c, c), 'longer') AS b FROM ${table}`,
+  );
+  expect(await values('SELECT * FROM derived')).toEqual([['longer', 'longer']]);
+});
