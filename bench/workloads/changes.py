@@ -39,7 +39,7 @@ update_row = change(
     lambda table, _, rows: table.update({"quantity": "99"}, predicate=f"id = {rows // 2}")
 )
 update_column = change(lambda table, *_: table.update({"quantity": "quantity + 1"}))
-merge_clustered = merge_scattered = merge_small_files = change(upsert)
+merge_clustered = merge_scattered = merge_one_column = merge_small_files = change(upsert)
 delete_clustered = change(
     lambda table, _, rows: table.delete(f"id >= {rows // 2} AND id < {rows // 2 + rows // 100}")
 )

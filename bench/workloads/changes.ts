@@ -9,10 +9,11 @@ const CHECK = 'SELECT count(*) AS n, sum(id) AS ids, sum(quantity) AS quantities
 
 const rowCount = (scale: number): number => Math.round(ROWS * scale);
 
-function orders(ids: string, quantity: string): string {
-  return `SELECT id, id * 7919 % 1000003 AS customer, CAST(${quantity} AS INT) AS quantity, id * 104729 % 999983 / 100D AS price,
-    concat('status-', id % 7) AS status, concat('note ', id * 15485863 % 32452843) AS note,
-    DATE '2020-01-01' + CAST(id / 10000 AS INT) AS day, id % 3 = 0 AS paid FROM ${ids}`;
+/** `seed` decides every value but the id and the quantity. */
+function orders(ids: string, quantity: string, seed = 'id'): string {
+  return `SELECT id, n * 7919 % 1000003 AS customer, CAST(${quantity} AS INT) AS quantity,
+    n * 104729 % 999983 / 100D AS price, concat('status-', n % 7) AS status, concat('note ', n * 15485863 % 32452843) AS note,
+    DATE '2020-01-01' + CAST(n / 10000 AS INT) AS day, n % 3 = 0 AS paid FROM (SELECT id, ${seed} AS n FROM ${ids})`;
 }
 
 /** The ids of 1% of the rows, and a tenth as many new ones. */
@@ -30,6 +31,8 @@ interface Setup {
   readonly files?: number;
   readonly properties?: string;
   readonly source?: Spread;
+  /** Whether the source repeats the target's values in all columns but one. */
+  readonly mostlySame?: boolean;
   readonly then?: readonly string[];
 }
 
@@ -44,7 +47,13 @@ async function withLake<T>(folder: string, work: (lake: Lakehouse) => Promise<T>
 
 const at = (folder: string, name: string): string => `delta.\`${path.join(folder, name)}\``;
 
-function prepare({ files = 4, properties, source, then = [] }: Setup): Workload['prepare'] {
+function prepare({
+  files = 4,
+  properties,
+  source,
+  mostlySame,
+  then = [],
+}: Setup): Workload['prepare'] {
   return ({ folder, scale }) =>
     withLake(folder, async (lake) => {
       const rows = rowCount(scale);
@@ -59,7 +68,7 @@ function prepare({ files = 4, properties, source, then = [] }: Setup): Workload[
       for (const statement of then) await lake.sql(statement.replace('orders', table));
       if (source)
         await lake.sql(
-          `CREATE TABLE ${at(folder, 'source')} AS ${orders(sourceIds(source, rows), '99')}`,
+          `CREATE TABLE ${at(folder, 'source')} AS ${orders(sourceIds(source, rows), '99', mostlySame ? 'id' : 'id + 12345')}`,
         );
     });
 }
@@ -146,6 +155,13 @@ const workloads: Workload[] = [
     () => 'UPDATE orders SET quantity = quantity + 1',
   ),
   ...onePercent,
+  change(
+    'merge-one-column',
+    'MERGE 1% of 10M rows, scattered, where one column of eight differs',
+    3,
+    upsert,
+    { source: 'scattered', mostlySame: true },
+  ),
   change('merge-small-files', 'MERGE 1% of 10M rows, scattered over 1,000 files', 3, upsert, {
     files: 1000,
     source: 'scattered',

@@ -1,17 +1,14 @@
 import type { Transaction } from '../log/transaction.js';
-import type { AddFile, ChangeDataFile } from '../protocol/actions.js';
+import type { Action, AddFile, ChangeDataFile } from '../protocol/actions.js';
 import { supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
-import { field, STRING } from '../protocol/types.js';
-import { stringLiteral } from '../sql/expression.js';
-import { named, passThrough, project } from '../sql/plan.js';
+import { select } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
+import { CHANGE_TYPE, changedRows } from './changes/feed-rows.js';
 import type { OperationContext } from './context.js';
-import { readDataFiles, rowAttributes } from './read-files.js';
-import { writeDataFiles } from './write-files.js';
 
-export const CHANGE_TYPE = field('_change_type', STRING);
+import { writeDataFiles } from './write-files.js';
 
 export function recordsChanges({ protocol, metadata }: TableDefinition): boolean {
   return (
@@ -39,20 +36,31 @@ export async function writeChangeData(
 }
 
 /**
- * Records the rows of new files as inserts. A commit that has any change data is read from that
- * alone, so it needs this; one that has none does not.
+ * Writes out the changes that some groups of `add` and `remove` actions imply. A commit that has
+ * any change data is read from that alone, so it needs this; one that has none does not.
  */
+export async function recordFileChanges(
+  context: OperationContext,
+  transaction: Transaction,
+  groups: readonly (readonly Action[])[],
+): Promise<{ cdc: ChangeDataFile }[]> {
+  const { snapshot, table } = transaction;
+  const rows = changedRows(
+    context.job,
+    snapshot,
+    table,
+    groups.map((actions) => ({ version: 0, timestamp: 0, actions })),
+  );
+  const typed = select(rows, rows.output.slice(0, table.schema.fields.length + 1));
+  return (await writeChangeData(context, transaction, typed)).map((cdc) => ({ cdc }));
+}
+
 export async function insertsAsChangeData(
   context: OperationContext,
   transaction: Transaction,
   added: readonly AddFile[],
 ): Promise<{ cdc: ChangeDataFile }[]> {
-  if (added.length === 0) return [];
-  const attributes = rowAttributes(transaction.table);
-  const rows = await readDataFiles(context.job, transaction.snapshot, added, attributes);
-  const typed = project(rows, [
-    ...attributes.columns.map(passThrough),
-    named(CHANGE_TYPE.name, stringLiteral('insert')),
-  ]);
-  return (await writeChangeData(context, transaction, typed)).map((cdc) => ({ cdc }));
+  return added.length === 0
+    ? []
+    : recordFileChanges(context, transaction, [added.map((add) => ({ add }))]);
 }

@@ -1,9 +1,9 @@
 import { SiltError } from '../errors.js';
-import { readCommits } from '../log/commits.js';
+
 import type { Commit } from '../log/commits.js';
 import type { DeltaLog } from '../log/delta-log.js';
-import { readHistory } from '../log/history.js';
-import type { CommitTime } from '../log/history.js';
+import { readCommitRange } from '../log/history.js';
+
 import { TableDefinition } from '../protocol/table-definition.js';
 import { childTypes, isNested, sameType } from '../protocol/types.js';
 import type { DataType } from '../protocol/types.js';
@@ -12,7 +12,7 @@ import type { TimeTravelSyntax } from '../sql/syntax.js';
 import { recordsChanges } from './change-data.js';
 import { changedRows } from './changes/feed-rows.js';
 import type { OperationContext } from './context.js';
-import { evaluateTime } from './time-travel.js';
+import { evaluateTime, resolveVersion } from './time-travel.js';
 
 /** Both ends are included. Without `end`, the range runs to the latest version. */
 export interface ChangeRange {
@@ -24,50 +24,27 @@ export interface ChangeRange {
 async function versionsOf(
   context: OperationContext,
   log: DeltaLog,
-  times: readonly CommitTime[],
   latest: number,
   range: ChangeRange,
 ): Promise<{ start: number; end: number }> {
-  const resolve = async (
-    bound: TimeTravelSyntax,
-    isStart: boolean,
-  ): Promise<{ version: number; time?: number }> => {
-    if ('version' in bound) return bound;
-    const time = await evaluateTime(context, bound.timestamp);
-    const when = `${new Date(time).toISOString()} is`;
-    const found = isStart
-      ? times.find(({ timestamp }) => timestamp >= time)
-      : times.findLast(({ timestamp }) => timestamp <= time);
-    if (!found && isStart)
-      throw new SiltError(
-        'DELTA_TIMESTAMP_GREATER_THAN_COMMIT',
-        `${when} after the latest version of the table at ${log.location}.`,
-      );
-    // Commits before the oldest that is left may have been in the range.
-    if (!found || (found === times[0] && found.version > 0 && time < found.timestamp))
-      throw new SiltError(
-        'DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION',
-        `${when} before the earliest version of the table at ${log.location}.`,
-      );
-    return { version: found.version, time };
-  };
-  const start = await resolve(range.start, true);
-  const end = range.end ? await resolve(range.end, false) : { version: latest };
-  if (start.version > latest)
+  const start = await resolveVersion(context, log, range.start, 'atOrAfter');
+  const end = range.end ? await resolveVersion(context, log, range.end, 'atOrBefore') : latest;
+  if (start > latest)
     throw new SiltError(
       'DELTA_CDC_START_VERSION_AFTER_LATEST',
-      `Changes are asked for from version ${start.version}, but the latest version is ${latest}.`,
+      `Changes are asked for from version ${start}, but the latest version is ${latest}.`,
     );
-  if (
-    start.time !== undefined && end.time !== undefined
-      ? start.time > end.time
-      : start.version > end.version
-  )
+  const isReversed =
+    'timestamp' in range.start && range.end && 'timestamp' in range.end
+      ? (await evaluateTime(context, range.start.timestamp)) >
+        (await evaluateTime(context, range.end.timestamp))
+      : start > end;
+  if (isReversed)
     throw new SiltError(
       'DELTA_INVALID_CDC_RANGE',
-      `The range of changes ends, at version ${end.version}, before it starts, at version ${start.version}.`,
+      `The range of changes ends, at version ${end}, before it starts, at version ${start}.`,
     );
-  return { start: start.version, end: Math.min(end.version, latest) };
+  return { start, end: Math.min(end, latest) };
 }
 
 /** Whether files written under one definition read rightly under a later one, which only adds fields. */
@@ -145,26 +122,12 @@ export async function changeFeed(
   log: DeltaLog,
   range: ChangeRange,
 ): Promise<Plan> {
-  const { job, environment } = context;
+  const { job } = context;
   const latest = await log.latest(job);
   const { table } = latest;
-  const times = (await readHistory(log)).reverse();
-  const { start, end } = await versionsOf(context, log, times, latest.version, range);
+  const { start, end } = await versionsOf(context, log, latest.version, range);
   if (start > end) return changedRows(job, latest, table, []);
-
-  const files = (await log.commits.list(start)).commits.filter(({ version }) => version <= end);
-  if (files.length !== end - start + 1)
-    throw new SiltError(
-      'DELTA_TRUNCATED_TRANSACTION_LOG',
-      `Versions ${start} to ${end} of the table at ${log.location} are no longer all in its log, which starts at version ${times[0]?.version ?? latest.version}.`,
-    );
-  const commits = await readCommits(environment.storage, files);
+  const commits = await readCommitRange(log, start, end);
   const first = start === latest.version ? table : (await log.at(job, start)).table;
-  const timeOf = new Map(times.map(({ version, timestamp }) => [version, timestamp]));
-  const timed = commits.map(({ file: { version }, actions }) => ({
-    version,
-    timestamp: timeOf.get(version)!,
-    actions,
-  }));
-  return changedRows(job, latest, definitionToRead(definitionsIn(first, commits), table), timed);
+  return changedRows(job, latest, definitionToRead(definitionsIn(first, commits), table), commits);
 }

@@ -2,16 +2,16 @@ import { call } from '../engine/functions/registry.js';
 import type { Transaction } from '../log/transaction.js';
 import { removalOf } from '../protocol/actions.js';
 import type { Action, AddFile, ChangeDataFile } from '../protocol/actions.js';
-import { supportsFeature } from '../protocol/features.js';
-import { property } from '../protocol/properties.js';
+
 import { liveRowCount } from '../protocol/statistics.js';
 import { column, conjunctsOf, stringLiteral } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
 import { aggregate, filter, named, passThrough, project, unionAll } from '../sql/plan.js';
-import { CHANGE_TYPE, recordsChanges, writeChangeData } from './change-data.js';
+import { recordsChanges, writeChangeData } from './change-data.js';
 import { hasFate } from './changes/decision.js';
 import { pickRows } from './changes/edits.js';
 import type { RowEdits, TouchedFile } from './changes/edits.js';
+import { CHANGE_TYPE } from './changes/feed-rows.js';
 import { hideRows } from './changes/hide-rows.js';
 import { columnsAfter, writeUpdatedRows } from './changes/new-rows.js';
 import { rewriteFiles } from './changes/rewrite.js';
@@ -71,12 +71,9 @@ async function recordEdits(target: ChangeTarget, edits: RowEdits): Promise<Chang
 
 /** Carries out edits: by deletion vector where the table allows it, and otherwise by rewriting. */
 export async function applyEdits(target: ChangeTarget, edits: RowEdits): Promise<AppliedChanges> {
-  const { protocol, metadata } = target.attributes.table;
   const { touched } = edits;
   const startedAt = target.context.environment.now();
-  const usesVectors =
-    property(metadata, 'delta.enableDeletionVectors') &&
-    supportsFeature(protocol, 'deletionVectors');
+
   const methodFor = ({
     file,
     updated,
@@ -86,7 +83,7 @@ export async function applyEdits(target: ChangeTarget, edits: RowEdits): Promise
     const live = liveRowCount(file);
     if (moved + deleted === live) return 'drop';
     // A file with a deletion vector must state its row count.
-    return usesVectors && live !== undefined && updated + moved + deleted < live
+    return target.usesVectors && live !== undefined && updated + moved + deleted < live
       ? 'mask'
       : 'rewrite';
   };

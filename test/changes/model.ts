@@ -31,6 +31,8 @@ export class History {
   /** One state for each step so far, the creation included. */
   states = [{ rows: [], extra: undefined }];
   private births = 0;
+  /** The last step that is sure to have made a version. Only those before it can be restored. */
+  private lastWrite = 0;
   private nextId = 0;
   private readonly below;
   readonly features;
@@ -81,7 +83,8 @@ export class History {
       'alter',
     ];
     const verb = this.rows.length < 6 ? 'insert' : this.pick(verbs);
-    const step = { verb, ...this[verb](versionOfStep) };
+    const step = this[verb](versionOfStep);
+    if (step.changes?.length) this.lastWrite = this.states.length;
     this.states.push({ rows: this.rows, extra: this.extra });
     return step;
   }
@@ -256,7 +259,8 @@ export class History {
   restore(versionOfStep) {
     // Going back over a change of columns is left to the tests of RESTORE.
     const since = this.states.findLastIndex(({ extra }) => extra !== this.extra) + 1;
-    const step = since + this.below(this.states.length - since);
+    if (since >= this.lastWrite) return this.insert();
+    const step = since + this.below(this.lastWrite - since);
     this.rows = this.states[step].rows;
     return { sql: `RESTORE TABLE ${this.table} TO VERSION AS OF ${versionOfStep(step)}` };
   }

@@ -1,6 +1,8 @@
 import { allOf, call } from '../../engine/functions/registry.js';
 import type { StoredRows } from '../../engine/job.js';
+import { withEstimate } from '../../engine/row-estimate.js';
 import { SiltError } from '../../errors.js';
+import { physicalRowCount } from '../../protocol/statistics.js';
 import { STRING } from '../../protocol/types.js';
 import { castTo } from '../../sql/coercion.js';
 import { describe } from '../../sql/describe.js';
@@ -14,7 +16,7 @@ import {
   longLiteral,
   TRUE,
 } from '../../sql/expression.js';
-import type { Attribute } from '../../sql/expression.js';
+import type { Attribute, Expression } from '../../sql/expression.js';
 import {
   aggregate,
   extend,
@@ -135,7 +137,13 @@ export async function matchRows(merge: ResolvedMerge, source: StoredSource): Pro
   const candidates = await target.candidates(
     clauses.notMatchedBySource.length > 0 ? anyOf([mayMatch, mayChangeAlone]) : mayMatch,
   );
-  const matchable = filter(target.rows(candidates), mayMatch);
+  const size = candidates.reduce(
+    (rows, { file }) => rows + (physicalRowCount(file) ?? file.size),
+    0,
+  );
+  const rowsWhere = (condition: Expression): Plan =>
+    withEstimate(filter(target.rows(candidates), condition), size);
+  const matchable = rowsWhere(mayMatch);
   if (clauses.matched.length + clauses.notMatchedBySource.length === 0)
     return { unmatched: join('anti', source.rows, matchable, on), bySource: NONE };
 
@@ -143,7 +151,7 @@ export async function matchRows(merge: ResolvedMerge, source: StoredSource): Pro
   const own = editColumns(target, decision);
   const inputs: Plan[] = [join('inner', matchable, source.rows, on)];
   if (clauses.notMatchedBySource.length > 0) {
-    const alone = join('anti', filter(target.rows(candidates), mayChangeAlone), source.rows, on);
+    const alone = join('anti', rowsWhere(mayChangeAlone), source.rows, on);
     inputs.push(
       extend(
         alone,
@@ -185,8 +193,9 @@ export async function matchRows(merge: ResolvedMerge, source: StoredSource): Pro
 }
 
 /** One edit for each target row. Repeats are all deletes, so any of them will do. */
-function withoutRepeats(stored: StoredRows): Pick<StoredRows, 'plan'> {
+function withoutRepeats(stored: StoredRows): StoredRows {
   return {
+    rowCount: stored.rowCount,
     plan(output = []) {
       const all = attributesFor(output);
       const items = all.map((attribute, index) => ({

@@ -5,8 +5,9 @@ import type { TableDefinition } from '../../protocol/table-definition.js';
 import { findField } from '../../protocol/types.js';
 import { columnsOf, Scope } from '../../sql/analyzer/scope.js';
 import type { Relation } from '../../sql/analyzer/scope.js';
-import { someNode, TRUE } from '../../sql/expression.js';
+import { column, someNode, TRUE } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
+import { named, project } from '../../sql/plan.js';
 import type { MergeClauseKind, MergeClauseSyntax } from '../../sql/statements/row-changes.js';
 import type { ExpressionSyntax } from '../../sql/syntax.js';
 import type { Assignment } from '../../table/assignment.js';
@@ -64,6 +65,15 @@ function checkClauses(clauses: readonly MergeClauseSyntax[]): void {
   }
 }
 
+/** The same relation, with each column an attribute that bears the name by which the statement knows it. */
+function withPlainColumns({ plan, columns }: Relation): Relation {
+  const items = columns.map(({ name, value }) => named(name, value));
+  return {
+    plan: project(plan, items),
+    columns: columns.map((each, index) => ({ ...each, value: column(items[index]!.attribute) })),
+  };
+}
+
 /** What `*` stands for. When the schema evolves, the source may lack columns. */
 function assignAll({ schema }: TableDefinition, source: Relation, evolves: boolean): Assignment[] {
   const scope = new Scope(source.columns.filter(({ hidden }) => !hidden));
@@ -102,7 +112,7 @@ export async function resolveMerge(
   const { qualifier } = request;
   checkClauses(request.clauses);
   const before = transaction.table;
-  const source = await request.source(before);
+  const source = withPlainColumns(await request.source(before));
   const evolves = request.evolveSchema === true || autoMergesSchema(context);
   if (evolves) await evolveForMerge(context, transaction, request, source);
   const target = new ChangeTarget(context, transaction);

@@ -1,5 +1,6 @@
 import { allOf, call } from '../../engine/functions/registry.js';
 import type { StoredRows } from '../../engine/job.js';
+import { withEstimate } from '../../engine/row-estimate.js';
 import { blockOf } from '../../engine/row-positions.js';
 import { attributesFor, column, intLiteral, isRowFunction, TRUE } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
@@ -12,7 +13,7 @@ import type { ChangeTarget, KeyedFile } from './target.js';
 
 /** A file in which rows change, with how many meet each fate. */
 export interface TouchedFile extends KeyedFile, Record<Fate, number> {
-  /** Every changed row is in one of these. */
+  /** Every changed row is in one of these. They start in ascending order. */
   readonly ranges: RowRange[];
 }
 
@@ -65,10 +66,11 @@ async function findTouched(
     file.ranges.push({ start: Number(first), end: Number(last) + 1 });
     touched.set(key, file);
   }
+  for (const { ranges } of touched.values()) ranges.sort((left, right) => left.start - right.start);
   return [...touched.values()].sort((left, right) => left.key - right.key);
 }
 
-function within(rows: Plan, position: Attribute, range: RowRange | undefined): Plan {
+export function within(rows: Plan, position: Attribute, range: RowRange | undefined): Plan {
   if (!range) return rows;
   return filter(
     rows,
@@ -90,7 +92,7 @@ export async function storedEdits(
   target: ChangeTarget,
   candidates: readonly KeyedFile[],
   decision: Decision,
-  stored: Pick<StoredRows, 'plan'>,
+  stored: StoredRows,
 ): Promise<RowEdits> {
   const own = editColumns(target, decision);
   const locator = own.slice(0, 2);
@@ -106,12 +108,9 @@ export async function storedEdits(
     const same = locator.map((attribute, index) =>
       call('=', column(attribute), column(other[index]!)),
     );
-    return join(
-      type,
-      within(target.rows(files), locator[1]!, range),
-      edits,
-      allOf(files.length === 1 ? same.slice(1) : same),
-    );
+    // It is always the edits that should be hashed: a file has no more of them than it has rows.
+    const rows = withEstimate(within(target.rows(files), locator[1]!, range), 10 * stored.rowCount);
+    return join(type, rows, edits, allOf(files.length === 1 ? same.slice(1) : same));
   };
   const touched = await findTouched(target, candidates, decision, stored.plan(own));
   return {
@@ -132,11 +131,11 @@ export async function pickRows(target: ChangeTarget, branch: Branch): Promise<Ro
   const matching = (files: readonly KeyedFile[], checked = false): Plan =>
     filtered.apply(filter(target.rows(files), condition), checked);
 
-  if (
-    ![condition, ...assignments.map(({ value }) => value)].every(
-      (each) => each === 'default' || isRowFunction(each),
-    )
-  ) {
+  const isRepeatable = [condition, ...assignments.map(({ value }) => value)].every(
+    (each) => each === 'default' || isRowFunction(each),
+  );
+  // A deletion vector is made of the positions alone, so storing them saves a second scan.
+  if (!isRepeatable || (target.usesVectors && !branch.assignments)) {
     const stored = await target.context.job.store(
       select(matching(candidates, true), editColumns(target, filtered)),
     );

@@ -8,17 +8,19 @@ import { decodePath } from '../../protocol/actions.js';
 import type { Action, RemoveFile } from '../../protocol/actions.js';
 import type { RowPositions } from '../../protocol/deletion-vector.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
-import { LONG, TIMESTAMP } from '../../protocol/types.js';
+import { field, LONG, STRING, TIMESTAMP } from '../../protocol/types.js';
 import { attributesFor, column, newAttribute } from '../../sql/expression.js';
 import { join, select, unionAll } from '../../sql/plan.js';
 import type { Plan, ScanSource } from '../../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
-import { CHANGE_TYPE } from '../change-data.js';
+
 import { readDeletionVector } from '../deletion-vectors.js';
 import { readDataFiles, rowAttributes } from '../read-files.js';
 import type { DataFile } from '../read-files.js';
 
-export interface TimedCommit extends CommitTime {
+export const CHANGE_TYPE = field('_change_type', STRING);
+
+interface TimedCommit extends CommitTime {
   readonly actions: readonly Action[];
 }
 

@@ -12,14 +12,13 @@ import type { ChangeTarget } from './target.js';
 function withWideBounds(stats: string): string {
   let depth = 0;
   let found = false;
-  const edited = stats.replace(/"tightBounds"\s*:\s*\w+|"(?:[^"\\]|\\.)*"|[{}]/g, (token) => {
+  return stats.replace(/"tightBounds"\s*:\s*\w+|"(?:[^"\\]|\\.)*"|[{}]/g, (token) => {
     if (token === '{') depth++;
     if (token === '}' && --depth === 0 && !found) return ',"tightBounds":false}';
     if (depth !== 1 || !token.startsWith('"tightBounds"')) return token;
     found = true;
     return '"tightBounds":false';
   });
-  return edited;
 }
 
 /** Gives each file a deletion vector that hides its changed rows, and those already hidden. */
@@ -47,10 +46,9 @@ export async function hideRows(
     return all;
   });
   const { file: bytes, descriptors } = await encodeDeletionVectors(environment.uuid(), vectors);
-  await environment.storage.put(
-    resolveLoggedPath(location, deletionVectorPath(descriptors[0]!)!),
-    bytes,
-  );
+  const stored = resolveLoggedPath(location, deletionVectorPath(descriptors[0]!)!);
+  target.transaction.wrote([stored]);
+  await environment.storage.put(stored, bytes);
   return files.map(({ file }, index) => ({
     ...file,
     dataChange: true,

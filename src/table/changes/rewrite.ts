@@ -7,7 +7,8 @@ import { filter, named, passThrough, project, select, sort } from '../../sql/pla
 import type { NamedExpression, Plan } from '../../sql/plan.js';
 import { mapConcurrently } from '../../storage/concurrency.js';
 import { PARALLEL_QUERIES, spliceDataFile } from '../splice-file.js';
-import { writeDataFiles } from '../write-files.js';
+import { rowGroupRowsLike, writeDataFiles } from '../write-files.js';
+import { alteredColumns } from './altered-columns.js';
 import { hasFate } from './decision.js';
 import type { RowEdits, TouchedFile } from './edits.js';
 import { columnsAfter, trackingAfter } from './new-rows.js';
@@ -49,12 +50,17 @@ class Rewriter {
     const [touched] = batch as [TouchedFile];
     if ((physicalRowCount(touched.file) ?? Infinity) < SMALL_FILE_ROWS)
       return this.encode(batch, true);
-    const { job } = this.target.context;
+    const {
+      context: { job },
+      tracking,
+    } = this.target;
     const needsSort = !(await keepsScanOrder(
       job,
       this.result(this.edits.allRows(batch), this.columns(), false),
     ));
-    const spliced = await this.splice(touched, needsSort);
+    // Row ids and deletion vectors go by position, so such files are always encoded anew.
+    const spliced =
+      !tracking && !touched.file.deletionVector && (await this.splice(touched, needsSort));
     return spliced ? [spliced] : this.encode(batch, needsSort);
   }
 
@@ -75,23 +81,22 @@ class Rewriter {
   }
 
   /** Encodes only the row groups, and if no row leaves only the columns, that change. */
-  private splice(touched: TouchedFile, needsSort: boolean): Promise<AddFile | undefined> {
+  private async splice(touched: TouchedFile, needsSort: boolean): Promise<AddFile | undefined> {
     const { context, transaction, attributes } = this.target;
     const { schema, dataFields } = attributes.table;
     const { edits } = this;
-    const positions = [...edits.decision.values.keys()].filter((position) =>
-      dataFields.includes(schema.fields[position]!),
-    );
-    const byColumn =
-      touched.moved + touched.deleted === 0 &&
-      positions.length > 0 &&
-      positions.length < dataFields.length;
+    const positions =
+      touched.moved + touched.deleted === 0
+        ? await alteredColumns(this.target, edits, touched)
+        : [];
+    const byColumn = positions.length > 0 && positions.length < dataFields.length;
     const all = this.columns();
     const items = byColumn ? positions.map((position) => all[position]!) : all;
     return spliceDataFile(context, transaction, touched.file, {
-      changed: touched.ranges.toSorted((left, right) => left.start - right.start),
+      changed: touched.ranges,
       piecewise: needsSort,
       columns: byColumn ? positions.map((position) => schema.fields[position]!) : undefined,
+
       // One thread reads a row group, which keeps its order. Where new columns must line up with old ones, that is made certain.
       rows: (range) =>
         Promise.resolve(this.result(edits.allRows([touched], range), items, byColumn && needsSort)),
@@ -116,6 +121,7 @@ class Rewriter {
         singleFile: true,
         extraFields: tracked.fields,
         split,
+        rowGroupRows: rowGroupRowsLike(batch.map(({ file }) => file)),
         partition: split ? undefined : batch[0]!.file.partitionValues,
       },
     );

@@ -1,8 +1,12 @@
+import { call } from '../../engine/functions/registry.js';
 import type { Transaction } from '../../log/transaction.js';
 import type { AddFile } from '../../protocol/actions.js';
+import { supportsFeature } from '../../protocol/features.js';
+import { property } from '../../protocol/properties.js';
 import { INT } from '../../protocol/types.js';
-import { newAttribute } from '../../sql/expression.js';
+import { column, intLiteral, newAttribute } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
+import { extend } from '../../sql/plan.js';
 import type { Plan, ScanSource } from '../../sql/plan.js';
 import type { OperationContext } from '../context.js';
 import { readDataFiles, rowAttributes } from '../read-files.js';
@@ -30,6 +34,14 @@ export class ChangeTarget {
     this.tracking = rowTracking(attributes.table);
   }
 
+  get usesVectors(): boolean {
+    const { protocol, metadata } = this.attributes.table;
+    return (
+      property(metadata, 'delta.enableDeletionVectors') &&
+      supportsFeature(protocol, 'deletionVectors')
+    );
+  }
+
   /** The files that may hold a row that meets a condition. They become part of the read set. */
   async candidates(condition: Expression): Promise<KeyedFile[]> {
     const files = await this.transaction.readFiles(
@@ -45,24 +57,40 @@ export class ChangeTarget {
     const tracked = tracking ? [tracking.rowId.attribute, tracking.commitVersion.attribute] : [];
     const source: ScanSource = {
       label: this.transaction.log.location,
-      open: async ({ needed }) => ({
-        plan: await readDataFiles(
-          this.context.job,
-          this.transaction.snapshot,
-          files.map(({ file }) => file),
-          attributes,
-          {
-            needed,
-            tracking,
-            perFile: [{ attribute: fileKey, values: files.map(({ key }) => String(key)) }],
-          },
-        ),
-      }),
+      open: async ({ needed }) => ({ plan: await this.read(files, needed) }),
     };
     return {
       kind: 'scan',
       source,
       output: [...attributes.columns, attributes.rowIndex, fileKey, ...tracked],
     };
+  }
+
+  private async read(files: readonly KeyedFile[], needed: ReadonlySet<number>): Promise<Plan> {
+    const { attributes, fileKey, tracking } = this;
+    const first = files[0]?.key ?? 0;
+    // Looking a key up costs about as much as reading a column, and consecutive keys need none.
+    const areConsecutive = files.every(({ key }, index) => key === first + index);
+    const rows = await readDataFiles(
+      this.context.job,
+      this.transaction.snapshot,
+      files.map(({ file }) => file),
+      attributes,
+      {
+        needed: new Set([...needed, attributes.fileIndex.id]),
+        tracking,
+        perFile: areConsecutive
+          ? []
+          : [{ attribute: fileKey, values: files.map(({ key }) => String(key)) }],
+      },
+    );
+    return areConsecutive
+      ? extend(rows, [
+          {
+            attribute: fileKey,
+            expression: call('+', column(attributes.fileIndex), intLiteral(first)),
+          },
+        ])
+      : rows;
   }
 }

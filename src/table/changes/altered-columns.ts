@@ -1,0 +1,64 @@
+import { call } from '../../engine/functions/registry.js';
+import { containsType, isFloating, STRING } from '../../protocol/types.js';
+import { castTo } from '../../sql/coercion.js';
+import { column, intLiteral, TRUE } from '../../sql/expression.js';
+import type { Expression } from '../../sql/expression.js';
+import { aggregate, named } from '../../sql/plan.js';
+import type { RowRange } from '../splice-file.js';
+import { within } from './edits.js';
+import type { RowEdits, TouchedFile } from './edits.js';
+import type { ChangeTarget } from './target.js';
+
+/** Stricter than `!=`, which takes -0.0 for 0.0, and variants that are stored differently for equal. */
+function differs(before: Expression, after: Expression): Expression {
+  const unequal = (left: Expression, right: Expression): Expression =>
+    call('not', call('<=>', left, right));
+  if (isFloating(before.type)) {
+    const asText = unequal(castTo(before, STRING), castTo(after, STRING));
+    return call('if', call('=', before, intLiteral(0)), asText, unequal(before, after));
+  }
+  const isInexact = containsType(
+    before.type,
+    (type) => isFloating(type) || type.kind === 'variant' || type.kind === 'map',
+  );
+  return isInexact ? TRUE : unequal(before, after);
+}
+
+/**
+ * The positions of the stored columns in which a file's updated rows really get another value.
+ * `UPDATE SET *` assigns all, but often alters few, and comparing is far cheaper than encoding.
+ */
+export async function alteredColumns(
+  { context, attributes }: ChangeTarget,
+  edits: RowEdits,
+  file: TouchedFile,
+): Promise<number[]> {
+  const { columns, table, rowIndex } = attributes;
+  const { values } = edits.decision;
+  const assigned = [...values.keys()].filter((position) =>
+    table.dataFields.includes(table.schema.fields[position]!),
+  );
+  if (assigned.length < 2) return assigned;
+
+  const unalteredIn = async (range: RowRange, positions: readonly number[]): Promise<number[]> => {
+    if (positions.length === 0) return [];
+    const tests = positions.map((position) =>
+      named(
+        'differs',
+        call('bool_or', differs(column(columns[position]!), column(values.get(position)!))),
+      ),
+    );
+    const [found] = await context.job.rows(
+      aggregate(within(edits.changedRows([file]), rowIndex, range), [], tests),
+    );
+    return positions.filter((_, index) => found![index] === false);
+  };
+  // A few rows rule out most of the columns that are altered, so the rest of those is never read.
+  const [first] = file.ranges as [RowRange];
+  const end = file.ranges.reduce((last, range) => Math.max(last, range.end), 0);
+  const sampled = await unalteredIn(first, assigned);
+  const unaltered = new Set(
+    end > first.end ? await unalteredIn({ start: first.end, end }, sampled) : sampled,
+  );
+  return assigned.filter((position) => !unaltered.has(position));
+}

@@ -1,0 +1,50 @@
+import { expect, test } from 'vitest';
+import { scratchLake } from '../support/lake.js';
+
+const ROWS = 260_000;
+const inList = [3, 5, 8, 130_000, 130_001, 259_999];
+
+/** Each statement, with what it does to the row `[id, n, s]`. A file of this size has three row groups. */
+const STEPS = [
+  ['UPDATE t SET n = -1 WHERE id = 130000', ([id, n, s]) => [id, id === 130_000 ? -1 : n, s]],
+  ['UPDATE t SET n = n + id', ([id, n, s]) => [id, n + id, s]],
+  [
+    `UPDATE t SET s = NULL WHERE id IN (${inList}) OR n < 0`,
+    ([id, n, s]) => [id, n, inList.includes(id) || n < 0 ? null : s],
+  ],
+  ['DELETE FROM t WHERE id BETWEEN 100 AND 200', (row) => (row[0] < 100 || row[0] > 200) && row],
+  [
+    'MERGE INTO t USING range(5, 260000, 7) u ON t.id = u.id WHEN MATCHED THEN UPDATE SET n = -u.id',
+    ([id, n, s]) => [id, id % 7 === 5 ? -id : n, s],
+  ],
+  [
+    "MERGE INTO t USING (SELECT id, 1 AS n, 'm' AS s FROM range(0, 260000, 5)) u ON t.id = u.id WHEN MATCHED AND u.id % 2 = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET *",
+    (row) => (row[0] % 5 ? row : row[0] % 2 === 1 && [row[0], 1, 'm']),
+  ],
+] as const;
+
+test('a spliced file has the model’s rows in their old order, with true statistics', async () => {
+  const { sql, values, actionsOf } = await scratchLake();
+  await sql(
+    `CREATE TABLE t AS SELECT CAST(id AS INT) AS id, CAST(id % 10 AS INT) AS n, 's' || id AS s FROM range(${ROWS})`,
+  );
+  let model = Array.from({ length: ROWS }, (_, id) => [id, id % 10, `s${id}`]);
+  for (const [index, [statement, apply]] of STEPS.entries()) {
+    await sql(statement);
+    model = model.map(apply).filter(Boolean);
+    const [[text]] = await values(
+      "SELECT concat_ws(';', transform(array_sort(collect_list(struct(_metadata.row_index AS place, concat_ws(',', id, n, s) AS line))), row -> row.line)) FROM t",
+    );
+    expect(
+      text === model.map((row) => row.filter((value) => value !== null).join()).join(';'),
+      statement,
+    ).toBe(true);
+
+    const { stats } = (await actionsOf('t', index + 1)).find(({ add }) => add).add;
+    expect(JSON.parse(stats), statement).toMatchObject({
+      numRecords: model.length,
+      minValues: { n: model.reduce((least, [, n]) => Math.min(least, n), Infinity) },
+      nullCount: { s: model.filter(([, , s]) => s === null).length },
+    });
+  }
+});
