@@ -131,6 +131,8 @@ export async function createTable(
   const removed = transaction.snapshot.exists ? await transaction.readFiles(job) : [];
   if (removed.length > 0) assertRemovable(transaction.table);
 
+  const { comment, ...properties } = request.properties;
+  const description = request.comment ?? comment;
   const schema = structOf(
     request.columns ?? rows?.output.map(({ name, type }) => field(name, plainType(type))) ?? [],
   );
@@ -140,9 +142,9 @@ export async function createTable(
     partitionColumns: request.partitionBy,
     configuration: constraints.reduce(
       withConstraint,
-      checkedProperties({ ...sessionDefaults(context), ...request.properties }),
+      checkedProperties({ ...sessionDefaults(context), ...properties }),
     ),
-    description: request.comment ?? null,
+    description: description ?? null,
     features: clusterBy.length > 0 ? ['clustering'] : [],
     replacesData: true,
   });
@@ -169,7 +171,7 @@ export async function createTable(
   const parameters = {
     partitionBy: table.metadata.partitionColumns,
     clusterBy: clustering.map((path) => describeName(namesOf(path))),
-    description: request.comment,
+    description,
     isManaged: request.isManaged,
     properties: table.metadata.configuration,
   };

@@ -10,6 +10,7 @@ import type { Expression } from '../sql/expression.js';
 import { named, passThrough, project } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
 import type { ExpressionSyntax } from '../sql/syntax.js';
+import { asQueried } from './char-padding.js';
 import { repeatedName, requireField, requirePath, startsWithPath } from './columns.js';
 import type { OperationContext } from './context.js';
 import { declaredSchema } from './declared-types.js';
@@ -59,7 +60,7 @@ async function regenerate(
   row: readonly Expression[],
   isStale: (index: number, inputs: number[]) => boolean,
 ): Promise<Expression[]> {
-  const columns = attributesFor(fields);
+  const columns = attributesFor(fields.map(asQueried));
   const result = [...row];
   for (const [index, field] of fields.entries()) {
     const text = metadataText(field, GENERATION_KEY);

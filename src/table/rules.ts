@@ -31,6 +31,7 @@ import {
 import type { Attribute, Expression } from '../sql/expression.js';
 import { aggregate, named, passThrough, project } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
+import { asQueried } from './char-padding.js';
 import type { OperationContext } from './context.js';
 import { asDeclared, hasLengthLimit } from './declared-types.js';
 import { overElements } from './nested-values.js';
@@ -271,7 +272,7 @@ export async function ruleGuard(
   row: readonly Expression[],
   changed: readonly Field[] = table.schema.fields,
 ): Promise<(value: Expression) => Expression> {
-  const columns = attributesFor(table.schema.fields);
+  const columns = attributesFor(table.schema.fields.map(asQueried));
   const names = new Set(changed.map(({ name }) => name));
   const rules = (await tableRules(context, table, columns, ['fail', 'drop'])).filter((rule) =>
     columnsIn([rule]).some(({ name }) => names.has(name)),
@@ -327,7 +328,7 @@ export async function enforceRules(
   rows: Plan,
 ): Promise<Plan> {
   assertStorable(table);
-  const columns = attributesFor(table.schema.fields);
+  const columns = attributesFor(table.schema.fields.map(asQueried));
   const rules = await tableRules(context, table, columns, ['fail']);
   if (rules.length === 0) return rows;
   const renamed = project(

@@ -165,7 +165,7 @@ test('racing writers never share identity values', async () => {
 
 test('CHAR and VARCHAR lengths count characters, at any depth', async () => {
   const { sql, refuses, rows, fields } = await lakeWith(
-    'CREATE TABLE t (v VARCHAR(2), c CHAR(3), l ARRAY<STRUCT<x: VARCHAR(1)>>)',
+    'CREATE TABLE t (v VARCHAR(2), c CHAR(3), l ARRAY<STRUCT<x: VARCHAR(1)>>, CHECK (c IS NULL OR c = "a"))',
   );
   expect(fields()[0]).toMatchObject({
     type: 'string',

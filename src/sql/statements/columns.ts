@@ -93,6 +93,17 @@ function parseGenerated(parser: Parser, column: Field): Field {
   return withIdentity(column, identity);
 }
 
+function parseCollation(parser: Parser): void {
+  const at = parser.at;
+  const name = parser.identifier();
+  if (name.toUpperCase() === 'UTF8_BINARY') return;
+  throw new SiltError(
+    'UNSUPPORTED_FEATURE.COLLATION',
+    `Silt compares strings only by their bytes, not by ${name}. Leave COLLATE out, and compare lower(...) instead.`,
+    { at },
+  );
+}
+
 /** What follows a column's name: its type, then options in any order. */
 export function parseColumn(parser: Parser, name: string): Field {
   parser.accept(':');
@@ -112,6 +123,7 @@ export function parseColumn(parser: Parser, name: string): Field {
     else if (source) column = parseGenerated(parser, column);
     else if (parser.accept('NOT', 'NULL')) column = { ...column, nullable: false };
     else if (parser.accept('COMMENT')) column = withMetadata(column, { comment: parser.string() });
+    else if (parser.accept('COLLATE')) parseCollation(parser);
     else if (!parser.accept('NULL')) return column;
   }
 }
@@ -130,5 +142,7 @@ export function parseColumnDefinitions(parser: Parser): ColumnDefinitions {
 
 /** What follows CLUSTER BY. */
 export function parseClusteringColumns(parser: Parser): string[][] {
+  if (parser.sees('AUTO'))
+    parser.fail('a list of columns or NONE, as Silt does not choose them itself');
   return parser.accept('NONE') ? [] : parser.parenthesized(() => parser.qualifiedName());
 }

@@ -63,6 +63,8 @@ function parseTableClause(parser: Parser, statement: CreateTableStatement): bool
   else if (parser.accept('PARTITIONED', 'BY'))
     statement.partitionBy = parser.parenthesized(() => parsePartitionColumn(parser, statement));
   else if (parser.accept('CLUSTER', 'BY')) statement.clusterBy = parseClusteringColumns(parser);
+  else if (parser.sees('CLUSTERED', 'BY'))
+    parser.fail('CLUSTER BY, as Delta tables have no buckets');
   else if (parser.accept('LOCATION')) statement.location = parser.string();
   else if (parser.accept('COMMENT')) statement.comment = parser.string();
   else if (parser.accept('TBLPROPERTIES'))
