@@ -36,7 +36,11 @@ const HOUR = 3_600_000;
 const RETENTION_CHECK = 'spark.databricks.delta.retentionDurationCheck.enabled';
 
 function assertSafe(retainHours: number, configured: number, isChecked: boolean): void {
-  if (!(retainHours >= 0)) throw new SiltError('DELTA_VACUUM_RETENTION_PERIOD_NEGATIVE', `The retention is ${retainHours} hours, but must be 0 or more.`);
+  if (!(retainHours >= 0))
+    throw new SiltError(
+      'DELTA_VACUUM_RETENTION_PERIOD_NEGATIVE',
+      `The retention is ${retainHours} hours, but must be 0 or more.`,
+    );
   if (!isChecked || retainHours * HOUR >= configured) return;
   throw new SiltError(
     'DELTA_VACUUM_RETENTION_PERIOD_TOO_SHORT',
@@ -46,11 +50,17 @@ function assertSafe(retainHours: number, configured: number, isChecked: boolean)
 
 async function actionsSince(log: DeltaLog, time: number): Promise<Action[]> {
   const { commits } = await log.commits.list(0);
-  const read = await readCommits(log.environment.storage, commits.filter(({ modificationTime }) => modificationTime >= time));
+  const read = await readCommits(
+    log.environment.storage,
+    commits.filter(({ modificationTime }) => modificationTime >= time),
+  );
   return read.flatMap(({ actions }) => actions);
 }
 
-function locationsIn({ location }: Snapshot, files: readonly Pick<RemoveFile, 'path' | 'deletionVector'>[]): string[] {
+function locationsIn(
+  { location }: Snapshot,
+  files: readonly Pick<RemoveFile, 'path' | 'deletionVector'>[],
+): string[] {
   return files.flatMap((file) => {
     const { data, vector } = locationsOf(location, file);
     return vector ? [data, vector] : [data];
@@ -58,8 +68,15 @@ function locationsIn({ location }: Snapshot, files: readonly Pick<RemoveFile, 'p
 }
 
 /** Those of the files that the log has ever named which still exist in the table's folder. */
-async function listFromLog(log: DeltaLog, snapshot: Snapshot, tombstones: readonly RemoveFile[], isNeeded: (name: string) => boolean): Promise<Entry[]> {
-  const logged = (await actionsSince(log, -Infinity)).flatMap(({ remove, cdc }) => remove ?? cdc ?? []);
+async function listFromLog(
+  log: DeltaLog,
+  snapshot: Snapshot,
+  tombstones: readonly RemoveFile[],
+  isNeeded: (name: string) => boolean,
+): Promise<Entry[]> {
+  const logged = (await actionsSince(log, -Infinity)).flatMap(
+    ({ remove, cdc }) => remove ?? cdc ?? [],
+  );
   const names = [...new Set(locationsIn(snapshot, [...tombstones, ...logged]))]
     .filter((location) => isInside(location, log.location))
     .map((location) => location.slice(log.location.length + 1))
@@ -71,21 +88,39 @@ async function listFromLog(log: DeltaLog, snapshot: Snapshot, tombstones: readon
   return found.flat();
 }
 
-async function findGarbage(job: Job, log: DeltaLog, snapshot: Snapshot, retention: number, lite: boolean): Promise<Garbage> {
+async function findGarbage(
+  job: Job,
+  log: DeltaLog,
+  snapshot: Snapshot,
+  retention: number,
+  lite: boolean,
+): Promise<Garbage> {
   const { table, location, storage } = snapshot;
   const cutoff = log.environment.now() - retention;
   // Checkpoints forget tombstones after the table's retention, so a longer one needs the commits.
   const isLonger = retention > property(table.metadata, 'delta.deletedFileRetentionDuration');
-  const forgotten = isLonger ? (await actionsSince(log, cutoff)).flatMap(({ remove }) => remove ?? []) : [];
+  const forgotten = isLonger
+    ? (await actionsSince(log, cutoff)).flatMap(({ remove }) => remove ?? [])
+    : [];
   const tombstones = [...(await snapshot.tombstones(job)), ...forgotten];
   const recent = tombstones.filter(({ deletionTimestamp = 0 }) => deletionTimestamp > cutoff);
-  const isNeeded = matcherFor(location, locationsIn(snapshot, [...(await snapshot.files(job)), ...recent]));
-  const entries = lite ? await listFromLog(log, snapshot, tombstones, isNeeded) : await storage.list(location, { recursive: true });
+  const isNeeded = matcherFor(
+    location,
+    locationsIn(snapshot, [...(await snapshot.files(job)), ...recent]),
+  );
+  const entries = lite
+    ? await listFromLog(log, snapshot, tombstones, isNeeded)
+    : await storage.list(location, { recursive: true });
   return garbageIn(entries, table, isNeeded, cutoff);
 }
 
 /** A commit since the search, such as a RESTORE, may have made some of the files live again. */
-async function withoutRevived(job: Job, searched: Snapshot, latest: Snapshot, { files }: Garbage): Promise<string[]> {
+async function withoutRevived(
+  job: Job,
+  searched: Snapshot,
+  latest: Snapshot,
+  { files }: Garbage,
+): Promise<string[]> {
   const names = files.map(({ name }) => name);
   if (latest.version === searched.version + 1) return names;
   const isLive = matcherFor(latest.location, locationsIn(latest, await latest.files(job)));
@@ -93,16 +128,27 @@ async function withoutRevived(job: Job, searched: Snapshot, latest: Snapshot, { 
 }
 
 /** Deletes files, and then the folders that this emptied. Gives the number of those. */
-async function deleteAll({ storage, location }: Snapshot, names: readonly string[]): Promise<number> {
+async function deleteAll(
+  { storage, location }: Snapshot,
+  names: readonly string[],
+): Promise<number> {
   await storage.delete(names.map((name) => `${location}/${name}`));
-  const folders = [...new Set(names.flatMap(foldersOf))].sort((left, right) => right.length - left.length);
+  const parents = new Set(names.map((name) => name.slice(0, name.lastIndexOf('/') + 1)));
+  const folders = [...new Set([...parents].flatMap(foldersOf))].sort(
+    (left, right) => right.length - left.length,
+  );
   let count = 0;
-  for (const folder of folders) if (await storage.deleteFolderIfEmpty(`${location}/${folder}`)) count++;
+  for (const folder of folders)
+    if (await storage.deleteFolderIfEmpty(`${location}/${folder}`)) count++;
   return count;
 }
 
 /** Deletes the files in a table's folder that no version within the retention period needs. */
-export async function vacuum(context: OperationContext, log: DeltaLog, request: VacuumRequest = {}): Promise<VacuumResult> {
+export async function vacuum(
+  context: OperationContext,
+  log: DeltaLog,
+  request: VacuumRequest = {},
+): Promise<VacuumResult> {
   const { job } = context;
   const { retainHours, dryRun = false, lite = false } = request;
   const transaction = await context.begin(log);
@@ -110,20 +156,49 @@ export async function vacuum(context: OperationContext, log: DeltaLog, request: 
   // A feature that Silt does not know may keep files that it cannot see the use of.
   transaction.assertWritable();
   const defaultRetentionMillis = property(table.metadata, 'delta.deletedFileRetentionDuration');
-  const retentionCheckEnabled = request.checkRetention ?? context.setting(RETENTION_CHECK)?.toLowerCase() !== 'false';
-  if (retainHours !== undefined) assertSafe(retainHours, defaultRetentionMillis, retentionCheckEnabled);
-  const specifiedRetentionMillis = retainHours === undefined ? undefined : Math.round(retainHours * HOUR);
-  const garbage = await findGarbage(job, log, snapshot, specifiedRetentionMillis ?? defaultRetentionMillis, lite);
-  const found = { numFilesToDelete: garbage.files.length, sizeOfDataToDelete: totalBytes(garbage.files) };
+  const retentionCheckEnabled =
+    request.checkRetention ?? context.setting(RETENTION_CHECK)?.toLowerCase() !== 'false';
+  if (retainHours !== undefined)
+    assertSafe(retainHours, defaultRetentionMillis, retentionCheckEnabled);
+  const specifiedRetentionMillis =
+    retainHours === undefined ? undefined : Math.round(retainHours * HOUR);
+  const garbage = await findGarbage(
+    job,
+    log,
+    snapshot,
+    specifiedRetentionMillis ?? defaultRetentionMillis,
+    lite,
+  );
+  const found = {
+    numFilesToDelete: garbage.files.length,
+    sizeOfDataToDelete: totalBytes(garbage.files),
+  };
   const locate = (name: string): string => `${log.location}/${name}`;
-  if (dryRun) return { version: snapshot.version, metrics: found, files: garbage.files.map(({ name }) => locate(name)) };
+  if (dryRun)
+    return {
+      version: snapshot.version,
+      metrics: found,
+      files: garbage.files.map(({ name }) => locate(name)),
+    };
 
   const parameters = { retentionCheckEnabled, defaultRetentionMillis, specifiedRetentionMillis };
-  await transaction.commit(job, { name: 'VACUUM START', parameters, metrics: found, evenIfEmpty: true }, []);
+  await transaction.commit(
+    job,
+    { name: 'VACUUM START', parameters, metrics: found, evenIfEmpty: true },
+    [],
+  );
   const started = await log.latest(job);
   const names = await withoutRevived(job, snapshot, started, garbage);
-  const metrics = { numDeletedFiles: names.length, numVacuumedDirectories: await deleteAll(snapshot, [...names, ...garbage.litter]) };
-  const end = { name: 'VACUUM END', parameters: { status: 'COMPLETED' }, metrics, evenIfEmpty: true };
+  const metrics = {
+    numDeletedFiles: names.length,
+    numVacuumedDirectories: await deleteAll(snapshot, [...names, ...garbage.litter]),
+  };
+  const end = {
+    name: 'VACUUM END',
+    parameters: { status: 'COMPLETED' },
+    metrics,
+    evenIfEmpty: true,
+  };
   const { version } = await new Transaction(log, await log.latest(job)).commit(job, end, []);
   if (property(table.metadata, 'delta.enableExpiredLogCleanup')) await cleanUpLog(job, log);
   return { version, metrics: { ...found, ...metrics }, files: names.map(locate) };

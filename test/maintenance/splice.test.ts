@@ -41,7 +41,7 @@ test.each([
   expect(spliced).toEqual(fresh);
   const digest = (table) =>
     column(
-      `SELECT sum(id * (length(note) + s.list[0] + day(s.d) + wide + unix_micros(ts) % 7) + nanvl(amount * 4, 0)) FROM ${table}`,
+      `SELECT sum(id * (length(note) + s.list[0] + day(s.d) + wide + unix_micros(ts) % 7) + CAST(nanvl(amount * 4, 0) AS BIGINT)) FROM ${table}`,
     );
   expect(await digest('t')).toEqual(await digest('fresh'));
 });

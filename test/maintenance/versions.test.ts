@@ -1,7 +1,7 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { failure } from '../support/lake.js';
+import { failure, scratchFolder } from '../support/lake.js';
 import { ANY_RETENTION, maintainedLake, storedFiles } from './support.js';
 
 const WITH_VECTORS = `CREATE TABLE t PARTITIONED BY (p) TBLPROPERTIES ('delta.enableDeletionVectors' = true,
@@ -121,4 +121,27 @@ test('FSCK drops the entries of files that are gone, and brings no deleted row b
   expect((await lastCommit('t')).version).toBe(2);
   expect(await sql('FSCK REPAIR TABLE t')).toEqual(report);
   expect(await column('SELECT id FROM t')).toEqual([6]);
+});
+
+test('the library restores, clones, purges, repairs and vacuums', async () => {
+  const { sql, lake, column } = await maintainedLake();
+  await sql(`${WITH_VECTORS}; DELETE FROM t WHERE id = 2`);
+  const table = await lake.table('t');
+  expect(await table.restore({ version: 1 })).toMatchObject({
+    version: 3,
+    metrics: { numRestoredFiles: 1 },
+  });
+  const copy = scratchFolder();
+  await table.clone(copy);
+  expect((await table.purge()).metrics.numDeletionVectorsRemoved).toBe(1);
+  const options = { retentionHours: 0, enforceRetentionDuration: false };
+  const listed = await table.vacuum(options);
+  expect([listed.version, listed.files.map(existsSync)]).toEqual([4, [true, true, true]]);
+  expect((await table.vacuum({ ...options, dryRun: false })).files.map(existsSync)).toEqual([
+    false,
+    false,
+    false,
+  ]);
+  expect((await table.repair()).missing).toEqual([]);
+  expect(await column(`SELECT id FROM delta.\`${copy}\` ORDER BY id`)).toEqual([0, 2, 3]);
 });

@@ -47,7 +47,7 @@ const ROW_GROUP_BYTES = 64 << 20;
 const PAGE_BYTES = 512 << 10;
 
 /** A larger dictionary saves little, and trying for one slows every column that has none. */
-const DICTIONARY_VALUES = 8192;
+const DICTIONARY_VALUES = 4096;
 
 type Statistics = Map<string, Map<string, string>>;
 type ResultRow = [string, bigint, bigint, bigint, Statistics, Map<string, string | null> | null];
@@ -100,7 +100,8 @@ function copyOptions(
   const keepsOrder = keys.length === 0 && !targetSize;
   const options = [
     `FORMAT parquet, COMPRESSION ${quoteString(codec)}, RETURN_STATS, WRITE_BLOOM_FILTER false`,
-    `DICTIONARY_SIZE_LIMIT ${DICTIONARY_VALUES}`,
+    // Partitions often get small row groups, which the engine's own limit, a share of the rows, suits better.
+    keys.length === 0 && `DICTIONARY_SIZE_LIMIT ${DICTIONARY_VALUES}`,
     `DATA_PAGE_SIZE_LIMIT ${PAGE_BYTES}, ROW_GROUP_SIZE ${rowGroupRows ?? ROW_GROUP_ROWS}`,
     // Where it keeps the order, a limit in bytes stops the engine from merging small batches.
     !keepsOrder && `ROW_GROUP_SIZE_BYTES ${groupBytes}`,

@@ -14,7 +14,7 @@ const LOG_FOLDER = '/_delta_log/';
 
 /** Some file systems ignore case or normalise accents, so a listing may spell a name differently from the log. */
 function folded(name: string): string {
-  return posix.normalize(name).normalize().toLowerCase();
+  return name.normalize().toLowerCase();
 }
 
 /** A test for whether a name below `root` may be one of these locations. */
@@ -23,7 +23,8 @@ export function matcherFor(root: string, locations: Iterable<string>): (name: st
   // An absolute path may reach this very folder by another route, such as a link or a mount.
   const elsewhere = new Set<string>();
   for (const location of locations) {
-    if (isInside(location, root) && !location.includes('/../')) inside.add(folded(location.slice(root.length + 1)));
+    if (isInside(location, root) && !location.includes('/../'))
+      inside.add(folded(posix.normalize(location.slice(root.length + 1))));
     else elsewhere.add(nameOf(location));
   }
   return (name) => inside.has(folded(name)) || elsewhere.has(nameOf(name));
@@ -31,10 +32,15 @@ export function matcherFor(root: string, locations: Iterable<string>): (name: st
 
 /** A test for names that hold no table data: the log, stream checkpoints, Iceberg's metadata and the like. */
 export function hiddenIn(table: TableDefinition): (name: string) => boolean {
-  const partitionPrefixes = table.partitionFields.map((field) => partitionFolder({ [table.physicalName(field)]: '' }).slice(0, -1));
+  const partitionPrefixes = table.partitionFields.map((field) =>
+    partitionFolder({ [table.physicalName(field)]: '' }).slice(0, -1),
+  );
   const isHidden = (part: string): boolean =>
-    /^[._]/.test(part) && part !== '_change_data' && !partitionPrefixes.some((prefix) => prefix && part.startsWith(prefix));
-  return (name) => name.startsWith('metadata/') || (/(^|\/)[._]/.test(name) && name.split('/').some(isHidden));
+    /^[._]/.test(part) &&
+    part !== '_change_data' &&
+    !partitionPrefixes.some((prefix) => prefix && part.startsWith(prefix));
+  return (name) =>
+    name.startsWith('metadata/') || (/(^|\/)[._]/.test(name) && name.split('/').some(isHidden));
 }
 
 /** The folders above a name, innermost first. */
@@ -51,13 +57,24 @@ export interface Garbage {
 }
 
 /** Picks from a listing of the table's folder. Another table inside it is left alone. */
-export function garbageIn(entries: readonly Entry[], table: TableDefinition, isNeeded: (name: string) => boolean, cutoff: number): Garbage {
-  const nestedTables = new Set(entries.filter(({ name }) => name.includes(LOG_FOLDER)).map(({ name }) => name.slice(0, name.indexOf(LOG_FOLDER))));
-  const isOurs = ({ name }: Entry): boolean => nestedTables.size === 0 || !foldersOf(name).some((folder) => nestedTables.has(folder));
+export function garbageIn(
+  entries: readonly Entry[],
+  table: TableDefinition,
+  isNeeded: (name: string) => boolean,
+  cutoff: number,
+): Garbage {
+  const nestedTables = new Set(
+    entries
+      .filter(({ name }) => name.includes(LOG_FOLDER))
+      .map(({ name }) => name.slice(0, name.indexOf(LOG_FOLDER))),
+  );
+  const isOurs = ({ name }: Entry): boolean =>
+    nestedTables.size === 0 || !foldersOf(name).some((folder) => nestedTables.has(folder));
   const isHidden = hiddenIn(table);
   const old = entries.filter((entry) => entry.modificationTime <= cutoff && isOurs(entry));
   const files = old.filter(({ name }) => !isHidden(name) && !isNeeded(name));
   const names = new Set(files.map(({ name }) => name));
-  const isLitter = (name: string): boolean => LITTER.test(name) || (CHECKSUM.test(name) && names.has(name.replace(CHECKSUM, '$1$2')));
+  const isLitter = (name: string): boolean =>
+    LITTER.test(name) || (CHECKSUM.test(name) && names.has(name.replace(CHECKSUM, '$1$2')));
   return { files, litter: old.map(({ name }) => name).filter(isLitter) };
 }
