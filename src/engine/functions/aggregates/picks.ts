@@ -1,6 +1,7 @@
 import { SiltError } from '../../../errors.js';
 import { arrayOf, containsType, isNested, LONG, STRING } from '../../../protocol/types.js';
 import { describe } from '../../../sql/describe.js';
+import { ascending } from '../../../sql/expression.js';
 import type { SortKey } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { identityOf } from '../../../sql/identity.js';
@@ -43,23 +44,25 @@ function edge(names: string, end: 'first' | 'last'): FunctionDefinition {
       site.modifiers.ignoreNulls === true ||
       (site.args.length > 1 && literalArgument(site, 1, 'boolean') === true);
     const { over, filter } = site.modifiers;
- const form: Form = ([value], context) => {
-  if (over && !filter) return context.aggregate(`${end}_value`, [value!], { ignoreNulls });
-  const options = ignoreNulls ? { where: `${value} IS NOT NULL` } : {};
-  // Over a window, the engine's first and last take no FILTER.
-  return over ? `list_extract(${context.aggregate('list', [value!], options)}, ${end === 'first' ? 1 : -1})` : context.aggregate(end, [value!], options);
- };
+    const form: Form = ([value], context) => {
+      if (over && !filter) return context.aggregate(`${end}_value`, [value!], { ignoreNulls });
+      const options = ignoreNulls ? { where: `${value} IS NOT NULL` } : {};
+      // Over a window, the engine's first and last take no FILTER.
+      return over
+        ? `list_extract(${context.aggregate('list', [value!], options)}, ${end === 'first' ? 1 : -1})`
+        : context.aggregate(end, [value!], options);
+    };
     return { args, type: args[0]!.type, form };
   });
 }
 
-function bindCollect({ args }: CallSite, distinct?: true): Binding {
-  return {
-    args,
-    type: arrayOf(args[0]!.type, false),
-    form: ([value], context) =>
-      `coalesce(${context.aggregate('list', [value!], { distinct, where: `${value} IS NOT NULL` })}, [])`,
+/** Distinct values are sorted, so that their order is the same each time. */
+function bindCollect({ args }: CallSite, distinct = false): Binding {
+  const form: Form = ([value], context) => {
+    const items = context.aggregate('list', [value!], { distinct, where: `${value} IS NOT NULL` });
+    return `coalesce(${distinct ? `list_sort(${items})` : items}, [])`;
   };
+  return { args, type: arrayOf(args[0]!.type, false), form };
 }
 
 function orderBySql(keys: readonly SortKey[], sql: readonly string[]): string {
@@ -95,12 +98,8 @@ function bindListagg(site: CallSite): Binding {
         return context.aggregate('string_agg', [text!, delimiter], {
           orderBy: orderBySql(keys, sortKeys),
         });
-      const items = context.aggregate('list', [item!], {
-        orderBy: orderBySql(
-          keys,
-          keys.map(() => item!),
-        ),
-      });
+      const [key = ascending(value)] = keys;
+      const items = context.aggregate('list', [item!], { orderBy: orderBySql([key], [item!]) });
       return `list_aggregate(${mapList(items, (each) => context.cast(each, value.type, STRING))}, 'string_agg', ${delimiter})`;
     },
   };
@@ -117,11 +116,7 @@ function bindMode(site: CallSite): Binding {
     );
   checkOrderable(site.name, value.type);
   const lowest = site.args.length > 1 && literalArgument(site, 1, 'boolean') === true;
-  const keys = key
-    ? [key]
-    : lowest
-      ? [{ expression: value, descending: false, nullsFirst: true }]
-      : [];
+  const keys = key ? [key] : lowest ? [ascending(value)] : [];
   return {
     args: [value],
     type: value.type,
@@ -138,7 +133,7 @@ export const PICKS: readonly FunctionDefinition[] = [
   edge('last|last_value', 'last'),
   edge('any_value', 'first'),
   aggregate('collect_list|array_agg(expr)', (site) => ({
-    ...bindCollect(site),
+    ...bindCollect(site, site.modifiers.distinct),
     name: 'collect_list',
   })),
   aggregate('collect_set(expr)', (site) => {

@@ -108,7 +108,10 @@ function bindAverage(site: CallSite): Binding {
   }
   if (isInterval(input))
     return from(widestInterval(input), ([total, count]) =>
-      nativeCast(roundedQuotient(total!, count!), input),
+      nativeCast(
+        roundedQuotient(`CAST(${fitted(total!, input, site.name)} AS HUGEINT)`, count!),
+        input,
+      ),
     );
   return from(DOUBLE, ([total, count]) => `CAST(${total} AS DOUBLE) / ${count}`);
 }

@@ -11,7 +11,7 @@ import type { DataType, StructType } from '../../../protocol/types.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { quoteString } from '../../emit/quote.js';
 import { mapList, once } from '../../emit/variables.js';
-import { argumentAs, unsupported, UNSUPPORTED } from '../define.js';
+import { argumentAs, UNSUPPORTED, unsupported } from '../define.js';
 import { counted, mismatch, namedByFirst } from './arguments.js';
 import { javaDecimal } from './json-write.js';
 import { allMatches, fail, ifPresent, matches, member, packStruct, replaceMatches } from './sql.js';
@@ -113,7 +113,8 @@ function bindToCsv(site: CallSite): Binding {
           : javaDecimal(value, field.type, writer);
         return `coalesce(${quoted(text, separator, index === 0)}, '')`;
       });
-      return `concat_ws(${quoteString(separator)}, ${cells.join(', ') || "''"})`;
+      // Spark writes nothing at all for an empty line.
+      return `nullif(concat_ws(${quoteString(separator)}, ${cells.join(', ') || "''"}), '')`;
     });
   return { args: [site.args[0]!, ...timeWriters(site, type, options)], type: STRING, form };
 }

@@ -13,7 +13,7 @@ import type { ArrayType, DataType, MapType, StructType } from '../../../protocol
 import type { Binding, CallSite, Form } from '../../../sql/function.js';
 import { nativeCast, quoteString, raise, sqlType } from '../../emit/quote.js';
 import { mapList, once } from '../../emit/variables.js';
-import { argumentAs, unsupported, UNSUPPORTED } from '../define.js';
+import { argumentAs, UNSUPPORTED, unsupported } from '../define.js';
 import { mismatch } from './arguments.js';
 import {
   INTEGER_TEXT,
