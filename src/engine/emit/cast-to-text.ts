@@ -4,25 +4,21 @@ import { asText } from './numbers.js';
 import { toWallClock } from './time-zone.js';
 import { joinList, mapList, once, share, unlessNull } from './variables.js';
 
-/** Java 17 prints all but the last few digits of a whole number that fits a long, not the fewest. */
-function significantDigits(size: string, text: string, bits: number): string {
-  const dropped = `CAST(floor(greatest(floor(log2(${size})) - ${bits + 1}, 0) * log10(2)) AS INTEGER)`;
-  const whole = asText(`round(CAST(${size} AS HUGEINT), -${dropped})`);
-  return `trim(CASE WHEN ${size} >= ${2 ** bits} AND ${size} < 9223372036854775808 THEN ${whole} ELSE regexp_replace(${text}, 'e.*|\\.', '', 'g') END, '0')`;
+/** A number's digits without a sign. Java 17 drops only the last few of a whole number that fits a long. */
+function digitText(value: string, bits: number): string {
+  const dropped = `CAST(floor(greatest(floor(log2(abs(${value}))) - ${bits + 1}, 0) * log10(2)) AS INTEGER)`;
+  const whole = asText(`round(CAST(CAST(abs(${value}) AS BIGINT) AS HUGEINT), -${dropped})`);
+  return `CASE WHEN abs(${value}) >= ${2 ** bits} AND abs(${value}) < 9223372036854775808 THEN ${whole} || '.' ELSE ${asText(`abs(${value})`)} END`;
 }
 
 /** Java's text for a double or float: plain from 0.001 up to 10,000,000, and like 1.0E7 beyond. */
 function floatingText(sql: string, bits: number): string {
   return once(sql, (value) => {
-    const scientific = share(
-      [`CAST(abs(${value}) AS DOUBLE)`, asText(`abs(${value})`)],
-      (size, text) => {
-        const exponent = `CASE WHEN contains(${text}, 'e') THEN CAST(split_part(${text}, 'e', 2) AS INTEGER) WHEN ${size} < 1 THEN -4 ELSE strpos(${text}, '.') - 2 END`;
-        const mantissa = `regexp_replace(rpad(${significantDigits(size, text, bits)}, 20, '0'), '^(.)(.+?)0*$', '\\1.\\2')`;
-        return `CASE WHEN isinf(${size}) THEN 'Infinity' ELSE ${mantissa} || 'E' || ${exponent} END`;
-      },
-    );
-    return `CASE WHEN abs(${value}) >= 0.001 AND abs(${value}) < 10000000 OR ${value} = 0 THEN ${asText(value)} WHEN isnan(${value}) THEN 'NaN' ELSE if(${value} < 0, '-', '') || ${scientific} END`;
+    const scientific = once(digitText(value, bits), (text) => {
+      const exponent = `CASE WHEN contains(${text}, 'e') THEN CAST(split_part(${text}, 'e', 2) AS INTEGER) WHEN prefix(${text}, '0') THEN -4 ELSE strpos(${text}, '.') - 2 END`;
+      return `regexp_replace(regexp_replace(${text}, 'e.*|\\.', '', 'g') || '0', '^0*(.)(.+?)0*$', '\\1.\\2E') || ${exponent}`;
+    });
+    return `CASE WHEN abs(${value}) >= 1e-3 AND abs(${value}) < 1e7 OR ${value} = 0 THEN ${asText(value)} WHEN isnan(${value}) THEN 'NaN' ELSE if(${value} < 0, '-', '') || CASE WHEN isinf(${value}) THEN 'Infinity' ELSE ${scientific} END END`;
   });
 }
 

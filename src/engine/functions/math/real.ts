@@ -13,6 +13,7 @@ import {
   shared,
   strict,
 } from '../define.js';
+import { strictExp, strictLog, strictLog10 } from './strict-math.js';
 
 const NAN = "CAST('NaN' AS DOUBLE)";
 
@@ -31,8 +32,10 @@ function real(text: string, arity: number, form: Form): FunctionDefinition {
   );
 }
 
-const logarithm = (name: string): Form =>
-  shared(([x]) => `CASE WHEN ${x} > 0 THEN ${name}(${x}) END`);
+const ln: Form = ([x]) => strictLog(x!);
+
+/** One step of Newton's method makes the root of a perfect cube exact. */
+const cbrt = shared(([x]) => once(`cbrt(${x})`, (root) => `CASE WHEN abs(${x}) BETWEEN 1e-300 AND 1e300 THEN ${root} + (${x} / (${root} * ${root}) - ${root}) / 3 ELSE ${root} END`));
 
 /** Kahan's forms, which keep the digits that `ln(1 + x)` and `exp(x) - 1` lose near zero. */
 const log1p = shared(
@@ -85,14 +88,13 @@ function bindWidthBucket(site: CallSite): Binding {
 const logToBase = real(
   'log([base, ]expr)',
   2,
-  shared(([base, x]) => `CASE WHEN ${base} > 0 AND ${x} > 0 THEN ln(${x}) / ln(${base}) END`),
+  ([base, x]) => `${strictLog(x!)} / ${strictLog(base!)}`,
 );
 
 export const REAL_FUNCTIONS: readonly FunctionDefinition[] = [
   ...[
     'sqrt',
-    'cbrt',
-    'exp',
+    
     'sin',
     'cos',
     'tan',
@@ -103,7 +105,9 @@ export const REAL_FUNCTIONS: readonly FunctionDefinition[] = [
     'cosh',
     'tanh',
   ].map((name) => real(`${name}(expr)`, 1, native(name))),
-  real('cot(expr)', 1, ([x]) => `1 / tan(${x})`),
+  real('cbrt(expr)', 1, cbrt),
+ real('exp(expr)', 1, ([x]) => strictExp(x!)),
+ real('cot(expr)', 1, ([x]) => `1 / tan(${x})`),
   real('sec(expr)', 1, ([x]) => `1 / cos(${x})`),
   real('csc(expr)', 1, ([x]) => `1 / sin(${x})`),
   ...['asinh', 'acosh', 'atanh'].map((name) => real(`${name}(expr)`, 1, native(name))),
@@ -122,17 +126,17 @@ export const REAL_FUNCTIONS: readonly FunctionDefinition[] = [
   ),
   real('expm1(expr)', 1, expm1),
   real('hypot(x, y)', 2, hypot),
-  scalar('ln(expr)', [DOUBLE], DOUBLE, logarithm('ln')),
+  scalar('ln(expr)', [DOUBLE], DOUBLE, ln),
   overloaded(
     logToBase,
-    labelled(scalar('log(expr)', [DOUBLE], DOUBLE, logarithm('ln')), ([x]) => `LOG(E(), ${x})`),
+    labelled(scalar('log(expr)', [DOUBLE], DOUBLE, ln), ([x]) => `LOG(E(), ${x})`),
     ({ args }) => args.length < 2,
   ),
-  real('log10(expr)', 1, logarithm('log10')),
+  real('log10(expr)', 1, ([x]) => strictLog10(x!)),
   real(
     'log2(expr)',
     1,
-    shared(([x]) => `CASE WHEN ${x} > 0 THEN ln(${x}) / ln(2) END`),
+    ([x]) => `${strictLog(x!)} / ln(2)`,
   ),
   real('log1p(expr)', 1, log1p),
   overloaded(

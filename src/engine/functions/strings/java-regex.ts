@@ -30,6 +30,7 @@ interface Piece {
   readonly source: string;
   readonly matchesEmpty: boolean;
   readonly look?: Lookaround;
+ readonly hasGroups?: boolean;
   /** For a piece that matches one character, the class of all the others. */
   readonly complement?: string;
 }
@@ -85,7 +86,7 @@ class Translator {
 
   join(branches: readonly Piece[][]): Piece {
     if (branches.flat().some(({ look }) => look))
-      throw this.refuse('a look-ahead or look-behind that is not at its very start or end');
+      throw this.refuse('a look-ahead or look-behind in its middle, or with a group at its start');
     return {
       source: branches.map((pieces) => pieces.map(({ source }) => source).join('')).join('|'),
       matchesEmpty: branches.some((pieces) => pieces.every(({ matchesEmpty }) => matchesEmpty)),
@@ -124,17 +125,13 @@ class Translator {
     this.flags = outerFlags;
     const { source, matchesEmpty } = this.join(branches);
     if (!look) return { source: `(${flags ? '?:' : ''}${source})`, matchesEmpty };
-    if (this.groupNames.length > groupCount)
-      throw this.refuse('a group inside a look-ahead or look-behind');
+    
     if (look[1] && !hadStart) this.uses.delete('start');
     const complement =
       branches.flat().length === branches.length && branches.length === 1
         ? branches[0]![0]!.complement
         : undefined;
-    return {
-      source,
-      matchesEmpty: true,
-      complement,
+    return { source, matchesEmpty: true, complement, hasGroups: this.groupNames.length > groupCount,
       look: {
         direction: look[1] ? 'behind' : 'ahead',
         negated: look[2] === '!',
@@ -235,7 +232,7 @@ export function translateRegex(pattern: string): TranslatedRegex {
       pieces[0] = { ...pieces[0]!, look: { direction: 'behind', negated: false, source: '^' } };
       if (!pieces.slice(1).some(({ source }) => /(?<!\[)\^|\\A/.test(source))) uses.delete('start');
     }
-    while (pieces[0]?.look) conditions.push(pieces.shift()!.look!);
+    while (pieces[0]?.look && !pieces[0].hasGroups) conditions.push(pieces.shift()!.look!);
     const { look, complement } = pieces.at(-1) ?? {};
     if (look?.direction === 'ahead') {
       if (look.negated && !complement)

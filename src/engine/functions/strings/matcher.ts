@@ -63,8 +63,7 @@ export function hasLookaround({ conditions, following }: TranslatedRegex): boole
 }
 
 /** The match at one position, as the list of its groups from 0, or NULL. */
-function matchAt(text: string, position: string, regex: TranslatedRegex): string {
-  return once(`substring(${text}, ${position} + 1)`, (rest) => {
+function matchAt(text: string, position: string, regex: TranslatedRegex, repeats: boolean): string { return once(`substring(${text}, ${position} + 1)`, (rest) => {
     const whole = quoteString(`^(${regex.source})${consumingEnd(regex.following)}`);
     const tests = regex.conditions.map(({ direction, negated, source }) => {
       const [side, pattern] =
@@ -76,7 +75,11 @@ function matchAt(text: string, position: string, regex: TranslatedRegex): string
     const names = ['', ...regex.groupNames].map((_, index) => `'g${index}'`);
     const groups = once(
       `regexp_extract(${rest}, ${whole}, [${names.join(', ')}])`,
-      (found) => `[${names.map((name) => `${found}[${name}]`).join(', ')}]`,
+      (found) => {
+ const [first, ...others] = names.map((name) => `${found}[${name}]`) as [string, ...string[]];
+ // After an empty match, Java would try again between the halves of a surrogate pair.
+ const checked = repeats && regex.matchesEmpty ? refuseWhere(first, `${first} = '' AND unicode(${rest}) > 65535`, 'An empty match before an emoji or the like is not supported.') : first;
+ return `[${[checked, ...others].join(', ')}]`; },
     );
     return `CASE WHEN ${[...tests, `regexp_matches(${rest}, ${whole})`].join(' AND ')} THEN ${groups} END`;
   });
@@ -86,7 +89,7 @@ function matchAt(text: string, position: string, regex: TranslatedRegex): string
  * Every match as Java finds them, each a struct of `start` and `stop` (from 0) and `groups`. It
  * tries each position, for look-arounds and for the empty matches that the engine skips.
  */
-export function scanMatches(text: string, regex: TranslatedRegex): string {
+export function scanMatches(text: string, regex: TranslatedRegex, repeats = true): string {
   if (
     regex.uses.size > 0 ||
     regex.conditions.some(({ direction, source }) => direction === 'behind' && source.includes(END))
@@ -101,7 +104,7 @@ export function scanMatches(text: string, regex: TranslatedRegex): string {
   );
   const tried = mapList(`range(length(${bounded}) + 1)`, (position) =>
     once(
-      matchAt(text, position, regex),
+      matchAt(text, position, regex, repeats),
       (groups) =>
         `[{'start': ${position}, 'stop': ${position} + length(${groups}[1]), 'groups': ${groups}}]`,
     ),

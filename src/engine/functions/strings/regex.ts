@@ -87,8 +87,7 @@ function regexFunction(
 /** The matches, where the engine's own search would not find Java's. */
 function scanned({ text, regex }: Search, repeats: boolean): string | undefined {
   return regex && (hasLookaround(regex) || (repeats && regex.matchesEmpty))
-    ? scanMatches(text, regex)
-    : undefined;
+    ? scanMatches(text, regex, repeats) : undefined;
 }
 
 function groupIndex(
@@ -241,7 +240,7 @@ function splitWith(site: CallSite, regex: TranslatedRegex | undefined): Write {
       const separators = plain
         ? `repeat(${plain}, ${limit} - 1)`
         : joinList(`regexp_extract_all(${text}, ${pattern})[1:${limit} - 1]`);
-      return `CASE WHEN ${limit} <= 0 OR len(${parts}) <= ${limit} THEN ${parts} WHEN ${limit} > 0 THEN list_append(${kept}, substring(${text}, length(${joinList(kept)} || ${separators}) + 1)) END`;
+      return `CASE WHEN ${limit} <= 0 OR len(${parts}) <= ${limit} THEN ${parts} WHEN len(${parts}) > ${limit} THEN list_append(${kept}, substring(${text}, length(${joinList(kept)} || ${separators}) + 1)) END`;
     });
   };
 }
