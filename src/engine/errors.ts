@@ -58,6 +58,11 @@ const TRANSLATIONS: readonly (readonly [RegExp, ErrorCode, string])[] = [
     'SCALAR_SUBQUERY_TOO_MANY_ROWS',
     'A subquery used as a value gave more than one row.',
   ],
+  [
+    /window functions are not allowed|cannot contain window (?:function|expression)/i,
+    'UNSUPPORTED_EXPR_FOR_OPERATOR',
+    'A window function or monotonically_increasing_id cannot stand here. Compute it in a subquery first.',
+  ],
   [/Map keys must be unique/, 'DUPLICATED_MAP_KEY', 'A map has the same key twice.'],
   [/Map keys can ?not be NULL/, 'NULL_MAP_KEY', 'A map key cannot be NULL.'],
   [/No space left on device/, 'STORAGE_FULL', 'The disk is full.'],

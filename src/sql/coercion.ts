@@ -1,4 +1,5 @@
 import { SiltError } from '../errors.js';
+import type { ErrorCode } from '../errors.js';
 import * as types from '../protocol/types.js';
 import type { DataType, DecimalType } from '../protocol/types.js';
 import { describe } from './describe.js';
@@ -183,6 +184,20 @@ function withoutLimits(type: DataType): DataType {
   return type.kind === 'string' ? types.STRING : type;
 }
 
+/** Spark's class tells whether a function, or its lenient mode, would do the conversion. */
+function castRefusal(from: DataType, to: DataType): ErrorCode {
+  const joins = (kind: DataType['kind'], other: (type: DataType) => boolean): boolean =>
+    (from.kind === kind && other(to)) || (to.kind === kind && other(from));
+  if (joins('date', types.isNumeric)) return 'DATATYPE_MISMATCH.CAST_WITH_FUNC_SUGGESTION';
+  const isLenient =
+    joins('timestamp', ({ kind }) => kind === 'boolean') ||
+    (from.kind === 'date' && to.kind === 'boolean') ||
+    (types.isIntegral(from) && to.kind === 'binary');
+  return isLenient
+    ? 'DATATYPE_MISMATCH.CAST_WITH_CONF_SUGGESTION'
+    : 'DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION';
+}
+
 export function explicitCast(
   operand: Expression,
   type: DataType,
@@ -191,7 +206,7 @@ export function explicitCast(
   if (canCast(operand.type, type))
     return { kind: 'cast', operand, type: withoutLimits(type), mode };
   throw new SiltError(
-    'DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION',
+    castRefusal(operand.type, type),
     `${describe(operand)} cannot be cast from ${types.typeName(operand.type)} to ${types.typeName(type)}.`,
   );
 }

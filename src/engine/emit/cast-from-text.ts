@@ -11,7 +11,7 @@ import type { Cast } from '../../sql/expression.js';
 import { formatDate, parseDate, parseTimestamp } from '../values/text.js';
 import { INTERVAL_SEPARATORS } from './cast-to-text.js';
 import { nativeCast, quoteString, raiseAbout, sqlType, tryCast, unquoteString } from './quote.js';
-import { instantIn, toInstant, toWallClock } from './time-zone.js';
+import { instantIn, toInstant, toWallClock, zoneOrNull } from './time-zone.js';
 import { once } from './variables.js';
 
 // The engine's own parsers accept much that Spark's refuse, so text passes a pattern first.
@@ -74,7 +74,7 @@ function parseTimestampText(text: string, to: DataType, timeZone: string): strin
       return once(
         `TRY_CAST(${day} || ' ' || ${clock} || '.' || rpad(${part('f')}, 6, '0') AS TIMESTAMP)`,
         (wallClock) => {
-          const instant = `try(${instantIn(wallClock, part('zone'))})`;
+          const instant = instantIn(wallClock, zoneOrNull(part('zone')));
           return `CASE WHEN ${part('zone')} = '' THEN ${local(wallClock)} ${isInstant ? `ELSE ${instant}` : `WHEN ${instant} IS NOT NULL THEN ${wallClock}`} END`;
         },
       );

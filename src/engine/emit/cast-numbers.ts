@@ -11,6 +11,7 @@ import {
 import type { DataType, DecimalType, IntervalType } from '../../protocol/types.js';
 import { asDecimal } from '../../sql/coercion.js';
 import type { Cast } from '../../sql/expression.js';
+import { digitText } from './cast-to-text.js';
 import { asText, floorDiv, fromUnscaled, roundedDiv, tenTo, unscaled } from './numbers.js';
 import { nativeCast, raiseAbout, tryCast } from './quote.js';
 import { once } from './variables.js';
@@ -90,7 +91,7 @@ function floatingToDecimal(sql: string, to: DecimalType, mode: Mode): string {
     once(
       `abs(${value}) * 1e${to.scale}`,
       (scaled) =>
-        `CASE WHEN ${scaled} < 1e${Math.min(12, to.precision - 1)} AND abs(${scaled} - floor(${scaled}) - 0.5) > 0.001 THEN ${tryCast(value, to)} ELSE ${tryCast(asText(value), to)} END`,
+        `CASE WHEN ${scaled} < 1e${Math.min(12, to.precision - 1)} AND abs(${scaled} - floor(${scaled}) - 0.5) > 0.001 THEN ${tryCast(value, to)} ELSE ${tryCast(`if(${value} < 0, '-', '') || ${digitText(value, 53)}`, to)} END`,
     ),
   );
 }

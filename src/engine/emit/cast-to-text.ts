@@ -2,10 +2,10 @@ import { INTERVAL_UNIT_SIZE, intervalUnits, typeName } from '../../protocol/type
 import type { DataType, DecimalType, IntervalType, IntervalUnit } from '../../protocol/types.js';
 import { asText } from './numbers.js';
 import { toWallClock } from './time-zone.js';
-import { joinList, mapList, once, share, unlessNull } from './variables.js';
+import { joinList, mapList, once, unlessNull } from './variables.js';
 
 /** A number's digits without a sign. Java 17 drops only the last few of a whole number that fits a long. */
-function digitText(value: string, bits: number): string {
+export function digitText(value: string, bits: number): string {
   const dropped = `CAST(floor(greatest(floor(log2(abs(${value}))) - ${bits + 1}, 0) * log10(2)) AS INTEGER)`;
   const whole = asText(`round(CAST(CAST(abs(${value}) AS BIGINT) AS HUGEINT), -${dropped})`);
   return `CASE WHEN abs(${value}) >= ${2 ** bits} AND abs(${value}) < 9223372036854775808 THEN ${whole} || '.' ELSE ${asText(`abs(${value})`)} END`;

@@ -9,3 +9,8 @@ export function literalSql({ value, type }: Literal): string {
     return String(value);
   return nativeCast(quoteString(Object.is(value, -0) ? '-0.0' : String(value)), type);
 }
+
+/** Drops the cast from an integer literal whose width does not matter, which parses much faster. */
+export function bareInteger(sql: string): string {
+  return /^CAST\('(-?\d{1,18})' AS [A-Z]*INT(?:EGER)?\)$/.exec(sql)?.[1] ?? sql;
+}

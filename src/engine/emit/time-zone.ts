@@ -7,11 +7,20 @@ import { once, share } from './variables.js';
 /** Java's zones with one offset, which the engine does not know. Groups: sign, hours, minutes, seconds. */
 const FIXED_ZONE =
   '^(?:Z|UTC?|GMT|(?:UTC?|GMT)?([+-])(0?\\d|1[0-8])(?::?([0-5]\\d)(?::?([0-5]\\d))?)?)$';
+const REGION =
+  '(?:Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Brazil|Canada|Etc|Europe|Indian|Pacific|US)/[\\w/+-]+';
+const SHORT_NAME = '[CEMPHIJ]ST|[CEMW]ET|AET|BST|Japan|Singapore|GB|NZ|Zulu|[CEMP]ST\\d[CEMP]DT';
+/** Java keeps these at one offset, where newer time zone data makes them regions. */
+const FIXED_NAMES = new Map([
+  ['EST', '-05'],
+  ['MST', '-07'],
+  ['HST', '-10'],
+]);
 const DAY = 86_400_000_000;
 
 /** The offset in microseconds of a zone that never changes it. */
 function fixedOffset(timeZone: string): number | undefined {
-  const match = new RegExp(FIXED_ZONE).exec(timeZone);
+  const match = new RegExp(FIXED_ZONE).exec(FIXED_NAMES.get(timeZone) ?? timeZone);
   if (!match) return undefined;
   const [, sign, hours = 0, minutes = 0, seconds = 0] = match;
   return (
@@ -113,4 +122,9 @@ export function changeWallClock(
       ),
     ),
   );
+}
+
+/** Text that looks like a zone, or NULL, since the engine has no way to try one. */
+export function zoneOrNull(text: string): string {
+  return `CASE WHEN regexp_full_match(${text}, '${FIXED_ZONE}|${REGION}|${SHORT_NAME}') THEN ${text} END`;
 }

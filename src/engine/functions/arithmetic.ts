@@ -5,6 +5,7 @@ import {
   isInterval,
   isNumeric,
   LONG,
+  sameType,
 } from '../../protocol/types.js';
 import type { DataType, DecimalType } from '../../protocol/types.js';
 import { asDecimal, castTo, operandType } from '../../sql/coercion.js';
@@ -16,15 +17,7 @@ import { nativeCast, raise } from '../emit/quote.js';
 import { once, share } from '../emit/variables.js';
 import { bindDatetimeOperator } from './datetime/operators.js';
 import { alignedType, DECIMAL_RULES } from './decimal-arithmetic.js';
-import {
-  checkArity,
-  generic,
-  labelled,
-  numericArgument,
-  operator,
-  shared,
-  wrongOperands,
-} from './define.js';
+import { checkArity, generic, numericArgument, operator, shared, wrongOperands } from './define.js';
 
 type Operator = keyof typeof DECIMAL_RULES;
 
@@ -117,7 +110,12 @@ function bindIntegralDivision(site: CallSite): Binding {
     ? site.args
     : numericOperands(site);
   const [first, second] = args.map(({ type }) => type) as [DataType, DataType];
-  if (isFloating(first)) throw wrongOperands(site, 'integers or decimals');
+  if (isFloating(first))
+    throw wrongOperands(
+      site,
+      'integers or decimals',
+      sameType(left, right) ? undefined : 'DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES',
+    );
   if (first.kind !== 'decimal')
     return {
       args: args.map((operand) => castTo(operand, LONG)),
@@ -148,7 +146,7 @@ function bindPositiveModulo(site: CallSite): Binding {
       share([a!, b!], (value, divisor) =>
         once(form([value, divisor], context), (rest) =>
           nativeCast(
-            `CASE WHEN ${rest} < 0 AND ${divisor} > 0 THEN (${rest} + ${divisor}) % ${divisor} ELSE ${rest} END`,
+            `CASE WHEN ${rest} < 0 AND ${isFloating(type) ? 'true' : `${divisor} > 0`} THEN (${rest} + ${divisor}) % ${divisor} ELSE ${rest} END`,
             type,
           ),
         ),
@@ -156,11 +154,11 @@ function bindPositiveModulo(site: CallSite): Binding {
   };
 }
 
-function signed(text: string, form: (value: string) => string): FunctionDefinition {
+function signed(text: string, form: (value: string, type: DataType) => string): FunctionDefinition {
   return generic(text, (site) => {
     checkArity(site, 1);
     const operand = isInterval(site.args[0]!.type) ? site.args[0]! : numericArgument(site, 0);
-    return { args: [operand], type: operand.type, form: ([value]) => form(value!) };
+    return { args: [operand], type: operand.type, form: ([value]) => form(value!, operand.type) };
   });
 }
 
@@ -190,10 +188,11 @@ export const ARITHMETIC: readonly FunctionDefinition[] = [
   attempted('try_multiply', '*'),
   attempted('try_divide', '/'),
   attempted('try_mod', '%'),
-  signed('negative(expr)', (value) => `- ${value}`),
-  labelled(
-    signed('positive(expr)', (value) => value),
-    ([value]) => `(+ ${value})`,
+  // The engine would widen the least constant of a type, where Spark overflows.
+  signed(
+    'negative(expr)',
+    (value, type) => `${isIntegral(type) ? nativeCast('0', type) : ''} - ${value}`,
   ),
+  signed('positive(expr)', (value) => value),
   signed('abs(expr)', (value) => `abs(${value})`),
 ];

@@ -1,23 +1,22 @@
 import { SiltError } from '../../errors.js';
-import { BOOLEAN, DOUBLE, FLOAT, typeName, VOID } from '../../protocol/types.js';
+import { BOOLEAN, DOUBLE, FLOAT, isNested, typeName } from '../../protocol/types.js';
 import { castTo, unify } from '../../sql/coercion.js';
 import { intLiteral, literal } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../sql/function.js';
+import { share } from '../emit/variables.js';
+import { orderingKey } from './collections/ordering.js';
 import {
   argumentAs,
   checkArity,
   checkOrderable,
   generic,
-  labelled,
   native,
   operator,
   sameAs,
   shared,
   wrongType,
 } from './define.js';
-
-const NULL = literal(null, VOID);
 
 function bindCase(site: CallSite): Binding {
   const isCondition = (index: number): boolean => index % 2 === 0 && index < site.args.length - 1;
@@ -70,7 +69,15 @@ function extreme(name: string): FunctionDefinition {
       );
     const args = unify(site.args, name);
     checkOrderable(name, args[0]!.type);
-    return { args, type: args[0]!.type, form: native(name) };
+    const { type } = args[0]!;
+    if (!isNested(type)) return { args, type, form: native(name) };
+    const pick = (best: string, next: string): string =>
+      `CASE WHEN ${best} IS NULL OR ${next} IS NOT NULL AND ${orderingKey(next, type)} ${name === 'least' ? '<' : '>'} ${orderingKey(best, type)} THEN ${next} ELSE ${best} END`;
+    return {
+      args,
+      type,
+      form: (values) => values.reduce((best, next) => share([best, next], pick)),
+    };
   });
 }
 
@@ -99,10 +106,7 @@ function withArity(
 
 export const CONDITIONAL: readonly FunctionDefinition[] = [
   operator('case', bindCase),
-  labelled(
-    withArity('if|iff(condition, ifTrue, ifFalse)', 3, bindCase),
-    (args) => `(IF(${args.join(', ')}))`,
-  ),
+  withArity('if|iff(condition, ifTrue, ifFalse)', 3, bindCase),
   generic('coalesce(expr, ...)', (site) => {
     checkArity(site, 1, Infinity);
     return bindCoalesce(site);
@@ -113,7 +117,7 @@ export const CONDITIONAL: readonly FunctionDefinition[] = [
   ),
   withArity('nullif(expr, other)', 2, bindNullIf),
   withArity('nullifzero(expr)', 1, (site, value) => bindNullIf(site, value, intLiteral(0))),
-  withArity('zeroifnull(expr)', 1, (site, value = NULL) =>
+  withArity('zeroifnull(expr)', 1, (site, value) =>
     bindCoalesce({ ...site, args: [value, intLiteral(0)] }),
   ),
   withArity('nanvl(expr, ifNaN)', 2, (site) => {

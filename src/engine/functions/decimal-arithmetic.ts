@@ -75,14 +75,12 @@ const multiply: Rule = (left, right) => {
           type,
         ),
     };
-  const needsWidening = digits > NARROW && Math.max(left.precision, right.precision) <= NARROW;
+  if (digits <= NARROW) return { type, sql: (a, b) => nativeCast(`${a} * ${b}`, type) };
+  // The engine's wide product has the right scale, and a cast of its precision would only cost time.
+  const isWide = Math.max(left.precision, right.precision) > NARROW;
   return {
     type,
-    sql: (a, b) =>
-      nativeCast(
-        `${needsWidening ? nativeCast(a, decimal(NARROW + 1, left.scale)) : a} * ${b}`,
-        type,
-      ),
+    sql: (a, b) => `${isWide ? a : nativeCast(a, decimal(NARROW + 1, left.scale))} * ${b}`,
   };
 };
 

@@ -1,4 +1,6 @@
 import { SiltError } from '../../errors.js';
+import type { ErrorCode } from '../../errors.js';
+import { stringLiteral } from '../../sql/expression.js';
 import {
   containsType,
   DOUBLE,
@@ -35,9 +37,13 @@ export function wrongType({ name, args }: CallSite, index: number, wanted: strin
   );
 }
 
-export function wrongOperands({ name, args }: CallSite, wanted: string): SiltError {
+export function wrongOperands(
+  { name, args }: CallSite,
+  wanted: string,
+  code: ErrorCode = 'DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE',
+): SiltError {
   return new SiltError(
-    'DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE',
+    code,
     `${name} takes ${wanted}, not ${args.map(({ type }) => typeName(type)).join(' and ')}.`,
   );
 }
@@ -137,7 +143,13 @@ export function bindArguments(
     .filter((parameter) => parameter.kind === 'literal');
   const given = site.args.map((_, index) => {
     const parameter = parameters[index]!;
-    return argumentAs(site, index, parameter.kind === 'literal' ? parameter.type : parameter);
+    const argument = argumentAs(
+      site,
+      index,
+      parameter.kind === 'literal' ? parameter.type : parameter,
+    );
+    const constant = argument.type.kind === 'string' && constantOf(argument);
+    return typeof constant === 'string' ? stringLiteral(constant) : argument;
   });
   return { args: [...given, ...defaults], written: [...site.args, ...defaults] };
 }

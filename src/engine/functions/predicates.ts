@@ -1,4 +1,4 @@
-import { BOOLEAN, DOUBLE, isIntegral, LONG } from '../../protocol/types.js';
+import { BOOLEAN, DOUBLE, isIntegral, isNested, LONG } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { castTo, commonType, operandType, unify } from '../../sql/coercion.js';
 import { convertLiteral, isExactLiteral } from '../../sql/exact-numbers.js';
@@ -6,6 +6,9 @@ import type { Rounding } from '../../sql/exact-numbers.js';
 import { intLiteral, literal, someNode, stringLiteral } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../sql/function.js';
+import { bareInteger } from '../emit/literals.js';
+import { once, unlessNull } from '../emit/variables.js';
+import { orderingKey } from './collections/ordering.js';
 import {
   argumentAs,
   checkArity,
@@ -107,11 +110,14 @@ function comparedOperands(site: CallSite): Expression[] {
 }
 
 function bindComparison(site: CallSite, sql: string): Binding {
-  return {
-    args: comparedOperands(site),
-    type: BOOLEAN,
-    form: ([left, right]) => `${left} ${sql} ${right}`,
-  };
+  const args = comparedOperands(site);
+  const { type } = args[0]!;
+  const operand =
+    isNested(type) && site.name in ROUNDING
+      ? (value: string): string =>
+          once(value, (name) => unlessNull([name], orderingKey(name, type)))
+      : bareInteger;
+  return { args, type: BOOLEAN, form: (values) => values.map(operand).join(` ${sql} `) };
 }
 
 function bindIn(site: CallSite): Binding {
@@ -131,7 +137,7 @@ function bindIn(site: CallSite): Binding {
   return {
     args,
     type: BOOLEAN,
-    form: (values) => `${values[0]} IN (${values.slice(1).join(', ')})`,
+    form: (values) => `${values[0]} IN (${values.slice(1).map(bareInteger).join(', ')})`,
   };
 }
 

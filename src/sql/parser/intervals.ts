@@ -1,5 +1,10 @@
 import { SiltError } from '../../errors.js';
-import { interval } from '../../protocol/types.js';
+import {
+  interval,
+  INTERVAL_UNIT_SIZE,
+  INTERVAL_UNITS,
+  intervalUnits,
+} from '../../protocol/types.js';
 import type { IntervalUnit } from '../../protocol/types.js';
 import type { ExpressionSyntax } from '../syntax.js';
 import { literalSyntax } from './literals.js';
@@ -19,7 +24,6 @@ const UNITS: Readonly<Record<string, readonly [IntervalUnit, bigint]>> = {
   MILLISECOND: ['second', 1000n],
   MICROSECOND: ['second', 1n],
 };
-const FIELD_ORDER: readonly IntervalUnit[] = ['year', 'month', 'day', 'hour', 'minute', 'second'];
 
 function unitAt(parser: Parser, ahead: number): readonly [IntervalUnit, bigint] | undefined {
   return UNITS[parser.peek(ahead).key.replace(/S$/, '')];
@@ -29,9 +33,13 @@ function scaled(amount: string, [unit, size]: readonly [IntervalUnit, bigint], a
   const [, sign, whole, fraction = ''] =
     /^([+-]?)\s*(\d+)(?:\.(\d{0,9}))?$/.exec(amount.trim()) ?? [];
   if (!whole || (fraction && size !== UNITS.SECOND![1])) {
-    throw new SiltError('INVALID_INTERVAL_FORMAT', `'${amount}' is not a count of ${unit}s.`, {
-      at,
-    });
+    throw new SiltError(
+      'INVALID_INTERVAL_FORMAT.INVALID_VALUE',
+      `'${amount}' is not a count of ${unit}s.`,
+      {
+        at,
+      },
+    );
   }
   const total = BigInt(whole) * size + BigInt(fraction.padEnd(6, '0').slice(0, 6));
   return sign === '-' ? -total : total;
@@ -42,7 +50,7 @@ function intervalLiteral(
   fields: readonly IntervalUnit[],
   at: number,
 ): ExpressionSyntax {
-  const ordered = FIELD_ORDER.filter((unit) => fields.includes(unit));
+  const ordered = INTERVAL_UNITS.filter((unit) => fields.includes(unit));
   const type = interval(ordered[0]!, ordered.at(-1));
   if (interval(type.to).kind !== type.kind) {
     throw new SiltError(
@@ -51,6 +59,12 @@ function intervalLiteral(
       { at },
     );
   }
+  if (BigInt.asIntN(type.kind === 'yearMonthInterval' ? 32 : 64, amount) !== amount)
+    throw new SiltError(
+      'INVALID_INTERVAL_FORMAT.ARITHMETIC_EXCEPTION',
+      'The interval is longer than its type can hold.',
+      { at },
+    );
   return literalSyntax(type.kind === 'yearMonthInterval' ? Number(amount) : amount, type, at);
 }
 
@@ -80,12 +94,16 @@ function parseAmounts(parser: Parser, at: number): ExpressionSyntax {
 function parseRange(parser: Parser, at: number): ExpressionSyntax {
   const flipped = parser.acceptOneOf('+', '-') === '-';
   const text = parser.string().trim();
-  const { from, to } = parseIntervalUnits(parser);
-  const fields = FIELD_ORDER.slice(FIELD_ORDER.indexOf(from), FIELD_ORDER.indexOf(to) + 1);
+  const type = parseIntervalUnits(parser);
+  const { from, to } = type;
+  const fields = intervalUnits(type);
   const amounts = text.replace(/^[+-]/, '').split(/[-: ]/);
-  if (amounts.length !== fields.length)
+  const overflows = (unit: IntervalUnit, index: number): boolean =>
+    index > 0 &&
+    Number(amounts[index]) >= INTERVAL_UNIT_SIZE[fields[index - 1]!] / INTERVAL_UNIT_SIZE[unit];
+  if (amounts.length !== fields.length || fields.some(overflows))
     throw new SiltError(
-      'INVALID_INTERVAL_FORMAT',
+      'INVALID_INTERVAL_FORMAT.INTERVAL_PARSING',
       `'${text}' is not an interval of ${from} to ${to}.`,
       { at },
     );

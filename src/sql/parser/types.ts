@@ -46,7 +46,16 @@ export function parseIntervalUnits(parser: Parser): IntervalType {
       parser.fail('an interval unit')
     ).toLowerCase() as IntervalUnit;
   const from = unit();
-  return types.interval(from, parser.accept('TO') ? unit() : from);
+  const { at } = parser;
+  if (!parser.accept('TO')) return types.interval(from);
+  const type = types.interval(from, unit());
+  if (types.intervalUnits(type).length > 1 && types.interval(type.to).kind === type.kind)
+    return type;
+  throw new SiltError(
+    'INVALID_INTERVAL_FORMAT.UNSUPPORTED_FROM_TO_EXPRESSION',
+    `No interval runs from ${from} to ${type.to}. Use YEAR TO MONTH, or a range within DAY TO SECOND.`,
+    { at },
+  );
 }
 
 /** `name [:] type [NOT NULL] [COMMENT text]`. */
@@ -81,7 +90,12 @@ export function parseType(parser: Parser): DataType {
     case 'CHAR':
     case 'CHARACTER':
     case 'VARCHAR': {
-      parser.expect('(');
+      if (!parser.accept('('))
+        throw new SiltError(
+          'DATATYPE_MISSING_SIZE',
+          `${key} needs a length, as in ${key}(10). Or use STRING.`,
+          { at },
+        );
       const length = parser.integer();
       parser.expect(')');
       return { kind: 'string', limit: { kind: key === 'VARCHAR' ? 'varchar' : 'char', length } };
@@ -101,6 +115,12 @@ export function parseType(parser: Parser): DataType {
       return inAngles(parser, () => types.structOf(parser.commaSeparated(parseField)));
   }
   if (key === 'TIMESTAMP' && parser.accept('WITHOUT', 'TIME', 'ZONE')) return types.TIMESTAMP_NTZ;
+  if (key === 'STRING' && parser.accept('COLLATE') && !parser.accept('UTF8_BINARY'))
+    throw new SiltError(
+      'UNSUPPORTED_FEATURE.COLLATION',
+      'The only collation is UTF8_BINARY. To ignore case, compare lower(value).',
+      { at },
+    );
   const type = SIMPLE_TYPES[key];
   if (type) return type;
   throw new SiltError(

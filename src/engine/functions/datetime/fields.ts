@@ -15,15 +15,7 @@ import type { DataType, IntervalType } from '../../../protocol/types.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { asInt, fromUnscaled } from '../../emit/numbers.js';
 import { nativeCast } from '../../emit/quote.js';
-import {
-  argumentAs,
-  checkArity,
-  constantArgument,
-  generic,
-  labelled,
-  nullOf,
-  scalar,
-} from '../define.js';
+import { argumentAs, checkArity, constantArgument, generic, nullOf, scalar } from '../define.js';
 import { timestampArgument, wallClockOf } from './calendar.js';
 
 const SECONDS = decimal(8, 6);
@@ -159,9 +151,6 @@ export const DATETIME_FIELDS: readonly FunctionDefinition[] = [
   ),
   scalar('dayname(date)', [DATE], STRING, ([date]) => `strftime(${date}, '%a')`),
   scalar('monthname(date)', [DATE], STRING, ([date]) => `strftime(${date}, '%b')`),
-  labelled(
-    generic('extract(field FROM source)', bindExtract),
-    ([field, source]) => `extract(${field} FROM ${source})`,
-  ),
+  generic('extract(field FROM source)', bindExtract),
   generic('date_part|datepart(field, source)', bindExtract),
 ];

@@ -130,10 +130,14 @@ function bindDays(sign: Sign, site: CallSite, dateAt: number): Binding {
 
 function bindAdditive(sign: Sign, site: CallSite): Binding {
   const [left, right] = site.args as [Expression, Expression];
-  const isStart = ({ type }: Expression): boolean => isDatetime(type) || type.kind === 'string';
-  if (isInterval(right.type) && isStart(left)) return bindShift(sign, left, right, right.type);
+  const label = ([first, second]: string[]): string => `${first} ${sign} ${second}`;
+  const hasMonths = site.args.some(({ type }) => type.kind === 'yearMonthInterval');
+  const isStart = ({ type }: Expression): boolean =>
+    isDatetime(type) || (type.kind === 'string' && !hasMonths);
+  if (isInterval(right.type) && isStart(left))
+    return { ...bindShift(sign, left, right, right.type), label };
   if (isInterval(left.type) && isStart(right) && sign === '+')
-    return bindShift(sign, right, left, left.type);
+    return { ...bindShift(sign, right, left, left.type), label };
   if (
     sign === '-' &&
     (isDatetime(right.type) ||

@@ -1,6 +1,6 @@
 import { STRING } from '../../../protocol/types.js';
 import { quoteString, raiseAbout } from '../../emit/quote.js';
-import { instantIn, toInstant } from '../../emit/time-zone.js';
+import { instantIn, toInstant, zoneOrNull } from '../../emit/time-zone.js';
 import { once } from '../../emit/variables.js';
 import { UNSUPPORTED, unsupported } from '../define.js';
 import { literalCharacter } from '../strings/regex-characters.js';
@@ -176,7 +176,7 @@ function knownZone(name: string): string {
     ' cannot be parsed. Use an offset or a region.',
     STRING,
   );
-  return `CASE WHEN ${name} NOT IN ('UTC', 'GMT') AND regexp_matches(${name}, '^[A-Za-z]{3,5}$') THEN ${refusal} ELSE ${name} END`;
+  return `CASE WHEN ${name} NOT IN ('UTC', 'GMT') AND regexp_matches(${name}, '^[A-Za-z]{3,5}$') THEN ${refusal} ELSE ${zoneOrNull(name)} END`;
 }
 
 /** The time that a text gives by a Java pattern, or NULL. With no `timeZone` it has no zone either. */
@@ -194,6 +194,13 @@ export function parseDatetime(text: string, pattern: string, timeZone?: string):
     const zone = part('zone');
     if (timeZone === undefined) return wallClock;
     if (!zone) return toInstant(wallClock, timeZone);
-    return instantIn(wallClock, `coalesce(${once(zone, knownZone)}, ${quoteString(timeZone)})`);
+    return instantIn(
+      wallClock,
+      once(
+        zone,
+        (name) =>
+          `CASE WHEN ${name} IS NULL THEN ${quoteString(timeZone)} ELSE ${knownZone(name)} END`,
+      ),
+    );
   });
 }

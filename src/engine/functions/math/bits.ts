@@ -17,7 +17,6 @@ import {
   argumentAs,
   checkArity,
   generic,
-  labelled,
   native,
   operator,
   overloaded,
@@ -117,13 +116,10 @@ const convertBase = strict(([number, from, to]) =>
 );
 
 export const BITS: readonly FunctionDefinition[] = [
-  labelled(
-    operator('~', (site) => {
-      const value = integralArgument(site);
-      return { args: [value], type: value.type, form: ([number]) => `~ ${number}` };
-    }),
-    ([value]) => `~${value}`,
-  ),
+  operator('~', (site) => {
+    const value = integralArgument(site);
+    return { args: [value], type: value.type, form: ([number]) => `~ ${number}` };
+  }),
   shift('shiftleft', (value, distance, bits) =>
     wrapped(`CAST(${value} AS HUGEINT) * (CAST(1 AS HUGEINT) << ${distance})`, bits),
   ),

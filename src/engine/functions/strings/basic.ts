@@ -34,7 +34,7 @@ const allBinary = (args: CallSite['args']): boolean =>
 
 function bindConcat(site: CallSite): Binding {
   if (site.args.some(({ type }) => type.kind === 'array')) {
-    if (site.args.some(({ type }) => type.kind !== 'array' && type.kind !== 'void'))
+    if (site.args.some(({ type }) => type.kind !== 'array'))
       throw new SiltError(
         'DATATYPE_MISMATCH.DATA_DIFF_TYPES',
         `concat mixes ${site.args.map(({ type }) => typeName(type)).join(', ')}. Give it only arrays, or only strings.`,

@@ -135,16 +135,15 @@ function numberText(
   return share(
     [`ltrim(split_part(${size}, '.', 1), '0')`, `rtrim(split_part(${size}, '.', 2), '0')`],
     (digits, fraction) => {
-      const point = hasPoint ? (scale > 0 ? '.' : ' ') : '';
-      const shown = `if(${digits} = '' AND ${fraction} = '' AND ${precision > scale}, '0', ${digits})`;
-      const overflow = wholeText(`'${'#'.repeat(precision - scale)}'`, whole).replace(
-        /$/,
-        ` || '${point}${'#'.repeat(scale)}'`,
-      );
-      const body = `CASE WHEN length(${digits}) > ${precision - scale} OR length(${fraction}) > ${scale} THEN replace(${overflow}, ',', ' ') ELSE ${wholeText(shown, whole)} || '${point}' || rpad(${fraction}, ${scale}, '0') END`;
+      const point = hasPoint ? '.' : '';
+
+      const overflow =
+        wholeText(`'${'#'.repeat(precision - scale)}'`, whole) +
+        ` || '${point}${'#'.repeat(scale)}'`;
+      const body = `CASE WHEN length(${digits}) > ${precision - scale} OR length(${fraction}) > ${scale} THEN replace(${overflow}, ',', ' ') ELSE ${wholeText(digits, whole)} || '${point}' || rpad(${fraction}, ${scale}, '0') END`;
       const opening = after === 'PR' ? `if(${negative}, '<', '')` : mark(before, '-');
       const closing = after === 'PR' ? `if(${negative}, '>', '  ')` : mark(after, '-');
-      return `regexp_replace(${opening} || '${dollar}' || ${body}, '^([<+-])( +)', '\\2\\1') || ${closing}`;
+      return `replace(regexp_replace(${opening} || '${dollar}' || ${body}, '^([<+-])( +)', '\\2\\1'), ' .', '0.') || ${closing}`;
     },
   );
 }
@@ -170,6 +169,8 @@ function bindToChar(site: CallSite): Binding {
     );
   }
   const picture = readPicture(format);
+  if (picture.hasPoint && picture.type.scale === 0)
+    throw unsupported(`The format '${format}' needs a digit after its point.`);
   const type = !isNumeric(value.type)
     ? decimal(MAX_PRECISION, 18)
     : isFloating(value.type)

@@ -4,8 +4,8 @@ import { intLiteral, literal, stringLiteral } from '../../../sql/expression.js';
 import type { CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { asLong } from '../../emit/numbers.js';
 import { raise } from '../../emit/quote.js';
-import { joinList, once, share } from '../../emit/variables.js';
-import { bindArguments, generic, labelled, overloaded, scalar, shared, strict } from '../define.js';
+import { freshVariable, joinList, once, share } from '../../emit/variables.js';
+import { bindArguments, generic, overloaded, scalar, shared, strict } from '../define.js';
 import type { Parameter } from '../define.js';
 
 const LONGEST = 2 ** 31 - 1;
@@ -70,29 +70,34 @@ function pad(name: 'lpad' | 'rpad'): FunctionDefinition {
 }
 
 /** The engine's one-argument forms also strip other kinds of space. */
-function trim(name: string, side: string): FunctionDefinition {
+function trim(name: string): FunctionDefinition {
   const text = `${name}([trimStr, ]str)`;
-  return labelled(
-    generic(text, (site) => ({
-      ...bindArguments(site, text, [STRING, STRING]),
-      type: STRING,
-      form: ([first, second]) =>
-        second ? `${name}(${second}, ${first})` : `${name}(${first}, ' ')`,
-    })),
-    ([first, second]) =>
-      second === undefined ? `${name}(${first})` : `TRIM(${side} ${first} FROM ${second})`,
+  return generic(text, (site) => ({
+    ...bindArguments(site, text, [STRING, STRING]),
+    type: STRING,
+    form: ([first, second]) => (second ? `${name}(${second}, ${first})` : `${name}(${first}, ' ')`),
+  }));
+}
+
+/** Spark also counts a delimiter that overlaps the one before, which a split would miss. */
+function aroundOccurrence(text: string, delimiter: string, count: string): string {
+  const at = freshVariable();
+  const starts = `list_filter(range(1, length(${text}) + 1), lambda ${at}: substring(${text}, ${at}, length(${delimiter})) = ${delimiter})`;
+  return once(
+    `${starts}[${count}]`,
+    (start) =>
+      `coalesce(if(${count} > 0, left(${text}, ${start} - 1), substring(${text}, ${start} + length(${delimiter}))), ${text})`,
   );
 }
 
 const substringIndex = strict(([text, delimiter, count]) => {
-  const slice = (parts: string, from: string, to: string): string =>
-    joinList(`list_slice(${parts}, ${from}, ${to})`, delimiter);
-  const fromLeft = (value: string, separator: string, taken: string): string =>
-    joinList(`list_slice(string_split(${value}, ${separator}), 1, ${taken})`, separator);
-  const fromRight = once(`string_split(${text}, ${delimiter})`, (parts) =>
-    slice(parts, `greatest(len(${parts}) + ${count} + 1, 1)`, `len(${parts})`),
+  const kept = once(
+    `string_split(${text}, ${delimiter})`,
+    (parts) =>
+      `if(${count} > 0, ${parts}[1:${count}], ${parts}[greatest(len(${parts}) + ${count} + 1, 1):])`,
   );
-  return `CASE WHEN ${delimiter} = '' OR ${count} = 0 THEN '' WHEN ${count} > 0 THEN ${fromLeft(text!, delimiter!, count!)} ELSE ${fromRight} END`;
+  const cannotOverlap = `NOT contains(substring(${delimiter}, 2), left(${delimiter}, 1))`;
+  return `CASE WHEN ${delimiter} = '' OR ${count} = 0 THEN '' WHEN ${cannotOverlap} THEN ${joinList(kept, delimiter)} ELSE ${aroundOccurrence(text!, delimiter!, count!)} END`;
 });
 
 const splitPart = strict(([text, delimiter, index]) => {
@@ -132,9 +137,9 @@ export const SLICING: readonly FunctionDefinition[] = [
   ),
   pad('lpad'),
   pad('rpad'),
-  trim('trim', 'BOTH'),
-  trim('ltrim', 'LEADING'),
-  trim('rtrim', 'TRAILING'),
+  trim('trim'),
+  trim('ltrim'),
+  trim('rtrim'),
   scalar(
     'btrim(str[, trimStr])',
     [STRING, STRING],
