@@ -1,26 +1,26 @@
-import { hasCode, SiltError } from '../errors.js';
+import { SiltError } from '../errors.js';
 import type { Transaction } from '../log/transaction.js';
 import type { Action } from '../protocol/actions.js';
 import { clusteringColumns, clusteringDomain } from '../protocol/clustering.js';
 import { mapChildTypes, plainType } from '../protocol/columns.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
-import { canWiden } from '../protocol/type-widening.js';
-import { childTypes, field, findField, isNested, structOf } from '../protocol/types.js';
+import { childTypes, field, findField, structOf } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
-import { castTo, commonType } from '../sql/coercion.js';
-import { column, newAttribute } from '../sql/expression.js';
+import { castTo } from '../sql/coercion.js';
+import { column } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
 import { named, passThrough, project } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
 import type { PartitionValueSyntax } from '../sql/statements/insert.js';
-import type { ExpressionSyntax, QuerySyntax, ValuesSyntax } from '../sql/syntax.js';
-import { completeRows, defaultOf, isDefaultKeyword } from '../table/assignment.js';
+import type { QuerySyntax } from '../sql/syntax.js';
+import { completeRows } from '../table/assignment.js';
 import { namesOf, resolveClustering } from '../table/cluster-by.js';
 import { requireField } from '../table/columns.js';
 import type { OperationContext } from '../table/context.js';
 import { autoMergesSchema, evolveSchema, redefineTable } from '../table/evolution.js';
 import { storeAs } from '../table/store-assignment.js';
 import type { Matching } from '../table/store-assignment.js';
+import { queryRows } from './insert-query.js';
 
 export interface InsertSource {
   /**
@@ -79,94 +79,6 @@ function checkArity(given: number, names: readonly string[], allowsMore: boolean
       : 'INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS',
     `${given} value(s) are given for the ${names.length} column(s) ${names.join(', ')}.`,
   );
-}
-
-function mayEvolve(column: DataType, value: DataType): boolean {
-  return column.kind === 'void' || isNested(value) || canWiden(column, value);
-}
-
-/** Each cell is converted for its own column, so that it need not share a type with those above and below. */
-async function valuesFor(
-  context: OperationContext,
-  values: ValuesSyntax,
-  targets: readonly Field[],
-  evolves: boolean,
-): Promise<Plan> {
-  const { rows } = values;
-  const width = rows[0]!.length;
-  const ragged = rows.find((row) => row.length !== width);
-  if (ragged)
-    throw new SiltError(
-      'INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH',
-      `This row has ${ragged.length} values, but the first has ${width}.`,
-      { at: ragged[0]!.at },
-    );
-  const resolve = await context.analyzer.cells(values);
-  const defaults = await Promise.all(targets.map((target) => defaultOf(context, target)));
-  // Without their metadata, as lengths are checked later, once for the whole column.
-  const plainTargets = targets.map(({ name, type }) => field(name, type));
-  const cells = rows.map((row) =>
-    row.map((syntax, index) => {
-      const target = plainTargets[index];
-      if (target && isDefaultKeyword(syntax)) return defaults[index]!;
-      const value = resolve(syntax);
-      return target && !(evolves && mayEvolve(target.type, value.type))
-        ? storeAs(value, target, 'position')
-        : value;
-    }),
-  );
-  const output = rows[0]!.map((syntax, index) =>
-    newAttribute(
-      syntax.kind === 'named' ? syntax.name : `col${index + 1}`,
-      commonType(
-        cells.map((row) => row[index]!.type),
-        `Column ${index + 1} of VALUES`,
-      ),
-    ),
-  );
-  return {
-    kind: 'values',
-    output,
-    rows: cells.map((row) => row.map((value, index) => castTo(value, output[index]!.type))),
-  };
-}
-
-/** The rows of a query, and the positions at which it says DEFAULT, so that the table supplies the value. */
-async function queryRows(
-  context: OperationContext,
-  query: QuerySyntax,
-  targets: readonly Field[],
-  evolves: boolean,
-): Promise<{ plan: Plan; omitted: ReadonlySet<number> }> {
-  const positions = (rows: ValuesSyntax['rows']): Set<number> =>
-    new Set(
-      [...targets.keys()].filter((index) =>
-        rows.every((row) => row[index] && isDefaultKeyword(row[index])),
-      ),
-    );
-  if (query.kind === 'values')
-    return {
-      plan: await valuesFor(context, query, targets, evolves),
-      omitted: positions(query.rows),
-    };
-  try {
-    return { plan: await context.analyzer.query(query), omitted: new Set() };
-  } catch (error) {
-    // DEFAULT is the keyword only where no column has that name.
-    if (query.kind !== 'select' || query.items.some(({ kind }) => kind === 'star')) throw error;
-    const omitted = positions([query.items]);
-    if (
-      omitted.size === 0 ||
-      !hasCode(error, 'UNRESOLVED_COLUMN.WITH_SUGGESTION', 'UNRESOLVED_COLUMN.WITHOUT_SUGGESTION')
-    )
-      throw error;
-    const items = query.items.map((item, index): ExpressionSyntax =>
-      omitted.has(index)
-        ? { kind: 'literal', value: null, type: targets[index]!.type, at: item.at }
-        : item,
-    );
-    return { plan: await context.analyzer.query({ ...query, items }), omitted };
-  }
 }
 
 /** `type`, with its struct fields named as those in the same places of `model`. */

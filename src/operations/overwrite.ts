@@ -16,7 +16,7 @@ import { deleteRows } from '../table/change-rows.js';
 import type { OperationContext } from '../table/context.js';
 import { rowAttributes } from '../table/read-files.js';
 import type { RowAttributes } from '../table/read-files.js';
-import { failsToHold, withRules } from '../table/rules.js';
+import { failsToHold, withRules } from '../table/row-guard.js';
 import { appliedTo } from '../table/stored-expressions.js';
 import { totalBytes } from '../table/write-files.js';
 

@@ -1,4 +1,4 @@
-import { childTypes } from './types.js';
+import { childTypes, sameName } from './types.js';
 import type { DataType, Field } from './types.js';
 
 /** Keys of a field's metadata. */
@@ -23,11 +23,16 @@ export function metadataText({ metadata }: Field, key: string): string | undefin
 /** Sets keys of a field's metadata. Undefined removes one. */
 export function withMetadata(field: Field, changes: Readonly<Record<string, unknown>>): Field {
   const entries = Object.entries({ ...field.metadata, ...changes });
-  return { ...field, metadata: Object.fromEntries(entries.filter(([, value]) => value !== undefined)) };
+  return {
+    ...field,
+    metadata: Object.fromEntries(entries.filter(([, value]) => value !== undefined)),
+  };
 }
 
 export function identityOf({ metadata }: Field): Identity | undefined {
-  const [start, step, mark] = ['start', 'step', 'highWaterMark'].map((key) => metadata[`delta.identity.${key}`] as number | bigint | undefined);
+  const [start, step, mark] = ['start', 'step', 'highWaterMark'].map(
+    (key) => metadata[`delta.identity.${key}`] as number | bigint | undefined,
+  );
   if (start === undefined || step === undefined) return undefined;
   return {
     start: BigInt(start),
@@ -38,12 +43,19 @@ export function identityOf({ metadata }: Field): Identity | undefined {
 }
 
 export function withIdentity(field: Field, identity: Partial<Identity>): Field {
-  return withMetadata(field, Object.fromEntries(Object.entries(identity).map(([key, value]) => [`delta.identity.${key}`, value])));
+  return withMetadata(
+    field,
+    Object.fromEntries(
+      Object.entries(identity).map(([key, value]) => [`delta.identity.${key}`, value]),
+    ),
+  );
 }
 
 /** Every struct field in a type, at any depth, parents first. */
 export function allFields(type: DataType): Field[] {
-  return type.kind === 'struct' ? type.fields.flatMap((member) => [member, ...allFields(member.type)]) : childTypes(type).flatMap(allFields);
+  return type.kind === 'struct'
+    ? type.fields.flatMap((member) => [member, ...allFields(member.type)])
+    : childTypes(type).flatMap(allFields);
 }
 
 /** What a field path calls each of `childTypes`. */
@@ -54,14 +66,23 @@ export function childNames(type: DataType): string[] {
 }
 
 /** Rebuilds a type with `change` applied to each of `childTypes`. */
-export function mapChildTypes<T extends DataType>(type: T, change: (child: DataType, index: number) => DataType): T {
+export function mapChildTypes<T extends DataType>(
+  type: T,
+  change: (child: DataType, index: number) => DataType,
+): T {
   switch (type.kind) {
     case 'array':
       return { ...type, element: change(type.element, 0) };
     case 'map':
       return { ...type, key: change(type.key, 0), value: change(type.value, 1) };
     case 'struct':
-      return { ...type, fields: type.fields.map((member, index) => ({ ...member, type: change(member.type, index) })) };
+      return {
+        ...type,
+        fields: type.fields.map((member, index) => ({
+          ...member,
+          type: change(member.type, index),
+        })),
+      };
     default:
       return type;
   }
@@ -76,8 +97,25 @@ export function plainType<T extends DataType>(type: T): T {
     case 'map':
       return { ...plain, valueContainsNull: true } as T;
     case 'struct':
-      return { kind: 'struct', fields: plain.fields.map(({ name, type: member }) => ({ name, type: member, nullable: true, metadata: {} })) } as DataType as T;
+      return {
+        kind: 'struct',
+        fields: plain.fields.map(({ name, type: member }) => ({
+          name,
+          type: member,
+          nullable: true,
+          metadata: {},
+        })),
+      } as DataType as T;
     default:
       return (plain.kind === 'string' ? { kind: 'string' } : plain) as T;
   }
+}
+
+/** The type at a path, or undefined if there is none. */
+export function typeAtPath(schema: DataType, path: readonly string[]): DataType | undefined {
+  return path.reduce<DataType | undefined>(
+    (type, name) =>
+      type && childTypes(type)[childNames(type).findIndex((child) => sameName(child, name))],
+    schema,
+  );
 }

@@ -5,6 +5,7 @@ import {
   GENERATION_KEY,
   identityOf,
   metadataText,
+  typeAtPath,
 } from '../protocol/columns.js';
 import { constraintsOf } from '../protocol/constraints.js';
 import { supportsFeature } from '../protocol/features.js';
@@ -252,14 +253,6 @@ function survives(before: DataType, after: DataType | undefined): boolean {
     : sameType(before, after);
 }
 
-function typeAt(type: DataType | undefined, path: readonly string[]): DataType | undefined {
-  return path.reduce(
-    (parent, name) =>
-      parent?.kind === 'struct' ? findField(parent.fields, name)?.type : undefined,
-    type,
-  );
-}
-
 /** Refuses to drop, rename or retype what a constraint or generated column reads. */
 export async function checkDependents(
   context: OperationContext,
@@ -283,8 +276,8 @@ export async function checkDependents(
   for (const { kind, what, text } of dependents) {
     if (text === undefined) continue;
     for (const path of pathsIn(await resolveStored(context, text, columns, what), columns)) {
-      const now = typeAt(after.schema, path);
-      if (survives(requirePath(before.schema, path).at(-1)!.type, now)) continue;
+      const now = typeAtPath(after.schema, path);
+      if (survives(typeAtPath(before.schema, path)!, now)) continue;
       throw new SiltError(
         `DELTA_${kind}_${now ? 'DATA_TYPE_MISMATCH' : 'DEPENDENT_COLUMN_CHANGE'}` as const,
         `${describeName(path)} cannot be dropped, renamed or given another type, because ${what} reads it: ${text}. Drop that first.`,

@@ -43,6 +43,7 @@ export interface TableChange {
 }
 
 const MAX_ID = 'delta.columnMapping.maxColumnId';
+export const PROTECTED_BEFORE = 'delta.requireCheckpointProtectionBeforeVersion';
 export const ROW_TRACKING_COLUMNS = {
   'delta.rowTracking.materializedRowIdColumnName': '_row-id-col-',
   'delta.rowTracking.materializedRowCommitVersionColumnName': '_row-commit-version-col-',
@@ -140,6 +141,10 @@ export async function redefineTable(
   }
   if (supportsFeature(protocol, 'rowTracking'))
     configuration = withRowTrackingColumns(context, before, configuration);
+
+  // A replaced table keeps its history, and so what protects it.
+  const protectedBefore = before?.metadata.configuration[PROTECTED_BEFORE];
+  if (protectedBefore) configuration = { ...configuration, [PROTECTED_BEFORE]: protectedBefore };
 
   const metadata: Metadata = {
     ...(before?.metadata ?? {

@@ -1,10 +1,7 @@
-import { allOf, call, guard } from '../engine/functions/registry.js';
-import { messageText } from '../engine/message-text.js';
+import { call } from '../engine/functions/registry.js';
 import { SiltError } from '../errors.js';
-import type { ErrorCode } from '../errors.js';
 import {
   allFields,
-  childNames,
   DEFAULT_KEY,
   GENERATION_KEY,
   identityOf,
@@ -15,128 +12,20 @@ import { constraintsOf } from '../protocol/constraints.js';
 import type { Constraint, ViolationAction } from '../protocol/constraints.js';
 import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
-import { childTypes, containsType, INT, isNested, structOf, typeName } from '../protocol/types.js';
+import { childTypes, containsType, INT, structOf, typeName } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
-import { describeName } from '../sql/describe.js';
-import {
-  attributesFor,
-  attributesIn,
-  column,
-  fieldOf,
-  intLiteral,
-  literal,
-  stringLiteral,
-  TRUE,
-} from '../sql/expression.js';
+import { attributesFor, column, intLiteral, literal } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
-import { aggregate, named, passThrough, project } from '../sql/plan.js';
+import { aggregate, named, project } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
 import { asQueried } from './char-padding.js';
 import type { OperationContext } from './context.js';
 import { asDeclared, hasLengthLimit } from './declared-types.js';
-import { overElements } from './nested-values.js';
+import { forbidsNullInside, nullRules } from './not-null.js';
+import { columnsIn, failsToHold, guarded, withRules } from './row-guard.js';
+import type { Rule } from './row-guard.js';
 import { storeAs } from './store-assignment.js';
 import { appliedTo, resolveStored } from './stored-expressions.js';
-
-export interface Rule {
-  readonly code: ErrorCode;
-  /** What a row that breaks it does, to follow "A row". */
-  readonly offence: string;
-  /** True or false, never NULL. */
-  readonly broken: Expression;
-}
-
-const SHOWN_COLUMNS = 12;
-
-/** As in Delta, and unlike standard SQL, a condition that is NULL does not hold. */
-export function failsToHold(condition: Expression): Expression {
-  return call('not', call('<=>', condition, TRUE));
-}
-
-function nullRule(path: readonly string[], broken: Expression, note = ''): Rule {
-  return {
-    code: 'DELTA_NOT_NULL_CONSTRAINT_VIOLATED',
-    offence: `has NULL in ${describeName(path)}, which is NOT NULL${note}`,
-    broken,
-  };
-}
-
-/** `type` is the column's own, as a value's type does not say what may be NULL. */
-function notNullRules(
-  value: Expression,
-  type: DataType,
-  nullable: boolean,
-  path: readonly string[],
-): Rule[] {
-  const own = nullable ? [] : [nullRule(path, call('isnull', value))];
-  if (type.kind === 'struct')
-    return [
-      ...own,
-      ...type.fields.flatMap((member, index) =>
-        notNullRules(fieldOf(value, index), member.type, member.nullable, [...path, member.name]),
-      ),
-    ];
-  if (!isNested(type) || !forbidsNullInside(type)) return own;
-  const lists =
-    type.kind === 'array'
-      ? [{ list: value, item: type.element, mayBeNull: type.containsNull }]
-      : [
-          { list: call('map_keys', value), item: type.key, mayBeNull: true },
-          { list: call('map_values', value), item: type.value, mayBeNull: type.valueContainsNull },
-        ];
-  return own.concat(
-    lists.map(({ list, item, mayBeNull }, index) => {
-      const inner = [...path, childNames(type)[index]!];
-      const breaks = (element: Expression): Expression => {
-        const holds = notNullRules(element, item, true, inner).map(({ broken }) =>
-          call('not', broken),
-        );
-        return call(
-          'if',
-          call('isnull', element),
-          literal(!mayBeNull, TRUE.type),
-          failsToHold(allOf(holds)),
-        );
-      };
-      return nullRule(
-        inner,
-        call('<=>', overElements('exists', list, breaks), TRUE),
-        ' or has a part that is',
-      );
-    }),
-  );
-}
-
-function forbidsNullInside(type: DataType): boolean {
-  return containsType(type, (inner) =>
-    inner.kind === 'struct'
-      ? inner.fields.some(({ nullable }) => !nullable)
-      : (inner.kind === 'array' && !inner.containsNull) ||
-        (inner.kind === 'map' && !inner.valueContainsNull),
-  );
-}
-
-/** The NOT NULL rules of a table whose columns are `columns`. */
-export function nullRules(table: TableDefinition, columns: readonly Attribute[]): Rule[] {
-  return table.schema.fields.flatMap((field, index) => {
-    const value = column(columns[index]!);
-    const rules = notNullRules(value, field.type, field.nullable, [field.name]);
-    if (
-      field.nullable ||
-      !table.partitionFields.includes(field) ||
-      !['string', 'binary'].includes(field.type.kind)
-    )
-      return rules;
-    return [
-      ...rules,
-      nullRule(
-        [field.name],
-        call('<=>', call('length', value), intLiteral(0)),
-        ' (an empty partition value is stored as NULL)',
-      ),
-    ];
-  });
-}
 
 export async function constraintRules(
   context: OperationContext,
@@ -201,50 +90,6 @@ export async function columnRules(
   return rules;
 }
 
-/** Text such as `id = 1, name = NULL`, for the first few columns that can be printed. */
-export function rowText(columns: readonly Attribute[]): Expression {
-  const printable = columns.filter(
-    ({ type }) => !containsType(type, ({ kind }) => kind === 'binary' || kind === 'void'),
-  );
-  return messageText([
-    ...printable
-      .slice(0, SHOWN_COLUMNS)
-      .flatMap((attribute, index) => [
-        `${index > 0 ? ', ' : ''}${attribute.name} = `,
-        { value: column(attribute) },
-      ]),
-    '.',
-  ]);
-}
-
-/** `value`, but an error for a row that breaks one of the rules. `shown` are the columns that it prints. */
-function guarded(
-  value: Expression,
-  rules: readonly Rule[],
-  shown: readonly Attribute[],
-): Expression {
-  let result = value;
-  for (const code of [...new Set(rules.map((rule) => rule.code))].reverse()) {
-    const ofCode = rules.filter((rule) => rule.code === code);
-    const firstBroken = (outcome: (rule: Rule) => Expression): Expression =>
-      call('case', ...ofCode.flatMap((rule) => [rule.broken, outcome(rule)]));
-    const message = messageText([
-      { text: firstBroken(({ offence }) => stringLiteral(`A row ${offence}: `)) },
-      { text: rowText(shown) },
-    ]);
-    result = guard(
-      result,
-      call(
-        'isnotnull',
-        firstBroken(() => TRUE),
-      ),
-      code,
-      message,
-    );
-  }
-  return result;
-}
-
 async function tableRules(
   context: OperationContext,
   table: TableDefinition,
@@ -256,10 +101,6 @@ async function tableRules(
     ...(await constraintRules(context, table, columns, kinds)),
     ...(await columnRules(context, table, columns)),
   ];
-}
-
-function columnsIn(rules: readonly Rule[]): Attribute[] {
-  return [...new Set(rules.flatMap(({ broken }) => attributesIn(broken)))];
 }
 
 /**
@@ -279,30 +120,6 @@ export async function ruleGuard(
   );
   return (value) =>
     rules.length === 0 ? value : appliedTo(guarded(value, rules, columnsIn(rules)), columns, row);
-}
-
-/**
- * Makes a row that breaks a rule fail the query. `rows` has the table's columns first; any after
- * them pass through. The checks are in a projection, as a filter could move below a join.
- */
-export function withRules(table: TableDefinition, rows: Plan, rules: readonly Rule[]): Plan {
-  if (rules.length === 0) return rows;
-  const { fields } = table.schema;
-  const columns = rows.output.slice(0, fields.length);
-  const shown =
-    columns.length > SHOWN_COLUMNS ? [...new Set([...columnsIn(rules), ...columns])] : columns;
-  // Any column that is written will do, and a plain one is cheapest to copy.
-  const carrier =
-    columns.find(({ type }) => !isNested(type) && type.kind !== 'void') ??
-    columns.find(({ type }) => type.kind !== 'void');
-  return project(
-    rows,
-    rows.output.map((attribute) =>
-      attribute === carrier
-        ? named(attribute.name, guarded(column(attribute), rules, shown))
-        : passThrough(attribute),
-    ),
-  );
 }
 
 /** Data files leave void out, which they cannot do where nothing would remain. */

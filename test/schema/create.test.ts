@@ -124,7 +124,7 @@ test('a bad definition is refused, and makes no table', async () => {
       'The constraint c',
     ],
     ['(a STRING COLLATE UTF8_LCASE)', 'UNSUPPORTED_FEATURE.COLLATION'],
-    ['(a INT PRIMARY KEY)', , 'UNSUPPORTED_FEATURE.TABLE_OPERATION'],
+    ['(a INT PRIMARY KEY)', 'UNSUPPORTED_FEATURE.TABLE_OPERATION'],
     ['(a INT) USING parquet', 'UNSUPPORTED_FEATURE.TABLE_FORMAT'],
     ['USING delta', 'DELTA_CREATE_EXTERNAL_TABLE_WITHOUT_SCHEMA'],
   ];

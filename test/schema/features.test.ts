@@ -145,7 +145,7 @@ test('checkpoint protection goes once the history that it protects has', async (
     "'delta.feature.vacuumProtocolCheck' = 'supported'",
   );
   const drop = () => sql('ALTER TABLE t DROP FEATURE checkpointProtection TRUNCATE HISTORY');
-  await sql('ALTER TABLE t DROP FEATURE vacuumProtocolCheck');
+  await sql('ALTER TABLE t DROP FEATURE vacuumProtocolCheck; REPLACE TABLE t (b INT)');
   await refuses(
     'ALTER TABLE t DROP FEATURE checkpointProtection',
     'DELTA_FEATURE_CAN_ONLY_DROP_CHECKPOINT_PROTECTION_WITH_HISTORY_TRUNCATION',

@@ -165,3 +165,25 @@ test('an overwrite takes the whole table, the named partitions, or those that ge
   await sql('SET spark.sql.sources.partitionOverwriteMode = STATIC');
   expect(await idsAfter('INSERT OVERWRITE t SELECT * FROM t WHERE id = 2')).toEqual([2]);
 });
+
+test('the library changes a schema only on request', async () => {
+  const { lake, rows, newest, fields } = await lakeWith(
+    "CREATE TABLE t (id INT, p STRING) PARTITIONED BY (p); INSERT INTO t VALUES (1, 'a')",
+  );
+  const table = await lake.table('t');
+  await expect(table.append([{ id: 2, note: 'n' }])).rejects.toThrow(/note/);
+  await table.append([{ id: 2, note: 'n' }], { mergeSchema: true });
+  expect(await rows()).toEqual([
+    [1, 'a', null],
+    [2, null, 'n'],
+  ]);
+  await table.overwrite([{ id: 'three', kind: 'k' }], {
+    overwriteSchema: true,
+    partitionBy: ['kind'],
+  });
+  expect([await rows(), fields()[0].type, newest('metaData').partitionColumns]).toEqual([
+    [['three', 'k']],
+    'string',
+    ['kind'],
+  ]);
+});

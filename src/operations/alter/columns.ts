@@ -3,7 +3,7 @@ import { SiltError } from '../../errors.js';
 import type { Operation, Transaction } from '../../log/transaction.js';
 import type { StringMap } from '../../protocol/actions.js';
 import { clusteringColumns } from '../../protocol/clustering.js';
-import { identityOf, withIdentity } from '../../protocol/columns.js';
+import { identityOf, typeAtPath, withIdentity } from '../../protocol/columns.js';
 import { withoutKeys } from '../../protocol/property-changes.js';
 import { typeToJson } from '../../protocol/schema.js';
 import { parseColumnList } from '../../protocol/statistics.js';
@@ -24,7 +24,7 @@ import type { OperationContext } from '../../table/context.js';
 import { declaredSchema } from '../../table/declared-types.js';
 import { checkEnforceable } from '../../table/definition-checks.js';
 import { redefineTable } from '../../table/evolution.js';
-import { nullRules } from '../../table/rules.js';
+import { nullRules } from '../../table/not-null.js';
 import { checkStoredRows, storedRows } from './constraints.js';
 import {
   addColumn,
@@ -32,7 +32,6 @@ import {
   dropColumn,
   renameColumn,
   replaceColumns,
-  typeAtPath,
 } from './schema-edits.js';
 
 type Of<A extends Alteration['action']> = Extract<Alteration, { action: A }>;

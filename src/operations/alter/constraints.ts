@@ -16,8 +16,9 @@ import type { Plan, ScanSource } from '../../sql/plan.js';
 import type { OperationContext } from '../../table/context.js';
 import { redefineTable } from '../../table/evolution.js';
 import { readDataFiles, rowAttributes } from '../../table/read-files.js';
-import { constraintRules, countWhere, rowText } from '../../table/rules.js';
-import type { Rule } from '../../table/rules.js';
+import { rowText } from '../../table/row-guard.js';
+import type { Rule } from '../../table/row-guard.js';
+import { constraintRules, countWhere } from '../../table/rules.js';
 
 /** Every row that the table holds, as the transaction now defines it. A rival's new rows will conflict. */
 export function storedRows(

@@ -12,7 +12,7 @@ import { withoutKeys } from '../../protocol/property-changes.js';
 import { parseSchema } from '../../protocol/schema.js';
 import { TableDefinition } from '../../protocol/table-definition.js';
 import type { OperationContext } from '../../table/context.js';
-import { ROW_TRACKING_COLUMNS } from '../../table/evolution.js';
+import { PROTECTED_BEFORE, ROW_TRACKING_COLUMNS } from '../../table/evolution.js';
 import {
   CLEAR_TRACES,
   hasTraces,
@@ -23,7 +23,6 @@ import {
 } from './feature-traces.js';
 
 const PROTECTION = 'checkpointProtection';
-const PROTECTED_BEFORE = 'delta.requireCheckpointProtectionBeforeVersion';
 
 /** As many as Spark writes, so that a reader that finds one damaged need not go back to older commits. */
 const BARRIER_CHECKPOINTS = 3;

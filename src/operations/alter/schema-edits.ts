@@ -70,15 +70,6 @@ function editFields(
   }) as StructType;
 }
 
-/** The type at a path, or undefined if there is none. */
-export function typeAtPath(schema: DataType, path: ColumnPath): DataType | undefined {
-  return path.reduce<DataType | undefined>(
-    (type, name) =>
-      type && childTypes(type)[childNames(type).findIndex((child) => sameName(child, name))],
-    schema,
-  );
-}
-
 function placed(
   others: readonly Field[],
   field: Field,
