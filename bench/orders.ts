@@ -10,7 +10,10 @@ export function orderRows(start: number, end: number): string {
 }
 
 /** Runs `work` on a lake, with the SQL name of the table in the trial's folder `orders`. */
-export async function withOrders<T>(folder: string, work: (lake: Lakehouse, table: string) => Promise<T>): Promise<T> {
+export async function withOrders<T>(
+  folder: string,
+  work: (lake: Lakehouse, table: string) => Promise<T>,
+): Promise<T> {
   const lake = await Lakehouse.open(path.join(folder, 'warehouse'));
   try {
     return await work(lake, `delta.\`${path.join(folder, 'orders')}\``);
@@ -20,11 +23,15 @@ export async function withOrders<T>(folder: string, work: (lake: Lakehouse, tabl
 }
 
 /** Times a script on a warm engine, and answers with the totals of the table `orders`. */
-export function timedOnOrders(script: (table: string, folder: string, scale: number) => string): Contender {
+export function timedOnOrders(
+  script: (table: string, folder: string, scale: number) => string,
+): Contender {
   return (trial) =>
     withOrders(trial.folder, async (lake, table) => {
       await lake.sql('SELECT 1');
       await trial.time(() => lake.sql(script(table, trial.folder, trial.scale)));
-      return Object.values((await lake.sql(`SELECT count(*), sum(id), sum(shop) FROM ${table}`)).rows[0]!);
+      return Object.values(
+        (await lake.sql(`SELECT count(*), sum(id), sum(shop) FROM ${table}`)).rows[0]!,
+      );
     });
 }

@@ -12,7 +12,8 @@ function ordersIn(fileCount: (scale: number) => number): Contender {
       const files = Math.max(Math.round(fileCount(scale)), 2);
       const size = Math.round((ROWS * scale) / files);
       await lake.sql(`CREATE TABLE ${table} AS ${orderRows(0, 0)}`);
-      for (let file = 0; file < files; file++) await lake.sql(`INSERT INTO ${table} ${orderRows(file * size, (file + 1) * size)}`);
+      for (let file = 0; file < files; file++)
+        await lake.sql(`INSERT INTO ${table} ${orderRows(file * size, (file + 1) * size)}`);
     });
 }
 
@@ -20,7 +21,9 @@ const vacuum: Contender = (trial) =>
   withOrders(trial.folder, async (lake, table) => {
     await lake.sql('SET spark.databricks.delta.retentionDurationCheck.enabled = false; SELECT 1');
     await trial.time(() => lake.sql(`VACUUM ${table} RETAIN 0 HOURS`));
-    return readdirSync(`${trial.folder}/orders`, { recursive: true, encoding: 'utf8' }).filter((name) => /part-.*parquet$/.test(name)).length;
+    return readdirSync(`${trial.folder}/orders`, { recursive: true, encoding: 'utf8' }).filter(
+      (name) => /part-.*parquet$/.test(name),
+    ).length;
   });
 
 export default [
@@ -36,7 +39,10 @@ export default [
     title: 'Z-order 10M rows by two columns',
     goals: GOALS,
     prepare: ordersIn(() => 4),
-    contenders: { silt: timedOnOrders((table) => `OPTIMIZE ${table} ZORDER BY (customer, price)`), 'delta-rs': 'z_order' },
+    contenders: {
+      silt: timedOnOrders((table) => `OPTIMIZE ${table} ZORDER BY (customer, price)`),
+      'delta-rs': 'z_order',
+    },
   },
   {
     name: 'vacuum',

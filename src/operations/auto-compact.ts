@@ -39,8 +39,8 @@ async function compactPartitions(
       .filter((partition) => partition.length >= minFiles)
       .flatMap((partition) => compactionBins(partition, smallSize, targetSize)),
     rewrite: (bin: Bin) => compact(context, transaction, bin),
-};
- await reorganize(context, transaction, plan).finally(() => transaction.abandon());
+  };
+  await reorganize(context, transaction, plan).finally(() => transaction.abandon());
 }
 
 /** Call after a commit. If the table asks for it, compacts the written partitions that have many small files. */

@@ -3,13 +3,24 @@ import { readFooter, rowCountOf } from '../engine/parquet/footer.js';
 import { storedFields } from '../engine/parquet/stored-types.js';
 import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
+import type { Snapshot } from '../log/snapshot.js';
+import { Transaction } from '../log/transaction.js';
 import type { WriteResult } from '../log/transaction.js';
 import { decodePath, encodePath } from '../protocol/actions.js';
-import type { AddFile, PartitionValues } from '../protocol/actions.js';
+import type { Action, AddFile, PartitionValues } from '../protocol/actions.js';
 import { mapChildTypes } from '../protocol/columns.js';
 import { NULL_PARTITION, partitionText } from '../protocol/partition-path.js';
 import { indexedColumns, serializeStatistics } from '../protocol/statistics.js';
-import { childTypes, findField, isNested, sameName, sameType, STRING, structOf, typeName } from '../protocol/types.js';
+import {
+  childTypes,
+  findField,
+  isNested,
+  sameName,
+  sameType,
+  STRING,
+  structOf,
+  typeName,
+} from '../protocol/types.js';
 import type { DataType, Field, StructType } from '../protocol/types.js';
 import { explicitCast } from '../sql/coercion.js';
 import { column, newAttribute, stringLiteral } from '../sql/expression.js';
@@ -33,12 +44,19 @@ export interface ConvertRequest {
 /** Spark passes over such names, unless they are those of partitions. */
 const HIDDEN = /(^|\/)(\.|_[^/=]*(\/|$))/;
 
-async function listDataFiles({ environment: { storage } }: OperationContext, location: string): Promise<Entry[]> {
+async function listDataFiles(
+  { environment: { storage } }: OperationContext,
+  location: string,
+): Promise<Entry[]> {
   await assertOutsideTables(storage, location);
   const entries = await storage.list(location, { recursive: true });
   const nested = entries.find(({ name }) => name.includes('/_delta_log/'));
-  if (nested) throw new SiltError('LOCATION_OVERLAP', `${location} holds the Delta table ${nested.name.split('/_delta_log/')[0]}. Convert a folder of plain Parquet files.`);
-  const files = entries.filter(({ name }) => !HIDDEN.test(name));
+  if (nested)
+    throw new SiltError(
+      'LOCATION_OVERLAP',
+      `${location} holds the Delta table ${nested.name.split('/_delta_log/')[0]}. Convert a folder of plain Parquet files.`,
+    );
+  const files = entries.filter(({ name, size }) => size > 0 && !HIDDEN.test(name));
   if (files.length > 0) return files;
   throw new SiltError('DELTA_EMPTY_DIRECTORY', `There is no Parquet file in ${location}.`);
 }
@@ -51,79 +69,191 @@ function union(left: DataType, right: DataType, name: string, file: string): Dat
       const other = findField(right.fields, field.name);
       return other ? { ...field, type: union(field.type, other.type, field.name, file) } : field;
     });
-    return structOf([...shared, ...right.fields.filter((field) => !findField(left.fields, field.name))]);
+    return structOf([
+      ...shared,
+      ...right.fields.filter((field) => !findField(left.fields, field.name)),
+    ]);
   }
-  if (left.kind === right.kind && isNested(left)) return mapChildTypes(left, (child, index) => union(child, childTypes(right)[index]!, name, file));
+  if (left.kind === right.kind && isNested(left))
+    return mapChildTypes(left, (child, index) =>
+      union(child, childTypes(right)[index]!, name, file),
+    );
   throw new SiltError(
     'DELTA_FAILED_TO_MERGE_FIELDS',
     `${name} is ${typeName(right)} in ${file}, but ${typeName(left)} in an earlier file. Copy the rows with CREATE TABLE AS SELECT instead.`,
   );
 }
 
-async function inspect({ job, environment }: OperationContext, files: readonly Entry[]): Promise<{ schema: StructType; rowCounts: number[] }> {
+async function inspect(
+  { job, environment }: OperationContext,
+  files: readonly Entry[],
+): Promise<{ schema: StructType; rowCounts: number[] }> {
   let schema: DataType = structOf([]);
   const paths = await localPaths(environment.storage, job, files);
   const described = await mapConcurrently(files, PARALLEL_REQUESTS, async ({ location }, index) => {
     const footer = await readFooter(paths[index]!);
-    if (footer) return { location, fields: storedFields(footer, location), rowCount: rowCountOf(footer.rowGroups) };
-    throw new SiltError('CANNOT_READ_FILE_FOOTER', `${location} is not a readable Parquet file. Move it out of the folder, then convert.`);
+    if (footer)
+      return {
+        location,
+        fields: storedFields(footer, location),
+        rowCount: rowCountOf(footer.rowGroups),
+      };
+    throw new SiltError(
+      'CANNOT_READ_FILE_FOOTER',
+      `${location} is not a readable Parquet file. Move it out of the folder, then convert.`,
+    );
   });
-  for (const { location, fields } of described) schema = union(schema, structOf(fields), '', location);
+  for (const { location, fields } of described)
+    schema = union(schema, structOf(fields), '', location);
   return { schema: schema as StructType, rowCounts: described.map(({ rowCount }) => rowCount) };
 }
 
 /** The values in a file's folder names, as they are written there. */
 function folderValues(name: string, columns: readonly Field[]): string[] {
-  const folders = name.split('/').slice(0, -1).map((folder) => /^([^=]+)=(.*)$/s.exec(folder)?.slice(1).map(decodePath) ?? []);
-  const expected = columns.length === 0 ? 'Name its partition columns in PARTITIONED BY (name type, ...)' : `PARTITIONED BY expects ${columns.map((each) => `${each.name}=.../`).join('')}`;
+  const folders = name
+    .split('/')
+    .slice(0, -1)
+    .map((folder) => /^([^=]+)=(.*)$/s.exec(folder)?.slice(1).map(decodePath) ?? []);
+  const expected =
+    columns.length === 0
+      ? 'Name its partition columns in PARTITIONED BY (name type, ...)'
+      : `PARTITIONED BY expects ${columns.map((each) => `${each.name}=.../`).join('')}`;
   if (folders.length !== columns.length)
-    throw new SiltError('DELTA_UNEXPECTED_NUM_PARTITION_COLUMNS_FROM_FILE_NAME', `${name} lies ${folders.length} folders deep. ${expected}.`);
+    throw new SiltError(
+      'DELTA_UNEXPECTED_NUM_PARTITION_COLUMNS_FROM_FILE_NAME',
+      `${name} lies ${folders.length} folders deep. ${expected}.`,
+    );
   if (folders.some(([key = ''], index) => !sameName(key, columns[index]!.name)))
-    throw new SiltError('DELTA_UNEXPECTED_PARTITION_COLUMN_FROM_FILE_NAME', `${name} is in the wrong folders. ${expected}.`);
+    throw new SiltError(
+      'DELTA_UNEXPECTED_PARTITION_COLUMN_FROM_FILE_NAME',
+      `${name} is in the wrong folders. ${expected}.`,
+    );
   return folders.map(([, value]) => (value === NULL_PARTITION ? '' : value!));
 }
 
 /** How the log spells each of a partition column's values. */
-async function spellings(job: Job, { name, type }: Field, written: readonly string[]): Promise<Map<string, string | null>> {
+async function spellings(
+  job: Job,
+  { name, type }: Field,
+  written: readonly string[],
+): Promise<Map<string, string | null>> {
   const distinct = [...new Set(written)].filter((text) => text !== '');
-  if (type.kind === 'string' || type.kind === 'binary') return new Map(distinct.map((text) => [text, text]));
+  if (type.kind === 'string' || type.kind === 'binary')
+    return new Map(distinct.map((text) => [text, text]));
   const text = newAttribute('text', STRING);
-  const texts: Plan = { kind: 'values', output: [text], rows: distinct.map((each) => [stringLiteral(each)]) };
-  const parsed = await job.rows(project(texts, [passThrough(text), named(name, explicitCast(column(text), type, 'try'))]));
-  return new Map((parsed as [string, string | number | bigint | boolean | null][]).map(([original, value]) => {
-    if (value !== null) return [original, partitionText(String(value), type)];
-    throw new SiltError('DELTA_FAILED_CAST_PARTITION_VALUE', `The folder ${name}=${original} does not hold a ${typeName(type)}. Declare ${name} with another type.`);
-  }));
+  const texts: Plan = {
+    kind: 'values',
+    output: [text],
+    rows: distinct.map((each) => [stringLiteral(each)]),
+  };
+  const parsed = await job.rows(
+    project(texts, [passThrough(text), named(name, explicitCast(column(text), type, 'try'))]),
+  );
+  return new Map(
+    (parsed as [string, string | number | bigint | boolean | null][]).map(([original, value]) => {
+      if (value !== null) return [original, partitionText(String(value), type)];
+      throw new SiltError(
+        'DELTA_FAILED_CAST_PARTITION_VALUE',
+        `The folder ${name}=${original} does not hold a ${typeName(type)}. Declare ${name} with another type.`,
+      );
+    }),
+  );
 }
 
-async function partitionsOf(job: Job, files: readonly Entry[], columns: readonly Field[]): Promise<PartitionValues[]> {
+async function partitionsOf(
+  job: Job,
+  files: readonly Entry[],
+  columns: readonly Field[],
+): Promise<PartitionValues[]> {
   const written = files.map(({ name }) => folderValues(name, columns));
-  const logged = await mapConcurrently(columns, 1, (field, index) => spellings(job, field, written.map((values) => values[index]!)));
-  return written.map((values) => Object.fromEntries(columns.map(({ name }, index) => [name, logged[index]!.get(values[index]!) ?? null])));
+  const logged = await mapConcurrently(columns, 1, (field, index) =>
+    spellings(
+      job,
+      field,
+      written.map((values) => values[index]!),
+    ),
+  );
+  return written.map((values) =>
+    Object.fromEntries(
+      columns.map(({ name }, index) => [name, logged[index]!.get(values[index]!) ?? null]),
+    ),
+  );
+}
+
+/** Defines the transaction's table from the files in its folder, and gives the actions that add them. */
+async function adoptFiles(
+  context: OperationContext,
+  transaction: Transaction,
+  { partitionBy = [], collectStats = true }: ConvertRequest,
+): Promise<Action[]> {
+  const { job } = context;
+  const { snapshot, log } = transaction;
+  const entries = await listDataFiles(context, log.location);
+  const { schema, rowCounts } = await inspect(context, entries);
+
+  const table = await redefineTable(context, transaction, {
+    schema: structOf([
+      ...schema.fields.filter(({ name }) => !findField(partitionBy, name)),
+      ...partitionBy,
+    ]),
+    partitionColumns: partitionBy.map(({ name }) => name),
+  });
+  const partitions = await partitionsOf(job, entries, partitionBy);
+  const files = entries.map(({ name, size, modificationTime }, index): AddFile => ({
+    path: encodePath(name),
+    partitionValues: partitions[index]!,
+    size,
+    modificationTime,
+    dataChange: true,
+  }));
+  const columns = collectStats ? indexedColumns(table) : [];
+  const measurements = collectStats ? await measureFiles(job, snapshot, table, files, columns) : [];
+  return files.map((file, index) => {
+    const summaries = measurements[index]?.summaries;
+    return {
+      add: {
+        ...file,
+        stats: serializeStatistics(columns, rowCounts[index]!, (path) =>
+          summaries?.get(pathKey(path)),
+        ),
+      },
+    };
+  });
 }
 
 /** Makes a folder of Parquet files a Delta table, without rewriting them. A table is left as it is. */
-export async function convertToDelta(context: OperationContext, log: DeltaLog, { partitionBy = [], collectStats = true }: ConvertRequest = {}): Promise<WriteResult> {
-  const { job } = context;
+export async function convertToDelta(
+  context: OperationContext,
+  log: DeltaLog,
+  request: ConvertRequest = {},
+): Promise<WriteResult> {
   const transaction = await context.begin(log);
   const { snapshot } = transaction;
   if (snapshot.exists) return { version: snapshot.version, metrics: { numConvertedFiles: 0 } };
-  const entries = await listDataFiles(context, log.location);
-  const { schema, rowCounts } = await inspect(context, entries);
-  const partitionColumns = partitionBy.map(({ name }) => name);
-  const table = await redefineTable(context, transaction, {
-    schema: structOf([...schema.fields.filter(({ name }) => !findField(partitionBy, name)), ...partitionBy]),
-    partitionColumns,
-  });
-  const partitions = await partitionsOf(job, entries, partitionBy);
-  const files = entries.map(({ name, size, modificationTime }, index): AddFile => (
-    { path: encodePath(name), partitionValues: partitions[index]!, size, modificationTime, dataChange: true }));
-  const columns = collectStats ? indexedColumns(table) : [];
-  const measurements = collectStats ? await measureFiles(job, snapshot, table, files, columns) : [];
-  const actions = files.map((file, index) => {
-    const summaries = measurements[index]?.summaries;
-    return { add: { ...file, stats: serializeStatistics(columns, rowCounts[index]!, (path) => summaries?.get(pathKey(path))) } };
-  });
-  const parameters = { numFiles: files.length, partitionedBy: partitionColumns, collectStats, sourceFormat: 'parquet' };
-  return transaction.commit(job, { name: 'CONVERT', parameters, metrics: { numConvertedFiles: files.length } }, actions);
+  const actions = await adoptFiles(context, transaction, request);
+  const parameters = {
+    numFiles: actions.length,
+    partitionedBy: transaction.table.metadata.partitionColumns,
+    collectStats: request.collectStats ?? true,
+    sourceFormat: 'parquet',
+  };
+  return transaction.commit(
+    context.job,
+    { name: 'CONVERT', parameters, metrics: { numConvertedFiles: actions.length } },
+    actions,
+  );
+}
+
+/** What converting a folder would give. Nothing is written to it. */
+export async function parquetSnapshot(context: OperationContext, log: DeltaLog): Promise<Snapshot> {
+  const empty = await log.latest(context.job);
+  if (empty.exists)
+    throw new SiltError(
+      'DELTA_INVALID_FORMAT',
+      `${log.location} is a Delta table. Name it as delta.\`path\`.`,
+    );
+  const transaction = new Transaction(log, empty);
+  const actions = await adoptFiles(context, transaction, {});
+  const { protocol, metadata } = transaction.table;
+  return empty.advance([[{ protocol }, { metaData: metadata }, ...actions]], 0);
 }

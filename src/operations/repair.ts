@@ -14,13 +14,22 @@ export interface RepairResult extends WriteResult {
  * FSCK REPAIR TABLE: drops the entries of files that are gone. A file whose deletion vector is
  * gone is dropped too, since keeping it would bring deleted rows back.
  */
-export async function repairTable(context: OperationContext, log: DeltaLog, { dryRun = false }: { readonly dryRun?: boolean } = {}): Promise<RepairResult> {
+export async function repairTable(
+  context: OperationContext,
+  log: DeltaLog,
+  { dryRun = false }: { readonly dryRun?: boolean } = {},
+): Promise<RepairResult> {
   const { job, environment } = context;
   const transaction = await context.begin(log);
   const { snapshot, table } = transaction;
   if (!dryRun) transaction.assertWritable();
   const broken = await findBrokenFiles(snapshot, await snapshot.files(job));
-  const missing = broken.map(({ data, vector, isDataMissing, isVectorMissing }) => ({ data, vector, isDataMissing, isVectorMissing }));
+  const missing = broken.map(({ data, vector, isDataMissing, isVectorMissing }) => ({
+    data,
+    vector,
+    isDataMissing,
+    isVectorMissing,
+  }));
   const metrics = { numRemovedFiles: broken.length };
   if (dryRun) return { version: snapshot.version, metrics, missing };
   if (broken.length > 0) assertRemovable(table);

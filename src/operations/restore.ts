@@ -10,18 +10,30 @@ import { evaluateTime, resolveVersion } from '../table/time-travel.js';
 import { totalBytes } from '../table/write-files.js';
 
 /** Makes a new version that has the rows, schema and properties of an earlier one. */
-export async function restore(context: OperationContext, log: DeltaLog, asOf: TimeTravelSyntax): Promise<WriteResult> {
+export async function restore(
+  context: OperationContext,
+  log: DeltaLog,
+  asOf: TimeTravelSyntax,
+): Promise<WriteResult> {
   const { job } = context;
   const transaction = await context.begin(log);
   transaction.assertWritable();
   const version = await resolveVersion(context, log, asOf, 'atOrBefore');
   const past = await log.at(job, version);
   if (version >= transaction.snapshot.version)
-    throw new SiltError('DELTA_CANNOT_RESTORE_TABLE_VERSION', `Version ${version} is the latest one, so there is nothing to undo. Choose an earlier version from DESCRIBE HISTORY.`);
+    throw new SiltError(
+      'DELTA_CANNOT_RESTORE_TABLE_VERSION',
+      `Version ${version} is the latest one, so there is nothing to undo. Choose an earlier version from DESCRIBE HISTORY.`,
+    );
   assertWritable(past.table.protocol, log.location);
   transaction.redefine(adoptedDefinition(transaction, past.table));
   const files = await past.files(job);
-  const { added, removed, actions } = await changeTo(context, transaction, files, past.state.domains);
+  const { added, removed, actions } = await changeTo(
+    context,
+    transaction,
+    files,
+    past.state.domains,
+  );
   const broken = await findBrokenFiles(past, added);
   if (broken[0]) {
     const example = broken[0].isDataMissing ? broken[0].data : broken[0].vector;
@@ -30,7 +42,10 @@ export async function restore(context: OperationContext, log: DeltaLog, asOf: Ti
       `Version ${version} cannot be restored: ${broken.length} of its files are gone, such as ${example}. VACUUM may have deleted them. Choose a later version.`,
     );
   }
-  const parameters = 'version' in asOf ? { version } : { timestamp: new Date(await evaluateTime(context, asOf.timestamp)).toISOString() };
+  const parameters =
+    'version' in asOf
+      ? { version }
+      : { timestamp: new Date(await evaluateTime(context, asOf.timestamp)).toISOString() };
   const metrics = {
     tableSizeAfterRestore: totalBytes(files),
     numOfFilesAfterRestore: files.length,

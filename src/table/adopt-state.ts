@@ -22,37 +22,63 @@ const COMMIT_TIMESTAMPS = 'delta.enableInCommitTimestamps';
 
 /** The source's schema, but no identity column goes back to values that were given out. */
 function withHighWaterMarks(source: TableDefinition, current: TableDefinition): StructType {
-  const marks = new Map(current.schema.fields.map((field) => [current.physicalName(field), identityOf(field)?.highWaterMark]));
-  return structOf(source.schema.fields.map((field) => {
-    const identity = identityOf(field);
-    const mark = marks.get(source.physicalName(field));
-    if (!identity || mark === undefined) return field;
-    const isFurther = identity.highWaterMark === undefined || (mark - identity.highWaterMark) * identity.step > 0n;
-    return isFurther ? withIdentity(field, { highWaterMark: mark }) : field;
-  }));
+  const marks = new Map(
+    current.schema.fields.map((field) => [
+      current.physicalName(field),
+      identityOf(field)?.highWaterMark,
+    ]),
+  );
+  return structOf(
+    source.schema.fields.map((field) => {
+      const identity = identityOf(field);
+      const mark = marks.get(source.physicalName(field));
+      if (!identity || mark === undefined) return field;
+      const isFurther =
+        identity.highWaterMark === undefined ||
+        (mark - identity.highWaterMark) * identity.step > 0n;
+      return isFurther ? withIdentity(field, { highWaterMark: mark }) : field;
+    }),
+  );
 }
 
 function mergedConfiguration(source: TableDefinition, current: TableDefinition): StringMap {
   const own = [CHECKPOINT_PROTECTION, COMMIT_TIMESTAMPS];
-  const maxColumnId = Math.max(property(source.metadata, MAX_COLUMN_ID), property(current.metadata, MAX_COLUMN_ID));
+  const maxColumnId = Math.max(
+    property(source.metadata, MAX_COLUMN_ID),
+    property(current.metadata, MAX_COLUMN_ID),
+  );
   return {
     ...withoutKeys(source.metadata.configuration, own),
-    ...Object.fromEntries(Object.entries(current.metadata.configuration).filter(([key]) => own.includes(key))),
+    ...Object.fromEntries(
+      Object.entries(current.metadata.configuration).filter(([key]) => own.includes(key)),
+    ),
     ...(source.columnMapping !== 'none' && { [MAX_COLUMN_ID]: String(maxColumnId) }),
   };
 }
 
 /** The source's definition, as the transaction's table can take it. Its id stays, and its protocol never goes down. */
-export function adoptedDefinition({ log, snapshot }: Transaction, source: TableDefinition): TableDefinition {
+export function adoptedDefinition(
+  { log, snapshot }: Transaction,
+  source: TableDefinition,
+): TableDefinition {
   if (!snapshot.exists) {
     const { environment } = log;
     const configuration = withoutKeys(source.metadata.configuration, [CHECKPOINT_PROTECTION]);
-    return new TableDefinition(source.protocol, { ...source.metadata, id: environment.uuid(), name: undefined, createdTime: environment.now(), configuration });
+    return new TableDefinition(source.protocol, {
+      ...source.metadata,
+      id: environment.uuid(),
+      name: undefined,
+      createdTime: environment.now(),
+      configuration,
+    });
   }
   const current = snapshot.table;
   const { id, name, createdTime } = current.metadata;
   return new TableDefinition(withFeatures(current.protocol, featuresOf(source.protocol)), {
-    ...source.metadata, id, name, createdTime,
+    ...source.metadata,
+    id,
+    name,
+    createdTime,
     schemaString: serializeSchema(withHighWaterMarks(source, current)),
     configuration: mergedConfiguration(source, current),
   });
@@ -77,7 +103,9 @@ export async function changeTo(
   const added = files.filter((file) => !liveKeys!.has(fileKey(file)));
   const removed = live.filter((file) => !wantedKeys!.has(fileKey(file)));
   if (removed.length > 0) assertRemovable(snapshot.table);
-  const unclustered = snapshot.state.domains.has(CLUSTERING_DOMAIN) ? clusteringDomain(transaction.table, []) : undefined;
+  const unclustered = snapshot.state.domains.has(CLUSTERING_DOMAIN)
+    ? clusteringDomain(transaction.table, [])
+    : undefined;
   const domainMetadata = sourceDomains.get(CLUSTERING_DOMAIN) ?? unclustered;
   const now = environment.now();
   const actions = [

@@ -23,7 +23,11 @@ export async function readFooters(
   { snapshot }: Transaction,
   files: readonly AddFile[],
 ): Promise<(Footer | undefined)[]> {
-  const wanted = files.map(({ path, size, modificationTime }) => ({ location: resolveLoggedPath(snapshot.location, path), size, modificationTime }));
+  const wanted = files.map(({ path, size, modificationTime }) => ({
+    location: resolveLoggedPath(snapshot.location, path),
+    size,
+    modificationTime,
+  }));
   return mapConcurrently(
     await localPaths(snapshot.storage, job, wanted),
     PARALLEL_REQUESTS,
@@ -70,4 +74,3 @@ export async function publishSpliced(
   }));
   return publishFiles(context, transaction, files, { dataChange });
 }
-

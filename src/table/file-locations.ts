@@ -10,9 +10,15 @@ export interface FileLocations {
   readonly vector?: string;
 }
 
-export function locationsOf(root: string, file: { readonly path: string; readonly deletionVector?: DeletionVectorDescriptor }): FileLocations {
+export function locationsOf(
+  root: string,
+  file: { readonly path: string; readonly deletionVector?: DeletionVectorDescriptor },
+): FileLocations {
   const vector = file.deletionVector && deletionVectorPath(file.deletionVector);
-  return { data: resolveLoggedPath(root, file.path), vector: vector && resolveLoggedPath(root, vector) };
+  return {
+    data: resolveLoggedPath(root, file.path),
+    vector: vector && resolveLoggedPath(root, vector),
+  };
 }
 
 /** A file that cannot be read, because it or its deletion vector is gone. */
@@ -22,7 +28,10 @@ export interface BrokenFile extends FileLocations {
   readonly isVectorMissing: boolean;
 }
 
-export async function findBrokenFiles({ storage, location }: Snapshot, files: readonly AddFile[]): Promise<BrokenFile[]> {
+export async function findBrokenFiles(
+  { storage, location }: Snapshot,
+  files: readonly AddFile[],
+): Promise<BrokenFile[]> {
   const checked = await mapConcurrently(files, PARALLEL_REQUESTS, async (file) => {
     const { data, vector } = locationsOf(location, file);
     const isDataMissing = !(await storage.head(data));

@@ -99,6 +99,13 @@ export async function publishFiles(
     const location = `${transaction.log.location}/${folder}${name}`;
     transaction.wrote([location]);
     const { size, modificationTime } = await storage.upload(file.localPath, location);
-    return { path: encodePath(folder + name), partitionValues, size, modificationTime, dataChange, stats: statistics[index] };
+    return {
+      path: encodePath(folder + name),
+      partitionValues,
+      size,
+      modificationTime,
+      dataChange,
+      stats: statistics[index],
+    };
   });
 }

@@ -1,4 +1,3 @@
-
 import { readFooter, sizeOf } from '../engine/parquet/footer.js';
 import type { Footer, RowGroup } from '../engine/parquet/footer.js';
 import { chunkPositions, layoutKey } from '../engine/parquet/layout.js';
@@ -45,7 +44,11 @@ interface Run extends RowRange {
 }
 
 /** Splits a file into runs. `joins` says whether a touched group may share a query with the run before it. */
-function runsOf({ rowGroups }: Footer, changed: readonly RowRange[], joins: (run: Run, group: RowGroup) => boolean): Run[] {
+function runsOf(
+  { rowGroups }: Footer,
+  changed: readonly RowRange[],
+  joins: (run: Run, group: RowGroup) => boolean,
+): Run[] {
   const runs: { start: number; end: number; groups: RowGroup[]; isTouched: boolean }[] = [];
   let next = 0;
   for (const group of rowGroups) {
@@ -85,13 +88,18 @@ class Splice {
   ) {
     const { table } = transaction;
     this.encoded = change.columns ?? storedColumns(table);
-    this.positions = chunkPositions(base, this.encoded.map((field) => table.physicalName(field)));
+    this.positions = chunkPositions(
+      base,
+      this.encoded.map((field) => table.physicalName(field)),
+    );
   }
 
   /** The share of the file's bytes that is copied. */
   copiedShare(runs: readonly Run[]): number {
     const touched = runs.flatMap(({ groups, isTouched }) => (isTouched ? groups : []));
-    const replaced = touched.flatMap(({ chunks }) => this.positions.map((position) => chunks[position]!));
+    const replaced = touched.flatMap(({ chunks }) =>
+      this.positions.map((position) => chunks[position]!),
+    );
     return 1 - sizeOf(replaced) / sizeOf(this.base.rowGroups.flatMap(({ chunks }) => chunks));
   }
 
@@ -101,18 +109,31 @@ class Splice {
     const { groups } = run;
     const pieces = await this.encode(run);
     if (!this.change.columns) return pieces.map((piece) => this.merged(groups[0]!, piece));
-    const linesUp = pieces.length === groups.length && pieces.every(({ rowCount }, index) => rowCount === groups[index]!.rowCount);
+    const linesUp =
+      pieces.length === groups.length &&
+      pieces.every(({ rowCount }, index) => rowCount === groups[index]!.rowCount);
     if (linesUp) return pieces.map((piece, index) => this.merged(groups[index]!, piece));
     this.fits &&= groups.length > 1;
     let end = run.start;
-    const singles = groups.map((group) => ({ start: end, end: (end += group.rowCount), groups: [group], isTouched: true }));
-    return this.fits ? (await mapConcurrently(singles, PARALLEL_QUERIES, (single) => this.replace(single))).flat() : [];
+    const singles = groups.map((group) => ({
+      start: end,
+      end: (end += group.rowCount),
+      groups: [group],
+      isTouched: true,
+    }));
+    return this.fits
+      ? (await mapConcurrently(singles, PARALLEL_QUERIES, (single) => this.replace(single))).flat()
+      : [];
   }
 
   private async encode({ start, end, groups }: Run): Promise<readonly RowGroup[]> {
     const { context, transaction, change, encoded } = this;
     const { table } = transaction;
-    const rows = pickColumns(await change.rows({ start, end }), change.columns ?? table.schema.fields, encoded);
+    const rows = pickColumns(
+      await change.rows({ start, end }),
+      change.columns ?? table.schema.fields,
+      encoded,
+    );
     const size = groups[0]!.rowCount;
     const rowGroupRows = groups.length === 1 ? 2 * size + 1 : change.columns && size;
     const folder = await (this.folder ??= stagingFolder(context, transaction));
@@ -135,17 +156,33 @@ class Splice {
  * Rewrites a data file by re-encoding only the row groups and columns that change, and copying
  * the rest as bytes. Undefined if that is unsafe or not worth it: rewrite it in full then.
  */
-export async function spliceDataFile(context: OperationContext, transaction: Transaction, file: AddFile, change: FileChange): Promise<AddFile | undefined> {
+export async function spliceDataFile(
+  context: OperationContext,
+  transaction: Transaction,
+  file: AddFile,
+  change: FileChange,
+): Promise<AddFile | undefined> {
   const { columns, changed, piecewise } = change;
-  const isUnstored = (field: Field): boolean => transaction.table.partitionFields.includes(field) || !isStored(field);
+  const isUnstored = (field: Field): boolean =>
+    transaction.table.partitionFields.includes(field) || !isStored(field);
   if (columns?.some(isUnstored)) return undefined;
   const [base] = (await spliceableFooters(context.job, transaction, [file])) ?? [];
   if (!base) return undefined;
-  const runs = runsOf(base, changed, (run, group) => !piecewise && (!columns || continuesEvenly(run, group)));
+  const runs = runsOf(
+    base,
+    changed,
+    (run, group) => !piecewise && (!columns || continuesEvenly(run, group)),
+  );
   const splice = new Splice(context, transaction, base, change);
-  if (splice.copiedShare(runs) < MIN_COPIED_SHARE && !(piecewise && base.rowGroups.length > 1)) return undefined;
-  const rowGroups = (await mapConcurrently(runs, PARALLEL_QUERIES, (run) => splice.replace(run))).flat();
+  if (splice.copiedShare(runs) < MIN_COPIED_SHARE && !(piecewise && base.rowGroups.length > 1))
+    return undefined;
+  const rowGroups = (
+    await mapConcurrently(runs, PARALLEL_QUERIES, (run) => splice.replace(run))
+  ).flat();
   if (!splice.fits || rowGroups.length === 0) return undefined;
-  const [added] = await publishSpliced(context, transaction, [{ ...base, rowGroups }], { ...file, dataChange: true });
+  const [added] = await publishSpliced(context, transaction, [{ ...base, rowGroups }], {
+    ...file,
+    dataChange: true,
+  });
   return added;
 }

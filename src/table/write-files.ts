@@ -17,8 +17,6 @@ import { publishFiles } from './publish-files.js';
 import type { PublishOptions } from './publish-files.js';
 import { enforceRules } from './rules.js';
 
-export { publishFiles };
-
 export interface WriteOptions extends PublishOptions {
   /** For rows that were checked before, or are carried over. Rows that only move are never checked. */
   readonly skipRules?: boolean;

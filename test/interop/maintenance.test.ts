@@ -3,8 +3,10 @@ import { scratchFolder, scratchLake } from '../support/lake.js';
 import { deltaRs, siltAnswer, spark } from './support/peers.js';
 
 const at = (folder) => `delta.\`${folder}\``;
-const idsOf = (folders) => `SELECT * FROM (${folders.map((folder, index) => `SELECT ${index} AS t, id FROM ${at(folder)}`).join(' UNION ALL ')}) ORDER BY t, id`;
-const labelled = (lists) => lists.flatMap((ids, index) => ids.map((id) => [String(index), String(id)]));
+const idsOf = (folders) =>
+  `SELECT * FROM (${folders.map((folder, index) => `SELECT ${index} AS t, id FROM ${at(folder)}`).join(' UNION ALL ')}) ORDER BY t, id`;
+const labelled = (lists) =>
+  lists.flatMap((ids, index) => ids.map((id) => [String(index), String(id)]));
 
 test('peers read a table after every maintenance statement, and its clones', async () => {
   const { sql } = await scratchLake();
@@ -15,8 +17,17 @@ test('peers read a table after every maintenance statement, and its clones', asy
     OPTIMIZE ${table} ZORDER BY (id, x); DELETE FROM ${table} WHERE id = 1; DELETE FROM ${table}; RESTORE ${table} VERSION AS OF 6;
     SET spark.databricks.delta.retentionDurationCheck.enabled = false; VACUUM ${table} RETAIN 0 HOURS; FSCK REPAIR TABLE ${table};
     CREATE TABLE ${shallow} SHALLOW CLONE ${table}; CREATE TABLE ${deep} DEEP CLONE ${table}`);
-  expect((await spark(idsOf(folders))).rows).toEqual(labelled([[2, 3], [2, 3], [2, 3]]));
-  const read = await deltaRs('result = [query(each, "SELECT id FROM t ORDER BY id") for each in folders]', { folders: [folders[0], folders[2]] });
+  expect((await spark(idsOf(folders))).rows).toEqual(
+    labelled([
+      [2, 3],
+      [2, 3],
+      [2, 3],
+    ]),
+  );
+  const read = await deltaRs(
+    'result = [query(each, "SELECT id FROM t ORDER BY id") for each in folders]',
+    { folders: [folders[0], folders[2]] },
+  );
   expect(read).toEqual(Array(2).fill([{ id: 2 }, { id: 3 }]));
 });
 
@@ -26,9 +37,15 @@ test('Spark and Silt continue each other’s clustering, and keep row ids', asyn
   await sql(`CREATE TABLE ${table} (a INT, b STRING) CLUSTER BY (a, b) TBLPROPERTIES ('delta.enableRowTracking' = true, 'delta.columnMapping.mode' = 'name');
     INSERT INTO ${table} VALUES (2, 'x'); INSERT INTO ${table} VALUES (1, 'y'); OPTIMIZE ${table}; INSERT INTO ${table} VALUES (3, 'z')`);
   const query = `SELECT a, _metadata.row_id, _metadata.row_commit_version FROM ${table} ORDER BY a`;
-  const expected = [['1', '1', '2'], ['2', '0', '1'], ['3', '4', '4']];
+  const expected = [
+    ['1', '1', '2'],
+    ['2', '0', '1'],
+    ['3', '4', '4'],
+  ];
   expect((await spark(`OPTIMIZE ${table}`, query)).rows).toEqual(expected);
-  expect(await sql(`OPTIMIZE ${table}`)).toMatchObject([{ metrics: { numFilesRemoved: 0n, totalConsideredFiles: 1n } }]);
+  expect(await sql(`OPTIMIZE ${table}`)).toMatchObject([
+    { metrics: { numFilesRemoved: 0n, totalConsideredFiles: 1n } },
+  ]);
   expect((await siltAnswer(lake, query)).rows).toEqual(expected);
 });
 

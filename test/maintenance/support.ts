@@ -10,7 +10,9 @@ export const ANY_RETENTION = 'SET spark.databricks.delta.retentionDurationCheck.
 export function storedFiles(location) {
   return readdirSync(location, { recursive: true })
     .map(String)
-    .filter((name) => !name.startsWith('_delta_log') && statSync(path.join(location, name)).isFile())
+    .filter(
+      (name) => !name.startsWith('_delta_log') && statSync(path.join(location, name)).isFile(),
+    )
     .sort();
 }
 
@@ -35,7 +37,11 @@ export async function maintainedLake() {
     const all = (kind) => actions.flatMap((action) => action[kind] ?? []);
     const adds = all('add');
     return {
-      location, adds, version: Number(version), removes: all('remove'), info: all('commitInfo')[0],
+      location,
+      adds,
+      version: Number(version),
+      removes: all('remove'),
+      info: all('commitInfo')[0],
       stats: adds.map((add) => JSON.parse(add.stats)),
     };
   };

@@ -10,10 +10,15 @@ import { vacuum } from '../../operations/vacuum.js';
 import type { VacuumResult } from '../../operations/vacuum.js';
 
 import type { RunOptions } from '../options.js';
-import { checkOptions, columnSyntax, conditionSyntax, RUN_KEYS, timeTravelOf } from './arguments.js';
+import {
+  checkOptions,
+  columnSyntax,
+  conditionSyntax,
+  RUN_KEYS,
+  timeTravelOf,
+} from './arguments.js';
 import type { TableVersion } from './arguments.js';
 import type { TableHandle } from './handle.js';
-
 
 export type { RepairResult, VacuumResult };
 
@@ -44,7 +49,9 @@ export type PurgeOptions = Pick<OptimizeOptions, 'where' | keyof RunOptions>;
 
 export function purgeFiles(handle: TableHandle, options: PurgeOptions): Promise<WriteResult> {
   checkOptions('purge', options, ['where', ...RUN_KEYS]);
-  return handle.write(options, {}, (context, log) => purgeTable(context, log, { where: conditionSyntax(options.where, options.params) }));
+  return handle.write(options, {}, (context, log) =>
+    purgeTable(context, log, { where: conditionSyntax(options.where, options.params) }),
+  );
 }
 
 export interface VacuumOptions extends RunOptions {
@@ -59,19 +66,36 @@ export interface VacuumOptions extends RunOptions {
 }
 
 export function vacuumTable(handle: TableHandle, options: VacuumOptions): Promise<VacuumResult> {
-  checkOptions('vacuum', options, ['retentionHours', 'dryRun', 'enforceRetentionDuration', 'lite', ...RUN_KEYS]);
+  checkOptions('vacuum', options, [
+    'retentionHours',
+    'dryRun',
+    'enforceRetentionDuration',
+    'lite',
+    ...RUN_KEYS,
+  ]);
   const { retentionHours: retainHours, enforceRetentionDuration: checkRetention, lite } = options;
-  return handle.write(options, {}, (context, log) => vacuum(context, log, { retainHours, checkRetention, lite, dryRun: options.dryRun !== false }));
+  return handle.write(options, {}, (context, log) =>
+    vacuum(context, log, { retainHours, checkRetention, lite, dryRun: options.dryRun !== false }),
+  );
 }
 
 export interface RestoreOptions extends TableVersion, RunOptions {}
 
 /** The target is a version, a time, or options that hold one of them. */
-export function restoreTable(handle: TableHandle, target: number | bigint | Date | RestoreOptions): Promise<WriteResult> {
-  const options: RestoreOptions = target instanceof Date ? { timestamp: target } : typeof target === 'object' ? target : { version: target };
+export function restoreTable(
+  handle: TableHandle,
+  target: number | bigint | Date | RestoreOptions,
+): Promise<WriteResult> {
+  const options: RestoreOptions =
+    target instanceof Date
+      ? { timestamp: target }
+      : typeof target === 'object'
+        ? target
+        : { version: target };
   checkOptions('restore', options, ['version', 'timestamp', ...RUN_KEYS]);
   const asOf = timeTravelOf(options);
-  if (!asOf) throw new SiltError('INVALID_TIME_TRAVEL_SPEC', 'restore needs a version or a timestamp.');
+  if (!asOf)
+    throw new SiltError('INVALID_TIME_TRAVEL_SPEC', 'restore needs a version or a timestamp.');
   // To a write, `version` would mean that of an application's batch.
   const { signal, onProgress } = options;
   return handle.write({ signal, onProgress }, {}, (context, log) => restore(context, log, asOf));
@@ -95,9 +119,20 @@ export interface CloneOptions extends RunOptions {
 }
 
 /** Clones the handle's version to a folder or URL. */
-export function cloneTo(handle: TableHandle, location: string, options: CloneOptions): Promise<WriteResult> {
+export function cloneTo(
+  handle: TableHandle,
+  location: string,
+  options: CloneOptions,
+): Promise<WriteResult> {
   checkOptions('clone', options, ['shallow', 'replace', 'properties', ...RUN_KEYS]);
   const { replace = false, shallow, properties } = options;
-  const request = { replace, properties, deep: !shallow, asOf: handle.reference.asOf && { version: handle.version } };
-  return handle.read(options, (context, source) => cloneTable(context, context.names.atPath(location).log, { ...request, source }));
+  const request = {
+    replace,
+    properties,
+    deep: !shallow,
+    asOf: handle.reference.asOf && { version: handle.version },
+  };
+  return handle.read(options, (context, source) =>
+    cloneTable(context, context.names.atPath(location).log, { ...request, source }),
+  );
 }

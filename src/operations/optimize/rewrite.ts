@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { readFooter, rowCountOf, sizeOf } from '../../engine/parquet/footer.js';
 import type { Footer, RowGroup } from '../../engine/parquet/footer.js';
 import { layoutKey } from '../../engine/parquet/layout.js';
@@ -157,5 +158,10 @@ export async function sortBin(
   const pieces = cut(footer.rowGroups, Math.min(count, footer.rowGroups.length)).map(
     (rowGroups) => ({ ...footer, rowGroups }),
   );
-  return publishSpliced(context, transaction, pieces, { ...bin[0]!, dataChange: false });
+  const added = await publishSpliced(context, transaction, pieces, {
+    ...bin[0]!,
+    dataChange: false,
+  });
+  await rm(sorted[0].localPath);
+  return added;
 }

@@ -31,7 +31,7 @@ export function matcherFor(root: string, locations: Iterable<string>): (name: st
 }
 
 /** A test for names that hold no table data: the log, stream checkpoints, Iceberg's metadata and the like. */
-export function hiddenIn(table: TableDefinition): (name: string) => boolean {
+function hiddenIn(table: TableDefinition): (name: string) => boolean {
   const partitionPrefixes = table.partitionFields.map((field) =>
     partitionFolder({ [table.physicalName(field)]: '' }).slice(0, -1),
   );

@@ -51,11 +51,19 @@ interface RepairStatement extends OnTable<'repair'> {
 }
 
 export type MaintenanceStatement =
-  | OptimizeStatement | ReorgStatement | VacuumStatement | RestoreStatement | CloneStatement | ConvertStatement | RepairStatement;
+  | OptimizeStatement
+  | ReorgStatement
+  | VacuumStatement
+  | RestoreStatement
+  | CloneStatement
+  | ConvertStatement
+  | RepairStatement;
 
 /** A table's name, or its path as a string. */
 function parseTableOrPath(parser: Parser): TableName {
-  return parser.seesIdentifier() ? parseTableName(parser) : { at: parser.at, parts: ['delta', asPath(parser.string())] };
+  return parser.seesIdentifier()
+    ? parseTableName(parser)
+    : { at: parser.at, parts: ['delta', asPath(parser.string())] };
 }
 
 /** A bare word would be taken for a table in a schema named `delta`. */
@@ -68,15 +76,27 @@ function parseWhere(parser: Parser): ExpressionSyntax | undefined {
 }
 
 function parseOptimize(parser: Parser): OptimizeStatement {
-  const head = { kind: 'optimize', table: parseTableOrPath(parser), full: parser.accept('FULL'), where: parseWhere(parser) } as const;
+  const head = {
+    kind: 'optimize',
+    table: parseTableOrPath(parser),
+    full: parser.accept('FULL'),
+    where: parseWhere(parser),
+  } as const;
   if (!parser.accept('ZORDER', 'BY')) return { ...head, zOrderBy: [] };
   const column = (): string[] => parser.qualifiedName();
-  return { ...head, zOrderBy: parser.sees('(') ? parser.parenthesized(column) : parser.commaSeparated(column) };
+  return {
+    ...head,
+    zOrderBy: parser.sees('(') ? parser.parenthesized(column) : parser.commaSeparated(column),
+  };
 }
 
 function parseReorg(parser: Parser): ReorgStatement {
   parser.accept('TABLE');
-  const statement = { kind: 'reorg', table: parseTableName(parser), where: parseWhere(parser) } as const;
+  const statement = {
+    kind: 'reorg',
+    table: parseTableName(parser),
+    where: parseWhere(parser),
+  } as const;
   parser.expect('APPLY', '(', 'PURGE', ')');
   return statement;
 }
@@ -92,20 +112,30 @@ function parseHours(parser: Parser): number {
 function parseVacuum(parser: Parser): VacuumStatement {
   const statement: VacuumStatement = { kind: 'vacuum', table: parseTableOrPath(parser) };
   for (;;) {
-    if (statement.retainHours === undefined && parser.accept('RETAIN')) statement.retainHours = parseHours(parser);
+    if (statement.retainHours === undefined && parser.accept('RETAIN'))
+      statement.retainHours = parseHours(parser);
     else if (!statement.dryRun && parser.accept('DRY', 'RUN')) statement.dryRun = true;
-    else if (statement.lite === undefined && (parser.sees('LITE') || parser.sees('FULL'))) statement.lite = parser.next().key === 'LITE';
+    else if (statement.lite === undefined && (parser.sees('LITE') || parser.sees('FULL')))
+      statement.lite = parser.next().key === 'LITE';
     else break;
   }
   if (!parser.sees('USING', 'INVENTORY')) return statement;
-  throw new SiltError('UNSUPPORTED_FEATURE.VACUUM_INVENTORY', 'Silt has no VACUUM USING INVENTORY. To avoid listing the folder, use VACUUM LITE.', { at: parser.at });
+  throw new SiltError(
+    'UNSUPPORTED_FEATURE.VACUUM_INVENTORY',
+    'Silt has no VACUUM USING INVENTORY. To avoid listing the folder, use VACUUM LITE.',
+    { at: parser.at },
+  );
 }
 
 function parseRestore(parser: Parser): RestoreStatement {
   parser.accept('TABLE');
   const table = parseTableName(parser);
   parser.accept('TO');
-  return { kind: 'restore', table, asOf: parseTimeTravel(parser) ?? parser.fail('VERSION AS OF or TIMESTAMP AS OF') };
+  return {
+    kind: 'restore',
+    table,
+    asOf: parseTimeTravel(parser) ?? parser.fail('VERSION AS OF or TIMESTAMP AS OF'),
+  };
 }
 
 /** A clone starts like any CREATE TABLE, so this looks past the name. */
@@ -116,25 +146,42 @@ function seesClone(parser: Parser): boolean {
     if (matches) ahead += keys.length;
     return matches;
   };
-  if (!skip('CREATE', 'TABLE') && !skip('CREATE', 'OR', 'REPLACE', 'TABLE') && !skip('REPLACE', 'TABLE')) return false;
+  if (
+    !skip('CREATE', 'TABLE') &&
+    !skip('CREATE', 'OR', 'REPLACE', 'TABLE') &&
+    !skip('REPLACE', 'TABLE')
+  )
+    return false;
   skip('IF', 'NOT', 'EXISTS');
-  if (skip('IDENTIFIER', '(')) while (parser.peek(ahead).key !== ')' && parser.peek(ahead).kind !== 'end') ahead++;
+  if (skip('IDENTIFIER', '('))
+    while (parser.peek(ahead).key !== ')' && parser.peek(ahead).kind !== 'end') ahead++;
   do ahead++;
   while (skip('.'));
   return skip('CLONE') || skip('SHALLOW', 'CLONE') || skip('DEEP', 'CLONE');
 }
 
 function parseClone(parser: Parser): CloneStatement {
-  const replace = parser.accept('CREATE') ? parser.accept('OR', 'REPLACE') : parser.accept('REPLACE') && 'required';
+  const replace = parser.accept('CREATE')
+    ? parser.accept('OR', 'REPLACE')
+    : parser.accept('REPLACE') && 'required';
   parser.expect('TABLE');
   const ifNotExists = !replace && parser.accept('IF', 'NOT', 'EXISTS');
   const table = parseTableName(parser);
   const deep = parser.acceptOneOf('SHALLOW', 'DEEP') !== 'SHALLOW';
   parser.expect('CLONE');
-  const statement: CloneStatement = { kind: 'clone', table, replace, ifNotExists, deep, source: parseTableReference(parser) };
+  const statement: CloneStatement = {
+    kind: 'clone',
+    table,
+    replace,
+    ifNotExists,
+    deep,
+    source: parseTableReference(parser),
+  };
   for (;;) {
-    if (!statement.properties && parser.accept('TBLPROPERTIES')) statement.properties = parseProperties(parser);
-    else if (statement.location === undefined && parser.accept('LOCATION')) statement.location = parser.string();
+    if (!statement.properties && parser.accept('TBLPROPERTIES'))
+      statement.properties = parseProperties(parser);
+    else if (statement.location === undefined && parser.accept('LOCATION'))
+      statement.location = parser.string();
     else return statement;
   }
 }
@@ -154,6 +201,7 @@ export function parseMaintenanceStatement(parser: Parser): MaintenanceStatement 
   if (parser.accept('VACUUM')) return parseVacuum(parser);
   if (parser.accept('RESTORE')) return parseRestore(parser);
   if (parser.accept('CONVERT', 'TO', 'DELTA')) return parseConvert(parser);
-  if (parser.accept('FSCK', 'REPAIR', 'TABLE')) return { kind: 'repair', table: parseTableName(parser), dryRun: parser.accept('DRY', 'RUN') };
+  if (parser.accept('FSCK', 'REPAIR', 'TABLE'))
+    return { kind: 'repair', table: parseTableName(parser), dryRun: parser.accept('DRY', 'RUN') };
   return seesClone(parser) ? parseClone(parser) : undefined;
 }
