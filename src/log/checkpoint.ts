@@ -1,5 +1,6 @@
 import type { AsyncBuffer, FileMetaData } from 'hyparquet';
 import { decodeCheckpoint } from '../engine/checkpoint/decode.js';
+import { withoutEmptyColumns } from '../engine/checkpoint/empty-columns.js';
 import { layoutOf } from '../engine/checkpoint/part.js';
 import { readTableActions } from '../engine/checkpoint/read.js';
 import type { Job } from '../engine/job.js';
@@ -41,7 +42,8 @@ export async function openPart(storage: Storage, file: StoredFile): Promise<Open
         whole?.subarray(start, end) ?? (await readLogFile(storage, file.location, { start, end })),
       ).buffer,
   };
-  const metadata = await parquetMetadataAsync(buffer, { initialFetchSize: FOOTER_BYTES });
+  const footer = await parquetMetadataAsync(buffer, { initialFetchSize: FOOTER_BYTES });
+  const metadata = withoutEmptyColumns(footer, parquetSchema(footer));
   return { file, buffer, metadata, layout: layoutOf(metadata, parquetSchema(metadata)) };
 }
 

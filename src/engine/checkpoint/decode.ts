@@ -32,9 +32,7 @@ export async function decodeCheckpoint(
 ): Promise<Action[] | undefined> {
   if (names.length === 0) return [];
   const { parquetReadObjects } = await import('hyparquet');
-  const rows = await parquetReadObjects({ file, metadata, columns: [...names] }).catch(
-    () => undefined,
-  );
+  const rows = await parquetReadObjects({ file, metadata }).catch(() => undefined);
   const hasOnlyStructs = (add?: Members): boolean => Boolean(add?.stats_parsed && !add.stats);
   if (!rows || rows.some((row) => hasOnlyStructs(row.add as Members | undefined))) return undefined;
   const actions: Action[] = [];

@@ -19,20 +19,16 @@ export interface CheckpointPart extends PartLayout {
   readonly path: string;
 }
 
-export function layoutOf(
-  { num_rows: rows, row_groups: groups }: FileMetaData,
-  schema: SchemaTree,
-): PartLayout {
-  const chunks = groups.flatMap(({ columns }) => columns.flatMap((chunk) => chunk.meta_data ?? []));
-  const mayHold = (action: ActionName): boolean =>
-    chunks.some(
-      ({ path_in_schema: [column, member], statistics, num_values: values }) =>
-        column === action &&
-        member === ACTION_TYPES[action].fields[0]!.name &&
-        statistics?.null_count !== values,
-    );
-  const actions = (Object.keys(ACTION_TYPES) as ActionName[]).filter(mayHold);
-  return { schema, actions, rowCount: Number(rows), rowGroupCount: groups.length };
+export function layoutOf(metadata: FileMetaData, schema: SchemaTree): PartLayout {
+  const actions = (Object.keys(ACTION_TYPES) as ActionName[]).filter((name) =>
+    nodeAt(schema, [name]),
+  );
+  return {
+    schema,
+    actions,
+    rowCount: Number(metadata.num_rows),
+    rowGroupCount: metadata.row_groups.length,
+  };
 }
 
 export function nodeAt(schema: SchemaTree, path: readonly string[]): SchemaTree | undefined {
@@ -118,6 +114,7 @@ export function fileMembers(
   return ACTION_TYPES[action].fields.map(({ name, type }) => {
     if (name === 'dataChange') return [name, 'false'];
     const sql = memberSql(part, [action, name], type);
+    if (action === 'add' && name === 'partitionValues') return [name, `coalesce(${sql}, MAP {})`];
     const struct = name === 'stats' ? nodeAt(part.schema, STRUCT_STATISTICS) : undefined;
     const json = struct && statisticsJson(pathSql(STRUCT_STATISTICS), struct);
     return [name, json ? `coalesce(${sql}, ${json})` : sql];
