@@ -31,7 +31,7 @@ export function layoutOf(metadata: FileMetaData, schema: SchemaTree): PartLayout
   };
 }
 
-export function nodeAt(schema: SchemaTree, path: readonly string[]): SchemaTree | undefined {
+function nodeAt(schema: SchemaTree, path: readonly string[]): SchemaTree | undefined {
   return path.reduce<SchemaTree | undefined>(
     (node, name) => node?.children.find(({ element }) => element.name === name),
     schema,
