@@ -1,20 +1,20 @@
 import { SiltError } from '../errors.js';
 import { DEFAULT_KEY, GENERATION_KEY, identityOf, metadataText } from '../protocol/columns.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
-import { sameName, structOf } from '../protocol/types.js';
+import { sameName } from '../protocol/types.js';
 import type { Field, StructType } from '../protocol/types.js';
 import type { Scope } from '../sql/analyzer/scope.js';
 import { describeName } from '../sql/describe.js';
-import { attributesFor, attributesIn, column, fieldOf, literal } from '../sql/expression.js';
+import { attributesIn, column, fieldOf, literal } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
 import { named, passThrough, project } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
 import type { ExpressionSyntax } from '../sql/syntax.js';
-import { asQueried } from './char-padding.js';
 import { repeatedName, requireField, requirePath, startsWithPath } from './columns.js';
 import type { OperationContext } from './context.js';
 import { declaredSchema } from './declared-types.js';
 import { structFrom } from './nested-values.js';
+import { rowAttributes } from './read-files.js';
 import { storeAs } from './store-assignment.js';
 import type { Matching } from './store-assignment.js';
 import { appliedTo, resolveStored } from './stored-expressions.js';
@@ -56,13 +56,13 @@ export async function defaultOf(context: OperationContext, field: Field): Promis
 /** Computes the generated columns that `isStale` picks, given each one's index and those of its inputs. */
 async function regenerate(
   context: OperationContext,
-  { fields }: StructType,
+  table: TableDefinition,
   row: readonly Expression[],
   isStale: (index: number, inputs: number[]) => boolean,
 ): Promise<Expression[]> {
-  const columns = attributesFor(fields.map(asQueried));
+  const { columns } = rowAttributes(table);
   const result = [...row];
-  for (const [index, field] of fields.entries()) {
+  for (const [index, field] of table.schema.fields.entries()) {
     const text = metadataText(field, GENERATION_KEY);
     if (text === undefined) continue;
     const formula = await resolveStored(context, text, columns, `The expression of ${field.name}`);
@@ -142,7 +142,7 @@ export async function updatedRow(
     );
   return regenerate(
     context,
-    schema,
+    table,
     row,
     (index, inputs) => !isGiven(fields[index]!, assignments) && [index, ...inputs].some(changed),
   );
@@ -187,6 +187,6 @@ export async function completeRows(
   const row = stored.output.slice(0, fields.length).map(column);
   return rowsOf(
     stored,
-    await regenerate(context, structOf(fields), row, (index) => !sources.has(fields[index]!)),
+    await regenerate(context, table, row, (index) => !sources.has(fields[index]!)),
   );
 }

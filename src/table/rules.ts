@@ -12,16 +12,16 @@ import { constraintsOf } from '../protocol/constraints.js';
 import type { Constraint, ViolationAction } from '../protocol/constraints.js';
 import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
-import { childTypes, containsType, INT, structOf, typeName } from '../protocol/types.js';
-import type { DataType, Field } from '../protocol/types.js';
-import { attributesFor, column, intLiteral, literal } from '../sql/expression.js';
+import { INT } from '../protocol/types.js';
+import type { Field } from '../protocol/types.js';
+import { column, intLiteral, literal } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
 import { aggregate, named, project } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
-import { asQueried } from './char-padding.js';
 import type { OperationContext } from './context.js';
 import { asDeclared, hasLengthLimit } from './declared-types.js';
 import { forbidsNullInside, nullRules } from './not-null.js';
+import { rowAttributes } from './read-files.js';
 import { columnsIn, failsToHold, guarded, withRules } from './row-guard.js';
 import type { Rule } from './row-guard.js';
 import { storeAs } from './store-assignment.js';
@@ -113,7 +113,7 @@ export async function ruleGuard(
   row: readonly Expression[],
   changed: readonly Field[] = table.schema.fields,
 ): Promise<(value: Expression) => Expression> {
-  const columns = attributesFor(table.schema.fields.map(asQueried));
+  const columns = rowAttributes(table).columns;
   const names = new Set(changed.map(({ name }) => name));
   const rules = (await tableRules(context, table, columns, ['fail', 'drop'])).filter((rule) =>
     columnsIn([rule]).some(({ name }) => names.has(name)),
@@ -122,30 +122,13 @@ export async function ruleGuard(
     rules.length === 0 ? value : appliedTo(guarded(value, rules, columnsIn(rules)), columns, row);
 }
 
-/** Data files leave void out, which they cannot do where nothing would remain. */
-function assertStorable({ dataFields }: TableDefinition): void {
-  const isHollow = (type: DataType): boolean => {
-    const voids = childTypes(type).map(({ kind }) => kind === 'void');
-    return type.kind === 'struct' ? voids.every(Boolean) : voids.some(Boolean);
-  };
-  const hollow = isHollow(structOf(dataFields))
-    ? dataFields[0]
-    : dataFields.find(({ type }) => containsType(type, isHollow));
-  if (hollow)
-    throw new SiltError(
-      'DELTA_COMPLEX_TYPE_COLUMN_CONTAINS_NULL_TYPE',
-      `The column ${hollow.name} is ${typeName(hollow.type)}, which a data file cannot hold. Cast its NULL to a type.`,
-    );
-}
-
 /** Applies the rules that every stored row obeys. */
 export async function enforceRules(
   context: OperationContext,
   table: TableDefinition,
   rows: Plan,
 ): Promise<Plan> {
-  assertStorable(table);
-  const columns = attributesFor(table.schema.fields.map(asQueried));
+  const columns = rowAttributes(table).columns;
   const rules = await tableRules(context, table, columns, ['fail']);
   if (rules.length === 0) return rows;
   const renamed = project(
