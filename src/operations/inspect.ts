@@ -3,6 +3,7 @@ import { formatTimestamp } from '../engine/values/text.js';
 import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { readHistory } from '../log/history.js';
+import { latestVersion } from '../log/segment.js';
 import type { Snapshot } from '../log/snapshot.js';
 import { clusteringColumns } from '../protocol/clustering.js';
 import { featuresOf } from '../protocol/features.js';
@@ -104,27 +105,24 @@ export async function historyOf(
   limit?: number,
   latest?: number,
 ): Promise<HistoryItem[]> {
-  const entries = await readHistory(log, latest === undefined ? limit : undefined);
-  if (entries.length === 0 && (await log.commits.list(0)).commits.length === 0)
+  const entries = await readHistory(log, limit, latest);
+  if (entries.length === 0 && latestVersion(await log.commits.list(0)) < 0)
     throw new SiltError('DELTA_TABLE_NOT_FOUND', `There is no Delta table at ${log.location}.`);
-  return entries
-    .filter(({ version }) => version <= (latest ?? Infinity))
-    .slice(0, limit)
-    .map(({ version, timestamp, info }) => ({
-      version,
-      timestamp: timestampText(timestamp),
-      userId: text(info.userId),
-      userName: text(info.userName),
-      operation: text(info.operation),
-      operationParameters: texts(info.operationParameters),
-      job: texts(info.job),
-      notebook: texts(info.notebook),
-      clusterId: text(info.clusterId),
-      readVersion: Number.isInteger(info.readVersion) ? info.readVersion! : null,
-      isolationLevel: text(info.isolationLevel),
-      isBlindAppend: typeof info.isBlindAppend === 'boolean' ? info.isBlindAppend : null,
-      operationMetrics: texts(info.operationMetrics),
-      userMetadata: text(info.userMetadata),
-      engineInfo: text(info.engineInfo),
-    }));
+  return entries.map(({ version, timestamp, info }) => ({
+    version,
+    timestamp: timestampText(timestamp),
+    userId: text(info.userId),
+    userName: text(info.userName),
+    operation: text(info.operation),
+    operationParameters: texts(info.operationParameters),
+    job: texts(info.job),
+    notebook: texts(info.notebook),
+    clusterId: text(info.clusterId),
+    readVersion: Number.isInteger(info.readVersion) ? info.readVersion! : null,
+    isolationLevel: text(info.isolationLevel),
+    isBlindAppend: typeof info.isBlindAppend === 'boolean' ? info.isBlindAppend : null,
+    operationMetrics: texts(info.operationMetrics),
+    userMetadata: text(info.userMetadata),
+    engineInfo: text(info.engineInfo),
+  }));
 }
