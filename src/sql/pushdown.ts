@@ -3,7 +3,14 @@ import type { Attribute, Expression } from './expression.js';
 import { anyOf, idsOf, joinFilters, narrowed, readsOnly } from './implied-filters.js';
 import type { Connect } from './implied-filters.js';
 import { sizeOf } from './limits.js';
-import { attributesRead, expressionsOf, inputsOf, outerAttributes, subqueriesIn } from './plan.js';
+import {
+  attributesRead,
+  expressionsOf,
+  inputsOf,
+  nodesOf,
+  outerAttributes,
+  subqueriesIn,
+} from './plan.js';
 import type {
   CommonTable,
   Limit,
@@ -17,9 +24,11 @@ import type {
 export interface FilteredScanRequest extends ScanRequest {
   /** Any this many rows that pass all the filters will do. */
   readonly matchesWanted?: number;
+  /** Whether the query joins, so that the scan's size decides how it is run. */
+  readonly isJoined?: boolean;
 }
 
-type Demand = Omit<FilteredScanRequest, 'output' | 'limit'>;
+type Demand = Omit<FilteredScanRequest, 'output' | 'limit' | 'isJoined'>;
 
 /** Stacked projections can double a filter at each step. */
 const MAX_FILTER_SIZE = 200_000;
@@ -181,6 +190,10 @@ function record<K>(demands: Map<K, Demand[]>, key: K, demand: Demand): void {
 export function scanRequests(root: Plan, connect: Connect): Map<Scan, FilteredScanRequest> {
   const pushdown = new Pushdown(connect);
   pushdown.visit(root, everything(root));
+  const isJoined = nodesOf(root).some(
+    (node) =>
+      node.kind === 'join' || expressionsOf(node).some((each) => subqueriesIn(each).length > 0),
+  );
   return new Map(
     Array.from(pushdown.demands, ([scan, demands]) => {
       const demand = pushdown.merged(demands);
@@ -189,6 +202,7 @@ export function scanRequests(root: Plan, connect: Connect): Map<Scan, FilteredSc
         {
           ...demand,
           output: scan.output,
+          isJoined,
           limit: demand.filters.length === 0 ? demand.matchesWanted : undefined,
         },
       ];

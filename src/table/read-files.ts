@@ -9,8 +9,18 @@ import type { AddFile } from '../protocol/actions.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { INT, LONG } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
-import { column, intLiteral, literal, newAttribute, stringLiteral } from '../sql/expression.js';
-import type { Attribute } from '../sql/expression.js';
+import {
+  attributesIn,
+  column,
+  conjunctsOf,
+  intLiteral,
+  isConstant,
+  someNode,
+  literal,
+  newAttribute,
+  stringLiteral,
+} from '../sql/expression.js';
+import type { Attribute, Expression } from '../sql/expression.js';
 import { passThrough, project } from '../sql/plan.js';
 import type { NamedExpression, Plan } from '../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
@@ -70,6 +80,8 @@ export type DataFile = Pick<
 export interface ReadOptions {
   /** The ids of the attributes that matter. The others come back NULL. */
   readonly needed?: ReadonlySet<number>;
+  /** Conditions that will be put on the rows. None of them gets to fail on a deleted row. */
+  readonly conditions?: readonly Expression[];
   /** More columns that the files may store, by their stored names. They follow the others. */
   readonly stored?: readonly StoredColumn[];
   /** More columns that have one value for each file. */
@@ -77,6 +89,10 @@ export interface ReadOptions {
   /** Adds the row id and the commit version, as the last two columns. */
   readonly tracking?: RowTracking;
 }
+
+const PLAIN_TESTS = new Set(
+  '= != < <= > >= <=> in like startswith isnull isnotnull and or not'.split(' '),
+);
 
 type TableFolder = Pick<Snapshot, 'storage' | 'location'>;
 
@@ -120,6 +136,7 @@ async function liveRows(
   files: readonly DataFile[],
   rows: Plan,
   attributes: RowAttributes,
+  conditions: readonly Expression[] = [],
 ): Promise<Plan> {
   if (!files.some(({ deletionVector }) => deletionVector)) return rows;
   const deleted = await mapConcurrently(files, PARALLEL_REQUESTS, async ({ deletionVector }) =>
@@ -129,7 +146,23 @@ async function liveRows(
         : new Float64Array(),
     ),
   );
-  return withoutDeletedRows(job, rows, attributes, deleted);
+  // The engine may test a condition before it drops deleted rows. That is welcome for plain tests,
+  // which spare it reading, so only the columns that something is computed from are held back.
+  const computing = conditions
+    .flatMap(conjunctsOf)
+    .filter((each) =>
+      someNode(
+        each,
+        (node) => node.kind === 'call' && !PLAIN_TESTS.has(node.name) && !isConstant(node),
+      ),
+    );
+  return withoutDeletedRows(
+    job,
+    rows,
+    attributes,
+    deleted,
+    new Set(computing.flatMap(attributesIn).map(({ id }) => id)),
+  );
 }
 
 /** The live rows of some data files: the table's columns, then the file and row index. */
@@ -176,7 +209,7 @@ export async function readDataFiles(
     ].map((item) => [item.attribute, item]),
   );
   return project(
-    await liveRows(job, folder, files, rows, attributes),
+    await liveRows(job, folder, files, rows, attributes, options.conditions),
     output.map(
       (attribute) =>
         items.get(attribute) ?? { attribute, expression: literal(null, attribute.type) },

@@ -1,4 +1,5 @@
 import type { Job } from '../engine/job.js';
+import { withEstimate } from '../engine/row-estimate.js';
 import type { Transaction } from '../log/transaction.js';
 import type { AddFile } from '../protocol/actions.js';
 import { liveRowCount } from '../protocol/statistics.js';
@@ -21,6 +22,16 @@ function enoughFor(rows: number, files: readonly AddFile[]): readonly AddFile[] 
   for (let found = 0; found < rows && count < files.length;)
     found += liveRowCount(files[count++]!) ?? 0;
   return files.slice(0, count);
+}
+
+/** For a file with no statistics. */
+const TYPICAL_ROW_BYTES = 50;
+
+function likelyRowCount(files: readonly AddFile[]): number {
+  return files.reduce(
+    (sum, file) => sum + (liveRowCount(file) ?? file.size / TYPICAL_ROW_BYTES),
+    0,
+  );
 }
 
 /** A table in a query. It picks its files once the query's filters are known. */
@@ -60,10 +71,11 @@ export class TableScan implements ScanSource {
       : undefined;
     const rows = await readDataFiles(job, snapshot, files, attributes, {
       needed,
+      conditions: request.filters,
       ...read?.options,
     });
     return {
-      plan: extend(rows, [
+      plan: extend(request.isJoined ? withEstimate(rows, likelyRowCount(files)) : rows, [
         { attribute: metadata, expression: read?.value ?? literal(null, metadata.type) },
       ]),
     };

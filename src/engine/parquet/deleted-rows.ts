@@ -3,9 +3,10 @@ import { BINARY, BOOLEAN, INT, LONG } from '../../protocol/types.js';
 import { column, newAttribute } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
 import { filter, join, passThrough, project } from '../../sql/plan.js';
-import type { Plan } from '../../sql/plan.js';
+import type { NamedExpression, Plan } from '../../sql/plan.js';
 import type { Job } from '../job.js';
 import { nativeCall } from '../native-call.js';
+import { withEstimate } from '../row-estimate.js';
 import { loadColumns } from '../values/load.js';
 import type { ColumnValues } from '../values/load.js';
 
@@ -41,6 +42,7 @@ export async function withoutDeletedRows(
   rows: Plan,
   { fileIndex, rowIndex }: { fileIndex: Attribute; rowIndex: Attribute },
   deleted: readonly DeletedBlocks[],
+  guarded?: ReadonlySet<number>,
 ): Promise<Plan> {
   const [file, block, bitmap] = [
     newAttribute('file', INT),
@@ -80,5 +82,19 @@ export async function withoutDeletedRows(
     ([map, row]) =>
       `${map} IS NULL OR get_bit(${map}, CAST(${row} & ${BLOCK_ROWS - 1} AS INTEGER)) = 0`,
   );
-  return filter(join('left', rows, bitmaps, inBlock), isLive);
+  // Unless the rows seem by far the larger side, the engine hashes them and not the bitmaps.
+  const probed = withEstimate(rows, stored.rowCount * BLOCK_ROWS);
+  const ifLive = (attribute: Attribute): NamedExpression => ({
+    attribute,
+    expression: nativeCall(
+      'if_live',
+      attribute.type,
+      [isLive, column(attribute)],
+      ([live, value]) => `CASE WHEN ${live} THEN ${value} END`,
+    ),
+  });
+  return project(
+    filter(join('left', probed, bitmaps, inBlock), isLive),
+    rows.output.map((attribute) => (guarded?.has(attribute.id) ? ifLive : passThrough)(attribute)),
+  );
 }

@@ -154,6 +154,8 @@ export class FileTests {
     if (name === 'and' && wanted) return this.mayPassAll(args);
     if (name === 'or') return every(args.map((each) => this.mayBe(false, each)));
     if (name === 'and') return some(args.map((each) => this.mayBe(false, each)));
+    if (name === 'isnull' || name === 'isnotnull')
+      return this.nullTest(args[0]!, wanted === (name === 'isnull'));
     const test = this.valueTest(wanted, condition, ceilings);
     return test === TRUE ? TRUE : attempt(test);
   }
