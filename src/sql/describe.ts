@@ -1,4 +1,4 @@
-import { isInterval, typeName } from '../protocol/types.js';
+import { isInterval, isNested, typeName } from '../protocol/types.js';
 import type { IntervalType, IntervalUnit } from '../protocol/types.js';
 import type {
   Cast,
@@ -12,6 +12,12 @@ import type {
 import type { FrameBound } from './syntax.js';
 
 const INFIX = new Set('+ - * / % div = <=> < <= > >= & | ^ and or'.split(' '));
+
+const CAST_FUNCTIONS = new Set(
+  'boolean tinyint smallint int bigint float double decimal date timestamp binary string'.split(
+    ' ',
+  ),
+);
 
 /** The calls that Spark does not print as `name(arguments)`. */
 const LAYOUTS = new Map(
@@ -49,26 +55,8 @@ const LAYOUTS = new Map(
 /** The values that Spark prints for arguments that were left out, by position. */
 const DEFAULTS = new Map(
   Object.entries<readonly string[]>({
-    round: ['', '0'],
-    bround: ['', '0'],
-    substring: ['', '', '2147483647'],
-    substr: ['', '', '2147483647'],
-    overlay: ['', '', '', '-1'],
-    split: ['', '', '-1'],
-    replace: ['', '', ''],
-    lpad: ['', '', ' '],
-    rpad: ['', '', ' '],
-    locate: ['', '', '1'],
-    position: ['', '', '1'],
-    regexp_extract: ['', '', '1'],
-    regexp_extract_all: ['', '', '1'],
-    regexp_replace: ['', '', '', '1'],
     sort_array: ['', 'true'],
     str_to_map: ['', ',', ':'],
-    months_between: ['', '', 'true'],
-    from_unixtime: ['', 'yyyy-MM-dd HH:mm:ss'],
-    unix_timestamp: ['current_timestamp()', 'yyyy-MM-dd HH:mm:ss'],
-    to_unix_timestamp: ['', 'yyyy-MM-dd HH:mm:ss'],
     percentile: ['', '', '1'],
     percentile_approx: ['', '', '10000'],
     approx_percentile: ['', '', '10000'],
@@ -137,7 +125,12 @@ function describeCast({ operand, type, mode }: Cast): string {
   const name = typeName(type).toUpperCase();
   if (mode === 'literal')
     return `${name} '${type.kind !== 'date' && text.length === 10 ? `${text} 00:00:00` : text}'`;
-  if (mode === 'implicit' || (operand.kind === 'literal' && operand.value === null)) return text;
+  if (
+    mode === 'implicit' ||
+    isNested(type) ||
+    (operand.kind === 'literal' && operand.value === null)
+  )
+    return text;
   return `${mode === 'try' ? 'TRY_CAST' : 'CAST'}(${text} AS ${name})`;
 }
 
@@ -181,7 +174,8 @@ function describeCall({
   over,
 }: WrittenCall): string {
   const args = [...written.map(describe), ...(DEFAULTS.get(name)?.slice(written.length) ?? [])];
-  if (INFIX.has(name))
+  if (CAST_FUNCTIONS.has(name)) return args[0]!;
+  if (INFIX.has(name) && !label)
     return args.reduce(
       (left, right) => `(${left} ${name === 'div' ? name : name.toUpperCase()} ${right})`,
     );

@@ -1,6 +1,6 @@
 import { BOOLEAN } from '../../protocol/types.js';
-import { column, isConstant } from '../../sql/expression.js';
-import type { Attribute } from '../../sql/expression.js';
+import { column, conjunctsOf, isConstant } from '../../sql/expression.js';
+import type { Attribute, Expression } from '../../sql/expression.js';
 import { liveItems } from '../../sql/live-items.js';
 import type {
   Aggregate,
@@ -76,6 +76,13 @@ function itemsSql(items: readonly NamedExpression[], context: EmitContext): stri
   });
 }
 
+/** Shows the engine each conjunct on its own, so that it finds join keys and filters to push down. */
+function conditionSql(condition: Expression, context: EmitContext): string {
+  return conjunctsOf(condition)
+    .map((each) => expressionSql(each, context))
+    .join(' AND ');
+}
+
 /** A query with exactly the plan's columns, under the names of `output`. */
 function exactSql(plan: Plan, output: readonly Attribute[], context: PlanContext): string {
   const [input, values] =
@@ -145,7 +152,7 @@ function joinBlock({ type, left, right, condition, lateral }: Join, context: Pla
       ? block.from
       : `(${render(block)})`;
   };
-  const on = condition ? expressionSql(condition, context) : 'true';
+  const on = condition ? conditionSql(condition, context) : 'true';
   const [leftSql, rightSql] = [source(left, () => true), source(right, ({ isJoin }) => !isJoin)];
   return {
     last: 'from',
@@ -195,7 +202,7 @@ function blockOf(plan: Plan, context: PlanContext): Block {
       return append(
         openFor('where', plan.input, context),
         'where',
-        ` WHERE ${expressionSql(plan.condition, context)}`,
+        ` WHERE ${conditionSql(plan.condition, context)}`,
       );
     case 'aggregate':
       return aggregateBlock(plan, context);

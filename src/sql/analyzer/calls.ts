@@ -1,7 +1,15 @@
 import { SiltError } from '../../errors.js';
 import { VOID } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
-import { column, intLiteral, lambdaOf, literal, someNode, TRUE } from '../expression.js';
+import {
+  column,
+  intLiteral,
+  lambdaOf,
+  literal,
+  someNode,
+  stringLiteral,
+  TRUE,
+} from '../expression.js';
 import type { CallModifiers, Expression, Lambda } from '../expression.js';
 import type { CallSyntax, LambdaSyntax } from '../syntax.js';
 import { bindCall } from './context.js';
@@ -138,6 +146,14 @@ function resolveArguments(
   return items;
 }
 
+function asTuple(struct: Expression, items: readonly SelectItem[]): Expression {
+  const written = items.flatMap(({ name, value }, index) => [
+    stringLiteral(name ?? `col${index + 1}`),
+    value,
+  ]);
+  return { ...struct, shown: { name: 'named_struct', written } };
+}
+
 export function resolveCall(
   context: AnalysisContext,
   syntax: CallSyntax,
@@ -167,7 +183,7 @@ export function resolveCall(
       return resolveLambda(context, lambda, offered, scope);
     },
   });
-  if (unused.size === 0) return call;
+  if (unused.size === 0) return syntax.isTuple ? asTuple(call, items) : call;
   throw new SiltError(
     'INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION',
     `${name} takes no lambda there.`,

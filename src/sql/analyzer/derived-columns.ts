@@ -31,7 +31,9 @@ export class DerivedColumns {
   /** Replaces each window call with a column. */
   liftWindows(expression: Expression): Expression {
     return rewrite(expression, (node) => {
-      if (!isWindowCall(node)) return undefined;
+      // The engine numbers rows with a window too, and cannot nest that in another.
+      const numbersRows = node.kind === 'call' && node.name === 'monotonically_increasing_id';
+      if (!isWindowCall(node) && !numbersRows) return undefined;
       if (!this.windows.has(identityOf(node))) {
         const item = named(
           describe(node),

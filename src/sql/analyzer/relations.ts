@@ -14,7 +14,7 @@ import type {
   TableFunctionSyntax,
   TableSyntax,
 } from '../syntax.js';
-import { bindCall, bindList, located } from './context.js';
+import { bindCall, located } from './context.js';
 import type { AnalysisContext } from './context.js';
 import { resolveRowValue } from './expressions.js';
 import { resolveLateralView } from './generators.js';
@@ -151,7 +151,12 @@ function resolveSample(
 ): Relation {
   if ('rows' in size)
     return { plan: limit(plan, resolveRowCount(context, size.rows, 'TABLESAMPLE')), columns };
-  const draw = bindList(context, 'rand', seed === undefined ? [] : [longLiteral(seed)]);
+  if (seed !== undefined)
+    throw new SiltError(
+      'UNSUPPORTED_FEATURE.TABLESAMPLE_REPEATABLE',
+      'A seed would not pick the rows that Spark picks. For a repeatable sample, filter on a hash, as in pmod(hash(id), 100) < 10.',
+    );
+  const draw = bindCall(context, 'rand');
   return {
     plan: filter(plan, bindCall(context, '<', draw, literal(size.fraction, DOUBLE))),
     columns,
