@@ -13,6 +13,7 @@ import { sortList } from '../collections/ordering.js';
 import { ifPresent } from '../collections/sql.js';
 import { unsupported } from '../define.js';
 import { aggregate, checkUnorderedWindow, quantityArgument } from './define.js';
+import { widestInterval } from './totals.js';
 
 function checkFraction(site: CallSite, fraction: Expression): void {
   if (fraction.kind === 'cast') checkFraction(site, fraction.operand);
@@ -82,11 +83,21 @@ function interpolated(
   return { ...binding, form };
 }
 
-function numberArgument(site: CallSite): Expression {
+/** Works in doubles. An interval is a count of months or microseconds, whose fraction is dropped. */
+function inDoubles(site: CallSite, bind: (value: Expression) => Binding): Binding {
   const value = quantityArgument(site);
-  if (isInterval(value.type))
-    throw unsupported(`${site.name} cannot take intervals. Cast them to numbers.`);
-  return castTo(value, DOUBLE);
+  if (!isInterval(value.type)) return bind(castTo(value, DOUBLE));
+  const unit = widestInterval(value.type);
+  const { type, args, form } = bind(literal(null, DOUBLE));
+  const whole = (sql: string): string => nativeCast(`trunc(${sql})`, unit);
+  return {
+    args: [value, ...args.slice(1)],
+    type: type.kind === 'array' ? arrayOf(unit, false) : unit,
+    form: ([count, ...rest], context) => {
+      const result = form([nativeCast(count!, DOUBLE), ...rest], context);
+      return type.kind === 'array' ? mapList(result, whole) : whole(result);
+    },
+  };
 }
 
 function inverseDistribution(method: 'cont' | 'disc'): FunctionDefinition {
@@ -108,26 +119,25 @@ function inverseDistribution(method: 'cont' | 'disc'): FunctionDefinition {
         'INVALID_WITHIN_GROUP_EXPRESSION.DISTINCT_UNSUPPORTED',
         `${site.name} takes no DISTINCT.`,
       );
-    const [value, fraction] = [
-      numberArgument({ ...site, args: [key.expression] }),
-      fractionArgument(site, 0),
-    ];
-    return method === 'cont'
-      ? interpolated(site, value, fraction, key.descending)
-      : quantile(method, value, fraction, key.descending);
+    const fraction = fractionArgument(site, 0);
+    return inDoubles({ ...site, args: [key.expression] }, (value) =>
+      method === 'cont'
+        ? interpolated(site, value, fraction, key.descending)
+        : quantile(method, value, fraction, key.descending),
+    );
   });
 }
 
 export const PERCENTILES: readonly FunctionDefinition[] = [
   aggregate('median(expr)', (site) => {
     checkUnorderedWindow(site);
-    return quantile('cont', numberArgument(site), literal(0.5, DOUBLE));
+    return inDoubles(site, (value) => quantile('cont', value, literal(0.5, DOUBLE)));
   }),
   aggregate('percentile(expr, percentage[, frequency])', (site) => {
     const frequency = site.args[2] ?? intLiteral(1);
     if (frequency.kind !== 'literal' || Number(frequency.value) !== 1)
       throw unsupported('percentile takes no frequency other than 1.');
-    return interpolated(site, numberArgument(site), fractionArgument(site, 1));
+    return inDoubles(site, (value) => interpolated(site, value, fractionArgument(site, 1)));
   }),
   inverseDistribution('cont'),
   inverseDistribution('disc'),

@@ -84,7 +84,7 @@ function decimalMean(input: DecimalType, type: DecimalType, name: string): Form 
   };
 }
 
-function widestInterval({ kind }: IntervalType): IntervalType {
+export function widestInterval({ kind }: IntervalType): IntervalType {
   return kind === 'yearMonthInterval' ? interval('year', 'month') : interval('day', 'second');
 }
 

@@ -90,11 +90,17 @@ function neighbour(name: 'lag' | 'lead'): FunctionDefinition {
   });
 }
 
+/** Spark lets the rank functions take arguments, and ignores them. */
+function rank(name: string, type: DataType): FunctionDefinition {
+  const definition = ranking(name, type);
+  return { ...definition, bind: (site) => definition.bind({ ...site, args: [] }) };
+}
+
 export const WINDOWS: readonly FunctionDefinition[] = [
   ranking('row_number', INT),
-  ranking('rank', INT),
-  ranking('dense_rank', INT),
-  ranking('percent_rank', DOUBLE),
+  rank('rank', INT),
+  rank('dense_rank', INT),
+  rank('percent_rank', DOUBLE),
   ranking('cume_dist', DOUBLE, 'range'),
   windowFunction('ntile([buckets])', (site) => {
     checkFrame(site, 'rows');

@@ -22,8 +22,8 @@ import {
   operator,
   sameAs,
   scalar,
-  UNSUPPORTED,
   unsupported,
+  UNSUPPORTED,
   wrongType,
 } from '../define.js';
 import { counted, mismatch, namedByFirst } from './arguments.js';
