@@ -3,12 +3,16 @@ import type { LegacyCalendar } from '../engine/parquet/calendar.js';
 import { columnReader, needsStoredSchema } from '../engine/parquet/column-readers.js';
 import type { Layout } from '../engine/parquet/column-readers.js';
 import { variantCopies } from '../engine/parquet/variant-copies.js';
-import { legacyCalendars, storedSchemas } from '../engine/parquet/stored-schemas.js';
+import {
+  legacyCalendars,
+  storedColumnNames,
+  storedSchemas,
+} from '../engine/parquet/stored-schemas.js';
 import type { StoredNode } from '../engine/parquet/stored-schemas.js';
 import { SiltError } from '../errors.js';
 import type { AddFile } from '../protocol/actions.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
-import { containsType } from '../protocol/types.js';
+import { containsType, isNested } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
 
 /** Files that can be read as one. */
@@ -59,6 +63,31 @@ function mayHoldOldDates(file: LoggedFile, columns: readonly string[][]): boolea
     );
     return typeof least !== 'string' || !MODERN.test(least);
   });
+}
+
+const FEW_FILES = 64;
+
+/** The names that the scan's own SQL uses. */
+const RESERVED = /^(file_index|file_row_number|filename|listed|text|c\d+)$/i;
+
+/** Whether every file holds all of `fields`, as they are. False too where it would not pay to look. */
+async function arePlain(
+  job: Job,
+  table: TableDefinition,
+  fields: readonly Field[],
+  files: readonly LoggedFile[],
+  paths: readonly string[],
+): Promise<boolean> {
+  const bytes = files.reduce((sum, { size }) => sum + size, 0);
+  if (files.length > FEW_FILES && bytes < files.length * LARGE_FILE_BYTES) return false;
+  const names = fields.map((field) => table.physicalName(field).toLowerCase());
+  if (fields.length === 0 || table.mayBeWidened || names.some((name) => RESERVED.test(name)))
+    return false;
+  if (fields.some(({ type }) => isNested(type) || type.kind === 'variant' || type.kind === 'void'))
+    return false;
+  return [...(await storedColumnNames(job, paths))].every((stored) =>
+    names.every((name) => stored.has(name)),
+  );
 }
 
 function layoutOf(
@@ -142,7 +171,10 @@ export async function fileLayouts(
     layout.indexes.push(index);
     layout.paths.push(readable);
   });
-  return [...byReaders.values()];
+  const layouts = [...byReaders.values()];
+  return schemas.size === 0 && (await arePlain(job, table, fields, files, paths))
+    ? layouts.map((layout) => ({ ...layout, isPlain: true }))
+    : layouts;
 }
 
 function remembered<K, V>(values: Map<K, V>, key: K, make: () => NoInfer<V>): V {

@@ -54,7 +54,7 @@ function charLength(type: DataType): number | undefined {
 }
 
 /** Not every writer pads what it stores in a CHAR column. */
-function padded(attribute: Attribute): NamedExpression {
+export function padded(attribute: Attribute): NamedExpression {
   const length = charLength(attribute.type);
   if (length === undefined) return passThrough(attribute);
   const value = column(attribute);
@@ -204,7 +204,7 @@ export async function readDataFiles(
   const items = new Map(
     [
       ...rows.output.map(passThrough),
-      ...inFiles.map(({ attribute }) => padded(attribute)),
+      ...wanted.map(({ attribute }) => padded(attribute)),
       ...tracked,
     ].map((item) => [item.attribute, item]),
   );

@@ -1,7 +1,8 @@
 import type { FileFilter } from '../engine/file-filter.js';
 import { allOf, call } from '../engine/functions/registry.js';
-import { conjunctsOf, FALSE, TRUE } from '../sql/expression.js';
+import { conjunctsOf, FALSE, substitute, TRUE } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
+import { padded } from './read-files.js';
 import type { RowAttributes } from './read-files.js';
 import { FileFacts } from './skipping/facts.js';
 import { every, FileTests, fixedTest } from './skipping/tests.js';
@@ -40,9 +41,14 @@ export function planSkipping(
   ]);
   if (test === TRUE) return { partitionFilters, dataFilters };
   const mayMatch = call('coalesce', test, TRUE);
-  const condition =
+  const unpadded =
     dataFilters.length === 0 && !advisory
       ? call('if', mayMatch, allOf(partitionFilters), FALSE)
       : mayMatch;
+  // Partition values are tested as they are read, which for a CHAR column is padded.
+  const condition = substitute(
+    unpadded,
+    new Map(attributes.columns.map((each) => [each.id, padded(each).expression])),
+  );
   return { filter: { facts: facts.usedBy(condition), condition }, partitionFilters, dataFilters };
 }

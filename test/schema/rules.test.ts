@@ -219,3 +219,28 @@ test('expectations count, drop or refuse, and history has the counts', async () 
     [8, 9],
   ]);
 });
+
+test('CHAR values are padded as they are read and compared, whoever stored them', async () => {
+  const { sql, values, commit, newest, fields } = await lakeWith(
+    "CREATE TABLE t (c STRING, p STRING) PARTITIONED BY (p); INSERT INTO t VALUES ('a', 'x')",
+  );
+  const declared = fields().map((field) => ({
+    ...field,
+    metadata: { __CHAR_VARCHAR_TYPE_STRING: 'char(3)' },
+  }));
+  commit({
+    metaData: {
+      ...newest('metaData'),
+      schemaString: JSON.stringify({ type: 'struct', fields: declared }),
+    },
+  });
+  await sql("INSERT INTO t VALUES ('a', 'x'), ('b', 'y')");
+  expect(await values("SELECT * FROM t WHERE c = 'a' AND p IN ('x')")).toEqual([
+    ['a  ', 'x  '],
+    ['a  ', 'x  '],
+  ]);
+  await sql(
+    "INSERT OVERWRITE t PARTITION (p = 'x') VALUES ('c'); UPDATE t SET c = 'd' WHERE c = 'b'",
+  );
+  expect(await values('SELECT c FROM t ORDER BY c')).toEqual([['c  '], ['d  ']]);
+});

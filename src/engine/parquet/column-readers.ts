@@ -26,6 +26,8 @@ export interface Layout {
   readonly calendar?: LegacyCalendar;
   /** Whether the files may hold a field in a narrower type. */
   readonly mayBeWidened?: boolean;
+  /** Whether every file is known to hold each field that is read, all flat and needing no conversion. */
+  readonly isPlain?: boolean;
 }
 
 /** How to have the engine read one value. */

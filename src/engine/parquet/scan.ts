@@ -3,7 +3,14 @@ import type { DataType, Field } from '../../protocol/types.js';
 import type { Attribute } from '../../sql/expression.js';
 import type { Plan } from '../../sql/plan.js';
 import { castSql } from '../emit/casts.js';
-import { columnName, quoteString, raise, sqlType, stringList } from '../emit/quote.js';
+import {
+  columnName,
+  quoteIdentifier,
+  quoteString,
+  raise,
+  sqlType,
+  stringList,
+} from '../emit/quote.js';
 import { once } from '../emit/variables.js';
 import { columnReader, schemaEntry } from './column-readers.js';
 import type { Layout } from './column-readers.js';
@@ -49,15 +56,37 @@ export function parseLoggedValue(text: string, type: DataType): string {
   return `coalesce(TRY_CAST(ltrim(${text}, '+') AS ${sqlType(type)}), ${invalid})`;
 }
 
-export function parquetScan(scan: ParquetScan): Plan {
-  const { paths, columns, perFile = [], fileIndex, rowIndex } = scan;
-  const readers = columns.map(({ attribute, field }) =>
+/** The reader's option that declares the columns, and the SQL for each one's value. */
+interface DeclaredColumns {
+  readonly option: string;
+  readonly values: readonly string[];
+}
+
+/** Copes with any file, but the engine then takes the scan for one row, and orders joins blindly. */
+function mappedColumns(scan: ParquetScan): DeclaredColumns {
+  const readers = scan.columns.map(({ attribute, field }) =>
     columnReader(field, columnName(attribute), scan),
   );
-  // An explicit schema also keeps a user's column from shadowing the virtual ones.
-  const schema = `MAP {${readers.map(({ entry }) => entry).join(', ') || schemaEntry(' absent ', 'nothing', { type: INT })}}`;
+  const entries =
+    readers.map(({ entry }) => entry).join(', ') ||
+    schemaEntry(' absent ', 'nothing', { type: INT });
+  return { option: `schema = MAP {${entries}}`, values: readers.map(({ value }) => value) };
+}
+
+/** Lets the engine plan from the footers' row counts and bounds, but fails on a file that lacks a column. */
+function plainColumns({ columns, storedName }: ParquetScan): DeclaredColumns {
+  const values = columns.map(({ field }) => quoteIdentifier(storedName?.(field) ?? field.name));
+  const types = columns.map(
+    ({ field }, index) => `${values[index]}: ${quoteString(sqlType(field.type))}`,
+  );
+  return { option: `bound_schema = {${types.join(', ')}}`, values };
+}
+
+export function parquetScan(scan: ParquetScan): Plan {
+  const { paths, columns, perFile = [], fileIndex, rowIndex } = scan;
+  const { option, values } = scan.isPlain ? plainColumns(scan) : mappedColumns(scan);
   const selected = columns.map(
-    ({ attribute }, index) => `${readers[index]!.value} AS ${columnName(attribute)}`,
+    ({ attribute }, index) => `${values[index]} AS ${columnName(attribute)}`,
   );
   const joined: string[] = [];
   for (const { attribute, values } of perFile) {
@@ -75,7 +104,7 @@ export function parquetScan(scan: ParquetScan): Plan {
   }
   if (fileIndex) selected.push(`CAST(file_index AS INTEGER) AS ${columnName(fileIndex)}`);
   if (rowIndex) selected.push(`file_row_number AS ${columnName(rowIndex)}`);
-  const files = `read_parquet(${pathList(paths)}, schema = ${schema}, hive_partitioning = false, can_have_nan = true)`;
+  const files = `read_parquet(${pathList(paths)}, ${option}, hive_partitioning = false, can_have_nan = true)`;
   const lookup =
     joined.length > 0
       ? ` JOIN (SELECT CAST(unnest(range(${paths.length})) AS UBIGINT) AS listed, ${joined.join(', ')}) ON listed = file_index`

@@ -67,6 +67,27 @@ export function storedSchemas(
   );
 }
 
+const MAX_REMEMBERED_FILES = 20_000;
+const columnNames = new Map<string, ReadonlySet<string>>();
+
+/** The sets of top-level columns that the files have, in lower case. Data files never change, so each is read once. */
+export async function storedColumnNames(
+  job: Job,
+  paths: readonly string[],
+): Promise<Set<ReadonlySet<string>>> {
+  if (columnNames.size > MAX_REMEMBERED_FILES) columnNames.clear();
+  const bySchema = new Map<StoredNode, ReadonlySet<string>>();
+  for (const [path, schema] of await storedSchemas(
+    job,
+    paths.filter((each) => !columnNames.has(each)),
+  )) {
+    if (!bySchema.has(schema))
+      bySchema.set(schema, new Set(schema.children.map(({ name }) => name.toLowerCase())));
+    columnNames.set(path, bySchema.get(schema)!);
+  }
+  return new Set(paths.map((path) => columnNames.get(path) ?? new Set()));
+}
+
 const SPARK = 'org.apache.spark.';
 const SPARK_SCHEMA_KEY = `'${SPARK}sql.parquet.row.metadata'`;
 
