@@ -14,6 +14,7 @@ import { parseTableName } from '../sql/parser/relations.js';
 import { callSyntax, selectAllFrom } from '../sql/syntax.js';
 import type { ExpressionSyntax, QuerySyntax } from '../sql/syntax.js';
 import { changeFeed } from '../table/change-feed.js';
+import { countedFromLog } from '../table/count.js';
 import { closable } from './closable.js';
 import type { OpenOptions, RunOptions, WriteOptions } from './options.js';
 import type { Row } from './results.js';
@@ -229,7 +230,9 @@ export class DeltaTable<T = Row> {
     checkOptions('count', options, ['where', ...RUN_KEYS]);
     const query = this.select([callSyntax('count', [literalSyntax(1, INT, 0)], 0)], options);
     return this.handle.read(options, async (context) =>
-      Number((await context.job.rows(await context.analyzer.query(query)))[0]![0]),
+      Number(
+        (await context.job.rows(await countedFromLog(await context.analyzer.query(query))))[0]![0],
+      ),
     );
   }
 
