@@ -122,7 +122,7 @@ WHERE p_id = l_part AND p_brand = 'brand 9' AND p_pack = 'jar'
 -- 18. Large orders, by IN over a grouped subquery
 SELECT c_name, c_id, o_id, o_date, o_total, sum(l_quantity) AS units FROM customer, orders, line
 WHERE c_id = o_customer AND o_id = l_order
-  AND o_id IN (SELECT l_order FROM line GROUP BY l_order HAVING sum(l_quantity) > 185)
+  AND o_id IN (SELECT l_order FROM line GROUP BY l_order HAVING sum(l_quantity) > 165)
 GROUP BY c_name, c_id, o_id, o_date, o_total ORDER BY o_total DESC, o_id LIMIT 100;
 
 -- 19. A join hidden in three alternatives

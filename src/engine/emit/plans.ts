@@ -1,7 +1,8 @@
 import { BOOLEAN } from '../../protocol/types.js';
 import { column, conjunctsOf, isConstant } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
-import { liveItems } from '../../sql/live-items.js';
+import { liveColumns } from '../../sql/live-columns.js';
+import type { LiveColumns } from '../../sql/live-columns.js';
 import type {
   Aggregate,
   Generate,
@@ -40,7 +41,7 @@ interface Block {
 
 interface PlanContext extends EmitContext {
   readonly scans: ReadonlyMap<Scan, OpenedScan>;
-  readonly live: ReadonlySet<NamedExpression>;
+  readonly live: LiveColumns;
 }
 
 const NOTHING = 'NULL AS nothing';
@@ -83,13 +84,20 @@ function conditionSql(condition: Expression, context: EmitContext): string {
     .join(' AND ');
 }
 
-/** A query with exactly the plan's columns, under the names of `output`. */
-function exactSql(plan: Plan, output: readonly Attribute[], context: PlanContext): string {
+/** A query with exactly the plan's columns, or `only` those at some positions, under the names of `output`. */
+function exactSql(
+  plan: Plan,
+  output: readonly Attribute[],
+  context: PlanContext,
+  only?: ReadonlySet<number>,
+): string {
   const [input, values] =
     plan.kind === 'project'
       ? [plan.input, plan.items.map(({ expression }) => expression)]
       : [plan, plan.output.map(column)];
-  const items = values.map((expression, index) => ({ attribute: output[index]!, expression }));
+  const items = values
+    .map((expression, index) => ({ attribute: output[index]!, expression }))
+    .filter((_, index) => only?.has(index) ?? true);
   return render(selecting(openFor('select', input, context), itemsSql(items, context)));
 }
 
@@ -98,8 +106,9 @@ function passesThrough({ attribute, expression }: NamedExpression): boolean {
 }
 
 /** Leaves out what nothing reads, since the engine spends time on every column that it is shown. */
-function projectBlock({ input, items }: Project, context: PlanContext): Block {
-  const live = items.filter((item) => context.live.has(item));
+function projectBlock(plan: Project, context: PlanContext): Block {
+  const { input, items } = plan;
+  const live = items.filter((_, index) => context.live.get(plan)!.has(index));
   const passed = new Set(items.filter(passesThrough).map(({ attribute }) => attribute.id));
   const keepsAll = input.output.length > 0 && input.output.every(({ id }) => passed.has(id));
   if (!keepsAll) return selecting(openFor('select', input, context), itemsSql(live, context));
@@ -224,7 +233,7 @@ function blockOf(plan: Plan, context: PlanContext): Block {
     case 'setOperation':
       return blockOver(
         plan.inputs
-          .map((input) => exactSql(input, plan.output, context))
+          .map((input) => exactSql(input, plan.output, context, context.live.get(plan)))
           .join(` ${plan.operator}${plan.all ? ' ALL' : ''} `),
       );
     case 'with': {
@@ -246,7 +255,7 @@ export function emitPlan(
   scans: ReadonlyMap<Scan, OpenedScan>,
   timeZone: string,
 ): string {
-  const live = liveItems(root, scans);
+  const live = liveColumns(root, scans);
   const planSql = (plan: Plan, context: EmitContext): string =>
     exactSql(plan, plan.output, { ...context, scans, live });
   return render(blockOf(root, { timeZone, parameters: new Map(), planSql, scans, live }));

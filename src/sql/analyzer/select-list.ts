@@ -20,6 +20,7 @@ import { generatedColumns, generatorOf, isGeneratorCall } from './generators.js'
 import type { Generator } from './generators.js';
 import { Scope } from './scope.js';
 import type { ScopeColumn } from './scope.js';
+import { withTwoValuedMembership } from './subqueries.js';
 import { isTimeWindow } from './time-windows.js';
 
 /** Spark's name for a column that has no alias. */
@@ -77,7 +78,10 @@ export class SelectList {
     return resolveItem(context, syntax, scope).map((item) => {
       this.rejectAliasesWithin(item.value, isAggregate, 'AGGREGATE_FUNC');
       this.rejectAliasesWithin(item.value, isWindowCall, 'WINDOW');
-      return { name: columnName(syntax, item, scope), value: item.value };
+      return {
+        name: columnName(syntax, item, scope),
+        value: withTwoValuedMembership(context, item.value),
+      };
     });
   }
 

@@ -1,8 +1,11 @@
 import { SiltError } from '../../errors.js';
 import { BOOLEAN, typeName } from '../../protocol/types.js';
 import { castTo, widerType } from '../coercion.js';
+import { describe } from '../describe.js';
+import { FALSE, rewrite, someNode } from '../expression.js';
 import type { Expression } from '../expression.js';
 import type { ExpressionSyntax } from '../syntax.js';
+import { bindCall } from './context.js';
 import type { AnalysisContext } from './context.js';
 import { resolveExpression } from './expressions.js';
 import { resolveQuery } from './queries.js';
@@ -45,4 +48,22 @@ export function resolveSubquery(
     );
   });
   return { kind: 'subquery', use, type: BOOLEAN, plan: withTypes(plan, operands), operands };
+}
+
+function isMembership(node: Expression): boolean {
+  return node.kind === 'subquery' && node.use === 'in';
+}
+
+/** As a value, Spark's `x [NOT] IN (subquery)` is false where standard SQL's is NULL. */
+export function withTwoValuedMembership(
+  context: AnalysisContext,
+  expression: Expression,
+): Expression {
+  if (!someNode(expression, isMembership)) return expression;
+  return rewrite(expression, (node) => {
+    const test = node.kind === 'call' && node.name === 'not' ? node.args[0]! : node;
+    return isMembership(test)
+      ? { ...bindCall(context, 'coalesce', node, FALSE), shown: describe(node) }
+      : undefined;
+  });
 }
