@@ -48,6 +48,8 @@ export interface Scan extends Node {
 export interface Native extends Node {
   readonly kind: 'native';
   readonly sql: string;
+  /** Whether the engine can tell from the files about how many rows it has. */
+  readonly isEstimated?: boolean;
 }
 
 export interface Values extends Node {
