@@ -36,8 +36,12 @@ interface Setup {
   readonly then?: readonly string[];
 }
 
-async function withLake<T>(folder: string, work: (lake: Lakehouse) => Promise<T>): Promise<T> {
-  const lake = await Lakehouse.open(path.join(folder, 'warehouse'));
+async function withLake<T>(
+  folder: string,
+  work: (lake: Lakehouse) => Promise<T>,
+  memoryLimit?: number,
+): Promise<T> {
+  const lake = await Lakehouse.open(path.join(folder, 'warehouse'), { memoryLimit });
   try {
     return await work(lake);
   } finally {
@@ -141,7 +145,43 @@ const onePercent = (['clustered', 'scattered'] as const).flatMap((spread) =>
   }),
 );
 
+/** Rows of about 260 bytes that hardly compress. */
+function wideRows(ids: string, seed: string): string {
+  const hashes = [1, 2, 3, 4].map(
+    (index) => `sha2(concat(id, '${seed}${index}'), 256) AS hash${index}`,
+  );
+  return `SELECT id, ${hashes.join(', ')} FROM ${ids}`;
+}
+
+const beyondMemory: Workload = {
+  name: 'merge-beyond-memory',
+  title: 'MERGE 10% of the rows of a 5 GB table, scattered, with a memory limit of 1 GB',
+  goals: {},
+  prepare: ({ folder, scale }) =>
+    withLake(folder, async (lake) => {
+      const rows = 2 * rowCount(scale);
+      await lake.sql(
+        `CREATE TABLE ${at(folder, 'orders')} AS ${wideRows(`range(${rows})`, 'old')}`,
+      );
+      await lake.sql(
+        `CREATE TABLE ${at(folder, 'source')} AS ${wideRows(`range(0, ${rows * 1.01}, 10)`, 'new')}`,
+      );
+    }),
+  contenders: {
+    silt: ({ folder, scale, time }) =>
+      withLake(
+        folder,
+        async (lake) => {
+          const statement = upsert().replace(/orders|source/g, (name) => at(folder, name));
+          return (await time(() => lake.sql(statement))).rows;
+        },
+        Math.round(1e9 * scale),
+      ),
+  },
+};
+
 const workloads: Workload[] = [
+  beyondMemory,
   change(
     'update-row',
     'UPDATE one row of 10M',

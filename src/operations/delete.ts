@@ -1,8 +1,9 @@
 import type { DeltaLog } from '../log/delta-log.js';
 import type { WriteResult } from '../log/transaction.js';
-import { deleteRows, removeFiles } from '../table/change-rows.js';
+import { deleteMatching, removeFiles } from '../table/change-rows.js';
+import { ChangeTarget } from '../table/changes/target.js';
 import type { OperationContext } from '../table/context.js';
-import { rowAttributes } from '../table/read-files.js';
+
 import { beginRemoving, changeMetrics, resolveSelection } from './row-changes.js';
 import type { RowSelection } from './row-changes.js';
 
@@ -14,9 +15,9 @@ export async function deleteFrom(
   const { environment, job } = context;
   const startedAt = environment.now();
   const transaction = await beginRemoving(context, log);
-  const attributes = rowAttributes(transaction.table);
-  const { condition, predicate } = await resolveSelection(context, attributes, request);
-  const changes = await deleteRows(context, transaction, attributes, condition);
+  const target = new ChangeTarget(context, transaction);
+  const { condition, predicate } = await resolveSelection(target, request);
+  const changes = await deleteMatching(target, condition);
   const metrics = {
     numDeletedRows: changes.deletedRows,
     ...changeMetrics(changes, environment.now() - startedAt),

@@ -1,8 +1,7 @@
 import type { DeltaLog } from '../log/delta-log.js';
 import type { Transaction } from '../log/transaction.js';
-import { assertRemovable } from '../table/rules.js';
 
-import { columnsOf, isQualifiedBy, Scope } from '../sql/analyzer/scope.js';
+import { isQualifiedBy, Scope } from '../sql/analyzer/scope.js';
 import { describe } from '../sql/describe.js';
 import { TRUE } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
@@ -11,8 +10,10 @@ import type { ExpressionSyntax } from '../sql/syntax.js';
 import type { Assignment } from '../table/assignment.js';
 import { resolveAssigned } from '../table/assignment.js';
 import type { AppliedChanges } from '../table/change-rows.js';
+import type { ChangeTarget } from '../table/changes/target.js';
 import type { OperationContext } from '../table/context.js';
-import type { RowAttributes } from '../table/read-files.js';
+
+import { assertRemovable } from '../table/rules.js';
 import { totalBytes } from '../table/write-files.js';
 
 /** What UPDATE and DELETE share. */
@@ -33,12 +34,11 @@ export async function beginRemoving(
 }
 
 export async function resolveSelection(
-  { analyzer }: OperationContext,
-  { columns }: RowAttributes,
+  target: ChangeTarget,
   { qualifier, where }: RowSelection,
 ): Promise<{ scope: Scope; condition: Expression; predicate: string[] }> {
-  const scope = new Scope(columnsOf(columns, qualifier));
-  const condition = where ? await analyzer.condition(where, 'WHERE', scope) : TRUE;
+  const scope = new Scope(target.scopeColumns(qualifier));
+  const condition = where ? await target.context.analyzer.condition(where, 'WHERE', scope) : TRUE;
   return { scope, condition, predicate: where ? [describe(condition)] : [] };
 }
 

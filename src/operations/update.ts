@@ -26,11 +26,7 @@ export async function update(
   const startedAt = environment.now();
   const transaction = await beginRemoving(context, log);
   const target = new ChangeTarget(context, transaction);
-  const { scope, condition, predicate } = await resolveSelection(
-    context,
-    target.attributes,
-    request,
-  );
+  const { scope, condition, predicate } = await resolveSelection(target, request);
   const assignments = await resolveAssignments(
     context,
     request.assignments,

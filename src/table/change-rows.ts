@@ -150,12 +150,11 @@ export async function removeFiles(
 }
 
 /** Removes the rows that meet a condition. One on partition columns alone reads no data. */
-export async function deleteRows(
-  context: OperationContext,
-  transaction: Transaction,
-  attributes: RowAttributes,
+export async function deleteMatching(
+  target: ChangeTarget,
   condition: Expression,
 ): Promise<AppliedChanges> {
+  const { context, transaction, attributes } = target;
   const skipping = planSkipping(attributes, conjunctsOf(condition));
   if (skipping.dataFilters.length === 0)
     return removeFiles(
@@ -163,6 +162,16 @@ export async function deleteRows(
       transaction,
       await transaction.readFiles(context.job, skipping.filter),
     );
-  const target = new ChangeTarget(context, transaction, attributes);
+
   return applyEdits(target, await pickRows(target, { condition }));
+}
+
+/** The same, for a condition that was resolved against `attributes`. */
+export function deleteRows(
+  context: OperationContext,
+  transaction: Transaction,
+  attributes: RowAttributes,
+  condition: Expression,
+): Promise<AppliedChanges> {
+  return deleteMatching(new ChangeTarget(context, transaction, attributes), condition);
 }

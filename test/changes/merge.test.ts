@@ -57,6 +57,16 @@ test('two source rows for one target row fail by key, unless they can only delet
   ]);
 });
 
+test('repeated deletes go together with updates of any type', async () => {
+  const { sql, values } = await lakeWith(
+    'CREATE TABLE t (id INT, m MAP<INT, INT>, j VARIANT); INSERT INTO t (id) VALUES (1), (2)',
+  );
+  await sql(
+    "MERGE INTO t USING VALUES (1), (1) s(id) ON t.id = s.id WHEN MATCHED THEN DELETE WHEN NOT MATCHED BY SOURCE THEN UPDATE SET m = map(1, 2), j = parse_json('[3]')",
+  );
+  expect(await values('SELECT id, m[1], to_json(j) FROM t')).toEqual([[2, 2, '[3]']]);
+});
+
 test('NOT MATCHED BY SOURCE reaches files beyond the source’s keys, even with an empty source', async () => {
   const { sql, all } = await lakeWith();
   await sql(
@@ -82,6 +92,18 @@ test('* goes by name, and needs every column', async () => {
   expect((await failure(sql(`MERGE INTO t USING range(2) s ON t.id = s.id ${UPSERT}`))).code).toBe(
     'DELTA_MERGE_UNRESOLVED_EXPRESSION',
   );
+});
+
+test('* EXCEPT leaves columns out, and does not add them to the table', async () => {
+  const { sql, all } = await lakeWith();
+  await sql(`MERGE WITH SCHEMA EVOLUTION INTO t USING VALUES (1, 'x', 0, 5), (3, 'y', 0, 6) s(id, v, op, n) ON t.id = s.id
+    WHEN MATCHED THEN UPDATE SET * EXCEPT (v, op) WHEN NOT MATCHED THEN INSERT * EXCEPT (op)`);
+  expect(await all()).toEqual([
+    [1, 'a', 5],
+    [2, 'b', null],
+    [3, 'y', 6],
+    [9, 'z', null],
+  ]);
 });
 
 test('the source is evaluated once', async () => {

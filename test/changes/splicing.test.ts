@@ -48,3 +48,20 @@ test('a spliced file has the model’s rows in their old order, with true statis
     });
   }
 });
+
+test('of the columns that are assigned, one that differs in a single row is still written', async () => {
+  const { sql, values } = await scratchLake();
+  await sql(
+    "CREATE TABLE t AS SELECT id, 0D AS zero, 'same' AS late, md5(string(id)) AS kept, 1 AS one FROM range(40000)",
+  );
+  await sql(`MERGE INTO t USING (SELECT id, if(id = 20000, double('-0.0'), 0D) AS zero, nullif(late, if(id = 39990, 'same', '')) AS late, kept, one FROM t WHERE id % 10 = 0) s
+    ON t.id = s.id WHEN MATCHED THEN UPDATE SET *`);
+  expect(
+    await values(
+      "SELECT id, string(zero), late FROM t WHERE string(zero) != '0.0' OR late IS NULL ORDER BY id",
+    ),
+  ).toEqual([
+    [20000n, '-0.0', 'same'],
+    [39990n, '0.0', null],
+  ]);
+});

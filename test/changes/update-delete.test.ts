@@ -114,6 +114,26 @@ describe.each([
     ]);
   });
 
+  test('row ids tell equal rows apart', async () => {
+    const { sql, all } = await lakeWith('x INT', '(1), (1), (2), (2), (2)');
+    await sql(
+      `ALTER TABLE t SET TBLPROPERTIES (${FEATURES.tracking}); DELETE FROM t WHERE _metadata.row_id NOT IN (SELECT max(_metadata.row_id) FROM t GROUP BY x)`,
+    );
+    await sql('UPDATE t SET x = 10 * x + _metadata.row_id');
+    expect(await all()).toEqual([[11], [24]]);
+  });
+
+  test('a condition never fails on a deleted row', async () => {
+    const { sql, all } = await lakeWith('x INT', '(0), (1), (2), (5)');
+    await sql(
+      'DELETE FROM t WHERE x = 0; UPDATE t SET x = 7 WHERE 10 / x = 2; DELETE FROM t WHERE 10 / x = 5',
+    );
+    await sql(
+      'MERGE INTO t USING VALUES (10) s(y) ON 10 / t.x = s.y WHEN MATCHED THEN UPDATE SET x = 3',
+    );
+    expect(await all()).toEqual([[3], [7]]);
+  });
+
   test('positions count from the start of a file, whatever a filter skips', async () => {
     const { sql, values } = await lakeWith('id BIGINT', '(-1)');
     await sql('INSERT INTO t SELECT * FROM range(300000); DELETE FROM t WHERE id = 299990');

@@ -1,7 +1,7 @@
 import type { Transaction } from '../../log/transaction.js';
-import { sameName, structOf } from '../../protocol/types.js';
+import { field, sameName, structOf } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
-import { field } from '../../protocol/types.js';
+
 import type { Relation } from '../../sql/analyzer/scope.js';
 import type { MergeClauseSyntax } from '../../sql/statements/row-changes.js';
 import type { OperationContext } from '../../table/context.js';
@@ -33,14 +33,16 @@ export async function evolveForMerge(
   }: { readonly clauses: readonly MergeClauseSyntax[]; readonly qualifier: readonly string[] },
   source: Relation,
 ): Promise<void> {
-  const paths = clauses.flatMap(({ when, action }) => {
-    if (when === 'notMatchedBySource' || action === 'delete') return [];
-    return action === 'all'
-      ? [[]]
-      : action.map((assignment) => assignedPath(assignment, qualifier));
-  });
   const offered = source.columns
     .filter(({ hidden }) => !hidden)
     .map(({ name, value }) => field(name, value.type));
+  const paths = clauses.flatMap(({ when, action, except = [] }) => {
+    if (when === 'notMatchedBySource' || action === 'delete') return [];
+    if (action !== 'all') return action.map((assignment) => assignedPath(assignment, qualifier));
+    return offered
+      .filter(({ name }) => !except.some((other) => sameName(other, name)))
+      .map(({ name }) => [name]);
+  });
+
   await evolveSchema(context, transaction, fieldsAt(offered, paths));
 }

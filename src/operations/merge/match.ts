@@ -200,7 +200,7 @@ function withoutRepeats(stored: StoredRows): StoredRows {
       const all = attributesFor(output);
       const items = all.map((attribute, index) => ({
         attribute: output[index]!,
-        expression: index < 2 ? column(attribute) : call('min', column(attribute)),
+        expression: index < 2 ? column(attribute) : call('any_value', column(attribute)),
       }));
       return aggregate(stored.plan(all), items.slice(0, 2), items.slice(2));
     },

@@ -2,8 +2,8 @@ import { SiltError } from '../../errors.js';
 import type { Transaction } from '../../log/transaction.js';
 import { GENERATION_KEY, identityOf } from '../../protocol/columns.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
-import { findField } from '../../protocol/types.js';
-import { columnsOf, Scope } from '../../sql/analyzer/scope.js';
+import { findField, sameName } from '../../protocol/types.js';
+import { Scope } from '../../sql/analyzer/scope.js';
 import type { Relation } from '../../sql/analyzer/scope.js';
 import { column, someNode, TRUE } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
@@ -13,6 +13,7 @@ import type { ExpressionSyntax } from '../../sql/syntax.js';
 import type { Assignment } from '../../table/assignment.js';
 import type { Branch } from '../../table/changes/decision.js';
 import { ChangeTarget } from '../../table/changes/target.js';
+import { requireField } from '../../table/columns.js';
 import type { OperationContext } from '../../table/context.js';
 import { autoMergesSchema } from '../../table/evolution.js';
 import { resolveAssignments } from '../row-changes.js';
@@ -75,10 +76,17 @@ function withPlainColumns({ plan, columns }: Relation): Relation {
 }
 
 /** What `*` stands for. When the schema evolves, the source may lack columns. */
-function assignAll({ schema }: TableDefinition, source: Relation, evolves: boolean): Assignment[] {
+function assignAll(
+  { schema }: TableDefinition,
+  source: Relation,
+  evolves: boolean,
+  except: readonly string[] = [],
+): Assignment[] {
   const scope = new Scope(source.columns.filter(({ hidden }) => !hidden));
+  for (const name of except) if (!scope.find([name])) requireField(schema.fields, name);
   return schema.fields.flatMap((field) => {
     const { name } = field;
+    if (except.some((other) => sameName(other, name))) return [];
     const value = scope.find([name])?.value;
     if (value) return [{ path: [name], value }];
     if (evolves || GENERATION_KEY in field.metadata || identityOf(field)) return [];
@@ -117,10 +125,9 @@ export async function resolveMerge(
   if (evolves) await evolveForMerge(context, transaction, request, source);
   const target = new ChangeTarget(context, transaction);
   // Columns that this statement adds can be assigned, but not read.
-  const existing = target.attributes.columns.filter(({ name }) =>
-    findField(before.schema.fields, name),
-  );
-  const targetColumns = columnsOf(existing, qualifier);
+  const targetColumns = target
+    .scopeColumns(qualifier)
+    .filter(({ name, hidden }) => hidden === true || findField(before.schema.fields, name));
   const scopes = {
     matched: new Scope([...targetColumns, ...source.columns]),
     notMatched: new Scope(source.columns),
@@ -133,12 +140,12 @@ export async function resolveMerge(
     notMatched: [],
     notMatchedBySource: [],
   };
-  for (const { when, condition, action } of request.clauses) {
+  for (const { when, condition, action, except } of request.clauses) {
     const written =
       condition &&
       (await context.analyzer.condition(condition, `WHEN ${CLAUSE_NAMES[when]}`, scopes[when]));
     let assignments: Assignment[] | undefined;
-    if (action === 'all') assignments = assignAll(transaction.table, source, evolves);
+    if (action === 'all') assignments = assignAll(transaction.table, source, evolves, except);
     else if (action !== 'delete')
       assignments = await resolveAssignments(context, action, qualifier, scopes[when]);
     clauses[when].push({

@@ -27,6 +27,8 @@ export interface MergeClauseSyntax {
   readonly condition?: ExpressionSyntax;
   /** What is updated, or for `notMatched` inserted. `all` takes each column from the source by name. */
   readonly action: 'delete' | 'all' | readonly AssignmentSyntax[];
+  /** The columns that `all` leaves out. */
+  readonly except?: readonly string[];
 }
 
 interface Target {
@@ -100,11 +102,10 @@ function parseMergeClause(parser: Parser): MergeClauseSyntax {
     when = 'notMatchedBySource';
   const condition = parser.accept('AND') ? parseExpression(parser) : undefined;
   parser.expect('THEN');
-  return {
-    when,
-    condition,
-    action: when === 'notMatched' ? parseInsertAction(parser) : parseChangeAction(parser, when),
-  };
+  const action =
+    when === 'notMatched' ? parseInsertAction(parser) : parseChangeAction(parser, when);
+  const except = action === 'all' && parser.accept('EXCEPT') ? parser.identifierList() : undefined;
+  return { when, condition, action, except };
 }
 
 function parseMerge(parser: Parser): RowChangeStatement {

@@ -21,6 +21,8 @@ export interface TouchedFile extends KeyedFile, Record<Fate, number> {
 export interface RowEdits {
   readonly decision: Decision;
   readonly touched: readonly TouchedFile[];
+  /** Whether the edits are joined to the rows, which takes far more memory than computing them. */
+  readonly areStored: boolean;
   /** The live rows of some files, or those in a range of one, with the decision's attributes. */
   allRows(files: readonly KeyedFile[], range?: RowRange): Plan;
   /** Only the rows that change. */
@@ -116,6 +118,7 @@ export async function storedEdits(
   return {
     decision,
     touched,
+    areStored: true,
     allRows: (files, range) => joined('left', files, range),
     changedRows: (files) => joined('inner', files),
     changes: (files) => editsOf(files, own),
@@ -148,6 +151,7 @@ export async function pickRows(target: ChangeTarget, branch: Branch): Promise<Ro
   return {
     decision,
     touched: await findTouched(target, candidates, filtered, matching(candidates, true)),
+    areStored: false,
     allRows: (files, range) =>
       decision.apply(within(target.rows(files), target.attributes.rowIndex, range), false),
     changedRows,

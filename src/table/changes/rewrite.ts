@@ -89,12 +89,14 @@ class Rewriter {
       touched.moved + touched.deleted === 0
         ? await alteredColumns(this.target, edits, touched)
         : [];
-    const byColumn = positions.length > 0 && positions.length < dataFields.length;
+    // Lining columns up by a sort pays only if it spares a good share of them.
+    const byColumn =
+      positions.length > 0 && positions.length < (needsSort ? 0.7 : 1) * dataFields.length;
     const all = this.columns();
     const items = byColumn ? positions.map((position) => all[position]!) : all;
     return spliceDataFile(context, transaction, touched.file, {
       changed: touched.ranges,
-      piecewise: needsSort,
+      piecewise: needsSort && !byColumn,
       columns: byColumn ? positions.map((position) => schema.fields[position]!) : undefined,
 
       // One thread reads a row group, which keeps its order. Where new columns must line up with old ones, that is made certain.
@@ -139,9 +141,10 @@ export async function rewriteFiles(
   const small = await mapConcurrently(batches.filter(isSmall), PARALLEL_QUERIES, (batch) =>
     rewriter.rewrite(batch),
   );
+  // With two at a time, one is encoded while the other is flushed to disk.
   const large = await mapConcurrently(
     batches.filter((batch) => !isSmall(batch)),
-    1,
+    edits.areStored ? 1 : 2,
     (batch) => rewriter.rewrite(batch),
   );
   return [...small, ...large].flat();

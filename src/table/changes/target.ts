@@ -4,14 +4,18 @@ import type { AddFile } from '../../protocol/actions.js';
 import { supportsFeature } from '../../protocol/features.js';
 import { property } from '../../protocol/properties.js';
 import { INT } from '../../protocol/types.js';
-import { column, intLiteral, newAttribute } from '../../sql/expression.js';
+import { columnsOf } from '../../sql/analyzer/scope.js';
+import type { ScopeColumn } from '../../sql/analyzer/scope.js';
+import { column, intLiteral, literal, newAttribute, substitute } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
 import { extend } from '../../sql/plan.js';
-import type { Plan, ScanSource } from '../../sql/plan.js';
+import type { Plan, ScanRequest, ScanSource } from '../../sql/plan.js';
 import type { OperationContext } from '../context.js';
+import { metadataAttribute, metadataRead } from '../metadata-column.js';
 import { readDataFiles, rowAttributes } from '../read-files.js';
 import type { RowAttributes } from '../read-files.js';
 import { rowTracking } from '../row-tracking.js';
+import type { RowTracking } from '../row-tracking.js';
 import { planSkipping } from '../skipping.js';
 
 /** A data file, with a number that stays the same whichever files it is read with. */
@@ -24,7 +28,8 @@ export interface KeyedFile {
 export class ChangeTarget {
   /** The `key` of the row's file. */
   readonly fileKey: Attribute = newAttribute('key', INT);
-  readonly tracking: ReturnType<typeof rowTracking>;
+  readonly tracking?: RowTracking;
+  private readonly metadata: Attribute;
 
   constructor(
     readonly context: OperationContext,
@@ -32,6 +37,7 @@ export class ChangeTarget {
     readonly attributes: RowAttributes = rowAttributes(transaction.table),
   ) {
     this.tracking = rowTracking(attributes.table);
+    this.metadata = metadataAttribute(attributes.table);
   }
 
   get usesVectors(): boolean {
@@ -51,46 +57,74 @@ export class ChangeTarget {
     return files.map((file, key) => ({ file, key }));
   }
 
+  /** The table's columns, and the hidden `_metadata`, as a statement names them. */
+  scopeColumns(qualifier: readonly string[]): ScopeColumn[] {
+    const { attributes, metadata } = this;
+    return [
+      ...columnsOf(attributes.columns, qualifier),
+      { name: metadata.name, value: column(metadata), qualifier, hidden: true },
+    ];
+  }
+
   /** The live rows of some files. Only the columns that the final query uses are read. */
   rows(files: readonly KeyedFile[]): Plan {
-    const { attributes, fileKey, tracking } = this;
+    const { attributes, fileKey, metadata, tracking } = this;
     const tracked = tracking ? [tracking.rowId.attribute, tracking.commitVersion.attribute] : [];
     const source: ScanSource = {
       label: this.transaction.log.location,
-      open: async ({ needed }) => ({ plan: await this.read(files, needed) }),
+      open: async (request) => ({ plan: await this.read(files, request) }),
     };
     return {
       kind: 'scan',
       source,
-      output: [...attributes.columns, attributes.rowIndex, fileKey, ...tracked],
+      output: [...attributes.columns, attributes.rowIndex, fileKey, metadata, ...tracked],
     };
   }
 
-  private async read(files: readonly KeyedFile[], needed: ReadonlySet<number>): Promise<Plan> {
-    const { attributes, fileKey, tracking } = this;
-    const first = files[0]?.key ?? 0;
-    // Looking a key up costs about as much as reading a column, and consecutive keys need none.
-    const areConsecutive = files.every(({ key }, index) => key === first + index);
-    const rows = await readDataFiles(
-      this.context.job,
-      this.transaction.snapshot,
-      files.map(({ file }) => file),
-      attributes,
-      {
-        needed: new Set([...needed, attributes.fileIndex.id]),
-        tracking,
-        perFile: areConsecutive
-          ? []
-          : [{ attribute: fileKey, values: files.map(({ key }) => String(key)) }],
-      },
+  private withOwnTracking(value: Expression, other: RowTracking | undefined): Expression {
+    const names = other ? (['rowId', 'commitVersion'] as const) : [];
+    return substitute(
+      value,
+      new Map(
+        names.map((name) => [other![name].attribute.id, column(this.tracking![name].attribute)]),
+      ),
     );
-    return areConsecutive
-      ? extend(rows, [
-          {
-            attribute: fileKey,
-            expression: call('+', column(attributes.fileIndex), intLiteral(first)),
-          },
-        ])
-      : rows;
+  }
+
+  private async read(keyed: readonly KeyedFile[], { needed, filters }: ScanRequest): Promise<Plan> {
+    const { attributes, fileKey, metadata, tracking } = this;
+    const { snapshot } = this.transaction;
+    const files = keyed.map(({ file }) => file);
+    const first = keyed[0]?.key ?? 0;
+    // Looking a key up costs about as much as reading a column, and consecutive keys need none.
+    const areConsecutive = keyed.every(({ key }, index) => key === first + index);
+    const keys = areConsecutive
+      ? []
+      : [{ attribute: fileKey, values: keyed.map(({ key }) => String(key)) }];
+    const facts = needed.has(metadata.id)
+      ? metadataRead(attributes, snapshot.location, files)
+      : undefined;
+    const rows = await readDataFiles(this.context.job, snapshot, files, attributes, {
+      needed,
+      conditions: filters,
+      tracking,
+      perFile: [...keys, ...(facts?.options.perFile ?? [])],
+    });
+    return extend(rows, [
+      ...(areConsecutive
+        ? [
+            {
+              attribute: fileKey,
+              expression: call('+', column(attributes.fileIndex), intLiteral(first)),
+            },
+          ]
+        : []),
+      {
+        attribute: metadata,
+        expression: facts
+          ? this.withOwnTracking(facts.value, facts.options.tracking)
+          : literal(null, metadata.type),
+      },
+    ]);
   }
 }
