@@ -59,7 +59,7 @@ function columnOf({ names, types, rows }: Answer, index): Answer {
 }
 
 /** Answers by key. A batch that fails is split, so naming the cases that may fail saves time. */
-export async function ask(run: Run, cases: Case[], mayFail = (_: Case) => false): Promise<Map<string, Answer>> {
+export async function ask(run: Run, cases: Case[], mayFail: (given: Case) => boolean = () => false): Promise<Map<string, Answer>> {
   const answers = new Map();
   for (const inZone of grouped(cases, ({ zone }) => zone)) {
     let batches = grouped(inZone, (each) => (each.isQuery || mayFail(each) ? each.key : each.from)).flatMap((group) => chunked(group, BATCH_SIZE));

@@ -63,7 +63,7 @@ function roundedQuotient(total: string, count: string): string {
 function decimalMean(input: DecimalType, type: DecimalType, name: string): Form {
   const shift = powerOfTen(type.scale - input.scale);
   const unit = nativeCast(`'0.${'1'.padStart(type.scale, '0')}'`, decimal(type.scale, type.scale));
-  return ([total, count], context) => {
+  return ([total, count]) => {
     const digits =
       input.precision + input.scale <= 27
         ? `CAST(${total} * 1${'0'.repeat(input.scale)} AS HUGEINT)`

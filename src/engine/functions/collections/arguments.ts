@@ -10,7 +10,7 @@ import type { CallSite, FunctionDefinition } from '../../../sql/function.js';
 import type { LiteralValue } from '../../../sql/syntax.js';
 import { checkArity, constantOf, generic, labelled, wrongType } from '../define.js';
 
-export type Typed<T extends DataType> = Expression & { readonly type: T };
+type Typed<T extends DataType> = Expression & { readonly type: T };
 
 /** A function that takes as many arguments as `text` shows, those in brackets being optional. */
 export function counted(
@@ -124,4 +124,12 @@ export function checkTyped({ name, args }: CallSite): void {
 /** A lambda built in code, through which a form can call another function. */
 export function unaryLambda(type: DataType, build: (value: Expression) => Expression): Lambda {
   return lambdaOf([{ name: 'value', type }], ([parameter]) => build(column(parameter!)));
+}
+
+const MAX_DEPTH = 10;
+
+/** For forms that nest a lambda for each level of a type, which doubles the time to plan them. */
+export function checkDepth(name: string, type: DataType, depth = 0): void {
+  if (depth > MAX_DEPTH) throw unsupported(`${name} takes types nested at most ${MAX_DEPTH} deep. Read the deeper parts as strings.`);
+  for (const child of childTypes(type)) checkDepth(name, child, depth + 1);
 }

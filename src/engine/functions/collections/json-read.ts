@@ -53,7 +53,7 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
   if (isFloating(type))
     return `TRY_CAST(CASE WHEN trim(${json}, '"') IN (${NON_NUMBERS}) THEN trim(${json}, '"+') ELSE ${number} END AS ${sqlType(type)})`;
   if (isDatetime(type)) {
-    const parsed = once(content, (text) => reader.convertTime(text, type));
+    const parsed = reader.convertTime(`(${content})`, type);
     if (type.kind === 'timestamp_ntz') return parsed;
     // Spark also takes a count of seconds, and a string with a count of days.
     const counted =
@@ -72,11 +72,7 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
     case 'variant':
       return parseVariant(json);
     case 'string':
-      return jsonAsText(
-        json,
-        (other) =>
-          `CASE WHEN ${other} IN (${NON_NUMBERS}) THEN '"' || ${other} || '"' ELSE ${withJavaNumbers(other, reader)} END`,
-      );
+      return jsonAsText(json, `CASE WHEN ${json} IN (${NON_NUMBERS}) THEN '"' || ${json} || '"' ELSE ${withJavaNumbers(json, reader)} END`);
     default:
       return nativeCast('NULL', type);
   }
@@ -84,12 +80,11 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
 
 /** One element that does not fit makes the whole array NULL. */
 function readAll(parts: string, element: DataType, reader: Reader): string {
-  return once(parts, (items) =>
-    once(
-      mapList(items, (item) => readValue(item, element, reader)),
-      (values) => `CASE WHEN list_count(${values}) = list_count(${items}) THEN ${values} END`,
-    ),
-  );
+  const attempts = mapList(parts, (item) => `row(${readValue(item, element, reader)}, ${item} IS NOT NULL)`);
+  return once(attempts, (pairs) => {
+    const failures = filterList(pairs, (pair) => `${member(pair, 0)} IS NULL AND ${member(pair, 1)}`);
+    return `CASE WHEN len(${failures}) = 0 THEN ${mapList(pairs, (pair) => member(pair, 0))} END`;
+  });
 }
 
 const repeatedKey = (type: DataType): string =>
@@ -115,11 +110,9 @@ function readStruct(json: string, type: StructType, reader: Reader): string {
 }
 
 function readMap(json: string, type: MapType, reader: Reader): string {
-  return once(
-    jsonParts(json, 'MAP(VARCHAR,JSON)'),
-    (parts) =>
-      `CASE WHEN ${parts} IS NOT NULL THEN map(map_keys(${parts}), ${readAll(`map_values(${parts})`, type.value, reader)}) WHEN starts_with(${json}, '{') THEN ${repeatedKey(type)} END`,
-  );
+  const parts = jsonParts(json, 'MAP(VARCHAR,JSON)');
+  return share([`map_keys(${parts})`, readAll(`map_values(${parts})`, type.value, reader), `starts_with(${json}, '{')`], (keys, values, isObject) =>
+    `CASE WHEN ${keys} IS NOT NULL THEN map(${keys}, ${values}) WHEN ${isObject} THEN ${repeatedKey(type)} END`);
 }
 
 function readNested(json: string, type: ArrayType | MapType | StructType, reader: Reader): string {
@@ -127,34 +120,24 @@ function readNested(json: string, type: ArrayType | MapType | StructType, reader
   return type.kind === 'map' ? readMap(json, type, reader) : readStruct(json, type, reader);
 }
 
+/** `sql` is repeated. */
 function readValue(sql: string, type: DataType, reader: Reader): string {
-  return once(`CAST(${sql} AS VARCHAR)`, (json) => {
-    const value = isNested(type) ? readNested(json, type, reader) : readLeaf(json, type, reader);
-    const failure = reader.malformed(json, type);
-    return failure
-      ? `CASE WHEN ${json} IS NOT NULL THEN coalesce(${value}, ${failure}) END`
-      : value;
-  });
+  const json = `CAST(${sql} AS VARCHAR)`;
+  const value = isNested(type) ? readNested(json, type, reader) : readLeaf(json, type, reader);
+  const failure = reader.malformed(json, type);
+  return failure ? `CASE WHEN ${json} IS NOT NULL THEN coalesce(${value}, ${failure}) END` : value;
 }
 
 /** A blank text is NULL, a broken one a struct of NULLs, and one object may stand for an array of them. */
-function readDocument(text: string, type: DataType, reader: Reader): string {
-  const document = `ltrim(${jsonDocument(text, { looseQuotes: ["'"], nonNumbers: true })}, ' \t\r\n')`;
+function readDocument(sql: string, type: DataType, reader: Reader): string {
   const takesOneObject = type.kind === 'array' && type.element.kind === 'struct';
-  const root = takesOneObject
-    ? once(
-        document,
-        (json) => `CASE WHEN starts_with(${json}, '{') THEN '[' || ${json} || ']' ELSE ${json} END`,
-      )
-    : document;
-  const empty =
-    type.kind === 'struct'
-      ? packStruct(
-          type.fields.map(({ name }) => name),
-          type.fields.map((field) => nativeCast('NULL', field.type)),
-        )
-      : 'NULL';
-  return `CASE WHEN ${matches(text, /\S/)} THEN coalesce(${readValue(root, type, reader)}, ${reader.malformed(text, type) ?? empty}) END`;
+  const root = once(sql, (text) => {
+    const document = `ltrim(${jsonDocument(text, { looseQuotes: ["'"], nonNumbers: true })}, ' \t\r\n')`;
+    // A broken text becomes a value that fits no schema.
+    return `CASE WHEN ${matches(text, /\S/)} THEN coalesce(${takesOneObject ? replaceMatches(document, /^\{[\s\S]*/, '[\\0]') : document}, ${type.kind === 'variant' ? 'NULL' : jsonString(text)}) END`;
+  });
+  const empty = type.kind === 'struct' ? packStruct(type.fields.map(({ name }) => name), type.fields.map((field) => nativeCast('NULL', field.type))) : 'NULL';
+  return once(root, (json) => unlessNull([json], `coalesce(${readValue(json, type, reader)}, ${empty})`));
 }
 
 function checkSchema(type: DataType): void {
@@ -168,7 +151,8 @@ function checkSchema(type: DataType): void {
       'INVALID_JSON_MAP_KEY_TYPE',
       `The keys of a JSON map are strings, so from_json cannot give ${typeName(type)}.`,
     );
-  if (containsType(type, isInterval))
+  checkDepth('from_json', type);
+if (containsType(type, isInterval))
     throw unsupported('from_json cannot read intervals. Read strings and cast them.');
   if (
     containsType(
@@ -198,7 +182,7 @@ export function bindFromJson(site: CallSite): Binding {
         )
       : undefined;
   const form: Form = ([sql], context) =>
-    once(sql!, (text) => readDocument(text, type, { ...textContext(context, type), malformed }));
+    readDocument(sql!, type, { ...textContext(context, type), malformed });
   return {
     label: ([text]) => (type.kind === 'map' ? 'entries' : `from_json(${text})`),
     args: [argumentAs(site, 0, STRING), ...timeReaders(site, type, options)],

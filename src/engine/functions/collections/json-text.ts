@@ -112,7 +112,7 @@ export function jsonParts(json: string, structure: unknown): string {
 /** Jackson copies a number that has a fraction or an exponent as a double. */
 export function withJavaNumbers(json: string, context: ValueContext): string {
   const asDouble = (token: string): string =>
-    once(`CAST(${token} AS DOUBLE)`, (value) => context.cast(value, DOUBLE, STRING));
+    context.cast(`CAST(${token} AS DOUBLE)`, DOUBLE, STRING);
   const rewritten = rewriteNumbers(
     json,
     (token) =>
@@ -121,11 +121,7 @@ export function withJavaNumbers(json: string, context: ValueContext): string {
   return `CASE WHEN ${matches(json, /\d[eE][\d+-]|\d{8}\.|0\.000|\.\d+0\b|\.\d{8}|-0\b/)} THEN ${rewritten} ELSE ${json} END`;
 }
 
-/** A JSON string's content, or any other value's JSON. */
-export function jsonAsText(sql: string, others: (json: string) => string): string {
-  return once(
-    `CAST(${sql} AS VARCHAR)`,
-    (json) =>
-      `CASE WHEN starts_with(${json}, '"') THEN json_extract_string(${json}, '$') ELSE ${others(json)} END`,
-  );
+/** A JSON string's content, or `other` for any other value. `json` is repeated. */
+export function jsonAsText(json: string, other: string): string {
+  return `CASE WHEN starts_with(${json}, '"') THEN json_extract_string(${json}, '$') ELSE ${other} END`;
 }

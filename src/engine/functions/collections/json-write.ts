@@ -45,33 +45,20 @@ function writeLeaf(value: string, type: DataType, writer: Writer): string {
   return isFloating(type) ? replaceMatches(text, /^(?:NaN|-?Infinity)$/, '"\\0"') : text;
 }
 
-/** The JSON for a value, or NULL for NULL. */
-export function writeJson(sql: string, type: DataType, writer: Writer): string {
-  if (!isNested(type)) return writeLeaf(sql, type, writer);
-  const orNull = (value: string, of: DataType): string =>
-    `coalesce(${writeJson(value, of, writer)}, 'null')`;
-  return ifPresent(sql, (value) => {
-    if (type.kind === 'array')
-      return `concat('[', ${joinList(
-        mapList(value, (item) => orNull(item, type.element)),
-        "','",
-      )}, ']')`;
-    if (type.kind === 'map') {
-      const entries = mapList(
-        `map_entries(${value})`,
-        (entry) =>
-          `${jsonString(javaDecimal(member(entry, 0), type.key, writer))} || ':' || ${orNull(member(entry, 1), type.value)}`,
-      );
-      return `concat('{', ${joinList(entries, "','")}, '}')`;
-    }
-    const members = type.fields.map((field, index) => {
-      const json = writer.keepsNullFields
-        ? orNull(member(value, index), field.type)
-        : writeJson(member(value, index), field.type, writer);
-      return `${quoteString(`${JSON.stringify(field.name)}:`)} || (${json})`;
-    });
-    return `concat('{', concat_ws(',', ${members.join(', ') || 'NULL'}), '}')`;
+/** The JSON for a value, or NULL for NULL. `value` is repeated. */
+export function writeJson(value: string, type: DataType, writer: Writer): string {
+  if (!isNested(type)) return writeLeaf(value, type, writer);
+  const orNull = (part: string, of: DataType): string => `coalesce(${writeJson(part, of, writer)}, 'null')`;
+  if (type.kind === 'array') return `'[' || ${joinList(mapList(value, (item) => orNull(item, type.element)), "','")} || ']'`;
+  if (type.kind === 'map') {
+    const entries = mapList(`map_entries(${value})`, (entry) => `${jsonString(javaDecimal(member(entry, 0), type.key, writer))} || ':' || ${orNull(member(entry, 1), type.value)}`);
+    return `'{' || ${joinList(entries, "','")} || '}'`;
+  }
+  const members = type.fields.map((field, index) => {
+    const json = writer.keepsNullFields ? orNull(member(value, index), field.type) : writeJson(member(value, index), field.type, writer);
+    return `${quoteString(`${JSON.stringify(field.name)}:`)} || (${json})`;
   });
+  return unlessNull([value], `concat('{', concat_ws(',', ${members.join(', ') || 'NULL'}), '}')`);
 }
 
 /** Spark prints other keys in its internal form, such as a count of days. */
@@ -97,6 +84,6 @@ export function bindToJson(site: CallSite): Binding {
 
     type: STRING,
     form: ([sql], context) =>
-      writeJson(sql!, type, { ...textContext(context, type), keepsNullFields }),
+      once(sql!, (whole) => writeJson(whole, type, { ...textContext(context, type), keepsNullFields })),
   };
 }

@@ -1,3 +1,5 @@
+// The engine plans a lambda's body twice for each lambda around it, so forms over nested types
+// keep bodies shallow: they chain `once` through its value, and repeat cheap operands.
 import type { ErrorCode } from '../../../errors.js';
 import type { DataType } from '../../../protocol/types.js';
 import type { FormContext } from '../../../sql/function.js';

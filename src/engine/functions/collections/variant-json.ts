@@ -66,35 +66,30 @@ export function withoutTrailingZeros(number: string): string {
 }
 
 function printNumber(token: string, bytes: string, context: ValueContext): string {
-  return once(`CAST(${token} AS DOUBLE)`, (value) => {
-    const isDouble = `${matches(token, /[.eE]/)} AND contains(${bytes}, '${DOUBLE_HEADER}' || ${littleEndian(`hex(CAST(CAST(${value} AS BIT) AS BLOB))`, 8)})`;
-    return `CASE WHEN ${isDouble} THEN ${context.cast(value, DOUBLE, STRING)} ELSE ${withoutTrailingZeros(token)} END`;
-  });
+  const value = `CAST(${token} AS DOUBLE)`;
+  const isDouble = `${matches(token, /[.eE]/)} AND contains(${bytes}, '${DOUBLE_HEADER}' || ${littleEndian(`hex(CAST(CAST(${value} AS BIT) AS BLOB))`, 8)})`;
+  return `CASE WHEN ${isDouble} THEN ${context.cast(value, DOUBLE, STRING)} ELSE ${withoutTrailingZeros(token)} END`;
 }
 
 function printInstant(token: string, bytes: string, context: ValueContext): string {
-  const printed = once(`CAST(${token}[2:-2] AS TIMESTAMPTZ)`, (value) =>
-    once(
-      `CAST((epoch(${context.cast(value, TIMESTAMP, TIMESTAMP_NTZ)}) - epoch(${value})) / 60 AS INTEGER)`,
-      (minutes) =>
-        `printf('"%s%s%02d:%02d"', ${context.cast(value, TIMESTAMP, STRING)}, CASE WHEN ${minutes} < 0 THEN '-' ELSE '+' END, abs(${minutes}) // 60, abs(${minutes}) % 60)`,
-    ),
-  );
-  return `CASE WHEN contains(${bytes}, hex(${token}[2:-2])) THEN ${token} ELSE ${printed} END`;
+  const value = `CAST(${token}[2:-2] AS TIMESTAMPTZ)`;
+  const offset = once(`CAST((epoch(${context.cast(value, TIMESTAMP, TIMESTAMP_NTZ)}) - epoch(${value})) / 60 AS INTEGER)`, (minutes) =>
+    `printf('%s%02d:%02d', CASE WHEN ${minutes} < 0 THEN '-' ELSE '+' END, abs(${minutes}) // 60, abs(${minutes}) % 60)`);
+  return `CASE WHEN contains(${bytes}, hex(${token}[2:-2])) THEN ${token} ELSE concat('"', ${context.cast(value, TIMESTAMP, STRING)}, ${offset}, '"') END`;
 }
 
-/** A variant's JSON as Spark prints it. The engine's JSON does not say which numbers are doubles or which strings are timestamps, but the bytes do. */
+const MAY_PRINT_OTHERWISE = /\de[\d+-]|\d{8}\.|0\.000|\.\d*0\b|\+00"/;
+
+/**
+ * A variant's JSON as Spark prints it. The engine's JSON does not say which numbers are doubles or
+ * which strings are timestamps, but the bytes do.
+ */
 export function variantJson(sql: string, context: ValueContext): string {
-  return once(sql, (variant) =>
-    once(`CAST(CAST(${variant} AS JSON) AS VARCHAR)`, (json) => {
-      const rewritten = once(`hex(${member(encoded(variant), 1)})`, (bytes) =>
-        rewriteStrings(
-          rewriteNumbers(json, (token) => printNumber(token, bytes, context)),
-          /^"\d{4}-\d\d-\d\d [\d:.]+\+00"$/,
-          (token) => printInstant(token, bytes, context),
-        ),
-      );
-      return `CASE WHEN ${matches(json, /\de[\d+-]|\d{8}\.|0\.000|\.\d*0\b|\+00"/)} THEN ${rewritten} ELSE ${json} END`;
-    }),
-  );
+  const both = once(sql, (variant) => once(`CAST(CAST(${variant} AS JSON) AS VARCHAR)`, (json) =>
+    `row(${json}, CASE WHEN ${matches(json, MAY_PRINT_OTHERWISE)} THEN hex(${member(encoded(variant), 1)}) END)`));
+  return once(both, (pair) => {
+    const [json, bytes] = [member(pair, 0), member(pair, 1)];
+    const numbered = rewriteNumbers(json, (token) => printNumber(token, bytes, context));
+    return `CASE WHEN ${bytes} IS NULL THEN ${json} ELSE ${rewriteStrings(numbered, /^"\d{4}-\d\d-\d\d [\d:.]+\+00"$/, (token) => printInstant(token, bytes, context))} END`;
+  });
 }

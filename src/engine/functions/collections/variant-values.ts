@@ -22,13 +22,10 @@ export const SCALAR_KINDS: Readonly<Record<string, DataType>> = {
   TIMESTAMP_MICROS_TZ: types.TIMESTAMP,
 };
 
-/** One of the keys above, or INT, DECIMAL, ARRAY, OBJECT or VARIANT_NULL. */
-export function kindOf(variant: string): string {
-  return once(
-    `variant_type(${variant})`,
-    (name) =>
-      `CASE WHEN ${name} LIKE '%INT%' THEN 'INT' WHEN ${name} LIKE 'BOOL%' THEN 'BOOL' ELSE ${name} END`,
-  );
+/** Tests for one of the kinds above, or for INT, DECIMAL, ARRAY, OBJECT or VARIANT_NULL. */
+export function holds(variant: string, kind: string): string {
+  // The engine's names for these two also give the width or the value.
+  return kind === 'INT' || kind === 'BOOL' ? `contains(variant_type(${variant}), '${kind}')` : `variant_type(${variant}) = '${kind}'`;
 }
 
 /** A field of an object. The engine's own extraction takes a JSON null for a missing field. */
@@ -66,17 +63,13 @@ function castScalar(variant: string, to: DataType, context: ValueContext): strin
     .filter(([, from]) => canCast(from, to))
     .map(
       ([kind, from]) =>
-        `WHEN '${kind}' THEN ${once(nativeCast(variant, from), (value) => context.cast(value, from, to, 'try'))}`,
+        `WHEN ${holds(variant, kind)} THEN ${context.cast(nativeCast(variant, from), from, to, 'try')}`,
     );
   const others =
     to.kind === 'string'
       ? `CASE WHEN variant_type(${variant}) <> 'VARIANT_NULL' THEN ${variantJson(variant, context)} END`
       : 'NULL';
-  return once(
-    kindOf(variant),
-    (kind) =>
-      `CASE ${kind} ${branches.join(' ')} ELSE CASE WHEN ${kind} IN ('INT', 'DECIMAL') THEN ${castExactNumber(variant, to, context)} ELSE ${others} END END`,
-  );
+  return `CASE WHEN ${holds(variant, 'INT')} OR ${holds(variant, 'DECIMAL')} THEN ${castExactNumber(variant, to, context)} ${branches.join(' ')} ELSE ${others} END`;
 }
 
 function castNested(
@@ -97,12 +90,9 @@ function castNested(
       ),
     );
   // The engine extracts only fields that are named in advance, so a map's values go through JSON.
-  return once(jsonParts(variantJson(variant, context), 'MAP(VARCHAR,JSON)'), (parts) =>
-    nativeCast(
-      `map(map_keys(${parts}), ${mapList(`CAST(map_values(${parts}) AS VARCHAR[])`, (json) => inner(parseVariant(json), to.value))})`,
-      to,
-    ),
-  );
+  const entries = mapList(`map_entries(${jsonParts(variantJson(variant, context), 'MAP(VARCHAR,JSON)')})`, (entry) =>
+ `row(${member(entry, 0)}, ${inner(parseVariant(`CAST(${member(entry, 1)} AS VARCHAR)`), to.value)})`);
+ return nativeCast(`map_from_entries(${entries})`, to);
 }
 
 /** Spark's cast of a variant. */

@@ -57,13 +57,8 @@ function tryParse(text: string): string {
       (json) => `strlen(${json}) - strlen(replace(${json}, ':', ''))`,
     );
   // The engine drops a repeated key, and a colon with it. Spark refuses one.
-  return once(jsonDocument(text, { looseQuotes: [], nonNumbers: false }), (json) =>
-    once(
-      parseVariant(json),
-      (variant) =>
-        `CASE WHEN ${colons(`CAST(${variant} AS JSON)`)} = ${colons(`json(${json})`)} THEN ${variant} END`,
-    ),
-  );
+  const parsed = once(jsonDocument(text, { looseQuotes: [], nonNumbers: false }), (json) => `row(${parseVariant(json)}, ${colons(`json(${json})`)})`);
+ return once(parsed, (pair) => `CASE WHEN ${colons(`CAST(${member(pair, 0)} AS JSON)`)} = ${member(pair, 1)} THEN ${member(pair, 0)} END`);
 }
 
 const parse: Form = ([sql]) =>
@@ -82,7 +77,8 @@ function bindGet(site: CallSite, mode: 'ansi' | 'try'): Binding {
     )
   )
     throw mismatch('CAST_WITHOUT_SUGGESTION', `A variant cannot be cast to ${typeName(type)}.`);
-  const steps = pathArgument(site, 1)?.map((step) => {
+  checkDepth(site.name, type);
+const steps = pathArgument(site, 1)?.map((step) => {
     if (step === EVERY_ELEMENT) throw invalidPath(site, describe(site.args[1]!));
     return step;
   });
@@ -110,8 +106,8 @@ function bindColon(site: CallSite): Binding {
 }
 
 function scalarSchema(variant: string): string {
-  const named = Object.entries(SCALAR_KINDS).map(
-    ([kind, type]) => `WHEN '${kind}' THEN '${typeName(type).toUpperCase()}'`,
+  const named = Object.entries({ ...SCALAR_KINDS, INT: LONG, VARIANT_NULL: VOID }).map(
+    ([kind, type]) => `WHEN ${holds(variant, kind)} THEN '${typeName(type).toUpperCase()}'`,
   );
   const decimal = once(
     withoutTrailingZeros(`CAST(${variant} AS VARCHAR)`),
@@ -123,7 +119,7 @@ function scalarSchema(variant: string): string {
     'schema_of_variant describes an object or an array only when it is parse_json of a literal.',
     STRING,
   );
-  return `CASE ${kindOf(variant)} ${named.join(' ')} WHEN 'INT' THEN 'BIGINT' WHEN 'DECIMAL' THEN ${decimal} WHEN 'VARIANT_NULL' THEN 'VOID' ELSE ${refusal} END`;
+  return `CASE ${named.join(' ')} WHEN ${holds(variant, 'DECIMAL')} THEN ${decimal} ELSE ${refusal} END`;
 }
 
 function bindSchemaOf(site: CallSite): Binding {
@@ -138,10 +134,10 @@ function bindSchemaOf(site: CallSite): Binding {
 /** The engine turns a map into an array of entries, so a value that holds one goes through JSON. */
 function bindToVariantObject({ args }: CallSite): Binding {
   const { type } = args[0]!;
-  const holds = (test: (part: DataType) => boolean): boolean => containsType(type, test);
+  const has = (test: (part: DataType) => boolean): boolean => containsType(type, test);
   if (
     !isNested(type) ||
-    holds(
+    has(
       (part) =>
         isInterval(part) ||
         part.kind === 'void' ||
@@ -152,9 +148,9 @@ function bindToVariantObject({ args }: CallSite): Binding {
       'CAST_WITHOUT_SUGGESTION',
       `to_variant_object takes a struct, an array or a map with string keys, not ${typeName(type)}.`,
     );
-  const viaJson = holds(({ kind }) => kind === 'map');
+  const viaJson = has(({ kind }) => kind === 'map');
   if (
-    holds(
+    has(
       (part) =>
         part.kind === 'binary' ||
         part.kind === 'float' ||
@@ -166,8 +162,7 @@ function bindToVariantObject({ args }: CallSite): Binding {
     );
   const form: Form = ([value], context) =>
     viaJson
-      ? once(
-          writeJson(value!, type, { ...textContext(context, type), keepsNullFields: true }),
+      ? once(once(value!, (whole) => writeJson(whole, type, { ...textContext(context, type), keepsNullFields: true })),
           parseVariant,
         )
       : nativeCast(value!, VARIANT);
