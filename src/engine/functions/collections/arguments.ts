@@ -1,6 +1,14 @@
 import { SiltError } from '../../../errors.js';
 import type { ErrorCode } from '../../../errors.js';
-import { arrayOf, containsType, mapOf, sameType, typeName, VOID } from '../../../protocol/types.js';
+import {
+  arrayOf,
+  childTypes,
+  containsType,
+  mapOf,
+  sameType,
+  typeName,
+  VOID,
+} from '../../../protocol/types.js';
 import type { ArrayType, DataType, MapType } from '../../../protocol/types.js';
 import { castTo, widerType } from '../../../sql/coercion.js';
 import { describe } from '../../../sql/describe.js';
@@ -8,7 +16,7 @@ import { column, lambdaOf } from '../../../sql/expression.js';
 import type { Expression, Lambda } from '../../../sql/expression.js';
 import type { CallSite, FunctionDefinition } from '../../../sql/function.js';
 import type { LiteralValue } from '../../../sql/syntax.js';
-import { checkArity, constantOf, generic, labelled, wrongType } from '../define.js';
+import { checkArity, constantOf, generic, labelled, unsupported, wrongType } from '../define.js';
 
 type Typed<T extends DataType> = Expression & { readonly type: T };
 
@@ -130,6 +138,9 @@ const MAX_DEPTH = 10;
 
 /** For forms that nest a lambda for each level of a type, which doubles the time to plan them. */
 export function checkDepth(name: string, type: DataType, depth = 0): void {
-  if (depth > MAX_DEPTH) throw unsupported(`${name} takes types nested at most ${MAX_DEPTH} deep. Read the deeper parts as strings.`);
+  if (depth > MAX_DEPTH)
+    throw unsupported(
+      `${name} takes types nested at most ${MAX_DEPTH} deep. Read the deeper parts as strings.`,
+    );
   for (const child of childTypes(type)) checkDepth(name, child, depth + 1);
 }

@@ -11,7 +11,7 @@ import type { DataType, StructType } from '../../../protocol/types.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { quoteString } from '../../emit/quote.js';
 import { mapList, once } from '../../emit/variables.js';
-import { argumentAs, UNSUPPORTED, unsupported } from '../define.js';
+import { argumentAs, unsupported, UNSUPPORTED } from '../define.js';
 import { counted, mismatch, namedByFirst } from './arguments.js';
 import { javaDecimal } from './json-write.js';
 import { allMatches, fail, ifPresent, matches, member, packStruct, replaceMatches } from './sql.js';

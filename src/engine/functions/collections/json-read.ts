@@ -12,18 +12,19 @@ import {
 import type { ArrayType, DataType, MapType, StructType } from '../../../protocol/types.js';
 import type { Binding, CallSite, Form } from '../../../sql/function.js';
 import { nativeCast, quoteString, raise, sqlType } from '../../emit/quote.js';
-import { mapList, once } from '../../emit/variables.js';
-import { argumentAs, UNSUPPORTED, unsupported } from '../define.js';
-import { mismatch } from './arguments.js';
+import { mapList, once, share, unlessNull } from '../../emit/variables.js';
+import { argumentAs, unsupported, UNSUPPORTED } from '../define.js';
+import { checkDepth, mismatch } from './arguments.js';
 import {
   INTEGER_TEXT,
   jsonAsText,
   jsonDocument,
   jsonParts,
+  jsonString,
   NUMBER_START,
   withJavaNumbers,
 } from './json-text.js';
-import { fail, filterList, matches, packStruct } from './sql.js';
+import { fail, filterList, matches, member, packStruct, replaceMatches } from './sql.js';
 import {
   optionsArgument,
   readDecimal,
@@ -72,7 +73,10 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
     case 'variant':
       return parseVariant(json);
     case 'string':
-      return jsonAsText(json, `CASE WHEN ${json} IN (${NON_NUMBERS}) THEN '"' || ${json} || '"' ELSE ${withJavaNumbers(json, reader)} END`);
+      return jsonAsText(
+        json,
+        `CASE WHEN ${json} IN (${NON_NUMBERS}) THEN '"' || ${json} || '"' ELSE ${withJavaNumbers(json, reader)} END`,
+      );
     default:
       return nativeCast('NULL', type);
   }
@@ -80,9 +84,15 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
 
 /** One element that does not fit makes the whole array NULL. */
 function readAll(parts: string, element: DataType, reader: Reader): string {
-  const attempts = mapList(parts, (item) => `row(${readValue(item, element, reader)}, ${item} IS NOT NULL)`);
+  const attempts = mapList(
+    parts,
+    (item) => `row(${readValue(item, element, reader)}, ${item} IS NOT NULL)`,
+  );
   return once(attempts, (pairs) => {
-    const failures = filterList(pairs, (pair) => `${member(pair, 0)} IS NULL AND ${member(pair, 1)}`);
+    const failures = filterList(
+      pairs,
+      (pair) => `${member(pair, 0)} IS NULL AND ${member(pair, 1)}`,
+    );
     return `CASE WHEN len(${failures}) = 0 THEN ${mapList(pairs, (pair) => member(pair, 0))} END`;
   });
 }
@@ -111,8 +121,15 @@ function readStruct(json: string, type: StructType, reader: Reader): string {
 
 function readMap(json: string, type: MapType, reader: Reader): string {
   const parts = jsonParts(json, 'MAP(VARCHAR,JSON)');
-  return share([`map_keys(${parts})`, readAll(`map_values(${parts})`, type.value, reader), `starts_with(${json}, '{')`], (keys, values, isObject) =>
-    `CASE WHEN ${keys} IS NOT NULL THEN map(${keys}, ${values}) WHEN ${isObject} THEN ${repeatedKey(type)} END`);
+  return share(
+    [
+      `map_keys(${parts})`,
+      readAll(`map_values(${parts})`, type.value, reader),
+      `starts_with(${json}, '{')`,
+    ],
+    (keys, values, isObject) =>
+      `CASE WHEN ${keys} IS NOT NULL THEN map(${keys}, ${values}) WHEN ${isObject} THEN ${repeatedKey(type)} END`,
+  );
 }
 
 function readNested(json: string, type: ArrayType | MapType | StructType, reader: Reader): string {
@@ -136,8 +153,16 @@ function readDocument(sql: string, type: DataType, reader: Reader): string {
     // A broken text becomes a value that fits no schema.
     return `CASE WHEN ${matches(text, /\S/)} THEN coalesce(${takesOneObject ? replaceMatches(document, /^\{[\s\S]*/, '[\\0]') : document}, ${type.kind === 'variant' ? 'NULL' : jsonString(text)}) END`;
   });
-  const empty = type.kind === 'struct' ? packStruct(type.fields.map(({ name }) => name), type.fields.map((field) => nativeCast('NULL', field.type))) : 'NULL';
-  return once(root, (json) => unlessNull([json], `coalesce(${readValue(json, type, reader)}, ${empty})`));
+  const empty =
+    type.kind === 'struct'
+      ? packStruct(
+          type.fields.map(({ name }) => name),
+          type.fields.map((field) => nativeCast('NULL', field.type)),
+        )
+      : 'NULL';
+  return once(root, (json) =>
+    unlessNull([json], `coalesce(${readValue(json, type, reader)}, ${empty})`),
+  );
 }
 
 function checkSchema(type: DataType): void {
@@ -152,7 +177,7 @@ function checkSchema(type: DataType): void {
       `The keys of a JSON map are strings, so from_json cannot give ${typeName(type)}.`,
     );
   checkDepth('from_json', type);
-if (containsType(type, isInterval))
+  if (containsType(type, isInterval))
     throw unsupported('from_json cannot read intervals. Read strings and cast them.');
   if (
     containsType(

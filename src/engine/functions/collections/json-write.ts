@@ -11,11 +11,11 @@ import {
 import type { DataType } from '../../../protocol/types.js';
 import type { Binding, CallSite } from '../../../sql/function.js';
 import { quoteString } from '../../emit/quote.js';
-import { joinList, mapList, once } from '../../emit/variables.js';
+import { joinList, mapList, once, unlessNull } from '../../emit/variables.js';
 import { unsupported } from '../define.js';
 import { mismatch } from './arguments.js';
 import { jsonString } from './json-text.js';
-import { ifPresent, matches, member, replaceMatches } from './sql.js';
+import { matches, member, replaceMatches } from './sql.js';
 import { optionsArgument, textContext, TIME_OPTIONS, timeWriters } from './text-options.js';
 import type { TextContext } from './text-options.js';
 import { variantJson } from './variant-json.js';
@@ -48,14 +48,25 @@ function writeLeaf(value: string, type: DataType, writer: Writer): string {
 /** The JSON for a value, or NULL for NULL. `value` is repeated. */
 export function writeJson(value: string, type: DataType, writer: Writer): string {
   if (!isNested(type)) return writeLeaf(value, type, writer);
-  const orNull = (part: string, of: DataType): string => `coalesce(${writeJson(part, of, writer)}, 'null')`;
-  if (type.kind === 'array') return `'[' || ${joinList(mapList(value, (item) => orNull(item, type.element)), "','")} || ']'`;
+  const orNull = (part: string, of: DataType): string =>
+    `coalesce(${writeJson(part, of, writer)}, 'null')`;
+  if (type.kind === 'array')
+    return `'[' || ${joinList(
+      mapList(value, (item) => orNull(item, type.element)),
+      "','",
+    )} || ']'`;
   if (type.kind === 'map') {
-    const entries = mapList(`map_entries(${value})`, (entry) => `${jsonString(javaDecimal(member(entry, 0), type.key, writer))} || ':' || ${orNull(member(entry, 1), type.value)}`);
+    const entries = mapList(
+      `map_entries(${value})`,
+      (entry) =>
+        `${jsonString(javaDecimal(member(entry, 0), type.key, writer))} || ':' || ${orNull(member(entry, 1), type.value)}`,
+    );
     return `'{' || ${joinList(entries, "','")} || '}'`;
   }
   const members = type.fields.map((field, index) => {
-    const json = writer.keepsNullFields ? orNull(member(value, index), field.type) : writeJson(member(value, index), field.type, writer);
+    const json = writer.keepsNullFields
+      ? orNull(member(value, index), field.type)
+      : writeJson(member(value, index), field.type, writer);
     return `${quoteString(`${JSON.stringify(field.name)}:`)} || (${json})`;
   });
   return unlessNull([value], `concat('{', concat_ws(',', ${members.join(', ') || 'NULL'}), '}')`);
@@ -84,6 +95,8 @@ export function bindToJson(site: CallSite): Binding {
 
     type: STRING,
     form: ([sql], context) =>
-      once(sql!, (whole) => writeJson(whole, type, { ...textContext(context, type), keepsNullFields })),
+      once(sql!, (whole) =>
+        writeJson(whole, type, { ...textContext(context, type), keepsNullFields }),
+      ),
   };
 }

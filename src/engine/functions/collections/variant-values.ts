@@ -4,7 +4,7 @@ import { canCast } from '../../../sql/coercion.js';
 import { nativeCast, quoteString, raise, sqlType } from '../../emit/quote.js';
 import { mapList, once } from '../../emit/variables.js';
 import { jsonParts } from './json-text.js';
-import { packStruct } from './sql.js';
+import { member, packStruct } from './sql.js';
 import type { ValueContext } from './sql.js';
 import { NULL_VARIANT, parseVariant, variantJson, withoutTrailingZeros } from './variant-json.js';
 
@@ -25,7 +25,9 @@ export const SCALAR_KINDS: Readonly<Record<string, DataType>> = {
 /** Tests for one of the kinds above, or for INT, DECIMAL, ARRAY, OBJECT or VARIANT_NULL. */
 export function holds(variant: string, kind: string): string {
   // The engine's names for these two also give the width or the value.
-  return kind === 'INT' || kind === 'BOOL' ? `contains(variant_type(${variant}), '${kind}')` : `variant_type(${variant}) = '${kind}'`;
+  return kind === 'INT' || kind === 'BOOL'
+    ? `contains(variant_type(${variant}), '${kind}')`
+    : `variant_type(${variant}) = '${kind}'`;
 }
 
 /** A field of an object. The engine's own extraction takes a JSON null for a missing field. */
@@ -90,9 +92,12 @@ function castNested(
       ),
     );
   // The engine extracts only fields that are named in advance, so a map's values go through JSON.
-  const entries = mapList(`map_entries(${jsonParts(variantJson(variant, context), 'MAP(VARCHAR,JSON)')})`, (entry) =>
- `row(${member(entry, 0)}, ${inner(parseVariant(`CAST(${member(entry, 1)} AS VARCHAR)`), to.value)})`);
- return nativeCast(`map_from_entries(${entries})`, to);
+  const entries = mapList(
+    `map_entries(${jsonParts(variantJson(variant, context), 'MAP(VARCHAR,JSON)')})`,
+    (entry) =>
+      `row(${member(entry, 0)}, ${inner(parseVariant(`CAST(${member(entry, 1)} AS VARCHAR)`), to.value)})`,
+  );
+  return nativeCast(`map_from_entries(${entries})`, to);
 }
 
 /** Spark's cast of a variant. */

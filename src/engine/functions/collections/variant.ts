@@ -5,9 +5,11 @@ import {
   isFloating,
   isInterval,
   isNested,
+  LONG,
   STRING,
   typeName,
   VARIANT,
+  VOID,
 } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
@@ -26,18 +28,18 @@ import {
   UNSUPPORTED,
   wrongType,
 } from '../define.js';
-import { counted, mismatch, namedByFirst } from './arguments.js';
+import { checkDepth, counted, mismatch, namedByFirst } from './arguments.js';
 import { extractFromText } from './json-extract.js';
 import { EVERY_ELEMENT, invalidPath, pathArgument } from './json-path.js';
 import { schemaOfJson, VARIANT_DIALECT } from './json-schema.js';
 import { jsonDocument } from './json-text.js';
 import { writeJson } from './json-write.js';
-import { fail, ifPresent } from './sql.js';
+import { fail, ifPresent, member } from './sql.js';
 import { schemaArgument, textContext } from './text-options.js';
 import { parseVariant, withoutTrailingZeros } from './variant-json.js';
 import {
   castFromVariant,
-  kindOf,
+  holds,
   SCALAR_KINDS,
   variantElement,
   variantField,
@@ -57,8 +59,15 @@ function tryParse(text: string): string {
       (json) => `strlen(${json}) - strlen(replace(${json}, ':', ''))`,
     );
   // The engine drops a repeated key, and a colon with it. Spark refuses one.
-  const parsed = once(jsonDocument(text, { looseQuotes: [], nonNumbers: false }), (json) => `row(${parseVariant(json)}, ${colons(`json(${json})`)})`);
- return once(parsed, (pair) => `CASE WHEN ${colons(`CAST(${member(pair, 0)} AS JSON)`)} = ${member(pair, 1)} THEN ${member(pair, 0)} END`);
+  const parsed = once(
+    jsonDocument(text, { looseQuotes: [], nonNumbers: false }),
+    (json) => `row(${parseVariant(json)}, ${colons(`json(${json})`)})`,
+  );
+  return once(
+    parsed,
+    (pair) =>
+      `CASE WHEN ${colons(`CAST(${member(pair, 0)} AS JSON)`)} = ${member(pair, 1)} THEN ${member(pair, 0)} END`,
+  );
 }
 
 const parse: Form = ([sql]) =>
@@ -78,7 +87,7 @@ function bindGet(site: CallSite, mode: 'ansi' | 'try'): Binding {
   )
     throw mismatch('CAST_WITHOUT_SUGGESTION', `A variant cannot be cast to ${typeName(type)}.`);
   checkDepth(site.name, type);
-const steps = pathArgument(site, 1)?.map((step) => {
+  const steps = pathArgument(site, 1)?.map((step) => {
     if (step === EVERY_ELEMENT) throw invalidPath(site, describe(site.args[1]!));
     return step;
   });
@@ -162,7 +171,10 @@ function bindToVariantObject({ args }: CallSite): Binding {
     );
   const form: Form = ([value], context) =>
     viaJson
-      ? once(once(value!, (whole) => writeJson(whole, type, { ...textContext(context, type), keepsNullFields: true })),
+      ? once(
+          once(value!, (whole) =>
+            writeJson(whole, type, { ...textContext(context, type), keepsNullFields: true }),
+          ),
           parseVariant,
         )
       : nativeCast(value!, VARIANT);
