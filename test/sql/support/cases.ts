@@ -50,7 +50,8 @@ export function readCases(family): Case[] {
   for (const line of lines.filter((text) => text && !text.startsWith('#'))) {
     const [, directive, rest] = /^@(\w+)(?: =)? ?(.*)/.exec(line) ?? [];
     if (directive === 'zone' || directive === 'from') scope[directive] = rest;
-    else if (directive) lists.set(`@${directive}`, listItems(rest, lists));
+    else if (directive === 'rows') scope.from = `VALUES ${listItems(rest, lists).map((value, id) => `(${id}, ${value})`)} t(id, v) ORDER BY id`;
+ else if (directive) lists.set(`@${directive}`, listItems(rest, lists));
     else {
       const [, source, marked = ''] = /^(.*?)(?: --((?: (?:refusable|approximate|unnamed))+))?$/.exec(line);
       const texts = combinations(source, lists).flatMap((text) => [text.replaceAll(/[‹›]/g, ''), text]);
