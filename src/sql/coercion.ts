@@ -67,6 +67,12 @@ function widerNested(left: DataType, right: DataType): DataType | undefined {
 
 /** Spark's least common type in ANSI mode. */
 export function widerType(left: DataType, right: DataType): DataType | undefined {
+  if (
+    left.kind === 'string' &&
+    right.kind === 'string' &&
+    left.limit?.length !== right.limit?.length
+  )
+    return types.STRING;
   if (right.kind === 'void' || types.sameType(left, right)) return left;
   if (left.kind === 'void') return right;
   if (left.kind === 'string') return promoteString(right);

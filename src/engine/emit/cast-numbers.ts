@@ -140,11 +140,15 @@ function toTimestamp(sql: string, from: DataType, to: DataType, mode: Mode): str
       ? `${unscaled(value, exact)} // ${tenTo(exact.scale - 6)}`
       : `${unscaled(value, exact)} * ${tenTo(6 - exact.scale)}`;
   };
-  return checked(sql, to, mode, (value) => {
-    const instant = `make_timestamptz(${tryCast(scaled(value), LONG)})`;
-    if (!isFloating(from) || mode === 'try') return instant;
-    return `CASE WHEN isfinite(${value}) THEN ${instant} ELSE ${raiseAbout('CAST_INVALID_INPUT', 'The value ', value, ' cannot be cast to timestamp.', to)} END`;
-  });
+  // Spark clamps a count that is out of range, even in try_cast. Here it is refused.
+  const instant = (seconds: string): string =>
+    checked(seconds, to, 'ansi', (value) => `make_timestamptz(${tryCast(scaled(value), LONG)})`);
+  if (!isFloating(from)) return instant(sql);
+  return once(
+    sql,
+    (value) =>
+      `CASE WHEN isfinite(${value}) THEN ${instant(value)} ELSE ${mode === 'try' ? 'NULL' : raiseAbout('CAST_INVALID_INPUT', 'The value ', value, ' cannot be cast to timestamp.', to)} END`,
+  );
 }
 
 /** Spark's cast between numbers, and between a number and a boolean, timestamp or interval. */

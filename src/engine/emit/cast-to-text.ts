@@ -7,8 +7,9 @@ import { joinList, mapList, once, unlessNull } from './variables.js';
 /** A number's digits without a sign. Java 17 drops only the last few of a whole number that fits a long. */
 export function digitText(value: string, bits: number): string {
   const dropped = `CAST(floor(greatest(floor(log2(abs(${value}))) - ${bits + 1}, 0) * log10(2)) AS INTEGER)`;
+  const least = bits === 53 ? Number.MIN_VALUE : 2 ** -149;
   const whole = asText(`round(CAST(CAST(abs(${value}) AS BIGINT) AS HUGEINT), -${dropped})`);
-  return `CASE WHEN abs(${value}) >= ${2 ** bits} AND abs(${value}) < 9223372036854775808 THEN ${whole} || '.' ELSE ${asText(`abs(${value})`)} END`;
+  return `CASE WHEN abs(${value}) >= ${2 ** bits} AND abs(${value}) < 9223372036854775808 THEN ${whole} || '.' WHEN abs(${value}) = ${least} THEN '${bits === 53 ? '4.9e-324' : '1.4e-45'}' ELSE ${asText(`abs(${value})`)} END`;
 }
 
 /** Java's text for a double or float: plain from 0.001 up to 10,000,000, and like 1.0E7 beyond. */

@@ -40,46 +40,42 @@ function numericOperands(site: CallSite): Expression[] {
   );
 }
 
-/** The engine gives an infinity or NaN where Spark refuses a floating divisor of zero. */
-function floatingDivision(name: '/' | '%', args: readonly Expression[]): Binding {
-  const { type } = args[0]!;
-  if (isPositiveLiteral(args[1]!)) return { args, type, form: ([a, b]) => `${a} ${name} ${b}` };
+/**
+ * Fails for a divisor of zero. The engine gives doubles an infinity instead, and does not know that
+ * its own exact division can fail, so it would move it ahead of the filters that protect it.
+ */
+function checkingDivisor(name: '/' | '%', binding: Binding): Binding {
+  const { args, type, form } = binding;
+  if (isPositiveLiteral(args[1]!)) return binding;
   const failure =
     name === '/'
       ? raise('DIVIDE_BY_ZERO', "'Division by zero. Use try_divide to get NULL.'", type)
       : raise('REMAINDER_BY_ZERO', "'Remainder by zero. Use try_mod to get NULL.'", type);
   return {
-    args,
-    type,
+    ...binding,
     form: shared(
-      ([a, b]) =>
-        `CASE WHEN ${b} = 0 AND ${a} IS NOT NULL THEN ${failure} ELSE ${a} ${name} ${b} END`,
+      ([a, b], context) =>
+        `CASE WHEN ${b} = 0 AND ${a} IS NOT NULL THEN ${failure} ELSE ${form([a!, b!], context)} END`,
     ),
   };
 }
 
-function bindNumeric(name: Operator, site: CallSite): Binding {
-  const args = numericOperands(site);
-  const { type } = args[0]!;
+function bindUnchecked(name: Operator, operands: Expression[]): Binding {
+  const { type } = operands[0]!;
   if (type.kind === 'decimal') {
-    const operation = DECIMAL_RULES[name](type, args[1]!.type as DecimalType);
-    return { args, type: operation.type, form: ([a, b]) => operation.sql(a!, b!) };
+    const operation = DECIMAL_RULES[name](type, operands[1]!.type as DecimalType);
+    return { args: operands, type: operation.type, form: ([a, b]) => operation.sql(a!, b!) };
   }
-  if (name === '/')
-    return floatingDivision(
-      name,
-      args.map((operand) => castTo(operand, DOUBLE)),
-    );
-  if (name === '%' && isFloating(type)) return floatingDivision(name, args);
+  const args = name === '/' ? operands.map((operand) => castTo(operand, DOUBLE)) : operands;
   // The engine overflows on the least integer modulo -1.
-  if (name === '%' && !isPositiveLiteral(args[1]!))
-    return {
-      args,
-      type,
-      form: ([a, b]) =>
-        `${a} % ${once(b!, (divisor) => `if(${divisor} = -1, -${divisor}, ${divisor})`)}`,
-    };
-  return { args, type, form: ([a, b]) => `${a} ${name} ${b}` };
+  if (name === '%' && isIntegral(type) && !isPositiveLiteral(args[1]!))
+    return { args, type, form: ([a, b]) => `${a} % if(${b} = -1, - ${b}, ${b})` };
+  return { args, type: args[0]!.type, form: ([a, b]) => `${a} ${name} ${b}` };
+}
+
+function bindNumeric(name: Operator, site: CallSite): Binding {
+  const binding = bindUnchecked(name, numericOperands(site));
+  return name === '/' || name === '%' ? checkingDivisor(name, binding) : binding;
 }
 
 function bindOperator(name: Operator, site: CallSite): Binding {
@@ -93,6 +89,7 @@ function attempted(names: string, name: Operator): FunctionDefinition {
     const divides = name === '/' || name === '%';
     return {
       ...binding,
+      label: undefined,
       form: shared(
         ([a, b], context) =>
           `try(${binding.form([a!, divides ? `nullif(${b}, 0)` : b!], context)})`,
@@ -180,7 +177,7 @@ export const ARITHMETIC: readonly FunctionDefinition[] = [
   bitwise('&', (a, b) => `${a} & ${b}`),
   bitwise('|', (a, b) => `${a} | ${b}`),
   bitwise('^', (a, b) => `xor(${a}, ${b})`),
-  generic('div(dividend, divisor)', bindIntegralDivision),
+  generic('div(dividend, divisor)', (site) => checkingDivisor('/', bindIntegralDivision(site))),
   generic('mod(dividend, divisor)', (site) => bindOperator('%', site)),
   generic('pmod(dividend, divisor)', bindPositiveModulo),
   attempted('try_add', '+'),

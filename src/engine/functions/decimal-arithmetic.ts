@@ -2,7 +2,7 @@ import { decimal, MAX_PRECISION } from '../../protocol/types.js';
 import type { DecimalType } from '../../protocol/types.js';
 import { fromUnscaled, roundedDiv, tenTo, unscaled } from '../emit/numbers.js';
 import { nativeCast } from '../emit/quote.js';
-import { once, share } from '../emit/variables.js';
+import { foldList, once, share } from '../emit/variables.js';
 
 export interface DecimalOperation {
   readonly type: DecimalType;
@@ -28,6 +28,31 @@ function adjusted(precision: number, scale: number): DecimalType {
   );
 }
 
+/** A decimal's digits down to `kept` places, and those from there to `scale` places. */
+function splitDigits(digits: string, own: number, kept: number, scale: number): [string, string] {
+  if (own <= kept) return [`${digits} * ${tenTo(kept - own)}`, '0'];
+  const unit = tenTo(own - kept);
+  return [`${digits} // ${unit}`, `${digits} % ${unit} * ${tenTo(scale - own)}`];
+}
+
+/** A sum that is rounded to fewer places, for when it would not fit with all of them. */
+function roundedSum(
+  digits: readonly string[],
+  operands: readonly DecimalType[],
+  kept: number,
+): string {
+  const scale = Math.max(...operands.map((operand) => operand.scale));
+  const parts = digits.map((value, index) =>
+    splitDigits(value, operands[index]!.scale, kept, scale),
+  );
+  const unit = tenTo(scale - kept);
+  return once(parts.map(([high]) => high).join(' + '), (high) => {
+    // The low parts come to less than two units, so two more settle which way is away from zero.
+    const lent = `greatest(least(${high}, 2), -2)`;
+    return `${high} - ${lent} + ${once(`${lent} * ${unit} + ${parts.map(([, low]) => low).join(' + ')}`, (low) => roundedDiv(low, unit))}`;
+  });
+}
+
 function additive(operator: '+' | '-'): Rule {
   return (left, right) => {
     const scale = Math.max(left.scale, right.scale);
@@ -35,9 +60,19 @@ function additive(operator: '+' | '-'): Rule {
     const type = adjusted(precision, scale);
     if (precision <= MAX_PRECISION) return { type, sql: (a, b) => `${a} ${operator} ${b}` };
     const wide = decimal(MAX_PRECISION, scale);
+    const plain = (a: string, b: string): string =>
+      nativeCast(`${nativeCast(a, wide)} ${operator} ${nativeCast(b, wide)}`, type);
+    if (type.scale === scale) return { type, sql: plain };
+    const exact = (a: string, b: string): string =>
+      fromUnscaled(
+        share([unscaled(a, left), `${operator} ${unscaled(b, right)}`], (...digits) =>
+          roundedSum(digits, [left, right], type.scale),
+        ),
+        type,
+      );
     return {
       type,
-      sql: (a, b) => nativeCast(`${nativeCast(a, wide)} ${operator} ${nativeCast(b, wide)}`, type),
+      sql: (...values) => share(values, (a, b) => `coalesce(try(${plain(a, b)}), ${exact(a, b)})`),
     };
   };
 }
@@ -84,15 +119,23 @@ const multiply: Rule = (left, right) => {
   };
 };
 
-/** `a * 10^shift / b`, rounded half up. Long division keeps a wide dividend from overflowing. */
-function roundedQuotient(a: string, b: string, shift: number, room: number): string {
-  if (shift < 0) return once(`${a} // ${b}`, (whole) => roundedDiv(whole, tenTo(-shift)));
-  if (shift <= room) return once(`${a} * ${tenTo(shift)}`, (scaled) => roundedDiv(scaled, b));
-  const step = Math.min(shift, LEAST_ADJUSTED_SCALE);
-  const rest = once(`${a} % ${b} * ${tenTo(step)}`, (carried) =>
-    roundedQuotient(carried, b, shift - step, 0),
+/** Finds a digit at a time. The state is the quotient so far and its remainder. */
+function longDivision(a: string, b: string, places: number): string {
+  const step = (state: string): string =>
+    `[${state}[1] * 10 + ${state}[2] * 10 // ${b}, ${state}[2] * 10 % ${b}]`;
+  return once(
+    foldList(`list_resize([[${a}]], ${places})`, `[${a} // ${b}, ${a} % ${b}]`, step),
+    (last) => `${last}[1] + ${roundedDiv(`${last}[2]`, b)}`,
   );
-  return `(${a} // ${b} * ${tenTo(Math.min(shift, MAX_PRECISION))} * ${tenTo(Math.max(shift - MAX_PRECISION, 0))} + ${rest})`;
+}
+
+/** `a * 10^shift / b`, rounded half up, for an `a` of at most `precision` digits. */
+function roundedQuotient(a: string, b: string, shift: number, precision: number): string {
+  if (shift < 0) return once(`${a} // ${b}`, (whole) => roundedDiv(whole, tenTo(-shift)));
+  if (shift > MAX_PRECISION) return longDivision(a, b, shift);
+  const direct = once(`${a} * ${tenTo(shift)}`, (scaled) => roundedDiv(scaled, b));
+  if (precision + shift <= MAX_PRECISION) return direct;
+  return `CASE WHEN abs(${a}) >= ${tenTo(MAX_PRECISION - shift)} THEN ${longDivision(a, b, shift)} ELSE ${direct} END`;
 }
 
 const divide: Rule = (left, right) => {
@@ -104,7 +147,7 @@ const divide: Rule = (left, right) => {
     sql: (a, b) =>
       fromUnscaled(
         share([unscaled(a, left), unscaled(b, right)], (x, y) =>
-          roundedQuotient(x, y, shift, MAX_PRECISION - left.precision),
+          roundedQuotient(x, y, shift, left.precision),
         ),
         type,
       ),

@@ -5,7 +5,6 @@ import {
   containsType,
   DOUBLE,
   isDatetime,
-  isIntegral,
   isNested,
   isNumeric,
   typeName,
@@ -15,9 +14,11 @@ import { castTo } from '../../sql/coercion.js';
 import { describe } from '../../sql/describe.js';
 import type { Expression, Literal } from '../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../sql/function.js';
-import type { LiteralValue } from '../../sql/syntax.js';
 import { nativeCast } from '../emit/quote.js';
+import { constantOf } from './constants.js';
 import { share, unlessNull } from '../emit/variables.js';
+
+export { constantOf };
 
 export function checkArity({ name, args }: CallSite, least: number, most = least): void {
   if (args.length >= least && args.length <= most) return;
@@ -78,28 +79,6 @@ export function argumentAs(site: CallSite, index: number, type: DataType): Expre
 export function numericArgument(site: CallSite, index: number): Expression {
   const argument = site.args[index]!;
   return isNumeric(argument.type) ? argument : argumentAs(site, index, DOUBLE);
-}
-
-/** The value of a literal, or of literals that are joined or cast; undefined for anything else. */
-export function constantOf(expression: Expression): LiteralValue | undefined {
-  if (expression.kind === 'literal') return expression.value;
-  if (expression.kind === 'cast') {
-    const value = constantOf(expression.operand);
-    const [from, to] = [expression.operand.type, expression.type];
-    if (value === null || value === undefined || (from.kind === to.kind && to.kind === 'string'))
-      return value;
-    if (isIntegral(from) && to.kind === 'string') return String(value);
-    return to.kind === 'integer' && /^-?\d{1,9}$/.test(String(value)) ? Number(value) : undefined;
-  }
-  if (
-    expression.kind !== 'call' ||
-    expression.name !== 'concat' ||
-    expression.type.kind !== 'string'
-  )
-    return undefined;
-  const parts = expression.args.map(constantOf);
-  if (parts.includes(undefined)) return undefined;
-  return parts.includes(null) ? null : parts.join('');
 }
 
 /** An argument that must be known before any row is read, as text; null if it is NULL. */

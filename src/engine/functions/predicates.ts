@@ -7,6 +7,7 @@ import { intLiteral, literal, someNode, stringLiteral } from '../../sql/expressi
 import type { Expression } from '../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../sql/function.js';
 import { bareInteger } from '../emit/literals.js';
+import { RAISED } from '../emit/quote.js';
 import { once, unlessNull } from '../emit/variables.js';
 import { orderingKey } from './collections/ordering.js';
 import {
@@ -141,7 +142,22 @@ function bindIn(site: CallSite): Binding {
   };
 }
 
-function connective(name: string): FunctionDefinition {
+const MAX_GUARDED_OPERANDS = 100;
+
+/** Outside a filter the engine evaluates every operand, where Spark stops at one that settles the answer. */
+function shortCircuit(name: 'and' | 'or', operands: readonly string[]): string {
+  return operands.reduce((before, operand, index) =>
+    index < MAX_GUARDED_OPERANDS && RAISED.test(operand)
+      ? once(
+          before,
+          (known) =>
+            `CASE WHEN ${known} = ${name === 'or'} THEN ${known} ELSE ${known} ${name} ${operand} END`,
+        )
+      : `${before} ${name} ${operand}`,
+  );
+}
+
+function connective(name: 'and' | 'or'): FunctionDefinition {
   return operator(name, (site) => {
     checkArity(site, 1, Infinity);
     const odd = site.args.find(({ type }) => !['boolean', 'void', 'string'].includes(type.kind));
@@ -152,7 +168,7 @@ function connective(name: string): FunctionDefinition {
     return {
       args: site.args.map((_, index) => argumentAs(site, index, BOOLEAN)),
       type: BOOLEAN,
-      form: (args) => args.join(` ${name} `),
+      form: (args) => shortCircuit(name, args),
     };
   });
 }

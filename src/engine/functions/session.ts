@@ -43,7 +43,7 @@ function random(text: string, type: DataType, sql: string): FunctionDefinition {
 }
 
 export const SESSION: readonly FunctionDefinition[] = [
-  clock('current_timestamp|now()', TIMESTAMP),
+  clock('current_timestamp|now|getdate()', TIMESTAMP),
   labelled(clock('current_date|curdate()', DATE), () => 'current_date()'),
   clock('localtimestamp()', TIMESTAMP_NTZ),
   setting('current_timezone()', ({ timeZone }) => timeZone),

@@ -34,7 +34,7 @@ function scaled(amount: string, [unit, size]: readonly [IntervalUnit, bigint], a
     /^([+-]?)\s*(\d+)(?:\.(\d{0,9}))?$/.exec(amount.trim()) ?? [];
   if (!whole || (fraction && size !== UNITS.SECOND![1])) {
     throw new SiltError(
-      'INVALID_INTERVAL_FORMAT.INVALID_VALUE',
+      whole ? 'INVALID_INTERVAL_FORMAT.INVALID_FRACTION' : 'INVALID_INTERVAL_FORMAT.INVALID_VALUE',
       `'${amount}' is not a count of ${unit}s.`,
       {
         at,

@@ -11,6 +11,7 @@ import {
   checkArity,
   constantArgument,
   generic,
+  labelled,
   scalar,
   shared,
   strict,
@@ -37,10 +38,10 @@ function unitOf(site: CallSite): readonly ['months' | 'days' | 'micros', number]
   checkArity(site, 3);
   const name = constantArgument(site, 0) ?? 'NULL';
   const unit = UNITS.get(name.toUpperCase());
-  if (unit) return unit;
+  if (unit && (name !== 'DAYOFYEAR' || site.name === 'timestampadd')) return unit;
   throw new SiltError(
     'INVALID_PARAMETER_VALUE.DATETIME_UNIT',
-    `${name} is not a unit of ${site.name}. Use one of ${[...UNITS.keys()].join(', ')}.`,
+    `${name} is not a unit of ${site.name}. Use one such as YEAR, MONTH, WEEK, DAY, HOUR, MINUTE or SECOND.`,
   );
 }
 
@@ -62,17 +63,15 @@ function bindTimestampAdd(site: CallSite): Binding {
 }
 
 const monthNumber = (time: string): string => `(year(${time}) * 12 + month(${time}))`;
-const microsInMonth = (time: string): string =>
-  `(epoch_us(${time}) - epoch_us(date_trunc('month', ${time})))`;
 
-/** Whole months, as Java counts them. */
+/** Whole months as Java counts them: a last day that is not complete is left out first. */
 function monthsUntil(start: string, end: string): string {
-  return share(
-    [
-      `${monthNumber(end)} - ${monthNumber(start)}`,
-      `${microsInMonth(end)} - ${microsInMonth(start)}`,
-    ],
-    (months, rest) => `(${months} - if(sign(${months}) * sign(${rest}) < 0, sign(${months}), 0))`,
+  const direction = `sign(CAST(${end} AS DATE) - CAST(${start} AS DATE))`;
+  const isShort = `if(${direction} > 0, CAST(${end} AS TIME) < CAST(${start} AS TIME), CAST(${end} AS TIME) > CAST(${start} AS TIME))`;
+  return once(
+    `CAST(${end} AS DATE) - if(${isShort}, ${direction}, 0)`,
+    (last) =>
+      `((${monthNumber(last)} - ${monthNumber(start)}) * 32 + day(${last}) - day(${start})) // 32`,
   );
 }
 
@@ -180,7 +179,7 @@ const truncateTime = shared(([level, time], { timeZone }) =>
 );
 
 export const DATETIME_ARITHMETIC: readonly FunctionDefinition[] = [
-  dayShift('date_add|dateadd(date, days)', '+'),
+  labelled(dayShift('date_add|dateadd(date, days)', '+'), (args) => `date_add(${args.join(', ')})`),
   dayShift('date_sub(date, days)', '-'),
   scalar('datediff|date_diff(end, start)', [DATE, DATE], INT, ([end, start]) =>
     asInt(`${end} - ${start}`),

@@ -4,7 +4,6 @@ import {
   INT,
   interval,
   INTERVAL_UNIT_SIZE,
-  isFloating,
   isIntegral,
   LONG,
   STRING,
@@ -23,6 +22,8 @@ import {
   bindArguments,
   checkArity,
   generic,
+  numericArgument,
+  sameAs,
   scalar,
   strict,
   unsupported,
@@ -91,24 +92,6 @@ function fromCount(name: string, micros: number): FunctionDefinition {
   return generic(`${name}(count)`, (site) => {
     checkArity(site, 1);
     const count = site.args[0]!;
-    if (micros === 1e6 && isFloating(count.type))
-      return {
-        args: [count],
-        type: TIMESTAMP,
-        form: ([value], context) => context.cast(value!, count.type, TIMESTAMP, 'try'),
-      };
-    if (micros === 1e6 && count.type.kind === 'decimal')
-      return {
-        args: [count],
-        type: TIMESTAMP,
-        form: ([value], context) => context.cast(value!, count.type, TIMESTAMP),
-      };
-    if (micros === 1e6 && count.type.kind === 'string')
-      return {
-        args: [castTo(castTo(count, { kind: 'double' }), TIMESTAMP)],
-        type: TIMESTAMP,
-        form: ([time]) => time!,
-      };
     if (!isIntegral(count.type) && count.type.kind !== 'void')
       throw wrongType(site, 0, 'an integer');
     return {
@@ -117,6 +100,14 @@ function fromCount(name: string, micros: number): FunctionDefinition {
       form: ([value]) => `make_timestamptz(${value} * ${micros})`,
     };
   });
+}
+
+function bindTimestampSeconds(site: CallSite): Binding {
+  checkArity(site, 1);
+  const seconds = numericArgument(site, 0);
+  if (seconds.type.kind === 'decimal' && seconds.type.scale > SECONDS.scale)
+    throw wrongType(site, 0, 'a number of at most 6 places');
+  return sameAs(castTo(seconds, TIMESTAMP, 'try'));
 }
 
 const toCount =
@@ -164,7 +155,7 @@ export const DATETIME_CONSTRUCTION: readonly FunctionDefinition[] = [
       );
     },
   ),
-  fromCount('timestamp_seconds', 1e6),
+  generic('timestamp_seconds(seconds)', bindTimestampSeconds),
   fromCount('timestamp_millis', 1000),
   fromCount('timestamp_micros', 1),
   scalar('unix_seconds(timestamp)', [TIMESTAMP], LONG, toCount(1e6)),

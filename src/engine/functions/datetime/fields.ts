@@ -3,6 +3,7 @@ import {
   BYTE,
   DATE,
   decimal,
+  DOUBLE,
   INT,
   INTERVAL_UNIT_SIZE,
   INTERVAL_UNITS,
@@ -15,7 +16,15 @@ import type { DataType, IntervalType } from '../../../protocol/types.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { asInt, fromUnscaled } from '../../emit/numbers.js';
 import { nativeCast } from '../../emit/quote.js';
-import { argumentAs, checkArity, constantArgument, generic, nullOf, scalar } from '../define.js';
+import {
+  argumentAs,
+  checkArity,
+  constantArgument,
+  generic,
+  labelled,
+  nullOf,
+  scalar,
+} from '../define.js';
 import { timestampArgument, wallClockOf } from './calendar.js';
 
 const SECONDS = decimal(8, 6);
@@ -109,8 +118,7 @@ function bindField(site: CallSite, field: string | undefined): Binding | undefin
 function bindExtract(site: CallSite): Binding {
   checkArity(site, 2);
   const written = constantArgument(site, 0);
-  if (written === null)
-    return { args: [], type: { kind: 'double' }, form: nullOf({ kind: 'double' }) };
+  if (written === null) return { args: [], type: DOUBLE, form: nullOf(DOUBLE) };
   const binding = bindField(
     site,
     SPELLINGS.find((names) => names.includes(written.toLowerCase()))?.[0],
@@ -152,5 +160,8 @@ export const DATETIME_FIELDS: readonly FunctionDefinition[] = [
   scalar('dayname(date)', [DATE], STRING, ([date]) => `strftime(${date}, '%a')`),
   scalar('monthname(date)', [DATE], STRING, ([date]) => `strftime(${date}, '%b')`),
   generic('extract(field FROM source)', bindExtract),
-  generic('date_part|datepart(field, source)', bindExtract),
+  labelled(
+    generic('date_part|datepart(field, source)', bindExtract),
+    (args, name) => `${name}(${args.join(name === 'datepart' ? ' FROM ' : ', ')})`,
+  ),
 ];

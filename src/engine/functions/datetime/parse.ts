@@ -5,6 +5,7 @@ import { once } from '../../emit/variables.js';
 import { UNSUPPORTED, unsupported } from '../define.js';
 import { literalCharacter } from '../strings/regex-characters.js';
 import { badPattern, readPattern } from './patterns.js';
+import type { PatternPiece } from './patterns.js';
 
 const MONTHS =
   'january february march april may june july august september october november december'.split(
@@ -108,10 +109,31 @@ function readerFor(letter: string, count: number): Reader | undefined {
   }
 }
 
+const NEVER = '[^\\x00-\\x{10ffff}]';
+
+/**
+ * In a run of digits, Java lets a field of no fixed width take all that the fixed ones after it do
+ * not need. Whether that leaves the field at `index` with none.
+ */
+function isStarved(pieces: readonly PatternPiece[], index: number): boolean {
+  const runs = pieces
+    .slice(0, index + 1)
+    .map((piece) => ('text' in piece ? ' ' : piece.letter.repeat(piece.count)));
+  const widths = runs.map((run) => {
+    if (/^(y|y{3,}|[MLdDHhKkms])$/.test(run)) return 'open';
+    return /^(DD|SS+|\[)$/.test(run)
+      ? 'bounded'
+      : /^(yy|DDD|S|([MLdHhKkms])\2)$/.test(run)
+        ? 'fixed'
+        : 'other';
+  });
+  return /open( fixed)*( (open|bounded)| bounded fixed)$/.test(widths.join(' '));
+}
+
 function compilePattern(pattern: string): { regex: string; readers: Reader[] } {
   const readers: Reader[] = [];
   let open = 0;
-  const pieces = readPattern(pattern).map((piece) => {
+  const pieces = readPattern(pattern).map((piece, index, all) => {
     if ('text' in piece) return [...piece.text].map(literalCharacter).join('');
     const { letter, count } = piece;
     if (letter === '[' || letter === ']') {
@@ -130,7 +152,7 @@ function compilePattern(pattern: string): { regex: string; readers: Reader[] } {
         `The pattern '${pattern}' cannot be parsed, as it has an era or gives one field twice.`,
       );
     readers.push(reader);
-    return `(${reader.pattern})`;
+    return `(${isStarved(all, index) ? NEVER : reader.pattern})`;
   });
   return { regex: `(?i)^(${pieces.join('')}${')?'.repeat(open)})$`, readers };
 }

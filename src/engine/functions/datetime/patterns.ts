@@ -34,6 +34,8 @@ const LONGEST: Readonly<Record<string, number>> = {
 /** Letters that older versions of Spark took, alone or in longer runs. */
 const LEGACY_LETTERS = 'GyYMLwWDdFEuaHkKhmsSzZ';
 
+const MAX_LENGTH = 1000;
+
 export function badPattern(pattern: string, piece: string, problem: string): SiltError {
   const code = LEGACY_LETTERS.includes(piece[0]!)
     ? 'INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION'
@@ -42,6 +44,11 @@ export function badPattern(pattern: string, piece: string, problem: string): Sil
 }
 
 export function readPattern(pattern: string): PatternPiece[] {
+  if (pattern.length > MAX_LENGTH)
+    throw new SiltError(
+      'INVALID_DATETIME_PATTERN.LENGTH',
+      `A datetime pattern takes at most ${MAX_LENGTH} characters, not ${pattern.length}.`,
+    );
   return [...pattern.matchAll(/'(?:[^']|'')*'|([a-zA-Z])\1*|[^]/gu)].map(
     ([piece, letter]): PatternPiece => {
       if (piece === '[' || piece === ']') return { letter: piece, count: 1 };

@@ -22,6 +22,7 @@ import {
   nullOf,
   sameAs,
   shared,
+  wrongType,
 } from '../define.js';
 import { formatDatetime } from './format.js';
 import { parseDatetime } from './parse.js';
@@ -82,6 +83,7 @@ function bindUnixTimestamp(site: CallSite): Binding {
     site.args[1] ?? USUAL_PATTERN,
   ];
   const value = written[0]!;
+  if (isNumeric(value.type)) throw wrongType(site, 0, 'a string, date or timestamp');
   if (!isDatetime(value.type))
     return { ...bindParsed({ ...site, args: written }, TIMESTAMP, false), written };
   return { ...sameAs(value.type.kind === 'date' ? castTo(value, TIMESTAMP) : value), written };

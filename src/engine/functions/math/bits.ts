@@ -19,13 +19,14 @@ import {
   generic,
   native,
   operator,
-  overloaded,
   scalar,
+  shared,
   strict,
   wrongType,
 } from '../define.js';
 
 const DIGITS = "'0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ'";
+const BITMAP_BITS = 32_768;
 const LARGEST_UNSIGNED = 2n ** 64n - 1n;
 
 function integralArgument(site: CallSite): Expression {
@@ -71,6 +72,16 @@ function bindBitCount(site: CallSite): Binding {
   checkArity(site, 1);
   const value = site.args[0]!.type.kind === 'boolean' ? site.args[0]! : integralArgument(site);
   return { args: [value], type: INT, form: ([number]) => asInt(`bit_count(${asLong(number!)})`) };
+}
+
+function bindHex(site: CallSite): Binding {
+  checkArity(site, 1);
+  const { type } = site.args[0]!;
+  return {
+    args: [argumentAs(site, 0, isNumeric(type) ? LONG : type.kind === 'binary' ? BINARY : STRING)],
+    type: STRING,
+    form: native('hex'),
+  };
 }
 
 /** Reads digits up to the first that the base lacks, as an unsigned 64-bit number. */
@@ -129,11 +140,22 @@ export const BITS: readonly FunctionDefinition[] = [
   ),
   generic('bit_get|getbit(expr, pos)', bindBit),
   generic('bit_count(expr)', bindBitCount),
-  scalar('bin(expr)', [LONG], STRING, native('bin')),
-  overloaded(
-    scalar('hex(expr)', [BINARY], STRING, native('hex')),
-    scalar('hex(expr)', [LONG], STRING, native('hex')),
-    ({ args }) => args.some(({ type }) => isNumeric(type)),
+  scalar(
+    'bitmap_bit_position(value)',
+    [LONG],
+    LONG,
+    shared(([value]) => `if(${value} > 0, ${value} - 1, - ${value}) % ${BITMAP_BITS}`),
   ),
+  scalar(
+    'bitmap_bucket_number(value)',
+    [LONG],
+    LONG,
+    shared(
+      ([value]) =>
+        `CASE WHEN ${value} > 0 THEN 1 + (${value} - 1) // ${BITMAP_BITS} ELSE ${value} // ${BITMAP_BITS} END`,
+    ),
+  ),
+  scalar('bin(expr)', [LONG], STRING, native('bin')),
+  generic('hex(expr)', bindHex),
   scalar('conv(num, fromBase, toBase)', [STRING, INT, INT], STRING, convertBase),
 ];

@@ -15,10 +15,10 @@ import type { Binding, CallSite, FunctionDefinition } from '../../../sql/functio
 import { asLong, asText, fromUnscaled, tenTo, unscaled } from '../../emit/numbers.js';
 import { nativeCast, raiseAbout, tryCast } from '../../emit/quote.js';
 import { once, share } from '../../emit/variables.js';
+import { constantOf } from '../constants.js';
 import {
   argumentAs,
   checkArity,
-  constantOf,
   generic,
   labelled,
   nullOf,

@@ -90,6 +90,12 @@ function bindReverse(site: CallSite): Binding {
   checkArity(site, 1);
   const { type } = site.args[0]!;
   if (type.kind === 'array') return { args: site.args, type, form: native('list_reverse') };
+  if (type.kind === 'binary')
+    return {
+      args: site.args,
+      type,
+      form: ([bytes]) => `unhex(regexp_replace(reverse(hex(${bytes})), '(.)(.)', '\\2\\1', 'g'))`,
+    };
   if (isNested(type)) throw wrongType(site, 0, 'a string or an array');
   // The engine's own keeps combining marks after their letters, and CR before LF.
   return {
@@ -144,7 +150,12 @@ export const BASIC_STRINGS: readonly FunctionDefinition[] = [
   scalar('instr(str, substr)', [STRING, STRING], INT, ([text, needle]) =>
     asInt(`strpos(${text}, ${needle})`),
   ),
-  scalar('locate|position(substr, str[, pos])', [STRING, STRING, intLiteral(1)], INT, locate),
+  scalar(
+    'locate|position|charindex(substr, str[, pos])',
+    [STRING, STRING, intLiteral(1)],
+    INT,
+    locate,
+  ),
   scalar(
     'find_in_set(str, commaSeparated)',
     [STRING, STRING],

@@ -6,12 +6,14 @@ import {
   integralBits,
   isFloating,
   isIntegral,
+  isNumeric,
   MAX_PRECISION,
   STRING,
   typeName,
 } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
-import { asDecimal } from '../../../sql/coercion.js';
+import { asDecimal, castTo } from '../../../sql/coercion.js';
+import { intLiteral } from '../../../sql/expression.js';
 import type { Binding, CallSite, FormContext, FunctionDefinition } from '../../../sql/function.js';
 import { asText } from '../../emit/numbers.js';
 import { nativeCast, quoteString } from '../../emit/quote.js';
@@ -25,6 +27,7 @@ import {
   numericArgument,
   shared,
   unsupported,
+  wrongType,
 } from '../define.js';
 import { roundHalfEven } from '../math/rounding.js';
 
@@ -68,7 +71,7 @@ const isNegative = (value: string, type: DataType): string =>
   isFloating(type) ? `signbit(${value})` : `${value} < 0`;
 
 /** The plain kind of DecimalFormat pattern: text, digits and commas, a fraction, and text. */
-const NUMBER_PATTERN = /^([^#0,.;%‰¤'E-]*)([#,]*[0,]*)(?:\.(0*#*))?([^#0,.;%‰¤'E-]*)$/;
+const NUMBER_PATTERN = /^([^#0,.;%‰¤'E-]*)([#,]*[0,]*)(?:\.(0*#*))?([^#0,.;%‰¤'E-]*%?)$/;
 
 function patternedNumber(
   value: string,
@@ -97,12 +100,22 @@ function patternedNumber(
 
 function bindFormatNumber(site: CallSite): Binding {
   checkArity(site, 2);
-  const args = [numericArgument(site, 0)];
+  if (site.args[0]!.type.kind === 'string') throw wrongType(site, 0, 'a number');
+  const number = numericArgument(site, 0);
   const isPattern = site.args[1]!.type.kind === 'string';
   const format = constantArgument(
     { ...site, args: [site.args[0]!, argumentAs(site, 1, isPattern ? STRING : INT)] },
     1,
   );
+  const args = [
+    format?.includes('%')
+      ? site.call(
+          '*',
+          castTo(number, isFloating(number.type) ? DOUBLE : asDecimal(number.type)),
+          intLiteral(100),
+        )
+      : number,
+  ];
   if (format === null || (!isPattern && Number(format) < 0))
     return { args, type: STRING, form: nullOf(STRING) };
   const pattern = isPattern
@@ -155,6 +168,13 @@ function numberField(
     : undefined;
 }
 
+/** Java would show a date as a count of days, and a tiny decimal with an exponent. */
+function printsAsCast(type: DataType): boolean {
+  return type.kind === 'decimal'
+    ? type.scale <= 6
+    : type.kind === 'string' || type.kind === 'boolean' || isNumeric(type);
+}
+
 function fieldText(field: Field, value: string, type: DataType, context: FormContext): string {
   const conversion = field.conversion.toLowerCase();
   const cut = (text: string): string =>
@@ -166,12 +186,7 @@ function fieldText(field: Field, value: string, type: DataType, context: FormCon
     );
   else if (type.kind === 'void') text = 'NULL';
   else if (conversion !== 's') text = numberField(field, value, type, context);
-  else if (
-    ['string', 'boolean', 'decimal'].includes(type.kind) ||
-    isIntegral(type) ||
-    isFloating(type)
-  )
-    text = cut(context.cast(value, type, STRING));
+  else if (printsAsCast(type)) text = cut(context.cast(value, type, STRING));
   if (!text || /[#(<]/.test(field.flags))
     throw unsupported(
       `format_string does not support ${field.text} for ${typeName(type)}. Use %s for a string, %d for an integer or %f for a double.`,

@@ -35,9 +35,13 @@ function upperCase(sql: string): string {
   });
 }
 
+/** A sigma takes its final form after a letter and before none, with these marks passed over. */
+const CASED = '\\p{Lu}\\p{Ll}\\p{Lt}';
+const IGNORED = "\\p{Mn}\\p{Me}\\p{Cf}\\p{Lm}\\p{Sk}''.:·‘’";
+
 export function lowerCase(sql: string): string {
   return once(sql, (text) => {
-    const special = `regexp_replace(replace(${text}, 'İ', 'i̇'), '([\\p{Lu}\\p{Ll}]\\pM*)Σ([^\\p{Lu}\\p{Ll}]|$)', '\\1ς\\2', 'g')`;
+    const special = `regexp_replace(replace(${text}, 'İ', 'i̇'), '([${CASED}][${IGNORED}]*)Σ([${IGNORED}]*(?:[^${CASED}${IGNORED}]|$))', '\\1ς\\2', 'g')`;
     return `lower(CASE WHEN ${isAscii(text)} THEN ${text} ELSE ${special} END)`;
   });
 }

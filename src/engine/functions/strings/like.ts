@@ -3,7 +3,8 @@ import { BOOLEAN, STRING } from '../../../protocol/types.js';
 import type { CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { quoteString, raiseAbout } from '../../emit/quote.js';
 import { once } from '../../emit/variables.js';
-import { compiled, constantArgument, constantOf } from '../define.js';
+import { constantOf } from '../constants.js';
+import { compiled, constantArgument } from '../define.js';
 import { lowerCase } from './letter-case.js';
 
 function escapeOf(site: CallSite): string {

@@ -10,6 +10,7 @@ import {
 import type { DecimalType } from '../../../protocol/types.js';
 import { asDecimal, castTo } from '../../../sql/coercion.js';
 import { stringLiteral } from '../../../sql/expression.js';
+import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { raiseAbout, tryCast } from '../../emit/quote.js';
 import { once, share } from '../../emit/variables.js';
@@ -148,21 +149,24 @@ function numberText(
   );
 }
 
-const BINARY_FORMATS = new Map([
-  ['base64', 'base64'],
-  ['hex', 'hex'],
-]);
+/** Spark also names the column after the function that does the work. */
+function handedTo(site: CallSite, name: string, ...args: Expression[]): Binding {
+  return {
+    ...sameAs(site.call(name, ...args)),
+    written: args,
+    label: (shown) => `${name}(${shown.join(', ')})`,
+  };
+}
 
 function bindToChar(site: CallSite): Binding {
   checkArity(site, 2);
   const [value, format] = [site.args[0]!, constantArgument(site, 1)];
-  if (isDatetime(value.type)) return sameAs(site.call('date_format', ...site.args));
+  if (isDatetime(value.type)) return handedTo(site, 'date_format', ...site.args);
   if (format === null) return { args: [], type: STRING, form: nullOf(STRING) };
   if (value.type.kind === 'binary') {
-    const name = BINARY_FORMATS.get(format.trim().toLowerCase());
-    if (name) return sameAs(site.call(name, value));
-    if (format.trim().toLowerCase() === 'utf-8')
-      return sameAs(site.call('decode', value, stringLiteral('utf-8')));
+    const name = format.trim().toLowerCase();
+    if (name === 'base64' || name === 'hex') return handedTo(site, name, value);
+    if (name === 'utf-8') return handedTo(site, 'decode', value, stringLiteral(name));
     throw new SiltError(
       'INVALID_PARAMETER_VALUE.BINARY_FORMAT',
       `'${format}' is not a format for binary. Use 'base64', 'hex' or 'utf-8'.`,
@@ -183,6 +187,7 @@ function bindToChar(site: CallSite): Binding {
   return {
     args: [number],
     type: STRING,
+    label: (shown) => `to_char(${shown.join(', ')})`,
     form: strict(([sql], context) =>
       once(context.cast(`abs(${sql})`, type, STRING), (size) =>
         numberText(size, `${sql} < 0`, picture),

@@ -6,14 +6,8 @@ import type { CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { asInt } from '../../emit/numbers.js';
 import { quoteString, raise, unquoteString } from '../../emit/quote.js';
 import { joinList, mapList, once, share, unlessNull } from '../../emit/variables.js';
-import {
-  compiled,
-  constantArgument,
-  constantOf,
-  labelled,
-  nullOf,
-  unsupported,
-} from '../define.js';
+import { constantOf } from '../constants.js';
+import { compiled, constantArgument, labelled, nullOf, unsupported } from '../define.js';
 import type { Parameter } from '../define.js';
 import { END, translateRegex } from './java-regex.js';
 import type { TranslatedRegex } from './java-regex.js';
@@ -87,7 +81,8 @@ function regexFunction(
 /** The matches, where the engine's own search would not find Java's. */
 function scanned({ text, regex }: Search, repeats: boolean): string | undefined {
   return regex && (hasLookaround(regex) || (repeats && regex.matchesEmpty))
-    ? scanMatches(text, regex, repeats) : undefined;
+    ? scanMatches(text, regex, repeats)
+    : undefined;
 }
 
 function groupIndex(
