@@ -19,6 +19,10 @@ export interface LocatedTable {
   readonly url: string;
 }
 
+function urlOf(written: string, location: string): string {
+  return /^dbfs:/i.test(written) ? written : toUrl(location);
+}
+
 /** Looks names up from within one catalog and schema. */
 export class Names {
   constructor(
@@ -58,15 +62,18 @@ export class Names {
       kind: 'table',
       log: this.warehouse.logAt(location),
       managed: false,
-      url: /^dbfs:/i.test(written) ? written : toUrl(location),
+      url: urlOf(written, location),
     };
   }
 
   fromEntry(name: FullName, entry: TableEntry): LocatedTable {
+    const location = this.warehouse.locationOf(entry);
     return {
-      ...this.atPath(entry.managed ? this.warehouse.locationOf(entry) : entry.location),
+      kind: 'table',
+      log: this.warehouse.logAt(location),
       name,
       managed: entry.managed,
+      url: urlOf(entry.location, location),
     };
   }
 
