@@ -1,7 +1,9 @@
+import { asyncBufferFromFile, parquetMetadataAsync } from 'hyparquet';
 import { expect, test } from 'vitest';
 import { scratchLake } from '../support/lake.js';
 
 const ROWS = 260_000;
+const GROUP_ROWS = 122_880;
 const inList = [3, 5, 8, 130_000, 130_001, 259_999];
 
 /** Each statement, with what it does to the row `[id, n, s]`. A file of this size has three row groups. */
@@ -24,7 +26,7 @@ const STEPS = [
 ] as const;
 
 test('a spliced file has the model’s rows in their old order, with true statistics', async () => {
-  const { sql, values, actionsOf } = await scratchLake();
+  const { sql, values, actionsOf, locationOf } = await scratchLake();
   await sql(
     `CREATE TABLE t AS SELECT CAST(id AS INT) AS id, CAST(id % 10 AS INT) AS n, 's' || id AS s FROM range(${ROWS})`,
   );
@@ -40,7 +42,14 @@ test('a spliced file has the model’s rows in their old order, with true statis
       statement,
     ).toBe(true);
 
-    const { stats } = (await actionsOf('t', index + 1)).find(({ add }) => add).add;
+    const { path, stats } = (await actionsOf('t', index + 1)).find(({ add }) => add).add;
+    // Encoding the file anew would fill its row groups up again after a delete.
+    const footer = await parquetMetadataAsync(
+      await asyncBufferFromFile(`${await locationOf('t')}/${path}`),
+    );
+    expect(Number(footer.row_groups[0].num_rows), statement).toBe(
+      model.filter(([id]) => id < GROUP_ROWS).length,
+    );
     expect(JSON.parse(stats), statement).toMatchObject({
       numRecords: model.length,
       minValues: { n: model.reduce((least, [, n]) => Math.min(least, n), Infinity) },

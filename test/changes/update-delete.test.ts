@@ -134,6 +134,13 @@ describe.each([
     expect(await all()).toEqual([[3], [7]]);
   });
 
+  test('an update of every row leaves deleted rows deleted, and counts the rest', async () => {
+    const { sql, values, all } = await lakeWith('x INT', '(1), (2), (3)');
+    await sql('DELETE FROM t WHERE x = 2');
+    expect(await values('UPDATE t SET x = -x')).toEqual([[2n]]);
+    expect(await all()).toEqual([[-3], [-1]]);
+  });
+
   test('positions count from the start of a file, whatever a filter skips', async () => {
     const { sql, values } = await lakeWith('id BIGINT', '(-1)');
     await sql('INSERT INTO t SELECT * FROM range(300000); DELETE FROM t WHERE id = 299990');

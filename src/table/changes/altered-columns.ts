@@ -9,6 +9,8 @@ import { within } from './edits.js';
 import type { RowEdits, TouchedFile } from './edits.js';
 import type { ChangeTarget } from './target.js';
 
+const SAMPLE_ROWS = 16_384;
+
 /** Stricter than `!=`, which takes -0.0 for 0.0, and variants that are stored differently for equal. */
 function differs(before: Expression, after: Expression): Expression {
   const unequal = (left: Expression, right: Expression): Expression =>
@@ -56,9 +58,10 @@ export async function alteredColumns(
   // A few rows rule out most of the columns that are altered, so the rest of those is never read.
   const [first] = file.ranges as [RowRange];
   const end = file.ranges.reduce((last, range) => Math.max(last, range.end), 0);
-  const sampled = await unalteredIn(first, assigned);
+  const split = Math.min(first.end, first.start + SAMPLE_ROWS);
+  const sampled = await unalteredIn({ start: first.start, end: split }, assigned);
   const unaltered = new Set(
-    end > first.end ? await unalteredIn({ start: first.end, end }, sampled) : sampled,
+    end > split ? await unalteredIn({ start: split, end }, sampled) : sampled,
   );
   return assigned.filter((position) => !unaltered.has(position));
 }

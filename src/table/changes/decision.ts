@@ -27,6 +27,8 @@ export interface Decision {
   readonly fate: Attribute;
   /** The new values of an updated row, by the position of their columns in the table. */
   readonly values: ReadonlyMap<number, Attribute>;
+  /** Whether an update can neither break a rule nor move a row, so that only its condition decides. */
+  readonly isPlainUpdate: boolean;
   /** Adds `fate` and `values` to some rows. If `checked`, reading `fate` enforces the table's rules. */
   apply(rows: Plan, checked: boolean): Plan;
 }
@@ -122,6 +124,7 @@ export async function prepareDecision(
   return {
     fate,
     values,
+    isPlainUpdate: rows.every(Boolean) && stays.length === 0 && withRules(ofUpdate) === ofUpdate,
     apply(input, checked) {
       const fates = rows.map((row) =>
         row ? (checked ? withRules(ofUpdate) : ofUpdate) : fateCode('deleted'),

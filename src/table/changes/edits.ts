@@ -2,6 +2,7 @@ import { allOf, call } from '../../engine/functions/registry.js';
 import type { StoredRows } from '../../engine/job.js';
 import { withEstimate } from '../../engine/row-estimate.js';
 import { blockOf } from '../../engine/row-positions.js';
+import { liveRowCount, physicalRowCount } from '../../protocol/statistics.js';
 import { attributesFor, column, intLiteral, isRowFunction, TRUE } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
 import { aggregate, filter, join, named, passThrough, select } from '../../sql/plan.js';
@@ -70,6 +71,20 @@ async function findTouched(
   }
   for (const { ranges } of touched.values()) ranges.sort((left, right) => left.start - right.start);
   return [...touched.values()].sort((left, right) => left.key - right.key);
+}
+
+/** Every row of the files as updated, if the log says how many there are. */
+function allUpdated(files: readonly KeyedFile[]): TouchedFile[] | undefined {
+  if (files.some(({ file }) => physicalRowCount(file) === undefined)) return undefined;
+  return files
+    .map((each) => ({
+      ...each,
+      updated: liveRowCount(each.file)!,
+      moved: 0,
+      deleted: 0,
+      ranges: [{ start: 0, end: physicalRowCount(each.file)! }],
+    }))
+    .filter(({ updated }) => updated > 0);
 }
 
 export function within(rows: Plan, position: Attribute, range: RowRange | undefined): Plan {
@@ -146,11 +161,12 @@ export async function pickRows(target: ChangeTarget, branch: Branch): Promise<Ro
   }
   // What depends on the row alone is cheaper to compute again than to store and join.
   const decision = await prepareDecision(target, [branch]);
+  const known = condition === TRUE && decision.isPlainUpdate ? allUpdated(candidates) : undefined;
   const changedRows = (files: readonly KeyedFile[]): Plan =>
     decision.apply(filter(target.rows(files), condition), false);
   return {
     decision,
-    touched: await findTouched(target, candidates, filtered, matching(candidates, true)),
+    touched: known ?? (await findTouched(target, candidates, filtered, matching(candidates, true))),
     areStored: false,
     allRows: (files, range) =>
       decision.apply(within(target.rows(files), target.attributes.rowIndex, range), false),

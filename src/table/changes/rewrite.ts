@@ -1,5 +1,6 @@
 import { call } from '../../engine/functions/registry.js';
 import { keepsScanOrder } from '../../engine/row-positions.js';
+import { hasCode } from '../../errors.js';
 import type { AddFile } from '../../protocol/actions.js';
 import { physicalRowCount } from '../../protocol/statistics.js';
 import { ascending, column } from '../../sql/expression.js';
@@ -39,6 +40,11 @@ function batchesOf(files: readonly TouchedFile[]): TouchedFile[][] {
   return batches;
 }
 
+/** A splice holds several row groups at once. Where they do not fit, one query that spills still may. */
+function unlessOutOfMemory(error: unknown): undefined {
+  if (!hasCode(error, 'OUT_OF_MEMORY')) throw error;
+}
+
 /** Copy-on-write: writes each file anew, in its own order, without the rows that leave it. */
 class Rewriter {
   constructor(
@@ -60,7 +66,9 @@ class Rewriter {
     ));
     // Row ids and deletion vectors go by position, so such files are always encoded anew.
     const spliced =
-      !tracking && !touched.file.deletionVector && (await this.splice(touched, needsSort));
+      !tracking &&
+      !touched.file.deletionVector &&
+      (await this.splice(touched, needsSort).catch(unlessOutOfMemory));
     return spliced ? [spliced] : this.encode(batch, needsSort);
   }
 
