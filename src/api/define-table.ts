@@ -1,5 +1,6 @@
 import type { TableEntry } from '../catalog/catalog-store.js';
 import type { LocatedTable } from '../catalog/names.js';
+import { publishingOf } from '../catalog/publishing.js';
 import { alreadyExists, assertExists, assertValidName } from '../catalog/warehouse.js';
 import { SiltError } from '../errors.js';
 import type { TableName } from '../sql/syntax.js';
@@ -43,7 +44,8 @@ export async function defineTable<T>(
 
   const name = names.qualify(target.table.parts);
   assertValidName(name);
-  assertExists(await warehouse.catalog.read(), name.slice(0, 2));
+  const entries = await warehouse.catalog.read();
+  assertExists(entries, name.slice(0, 2));
   if (
     location !== undefined &&
     (location === warehouse.location || isInside(warehouse.location, location))
@@ -62,8 +64,12 @@ export async function defineTable<T>(
           location: /^dbfs:/i.test(target.location!) ? target.location! : location,
         };
   const table = names.fromEntry(name, entry);
+  const isPaused = publishingOf(entries, name.slice(0, 2)) === 'PAUSED';
+  if (isPaused) (await context.begin(table.log)).startsPaused = true;
   const result = await write(table);
-  if (await warehouse.add(name, entry)) return result;
+  // Marked even if the schema has been resumed meanwhile.
+  if (await warehouse.add(name, isPaused ? { ...entry, unsettled: environment.uuid() } : entry))
+    return result;
   // Another process took the name meanwhile.
   const winner = await names.find(target.table);
   if (entry.managed && !(winner?.kind === 'table' && winner.log === table.log))

@@ -1,3 +1,4 @@
+import { settlePublishing } from '../catalog/publishing.js';
 import type { Warehouse } from '../catalog/warehouse.js';
 import { asSiltError, SiltError } from '../errors.js';
 import { isConflict } from '../log/conflicts.js';
@@ -97,6 +98,8 @@ async function finish(context: StatementContext): Promise<void> {
     if (added.some(({ dataChange }) => dataChange))
       await autoCompact(context, log, transaction.table, added);
   }
+  // A table that was created, renamed or dropped may have changed its publishing mode.
+  await settlePublishing(context.job, context.session.warehouse);
   await context.job.close();
 }
 

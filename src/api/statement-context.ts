@@ -1,4 +1,5 @@
 import { Names } from '../catalog/names.js';
+import { settlePublishing } from '../catalog/publishing.js';
 import { CatalogResolver } from '../catalog/resolver.js';
 import { FUNCTIONS } from '../engine/functions/registry.js';
 import { Job } from '../engine/job.js';
@@ -82,7 +83,9 @@ export class StatementContext implements OperationContext {
     return this.session.settings.get(name);
   }
 
-  begin(log: DeltaLog): Promise<Transaction> {
+  async begin(log: DeltaLog): Promise<Transaction> {
+    // A switch of publishing that stopped halfway may have yet to reach this table.
+    await settlePublishing(this.job, this.session.warehouse);
     return this.scope.begin(this.job, log);
   }
 }

@@ -1,5 +1,5 @@
 import { SiltError } from '../errors.js';
-import type { Storage } from '../storage/storage.js';
+import type { Entry, Environment, Storage, StoredFile } from '../storage/storage.js';
 
 const FORMAT_VERSION = 1;
 const VERSIONS_KEPT = 64;
@@ -9,6 +9,8 @@ export interface TableEntry {
   readonly managed: boolean;
   /** Relative to the warehouse if managed, so that the warehouse can move. */
   readonly location: string;
+  /** A unique mark, there until the table is known to have its schema's publishing mode. */
+  readonly unsettled?: string;
 }
 
 export interface ViewEntry {
@@ -24,6 +26,10 @@ export interface NamespaceEntry {
   readonly kind: 'catalog' | 'schema';
   readonly comment?: string;
   readonly properties?: Readonly<Record<string, string>>;
+  /** Whether a schema's tables hold their commits back from other engines. */
+  readonly isPaused?: boolean;
+  /** The tables that were dropped during the pause, which other engines still read. */
+  readonly dropped?: readonly TableEntry[];
 }
 
 export type CatalogEntry = TableEntry | ViewEntry | NamespaceEntry;
@@ -37,26 +43,44 @@ interface Revision {
   readonly entries: CatalogEntries;
 }
 
+function isRevision({ name }: Entry): boolean {
+  return /^\d{20}\.json$/.test(name);
+}
+
 /** The catalog as numbered JSON documents. Whoever creates the next number has made the change. */
 export class CatalogStore {
   private known: Revision;
 
+  private readonly storage: Storage;
+
   constructor(
-    private readonly storage: Storage,
+    private readonly environment: Environment,
     private readonly folder: string,
     private readonly initial: CatalogEntries,
+    /** Runs on every change, and may add to it or refuse it. */
+    private readonly complete: (before: CatalogEntries, entries: Map<string, CatalogEntry>) => void,
   ) {
+    this.storage = environment.storage;
     this.known = { number: 0, entries: initial };
   }
 
+  /** What the last `read` or `update` saw. It makes no request. */
+  get lastRead(): CatalogEntries {
+    return this.known.entries;
+  }
+
+  private nameOf(number: number): string {
+    return `${String(number).padStart(20, '0')}.json`;
+  }
+
   private locationOf(number: number): string {
-    return `${this.folder}/${String(number).padStart(20, '0')}.json`;
+    return `${this.folder}/${this.nameOf(number)}`;
   }
 
   private async latest(): Promise<Revision> {
-    const revisions = async (from: number): ReturnType<Storage['list']> =>
+    const revisions = async (from: number): Promise<Entry[]> =>
       (await this.storage.list(this.folder, { startAfter: String(from).padStart(20, '0') })).filter(
-        ({ name }) => /^\d{20}\.json$/.test(name),
+        isRevision,
       );
     const file =
       (await revisions(this.known.number)).at(-1) ??
@@ -88,18 +112,42 @@ export class CatalogStore {
         [...entries].every(([name, entry]) => base.entries.get(name) === entry)
       )
         return result;
+      this.complete(base.entries, entries);
       const number = base.number + 1;
-      const text = JSON.stringify({
-        formatVersion: FORMAT_VERSION,
-        entries: [...entries].map(([name, entry]) => ({ name, ...entry })),
-      });
-      const written = await this.storage.putIfAbsent(this.locationOf(number), Buffer.from(text));
+      const written = await this.write(number, entries);
       // After a long stall the number may be free only because that revision has expired.
-      if (!written || (await this.storage.head(this.locationOf(number + VERSIONS_KEPT)))) continue;
+      if (
+        !written ||
+        (
+          await this.storage.list(this.folder, {
+            startAfter: this.nameOf(number + VERSIONS_KEPT - 1),
+          })
+        ).some(isRevision)
+      )
+        continue;
+      this.known = { number, etag: written.etag, entries };
       if (number > VERSIONS_KEPT)
         await this.storage.delete([this.locationOf(number - VERSIONS_KEPT)]);
       return result;
     }
+  }
+
+  /** Undefined if another process has the number. A put that was refused may have met its own first try. */
+  private async write(number: number, entries: CatalogEntries): Promise<StoredFile | undefined> {
+    const { storage } = this;
+    const location = this.locationOf(number);
+    const listed = [...entries].map(([name, entry]) => ({ name, ...entry }));
+    const bytes = Buffer.from(
+      JSON.stringify({
+        formatVersion: FORMAT_VERSION,
+        id: this.environment.uuid(),
+        entries: listed,
+      }),
+    );
+    return (
+      (await storage.putIfAbsent(location, bytes)) ??
+      ((await storage.get(location))?.equals(bytes) ? storage.head(location) : undefined)
+    );
   }
 }
 

@@ -15,6 +15,7 @@ import type { ViewEntry } from './catalog-store.js';
 import { CHANGE_FUNCTIONS } from './change-relations.js';
 import { FILE_FUNCTIONS, fileRelation } from './file-relations.js';
 import { Names } from './names.js';
+import { systemView } from './system-views.js';
 
 const MAX_VIEW_DEPTH = 100;
 const TABLE_FUNCTIONS = new Map(Object.entries({ ...FILE_FUNCTIONS, ...CHANGE_FUNCTIONS }));
@@ -33,8 +34,11 @@ export class CatalogResolver implements NameResolver {
     const { parts, asOf } = reference;
     const temporary =
       parts.length === 1 ? this.temporaryViews.get(parts[0]!.toLowerCase()) : undefined;
-    const files = temporary ? undefined : await fileRelation(context, names, reference);
-    const found = temporary ?? files ?? (await names.require(reference));
+    const found =
+      temporary ??
+      (await systemView(context, names, reference)) ??
+      (await fileRelation(context, names, reference)) ??
+      (await names.require(reference));
     if (!('log' in found)) {
       if (asOf)
         throw new SiltError(

@@ -1,11 +1,13 @@
 import path from 'node:path';
 import { SiltError } from '../errors.js';
 import { DeltaLog } from '../log/delta-log.js';
+import { PublishedCommitStore, readOnlyView } from '../log/published-view.js';
 import { describeName } from '../sql/describe.js';
 import { toLocation } from '../storage/location.js';
 import type { Environment } from '../storage/storage.js';
 import { CatalogStore } from './catalog-store.js';
 import type { CatalogEntries, CatalogEntry, TableEntry } from './catalog-store.js';
+import { locationsPaused, markUnsettled } from './publishing-marks.js';
 
 export const DEFAULT_NAMESPACE = ['hive_metastore', 'default'] as const;
 
@@ -72,12 +74,27 @@ export class Warehouse {
   constructor(
     readonly environment: Environment,
     readonly location: string,
+    /** Whether its tables are read as other engines see them, and never written. */
+    private readonly isPublishedView = false,
   ) {
     const initial = new Map<string, CatalogEntry>([
       [DEFAULT_NAMESPACE[0], { kind: 'catalog' }],
       [keyOf(DEFAULT_NAMESPACE), { kind: 'schema' }],
     ]);
-    this.catalog = new CatalogStore(environment.storage, `${location}/_catalog`, initial);
+    this.catalog = new CatalogStore(
+      environment,
+      `${location}/_catalog`,
+      initial,
+      (before, entries) => {
+        if (isPublishedView) throw readOnlyView(location);
+        markUnsettled(this, before, entries);
+      },
+    );
+  }
+
+  /** If so, it leaves a half-done switch of publishing for others to complete. */
+  get onlyReads(): boolean {
+    return this.isPublishedView;
   }
 
   /** The location for a path in SQL. `dbfs:/` is the warehouse's own folder. */
@@ -88,7 +105,14 @@ export class Warehouse {
 
   /** The one log for a location, which keeps its snapshot between statements. */
   logAt(location: string): DeltaLog {
-    const log = this.logs.get(location) ?? new DeltaLog(this.environment, location);
+    const { environment, isPublishedView } = this;
+    const log =
+      this.logs.get(location) ??
+      new DeltaLog(
+        environment,
+        location,
+        isPublishedView ? new PublishedCommitStore(environment.storage, location) : undefined,
+      );
     this.logs.set(location, log);
     return log;
   }
@@ -135,13 +159,15 @@ export class Warehouse {
           'SCHEMA_NOT_EMPTY',
           `${key} still holds ${held[0]}. Add CASCADE to drop that too.`,
         );
+      // Other engines go on reading a paused table, so the resume deletes it.
+      const paused = locationsPaused(this, entries);
+      const folders = doomed.flatMap(([, entry]) =>
+        entry.kind === 'table' && entry.managed ? this.locationOf(entry) : [],
+      );
       for (const [other] of doomed) entries.delete(other);
-      return doomed.map(([, entry]) => entry);
+      return doomed.length > 0 ? folders.filter((folder) => !paused.has(folder)) : undefined;
     });
-    for (const entry of dropped) {
-      if (entry.kind === 'table' && entry.managed)
-        await this.environment.storage.deleteFolder(this.locationOf(entry));
-    }
-    return dropped.length > 0;
+    for (const folder of dropped ?? []) await this.environment.storage.deleteFolder(folder);
+    return dropped !== undefined;
   }
 }

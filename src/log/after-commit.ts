@@ -2,7 +2,7 @@ import type { Job } from '../engine/job.js';
 import type { Action } from '../protocol/actions.js';
 import { property } from '../protocol/properties.js';
 import { isLocal } from '../storage/location.js';
-import { checkpointNow } from './checkpoint-writer.js';
+import { writeCheckpoint } from './checkpoint-writer.js';
 import { writeChecksum } from './checksum.js';
 import { cleanUpLogIfDue } from './clean-up.js';
 import { commitInfoOf } from './commits.js';
@@ -78,9 +78,10 @@ export async function afterCommit(
     const isDue =
       after.version > 0 &&
       after.version % property(after.table.metadata, 'delta.checkpointInterval') === 0;
-    await leaveChecksum(job, before, after, actions, isDue).catch(() => undefined);
+    if (!after.isHeld)
+      await leaveChecksum(job, before, after, actions, isDue).catch(() => undefined);
     if (!isDue) return;
-    await checkpointNow(job, log, after);
+    await writeCheckpoint(job, log, after);
     await cleanUpLogIfDue(job, log, after);
   } catch {
     // The commit stands, and the next round covers what this one would have.

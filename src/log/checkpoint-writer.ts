@@ -2,6 +2,7 @@ import { FILE_ACTIONS, TABLE_ACTIONS } from '../engine/checkpoint/schema.js';
 import { writeCheckpointFile } from '../engine/checkpoint/write.js';
 import type { CheckpointContent } from '../engine/checkpoint/write.js';
 import type { Job } from '../engine/job.js';
+import { SiltError } from '../errors.js';
 import { serializeActions } from '../protocol/actions.js';
 import type { Action } from '../protocol/actions.js';
 import { assertWritable, supportsFeature } from '../protocol/features.js';
@@ -12,6 +13,8 @@ import { MAX_ACTIONS_IN_MEMORY, openPart } from './checkpoint.js';
 import type { DeltaLog } from './delta-log.js';
 import {
   hadoopChecksumLocation,
+  heldCheckpointLocation,
+  isHeldCheckpoint,
   lastCheckpointLocation,
   logFolder,
   sidecarFolder,
@@ -60,7 +63,9 @@ async function writeClassic(
   writeData: WriteData,
 ): Promise<Written> {
   const { file, actionCount } = await writeData(
-    `${logFolder(snapshot.location)}/${versionPrefix(snapshot.version)}.checkpoint.parquet`,
+    snapshot.isHeld
+      ? heldCheckpointLocation(snapshot.location, snapshot.version)
+      : `${logFolder(snapshot.location)}/${versionPrefix(snapshot.version)}.checkpoint.parquet`,
     tableActions,
   );
   return { top: file, data: file, actionCount };
@@ -151,13 +156,14 @@ async function writeFrom(
     return { file: await storage.upload(path, location), actionCount };
   };
   const isV2 =
+    !snapshot.isHeld &&
     property(table.metadata, 'delta.checkpointPolicy') === 'v2' &&
     supportsFeature(table.protocol, 'v2Checkpoint');
   const tableActions = tableActionsOf(snapshot, now);
   const written = await (isV2
     ? writeV2(snapshot, tableActions, writeData, log.environment.uuid())
     : writeClassic(snapshot, tableActions, writeData));
-  await pointAt(snapshot, written);
+  if (!snapshot.isHeld) await pointAt(snapshot, written);
 
   const checkpoint = { version, files: [written.top] };
   if (lazy || kept.length > MAX_ACTIONS_IN_MEMORY) {
@@ -172,14 +178,25 @@ async function writeFrom(
   };
 }
 
-/** Writes a checkpoint of a snapshot, unless it has one, and points `_last_checkpoint` at it. */
-export async function checkpointNow(job: Job, log: DeltaLog, snapshot: Snapshot): Promise<void> {
+/** Writes a checkpoint of a snapshot, unless it has one, and points `_last_checkpoint` at it. Only Silt finds a held version's. */
+export async function writeCheckpoint(job: Job, log: DeltaLog, snapshot: Snapshot): Promise<void> {
   // A feature that we do not know may keep state that our checkpoint would drop.
   assertWritable(snapshot.table.protocol, log.location);
-  if (snapshot.checkpoint?.version === snapshot.version) return;
+  const { checkpoint, version, isHeld } = snapshot;
+  if (checkpoint?.version === version && isHeldCheckpoint(checkpoint.files[0]!.location) === isHeld)
+    return;
   log.remember(
     snapshot.basedOn(
       await snapshot.withFiles(job, (files) => writeFrom(job, log, snapshot, files)),
     ),
+  );
+}
+
+/** Writes a checkpoint that other engines will rely on. */
+export async function checkpointNow(job: Job, log: DeltaLog, snapshot: Snapshot): Promise<void> {
+  if (!snapshot.isHeld) return writeCheckpoint(job, log, snapshot);
+  throw new SiltError(
+    'LOG_PUBLISHING_PAUSED',
+    `This needs a checkpoint that other engines can see, but the publishing of ${log.location} is paused. Run it again after SET DATA_LAKE_LOG_PUBLISHING = AUTO.`,
   );
 }

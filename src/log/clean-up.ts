@@ -8,7 +8,12 @@ import { CheckpointReader } from './checkpoint.js';
 import type { LogListing } from './commit-store.js';
 import { fileTimes } from './commit-times.js';
 import type { DeltaLog } from './delta-log.js';
-import { hadoopChecksumLocation, parseLogFileName, sidecarFolder } from './file-names.js';
+import {
+  hadoopChecksumLocation,
+  isHeldCheckpoint,
+  parseLogFileName,
+  sidecarFolder,
+} from './file-names.js';
 import { UNREADABLE_CHECKPOINT } from './lazy-checkpoint.js';
 import { completeCheckpoints } from './segment.js';
 import type { CheckpointFiles } from './segment.js';
@@ -44,6 +49,8 @@ async function findBoundary(
   const reader = new CheckpointReader(job, snapshot.storage, log.location);
   for (const checkpoint of completeCheckpoints(listing).reverse()) {
     if (checkpoint.version > lastExpired || checkpoint.version < lowest) continue;
+    // Other engines cannot start from it.
+    if (isHeldCheckpoint(checkpoint.files[0]!.location)) continue;
     try {
       const { actions, lazy } = await reader.open(checkpoint);
       await lazy?.verify(job);
@@ -152,11 +159,11 @@ export async function cleanUpLog(job: Job, log: DeltaLog, retention?: number): P
 /** The clean-up after a checkpoint. As in Spark its cutoff is a midnight, so it has work once a day at most. */
 export async function cleanUpLogIfDue(job: Job, log: DeltaLog, snapshot: Snapshot): Promise<void> {
   const { metadata } = snapshot.table;
-  if (!property(metadata, 'delta.enableExpiredLogCleanup')) return;
+  if (!property(metadata, 'delta.enableExpiredLogCleanup') || snapshot.isHeld) return;
   const cutoff =
     Math.floor((log.environment.now() - property(metadata, 'delta.logRetentionDuration')) / DAY) *
     DAY;
-  const witness = await log.commits.find(nextToExpire.get(log) ?? 0);
+  const witness = await log.commits.find(nextToExpire.get(log) ?? 0, 'published');
   if (!witness || witness.modificationTime <= cutoff)
     await deleteExpired(job, log, snapshot, cutoff);
 }

@@ -1,19 +1,21 @@
 import type { Job } from '../engine/job.js';
 import { hasCode, messageOf, SiltError } from '../errors.js';
-import { serializeActions } from '../protocol/actions.js';
+import { parseActions, serializeActions } from '../protocol/actions.js';
 import type { Action, CommitInfo } from '../protocol/actions.js';
+import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { backOff } from '../storage/back-off.js';
 import { Mutex } from '../storage/mutex.js';
 import { afterCommit } from './after-commit.js';
-import type { CommitFile } from './commit-store.js';
-import { readActions } from './commits.js';
+import type { CommitFile, CommitPlace } from './commit-store.js';
+import { commitInfoOf } from './commits.js';
 import type { Commit } from './commits.js';
 import { checkConflicts } from './conflicts.js';
 import type { Contender } from './conflicts.js';
 import type { DeltaLog } from './delta-log.js';
+import { publishHeld } from './held-commits.js';
 import type { Snapshot } from './snapshot.js';
-import { stampCommit } from './stamping.js';
+import { ROW_TRACKING_DOMAIN, stampCommit } from './stamping.js';
 
 export interface PreparedCommit extends Contender {
   /** The snapshot that was read. */
@@ -34,9 +36,23 @@ const LONGEST_PAUSE_MS = 50;
 /** Writers in one process take turns, since racing each other would only waste their writes. */
 const turns = new WeakMap<DeltaLog, { readonly mutex: Mutex; lastWon: number }>();
 
-async function readCommit(log: DeltaLog, version: number): Promise<Commit | undefined> {
-  const file = await log.commits.find(version);
-  return file && { file, actions: await readActions(log.environment.storage, file.location) };
+const HOUR = 3_600_000;
+
+/** The commit that follows a snapshot, if there is one yet. */
+async function readNext(log: DeltaLog, base: Snapshot): Promise<Commit | undefined> {
+  const file = await log.commits.find(base.version + 1, placeAfter(base));
+  // If clean-up has taken it meanwhile, it took `base` too, which the caller notices.
+  const bytes = file && (await log.environment.storage.get(file.location));
+  return bytes && { file, actions: parseActions(bytes, file.location) };
+}
+
+function placeAfter({ isPaused }: Snapshot): CommitPlace {
+  return isPaused ? 'held' : 'published';
+}
+
+function unknownOutcome(log: DeltaLog, version: number, txnId: string, cause: unknown): SiltError {
+  const message = `Version ${version} of the table at ${log.location} may or may not have been committed: ${messageOf(cause)}. Look for the txnId ${txnId} in its history before trying again.`;
+  return new SiltError('DELTA_COMMIT_STATE_UNKNOWN', message, { cause });
 }
 
 /**
@@ -45,7 +61,7 @@ async function readCommit(log: DeltaLog, version: number): Promise<Commit | unde
  */
 async function attempt(
   log: DeltaLog,
-  version: number,
+  base: Snapshot,
   lines: readonly Action[],
   txnId: string,
 ): Promise<Attempt> {
@@ -53,15 +69,15 @@ async function attempt(
   let failure: unknown;
   for (let tries = 1; tries <= MAX_TRIES_FOR_ONE_VERSION; tries++) {
     try {
-      const file = await log.commits.commit(version, content);
+      const file = await log.commits.commit(base.version + 1, content, placeAfter(base));
       if (file) return { kind: 'won', file };
     } catch (error) {
       failure = error;
     }
     try {
-      const found = await readCommit(log, version);
+      const found = await readNext(log, base);
       if (found)
-        return found.actions.some(({ commitInfo }) => commitInfo?.txnId === txnId)
+        return commitInfoOf(found.actions)?.txnId === txnId
           ? { kind: 'won', file: found.file }
           : { kind: 'lost', winner: found };
     } catch (error) {
@@ -70,8 +86,24 @@ async function attempt(
     if (tries === 1 && isRefusal(failure)) throw failure;
     await backOff(log.environment, tries + 2, 1000);
   }
-  const message = `Version ${version} of the table at ${log.location} may or may not have been committed: ${messageOf(failure)}. Look for the txnId ${txnId} in its history before trying again.`;
-  throw new SiltError('DELTA_COMMIT_STATE_UNKNOWN', message, { cause: failure });
+  throw unknownOutcome(log, base.version + 1, txnId, failure);
+}
+
+/**
+ * A version may be free only because clean-up took it while the writer stalled, and a commit there
+ * is lost. Clean-up goes oldest first, so it is ruled out if `base` is too young or still there.
+ */
+async function assertNotOvertaken(log: DeltaLog, base: Snapshot, txnId: string): Promise<void> {
+  if (!base.exists) return;
+  const retention = property(base.table.metadata, 'delta.logRetentionDuration');
+  if (log.environment.now() - base.timestamp < Math.min(retention, HOUR)) return;
+  let cause: unknown = 'its log was cleaned up meanwhile';
+  try {
+    if (await log.stillHolds(base)) return;
+  } catch (error) {
+    cause = error;
+  }
+  throw unknownOutcome(log, base.version + 1, txnId, cause);
 }
 
 /** Whether the store said no for certain, so that nothing can have been written. */
@@ -87,19 +119,12 @@ async function catchUp(
   base: Snapshot,
   first: Commit | undefined,
 ): Promise<Snapshot> {
-  const winners: Commit[] = [];
-  for (let winner = first; winner; winner = await readCommit(log, winner.file.version + 1)) {
+  let latest = base;
+  for (let winner = first; winner; winner = await readNext(log, latest)) {
     await checkConflicts(job, commit, winner);
-    winners.push(winner);
+    latest = latest.advance([winner.actions], winner.file.version, winner.file);
   }
-  const last = winners.at(-1)?.file;
-  return last
-    ? base.advance(
-        winners.map(({ actions }) => actions),
-        last.version,
-        last,
-      )
-    : base;
+  return latest;
 }
 
 async function race(
@@ -109,7 +134,7 @@ async function race(
   isBehind: boolean,
 ): Promise<{ before: Snapshot; after: Snapshot; lines: Action[] }> {
   let { base } = commit;
-  let winner = isBehind ? await readCommit(log, base.version + 1) : undefined;
+  let winner = isBehind ? await readNext(log, base) : undefined;
   for (let losses = 0; ; losses++) {
     job.throwIfCancelled();
     const previous = base;
@@ -121,6 +146,8 @@ async function race(
         `The table at ${log.location} was replaced or its log cleaned up meanwhile. Nothing was changed; try again.`,
       );
     }
+    // A resume may have stopped halfway, and other engines must find no gap.
+    if (!base.isPaused) await publishHeld(job, log, base);
     const version = base.version + 1;
     const lines = stampCommit(
       base,
@@ -129,7 +156,9 @@ async function race(
       commit.actions,
       log.environment.now(),
     );
-    const outcome = await attempt(log, version, lines, commit.info.txnId);
+    const outcome = await attempt(log, base, lines, commit.info.txnId);
+    // A loss proves as little as a win: the winner may be a latecomer at a version that was ours.
+    await assertNotOvertaken(log, base, commit.info.txnId);
     if (outcome.kind === 'won')
       return { before: base, after: base.advance([lines], version, outcome.file), lines };
     // There is no limit on losses, as each one means that another writer made progress.
@@ -154,4 +183,26 @@ export async function commitToLog(
   });
   await afterCommit(job, log, before, after, lines);
   return after.version;
+}
+
+/** Publishes a new table empty, so that no other engine can take its place, and holds its rows. */
+export async function createPaused(
+  job: Job,
+  log: DeltaLog,
+  commit: PreparedCommit,
+): Promise<number> {
+  const isDefinition = ({ protocol, metaData, domainMetadata }: Action): boolean =>
+    Boolean(
+      protocol ?? metaData ?? (domainMetadata && domainMetadata.domain !== ROW_TRACKING_DOMAIN),
+    );
+  const rows = commit.actions.filter((action) => !isDefinition(action));
+  if (rows.length === 0) return commitToLog(job, log, commit);
+  const info = {
+    ...commit.info,
+    operation: 'CREATE TABLE',
+    operationMetrics: {},
+    txnId: log.environment.uuid(),
+  };
+  await commitToLog(job, log, { ...commit, actions: commit.actions.filter(isDefinition), info });
+  return commitToLog(job, log, { ...commit, base: await log.at(job, 0), actions: rows });
 }

@@ -6,6 +6,7 @@ import type { ErrorCode } from '../errors.js';
 import { decodePath } from '../protocol/actions.js';
 import type { Action, Metadata } from '../protocol/actions.js';
 import { property } from '../protocol/properties.js';
+import { commitInfoOf } from './commits.js';
 import type { Commit } from './commits.js';
 import { ROW_TRACKING_DOMAIN } from './stamping.js';
 
@@ -46,8 +47,18 @@ function removedPaths(actions: readonly Action[]): string[] {
   return actions.flatMap(({ remove }) => (remove ? decodePath(remove.path) : []));
 }
 
-const protocolChanged: Rule = (_, winner) =>
-  winner.some(({ protocol }) => protocol) ? 'created the table or changed its protocol' : undefined;
+/** History's name for a commit that pauses or resumes publishing. */
+export const SWITCH_OPERATION = 'SET LOG PUBLISHING';
+
+const protocolChanged: Rule = ({ actions }, winner) => {
+  // A switch changes only where the next commit goes, which the commit loop follows.
+  const isHarmless =
+    commitInfoOf(winner)?.operation === SWITCH_OPERATION &&
+    !actions.some(({ protocol }) => protocol);
+  return winner.some(({ protocol }) => protocol) && !isHarmless
+    ? 'created the table or changed its protocol'
+    : undefined;
+};
 
 const metadataChanged: Rule = (_, winner) =>
   winner.some(({ metaData }) => metaData) ? "changed the table's schema or properties" : undefined;

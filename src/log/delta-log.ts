@@ -1,6 +1,7 @@
 import type { Job } from '../engine/job.js';
+import { hasCode } from '../errors.js';
 import type { Environment } from '../storage/storage.js';
-import { FolderCommitStore } from './commit-store.js';
+import { FolderCommitStore, isSameCommit } from './commit-store.js';
 import type { CommitStore } from './commit-store.js';
 import { readCommits } from './commits.js';
 import { SnapshotLoader } from './load-snapshot.js';
@@ -55,7 +56,11 @@ export class DeltaLog {
 
   /** Whether the snapshot's own commit is still there: not cleaned up, nor the table made anew. */
   async stillHolds({ version, checkpoint, state: { commitFile } }: Snapshot): Promise<boolean> {
-    if (commitFile) return (await this.commits.find(commitFile.version))?.etag === commitFile.etag;
+    // A held file alone proves nothing, as another engine's clean-up leaves it behind.
+    if (commitFile?.isHeld)
+      return isSameCommit((await this.commits.list(version)).commits[0], commitFile);
+    if (commitFile)
+      return isSameCommit(await this.commits.find(commitFile.version, 'published'), commitFile);
     // With no commit of its own to vouch for it, the log must carry on from it with no gap.
     const { commits, others } = await this.commits.list(Math.max(checkpoint?.version ?? 0, 0));
     const next = commits.find((commit) => commit.version > version)?.version ?? version + 1;
@@ -69,15 +74,22 @@ export class DeltaLog {
     const lastLook = Math.max(this.listedVersion, snapshot.checkpoint?.version ?? -1);
     const { commitFile } = snapshot.state;
     if (!commitFile || snapshot.version - lastLook > COMMITS_BETWEEN_LISTINGS) return undefined;
+    // Only a listing shows held commits.
+    if (snapshot.isPaused || snapshot.isHeld) return undefined;
     const [own, ...newer] = await this.commits.since(snapshot.version, MAX_COMMITS_TO_FOLLOW + 1);
     if (own?.etag !== commitFile.etag || newer.length > MAX_COMMITS_TO_FOLLOW) return undefined;
     const last = newer.at(-1);
     if (!last) return snapshot;
-    const commits = await readCommits(this.environment.storage, newer);
-    return snapshot.advance(
-      commits.map(({ actions }) => actions),
-      last.version,
-      last,
-    );
+    const commits = await readCommits(this.environment.storage, newer).catch((error: unknown) => {
+      if (!hasCode(error, 'DELTA_FILE_NOT_FOUND')) throw error;
+    });
+    const followed =
+      commits &&
+      snapshot.advance(
+        commits.map(({ actions }) => actions),
+        last.version,
+        last,
+      );
+    return followed?.isPaused ? undefined : (followed ?? undefined);
   }
 }

@@ -1,9 +1,10 @@
 import type { Job } from '../engine/job.js';
-import { hasCode, SiltError } from '../errors.js';
+import { hasCode, messageOf, SiltError } from '../errors.js';
 import type { Action } from '../protocol/actions.js';
 import type { Storage } from '../storage/storage.js';
 import { CheckpointReader } from './checkpoint.js';
 import { readChecksum } from './checksum.js';
+import { isSameCommit } from './commit-store.js';
 import type { CommitStore, LogListing } from './commit-store.js';
 import { readCommitInfo } from './commits.js';
 import { lastCheckpointLocation } from './file-names.js';
@@ -24,6 +25,8 @@ interface LoadRequest {
   /** Checkpoints that have proved unreadable. */
   readonly avoided?: readonly CheckpointFiles[];
 }
+
+const GAPS = ['DELTA_TRUNCATED_TRANSACTION_LOG', 'DELTA_VERSIONS_NOT_CONTIGUOUS'];
 
 function sameFiles(
   { files: [left] }: CheckpointFiles,
@@ -47,7 +50,23 @@ export class SnapshotLoader {
     return Number.isSafeInteger(version) ? version : 0;
   }
 
+  /** A listing is not atomic, and clean-up may overtake it. So a gap is believed only if it stays the same. */
   async load(job: Job, request: LoadRequest): Promise<Snapshot> {
+    for (let complaint: string | undefined; ;) {
+      try {
+        return await this.loadOnce(job, request);
+      } catch (error) {
+        if (
+          !hasCode(error, ...GAPS, 'DELTA_FILE_NOT_FOUND', UNREADABLE_CHECKPOINT) ||
+          messageOf(error) === complaint
+        )
+          throw error;
+        complaint = messageOf(error);
+      }
+    }
+  }
+
+  private async loadOnce(job: Job, request: LoadRequest): Promise<Snapshot> {
     const hinted = await this.hintedVersion();
     const failures: unknown[] = [];
     const avoided = [...(request.avoided ?? [])];
@@ -85,9 +104,7 @@ export class SnapshotLoader {
       );
     } catch (error) {
       // The commits behind a damaged checkpoint are often cleaned up. The checkpoint is then the cause.
-      throw hasCode(error, 'DELTA_TRUNCATED_TRANSACTION_LOG', 'DELTA_VERSIONS_NOT_CONTIGUOUS')
-        ? (failures[0] ?? error)
-        : error;
+      throw hasCode(error, ...GAPS) ? (failures[0] ?? error) : error;
     }
   }
 
@@ -132,7 +149,7 @@ export class SnapshotLoader {
     const holds =
       known?.state.commitFile &&
       known.version <= version &&
-      commitAt(known.version)?.etag === known.state.commitFile.etag;
+      isSameCommit(commitAt(known.version), known.state.commitFile);
     if (holds && (known.checkpoint?.version ?? -1) >= (checkpoint?.version ?? -1)) {
       snapshot = known.advance(await read(known.version + 1), version, commitAt(version));
     } else if (checkpoint) {

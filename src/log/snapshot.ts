@@ -9,12 +9,13 @@ import type {
   RemoveFile,
   SetTransaction,
 } from '../protocol/actions.js';
-import { assertReadable, supportsFeature } from '../protocol/features.js';
+import { assertReadable, isPaused, supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
 import { liveRowCount } from '../protocol/statistics.js';
 import { TableDefinition } from '../protocol/table-definition.js';
 import type { Storage } from '../storage/storage.js';
 import { readChecksum } from './checksum.js';
+import { isSameCommit } from './commit-store.js';
 import type { CommitFile } from './commit-store.js';
 import { commitInfoOf } from './commits.js';
 import { FileTail } from './file-tail.js';
@@ -120,6 +121,16 @@ export class Snapshot {
     return this.fileState.checkpoint;
   }
 
+  /** Whether the next commit will be held back from other engines. */
+  get isPaused(): boolean {
+    return this.state.definition !== undefined && isPaused(this.state.definition.protocol);
+  }
+
+  /** Whether this version had not been published when it was read. */
+  get isHeld(): boolean {
+    return this.state.commitFile?.isHeld === true;
+  }
+
   get isInMemory(): boolean {
     return !this.fileState.lazy;
   }
@@ -185,7 +196,7 @@ export class Snapshot {
         if (!hasCode(error, UNREADABLE_CHECKPOINT) || reloads === MAX_RELOADS) throw error;
         const other = await files.reload?.(job, this.version).catch(() => undefined);
         job.throwIfCancelled();
-        if (!other?.exists || other.state.commitFile?.etag !== this.state.commitFile?.etag)
+        if (!other?.exists || !isSameCommit(other.state.commitFile, this.state.commitFile))
           throw error;
         this.fileState = {
           ...other.fileState,

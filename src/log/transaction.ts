@@ -3,10 +3,10 @@ import type { Job } from '../engine/job.js';
 import { hasCode } from '../errors.js';
 import { decodePath } from '../protocol/actions.js';
 import type { Action, AddFile } from '../protocol/actions.js';
-import { assertWritable, supportsFeature } from '../protocol/features.js';
+import { assertWritable, supportsFeature, withPause } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
-import type { TableDefinition } from '../protocol/table-definition.js';
-import { commitToLog } from './commit-loop.js';
+import { TableDefinition } from '../protocol/table-definition.js';
+import { commitToLog, createPaused } from './commit-loop.js';
 import { isConflict, isolationOf } from './conflicts.js';
 import type { ReadSet } from './conflicts.js';
 import type { DeltaLog } from './delta-log.js';
@@ -52,6 +52,8 @@ export class Transaction {
   protected readonly uncommitted: string[] = [];
   /** The files that its commit added to the table. */
   added: readonly AddFile[] = [];
+  /** Set before a table is created, to hold its rows back from other engines. */
+  startsPaused = false;
 
   constructor(
     readonly log: DeltaLog,
@@ -74,11 +76,18 @@ export class Transaction {
 
   /** Changes the protocol or metadata as part of the commit. Call before writing data. */
   redefine(table: TableDefinition): void {
-    this.redefined = table;
+    // Only a switch pauses or resumes, whatever a RESTORE or CLONE brings along.
+    const protocol = withPause(
+      table.protocol,
+      this.snapshot.exists ? this.snapshot.isPaused : this.startsPaused,
+    );
+    this.redefined =
+      protocol === table.protocol ? table : new TableDefinition(protocol, table.metadata);
   }
 
   /** Call before any work, so that a table that cannot be written is refused early. */
   assertWritable(): void {
+    this.log.commits.assertWritable?.();
     if (this.snapshot.exists) assertWritable(this.snapshot.table.protocol, this.log.location);
   }
 
@@ -154,7 +163,11 @@ export class Transaction {
     };
     const written = this.uncommitted.splice(0);
     try {
-      const version = await commitToLog(job, log, { base, table, reads, isolation, actions, info });
+      const version = await (this.startsPaused && !base.exists ? createPaused : commitToLog)(
+        job,
+        log,
+        { base, table, reads, isolation, actions, info },
+      );
       this.added = actions.flatMap(({ add }) => add ?? []);
       return version;
     } catch (error) {

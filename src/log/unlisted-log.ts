@@ -44,7 +44,10 @@ export async function probeCommits(
   most = Infinity,
 ): Promise<CommitFile[]> {
   const found: CommitFile[] = [];
-  for (let file; found.length < most && (file = await store.find(first + step * found.length));)
+  for (
+    let file;
+    found.length < most && (file = await store.find(first + step * found.length, 'published'));
+  )
     found.push(file);
   return found;
 }

@@ -3,6 +3,7 @@ import { SiltError } from '../errors.js';
 import { cleanUpLog } from '../log/clean-up.js';
 import { readCommits } from '../log/commits.js';
 import type { DeltaLog } from '../log/delta-log.js';
+import { filesOfHeldCommits } from '../log/held-commits.js';
 import type { Snapshot } from '../log/snapshot.js';
 import { Transaction } from '../log/transaction.js';
 import type { WriteResult } from '../log/transaction.js';
@@ -106,7 +107,11 @@ async function findGarbage(
   const recent = tombstones.filter(({ deletionTimestamp = 0 }) => deletionTimestamp > cutoff);
   const isNeeded = matcherFor(
     location,
-    locationsIn(snapshot, [...(await snapshot.files(job)), ...recent]),
+    locationsIn(snapshot, [
+      ...(await snapshot.files(job)),
+      ...recent,
+      ...(await filesOfHeldCommits(log, snapshot)),
+    ]),
   );
   const entries = lite
     ? await listFromLog(log, snapshot, tombstones, isNeeded)

@@ -99,7 +99,7 @@ async function publish(
   location: string,
   bytes: Uint8Array,
   reveal: (from: string, to: string) => void,
-  { flush: durable = true }: PutOptions = {},
+  { flush: durable = true, modificationTime }: PutOptions = {},
 ): Promise<StoredFile> {
   const folder = dirname(location);
   await createFolder(folder);
@@ -107,6 +107,9 @@ async function publish(
   try {
     if (durable) await flush(hidden, 'wx', bytes);
     else fs.writeFileSync(hidden, bytes);
+    // Half a millisecond more, so that rounding cannot move it into the one before.
+    if (modificationTime !== undefined)
+      fs.utimesSync(hidden, new Date(), (modificationTime + 0.5) / 1000);
     const stats = fs.statSync(hidden);
     reveal(hidden, location);
     if (durable) await flushFolder(folder);

@@ -32,6 +32,8 @@ export interface ByteRange {
 export interface PutOptions {
   /** False for a file that may be lost in a power cut, being only a shortcut. */
   readonly flush?: boolean;
+  /** The time to give the file. An object store ignores it. */
+  readonly modificationTime?: number;
 }
 
 export interface Storage {

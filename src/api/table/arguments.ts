@@ -15,6 +15,8 @@ import { positioned } from '../script.js';
 export interface TableVersion {
   readonly version?: number | bigint;
   readonly timestamp?: string | Date;
+  /** Reads the table as other engines see it, which differs while publishing is paused. */
+  readonly published?: boolean;
 }
 
 export const RUN_KEYS = ['params', 'signal', 'onProgress'];

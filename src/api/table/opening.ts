@@ -14,17 +14,27 @@ import { timeTravelOf } from './arguments.js';
 import type { TableVersion } from './arguments.js';
 import { TableHandle } from './handle.js';
 
-export const OPEN_KEYS = ['storage', 'memoryLimit', 'threads', 'tempDir', 'environment'];
+export const OPEN_KEYS = [
+  'storage',
+  'memoryLimit',
+  'threads',
+  'tempDir',
+  'environment',
+  'published',
+];
 
 export function defaultWarehouse(): string {
   return process.env.SILT_WAREHOUSE || './warehouse';
 }
 
 /** A session that holds a share of an engine. Release that when done. */
-export function openSession(warehouse: string, options: OpenOptions): SessionState {
+export function openSession(
+  warehouse: string,
+  options: OpenOptions & Pick<TableVersion, 'published'>,
+): SessionState {
   const environment = { ...systemEnvironment(options.storage), ...options.environment };
   return new SessionState(
-    new Warehouse(environment, toLocation(warehouse)),
+    new Warehouse(environment, toLocation(warehouse), options.published),
     Engine.acquire(options),
   );
 }
@@ -33,11 +43,24 @@ export function pathName(location: string): TableName {
   return { parts: ['delta', /^dbfs:/i.test(location) ? location : toLocation(location)], at: 0 };
 }
 
+/** A caller like another, that sees tables as other engines do. */
+function outsider(owner: () => Caller): () => Caller {
+  const { warehouse, engine, namespace, settings } = owner().session;
+  const session = new SessionState(
+    new Warehouse(warehouse.environment, warehouse.location, true),
+    engine,
+  );
+  session.namespace = namespace;
+  for (const [name, value] of settings) session.settings.set(name, value);
+  return () => ({ ...owner(), session, slot: undefined });
+}
+
 export function openHandle(
-  caller: () => Caller,
+  owner: () => Caller,
   name: TableName,
   at: TableVersion,
 ): Promise<TableHandle> {
+  const caller = at.published ? outsider(owner) : owner;
   return perform(
     caller(),
     {},

@@ -1,7 +1,26 @@
 import type { Parser } from '../parser/parser.js';
 
-export type PipelineStatement = never;
+interface SetPublishingStatement {
+  readonly kind: 'setPublishing';
+  /** Empty for the current one. */
+  readonly schema: readonly string[];
+  readonly mode: 'PAUSED' | 'AUTO';
+}
 
-export function parsePipelineStatement(_parser: Parser): PipelineStatement | undefined {
-  return undefined;
+export type PipelineStatement = SetPublishingStatement;
+
+function parseSetPublishing(parser: Parser): SetPublishingStatement | undefined {
+  if (!['DATABASE', 'SCHEMA', 'NAMESPACE'].some((word) => parser.accept('ALTER', word)))
+    return undefined;
+  const schema = parser.accept('CURRENT') ? [] : parser.qualifiedName();
+  parser.expect('SET', 'DATA_LAKE_LOG_PUBLISHING', '=');
+  return {
+    kind: 'setPublishing',
+    schema,
+    mode: parser.acceptOneOf('PAUSED', 'AUTO') ?? parser.fail('PAUSED or AUTO'),
+  };
+}
+
+export function parsePipelineStatement(parser: Parser): PipelineStatement | undefined {
+  return parseSetPublishing(parser);
 }
