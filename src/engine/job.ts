@@ -6,6 +6,7 @@ import type { Attribute } from '../sql/expression.js';
 import type { OpenedScan, Plan, Scan } from '../sql/plan.js';
 import { scanRequests } from '../sql/pushdown.js';
 import type { FilteredScanRequest } from '../sql/pushdown.js';
+import { mapConcurrently } from '../storage/concurrency.js';
 import { emitPlan } from './emit/plans.js';
 import { columnName, nativeCast } from './emit/quote.js';
 import { duckdb } from './engine.js';
@@ -40,6 +41,7 @@ export function scanRequestsOf(plan: Plan): Map<Scan, FilteredScanRequest> {
   return scanRequests(plan, (name, terms) => call(name, ...terms));
 }
 
+const SCANS_OPENED_AT_ONCE = 3;
 const WATCH_INTERVAL_MS = 100;
 let lastTableId = 0;
 
@@ -77,10 +79,10 @@ export class Job {
 
   /** Has each scan in the plan pick its files. */
   async openScans(plan: Plan): Promise<Map<Scan, OpenedScan>> {
-    const opened = new Map<Scan, OpenedScan>();
-    for (const [scan, request] of scanRequestsOf(plan))
-      opened.set(scan, await scan.source.open(request));
-    return opened;
+    const open = async ([scan, request]: [Scan, FilteredScanRequest]): Promise<
+      [Scan, OpenedScan]
+    > => [scan, await scan.source.open(request)];
+    return new Map(await mapConcurrently([...scanRequestsOf(plan)], SCANS_OPENED_AT_ONCE, open));
   }
 
   /** Every row of a plan, as the values that users see. */

@@ -1,4 +1,5 @@
 import { attributesFor } from '../sql/expression.js';
+import { nodesOf } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
 import { columnName, nativeCast } from './emit/quote.js';
 
@@ -8,6 +9,7 @@ import { columnName, nativeCast } from './emit/quote.js';
  * It cannot be told otherwise, so this adds rows that it counts on, behind a limit that proves to be 0.
  */
 export function withEstimate(rows: Plan, count: number): Plan {
+  if (nodesOf(rows).some((node) => node.kind === 'native' && node.isEstimated)) return rows;
   const output = attributesFor(rows.output);
   const nulls = output.map(
     (attribute) => `${nativeCast('NULL', attribute.type)} AS ${columnName(attribute)}`,

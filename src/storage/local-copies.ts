@@ -67,18 +67,21 @@ export async function localPaths(
   return files.map(({ location }) => (isLocal(location) ? location : copies[next++]!.path));
 }
 
-/** Splits files, in order, into runs whose copies fit in the cache together. */
-export function cacheSizedRuns<F extends WantedFile>(storage: Storage, files: readonly F[]): F[][] {
-  const runs: F[][] = [[]];
+/** Splits files, by position, into runs whose copies fit in the cache together. */
+export function cacheSizedRuns(
+  storage: Storage,
+  files: readonly WantedFile[],
+): { start: number; end: number }[] {
+  const runs = [{ start: 0, end: 0 }];
   let bytes = 0;
-  for (const file of files) {
-    const size = isLocal(file.location) ? 0 : file.size;
-    if (bytes > 0 && bytes + size > cacheSizeOf(storage)) {
-      runs.push([]);
+  files.forEach(({ location, size }, index) => {
+    const cost = isLocal(location) ? 0 : size;
+    if (bytes > 0 && bytes + cost > cacheSizeOf(storage)) {
+      runs.push({ start: index, end: index });
       bytes = 0;
     }
-    runs.at(-1)!.push(file);
-    bytes += size;
-  }
+    runs.at(-1)!.end++;
+    bytes += cost;
+  });
   return runs;
 }

@@ -24,11 +24,13 @@ import type { Attribute, Expression } from '../sql/expression.js';
 import { passThrough, project } from '../sql/plan.js';
 import type { NamedExpression, Plan } from '../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
-import { localPaths } from '../storage/local-copies.js';
+import { cacheSizedRuns, localPaths } from '../storage/local-copies.js';
+import type { WantedFile } from '../storage/local-copies.js';
 import { resolveLoggedPath } from '../storage/location.js';
 import { asDeclared } from './declared-types.js';
 import { readDeletionVector } from './deletion-vectors.js';
 import { fileLayouts } from './file-layouts.js';
+import { storeRunByRun } from './read-in-runs.js';
 import { trackedReads } from './row-tracking.js';
 import type { RowTracking, TrackedFile } from './row-tracking.js';
 
@@ -75,6 +77,7 @@ export type DataFile = Pick<
   AddFile,
   'path' | 'size' | 'partitionValues' | 'deletionVector' | 'stats'
 > &
+  Partial<Pick<AddFile, 'modificationTime'>> &
   TrackedFile;
 
 export interface ReadOptions {
@@ -96,6 +99,14 @@ const PLAIN_TESTS = new Set(
 
 type TableFolder = Pick<Snapshot, 'storage' | 'location'>;
 
+function storedFiles({ location }: TableFolder, files: readonly DataFile[]): WantedFile[] {
+  return files.map(({ path, size, modificationTime }) => ({
+    location: resolveLoggedPath(location, path),
+    size,
+    modificationTime,
+  }));
+}
+
 /** Every stored row of the files, deleted or not. */
 async function scanFiles(
   job: Job,
@@ -105,17 +116,22 @@ async function scanFiles(
   columns: readonly StoredColumn[],
   perFile: readonly PerFileColumn[],
 ): Promise<Plan> {
-  const locations = files.map(({ path }) => resolveLoggedPath(folder.location, path));
+  const wanted = storedFiles(folder, files);
   const fields = columns.map(({ field }) => field);
   const names = new Set(fields.map((field) => table.physicalName(field).toLowerCase()));
   const ids = new Set(fields.flatMap((field) => table.fieldId(field) ?? []));
   const paths = await localPaths(
     folder.storage,
     job,
-    files.map(({ size }, index) => ({ location: locations[index]!, size })),
+    wanted,
     (name, id) => names.has(name.toLowerCase()) || (id !== undefined && ids.has(id)),
   );
-  blameDamagedFiles(job, paths, locations, [...names]);
+  blameDamagedFiles(
+    job,
+    paths,
+    wanted.map(({ location }) => location),
+    [...names],
+  );
   const layouts = await fileLayouts(job, table, fields, files, paths);
   if (layouts.length === 1)
     return parquetScan({ ...layouts[0]!, columns, perFile, fileIndex, rowIndex });
@@ -165,13 +181,12 @@ async function liveRows(
   );
 }
 
-/** The live rows of some data files: the table's columns, then the file and row index. */
-export async function readDataFiles(
+async function readAtOnce(
   job: Job,
   folder: TableFolder,
   files: readonly DataFile[],
   attributes: RowAttributes,
-  options: ReadOptions = {},
+  options: ReadOptions,
 ): Promise<Plan> {
   const { table, columns, fileIndex, rowIndex } = attributes;
   const { needed, stored = [], perFile = [], tracking } = options;
@@ -214,5 +229,33 @@ export async function readDataFiles(
       (attribute) =>
         items.get(attribute) ?? { attribute, expression: literal(null, attribute.type) },
     ),
+  );
+}
+
+/** The live rows of some data files: the table's columns, then the file and row index. */
+export async function readDataFiles(
+  job: Job,
+  folder: TableFolder,
+  files: readonly DataFile[],
+  attributes: RowAttributes,
+  options: ReadOptions = {},
+): Promise<Plan> {
+  const runs = cacheSizedRuns(folder.storage, storedFiles(folder, files));
+  if (runs.length === 1) return readAtOnce(job, folder, files, attributes, options);
+  return storeRunByRun(
+    job,
+    runs,
+    attributes.fileIndex,
+    options.conditions ?? [],
+    (runJob, start, end) => {
+      const perFile = options.perFile?.map(({ attribute, values }) => ({
+        attribute,
+        values: values.slice(start, end),
+      }));
+      return readAtOnce(runJob, folder, files.slice(start, end), attributes, {
+        ...options,
+        perFile,
+      });
+    },
   );
 }

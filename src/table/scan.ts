@@ -10,6 +10,7 @@ import type { Attribute, Expression } from '../sql/expression.js';
 import { extend } from '../sql/plan.js';
 import type { OpenedScan, ScanSource } from '../sql/plan.js';
 import type { FilteredScanRequest } from '../sql/pushdown.js';
+import { isLocal } from '../storage/location.js';
 import { metadataAttribute, metadataRead } from './metadata-column.js';
 import { readDataFiles, rowAttributes } from './read-files.js';
 import type { RowAttributes } from './read-files.js';
@@ -61,11 +62,29 @@ export class TableScan implements ScanSource {
     return { ...skipping, files: isLimited ? enoughFor(matchesWanted, files) : files };
   }
 
+  /** The engine rules out one local file by its footer sooner than a look at the log could. */
+  private async loneFile({ filters }: FilteredScanRequest): Promise<AddFile[] | undefined> {
+    const { snapshot } = this.transaction;
+    if (
+      filters.length === 0 ||
+      !isLocal(snapshot.location) ||
+      snapshot.table.partitionFields.length > 0
+    )
+      return undefined;
+    if ((await snapshot.knownSize())?.count !== 1) return undefined;
+    const files = await snapshot.files(this.job);
+    this.transaction.recordRead(
+      planSkipping(this.attributes, filters, { advisory: true }).filter,
+      files,
+    );
+    return files;
+  }
+
   async open(request: FilteredScanRequest): Promise<OpenedScan> {
     const { job, attributes, metadata } = this;
     const { snapshot } = this.transaction;
     const { needed } = request;
-    const { files } = await this.choose(request);
+    const files = (await this.loneFile(request)) ?? (await this.choose(request)).files;
     const read = needed.has(metadata.id)
       ? metadataRead(attributes, snapshot.location, files)
       : undefined;

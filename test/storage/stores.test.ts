@@ -41,6 +41,14 @@ test('a table larger than the cache scans', async () => {
   expect(
     (await lake.sql('SELECT sum(id) AS total, count(DISTINCT noise) AS n FROM t')).rows,
   ).toEqual([{ total: 791997200n, n: 39600n }]);
+  await lake.sql("UPDATE t SET noise = 'x' WHERE id IN (8, 39999)");
+  const { rows } = await lake.sql(
+    "SELECT id, _metadata.file_path LIKE '%part=' || part || '%' AS placed FROM t WHERE noise = 'x' ORDER BY id",
+  );
+  expect(rows).toEqual([
+    { id: 8n, placed: true },
+    { id: 39999n, placed: true },
+  ]);
 });
 
 test('options and locations that could misdirect or leak are refused', async () => {

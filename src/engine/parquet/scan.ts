@@ -117,6 +117,7 @@ export function parquetScan(scan: ParquetScan): Plan {
   return {
     kind: 'native',
     output,
+    isEstimated: scan.isPlain,
     sql: `SELECT ${selected.join(', ') || 'NULL AS nothing'} FROM ${files}${lookup}`,
   };
 }
