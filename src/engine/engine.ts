@@ -67,6 +67,7 @@ export class Engine {
   private static readonly running = new Map<string, Engine>();
   private database?: Promise<Bindings.Database>;
   private readonly idle: Bindings.Connection[] = [];
+  private readonly tracking = new WeakSet<Bindings.Connection>();
   private users = 0;
   /** Stands for the open database: a key for what is kept in it. */
   lifetime: object = {};
@@ -96,15 +97,21 @@ export class Engine {
     if (opened) duckdb().close_sync(opened);
   }
 
-  /** A connection runs one statement at a time. Hand it back with `recycle`. */
-  async connect(): Promise<Bindings.Connection> {
-    const reused = this.idle.pop();
-    if (reused) return reused;
-    const connection = await duckdb().connect(await (this.database ??= openDatabase(this.options)));
-    await duckdb().query(
-      connection,
-      'SET enable_progress_bar_print = false; SET enable_progress_bar = true; SET progress_bar_time = 100',
-    );
+  /**
+   * A connection runs one statement at a time. Hand it back with `recycle`. Tracking progress slows
+   * a query a little, so it starts only once somebody asks.
+   */
+  async connect(tracksProgress = false): Promise<Bindings.Connection> {
+    const connection =
+      this.idle.pop() ??
+      (await duckdb().connect(await (this.database ??= openDatabase(this.options))));
+    if (tracksProgress && !this.tracking.has(connection)) {
+      await duckdb().query(
+        connection,
+        'SET enable_progress_bar_print = false; SET enable_progress_bar = true; SET progress_bar_time = 100',
+      );
+      this.tracking.add(connection);
+    }
     return connection;
   }
 

@@ -136,20 +136,27 @@ export class Job {
   /** Runs SQL whose leading result columns have exactly these types. */
   async query(sql: string, types: readonly DataType[] = []): Promise<Value[][]> {
     const rows: Value[][] = [];
-    for await (const chunk of this.chunks(sql)) rows.push(...toRows(decodeChunk(chunk, types)));
+    for await (const chunk of this.chunks(sql, 'whole'))
+      rows.push(...toRows(decodeChunk(chunk, types)));
     return rows;
   }
 
-  async *chunks(sql: string): AsyncGenerator<DataChunk> {
+  /** A `whole` result is held by the engine, which then plans the query once and not twice. */
+  async *chunks(
+    sql: string,
+    delivery: 'streamed' | 'whole' = 'streamed',
+  ): AsyncGenerator<DataChunk> {
     this.throwIfCancelled();
     const api = duckdb();
-    const connection = await this.engine.connect();
+    const connection = await this.engine.connect(this.options.onProgress !== undefined);
     const stopWatching = this.watch(connection);
     const releases: (() => void)[] = [];
     try {
-      const statement = await api.prepare(connection, sql);
-      releases.unshift(() => api.destroy_prepare_sync(statement));
-      const result = await api.execute_prepared_streaming(statement);
+      const statement = delivery === 'streamed' ? await api.prepare(connection, sql) : undefined;
+      if (statement) releases.unshift(() => api.destroy_prepare_sync(statement));
+      const result = await (statement
+        ? api.execute_prepared_streaming(statement)
+        : api.query(connection, sql));
       releases.unshift(() => api.destroy_result_sync(result));
       for (
         let chunk;
