@@ -36,3 +36,9 @@ export type {
   VacuumOptions,
   VacuumResult,
 } from './api/table/maintenance.js';
+export type { StreamOptions } from './api/stream/options.js';
+export type { PipeOptions } from './api/stream/pipe.js';
+export type { TableStream } from './api/stream/table-stream.js';
+export type { Difference, DiffOptions } from './api/table/diff.js';
+export type { LineageOptions } from './api/table/lineage.js';
+export type { LineageEdge } from './operations/lineage.js';

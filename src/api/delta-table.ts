@@ -5,6 +5,7 @@ import { convertToDelta } from '../operations/convert.js';
 import { deleteFrom } from '../operations/delete.js';
 import { describeDetail, historyOf } from '../operations/inspect.js';
 import type { HistoryItem, TableDetail } from '../operations/inspect.js';
+import type { LineageEdge } from '../operations/lineage.js';
 import { update } from '../operations/update.js';
 import type { Action } from '../protocol/actions.js';
 import { INT, typeName } from '../protocol/types.js';
@@ -24,6 +25,8 @@ import type { Rows } from './rows.js';
 import { perform } from './runner.js';
 import type { Caller } from './session-state.js';
 import { commitTransaction } from './statements/transaction.js';
+import type { StreamOptions } from './stream/options.js';
+import { TableStream } from './stream/table-stream.js';
 import {
   assignmentsOf,
   checkOptions,
@@ -57,6 +60,10 @@ import type {
   VacuumOptions,
   VacuumResult,
 } from './table/maintenance.js';
+import { diffRows } from './table/diff.js';
+import type { Difference, DiffOptions } from './table/diff.js';
+import { tableLineage } from './table/lineage.js';
+import type { LineageOptions } from './table/lineage.js';
 import { TableHandle } from './table/handle.js';
 import { MergeBuilder } from './table/merge-builder.js';
 import type { MergeOptions } from './table/merge-builder.js';
@@ -96,7 +103,8 @@ export class DeltaTable<T = Row> {
   private readonly groups: AppendGroups;
 
   private constructor(
-    private readonly handle: TableHandle,
+    /** @internal */
+    readonly handle: TableHandle,
     private readonly release: () => Promise<void>,
   ) {
     this.groups = new AppendGroups(handle);
@@ -337,6 +345,23 @@ export class DeltaTable<T = Row> {
     return this.handle.rows(options, (context, log) =>
       changeFeed(context, log, changeRangeOf(options)),
     );
+  }
+
+  /** The rows that differ between two versions or times, each with its `_change_type`. It needs no change feed. */
+  diff(options: DiffOptions): Rows<Difference<T>> {
+    return diffRows(this.handle, options);
+  }
+
+  /** The table's new rows, or its change feed, as batches to loop over or to pipe into another table. */
+  readStream(options: StreamOptions & { readonly changeFeed: true }): TableStream<Change<T>>;
+  readStream(options?: StreamOptions): TableStream<T>;
+  readStream(options: StreamOptions = {}): TableStream<T> | TableStream<Change<T>> {
+    return new TableStream<T>(this.handle, options);
+  }
+
+  /** What the table was made from, and what was made from it. */
+  async lineage(options: LineageOptions = {}): Promise<LineageEdge[]> {
+    return tableLineage(this.handle, options);
   }
 
   /** Compacts small files, and Z-orders or clusters them. */

@@ -1,5 +1,6 @@
 import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
+import { diffTable } from '../operations/diff.js';
 import { isDatetime, isIntegral, STRING } from '../protocol/types.js';
 import { relationOf } from '../sql/analyzer/relations.js';
 import { castTo } from '../sql/coercion.js';
@@ -65,10 +66,50 @@ function nameParts(text: string): string[] | undefined {
   }
 }
 
+async function byNameOrPath(names: Names, text: string, at: number): Promise<DeltaLog> {
+  const parts = nameParts(text);
+  return (parts ? await names.table({ parts, at }) : names.atPath(text)).log;
+}
+
+/** Column names, as an array or in one string with commas between them. */
+async function keyOf(
+  { analyzer, job }: OperationContext,
+  syntax: ExpressionSyntax,
+): Promise<string[]> {
+  const [[value]] = (await job.rows(
+    project(ONE_ROW, [named('key', await analyzer.expression(syntax, 'A key'))]),
+  )) as [[unknown]];
+  if (typeof value === 'string') return value.split(',').map((name) => name.trim());
+  if (Array.isArray(value) && value.every((name) => typeof name === 'string')) return value;
+  throw new SiltError(
+    'INVALID_OPTIONS',
+    "A key names columns in quotes, as in key => 'id' or key => array('day', 'city').",
+    { at: syntax.at },
+  );
+}
+
+const tableDiff: TableFunction = async (context, names, { name, args, options }) => {
+  const [table, from, to] = args;
+  const [[option, key] = [], extra] = options;
+  const isWellFormed =
+    table && from && args.length <= 3 && !extra && (option ?? 'key').toLowerCase() === 'key';
+  const text =
+    isWellFormed && (await textOf(context, await context.analyzer.expression(table, name)));
+  if (!text)
+    throw new SiltError(
+      'INCORRECT_NUMBER_OF_ARGUMENTS',
+      `${name} takes a table in quotes, one or two versions or times and perhaps a key, as in ${name}('orders', 2, 5, key => 'id').`,
+    );
+  const request = {
+    from: await boundOf(context, from),
+    to: to && (await boundOf(context, to)),
+    key: key && (await keyOf(context, key)),
+  };
+  return relationOf(await diffTable(context, await byNameOrPath(names, text, table.at), request));
+};
+
 export const CHANGE_FUNCTIONS: Readonly<Record<string, TableFunction>> = {
-  table_changes: changesFunction(async (names, text, at) => {
-    const parts = nameParts(text);
-    return (parts ? await names.table({ parts, at }) : names.atPath(text)).log;
-  }),
+  table_changes: changesFunction(byNameOrPath),
   table_changes_by_path: changesFunction((names, path) => Promise.resolve(names.atPath(path).log)),
+  table_diff: tableDiff,
 };

@@ -10,7 +10,7 @@ import type {
   LineageTable,
 } from '../operations/lineage.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
-import { toLocation, toUrl } from '../storage/location.js';
+import { isOnWebServer, toLocation, toUrl } from '../storage/location.js';
 import type { Warehouse } from './warehouse.js';
 
 /** A warehouse's tables and those that they read, with one object for each. */
@@ -67,7 +67,8 @@ class WarehouseScope implements LineageScope {
     const found =
       (this.names.has(location) ? await inPlace() : undefined) ??
       (await this.all()).find((table) => table.id === id) ??
-      (await inPlace());
+      // A log is no reason to call on a web server that the user never named.
+      (isOnWebServer(location) ? undefined : await inPlace());
     this.sources.set(key, found);
     return found;
   }

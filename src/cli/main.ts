@@ -2,8 +2,11 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { hasCode } from '../errors.js';
+import { addDiffCommand } from './commands/diff.js';
+import { addLineageCommand } from './commands/lineage.js';
 import { addLogCommand } from './commands/log.js';
 import { addSqlCommand } from './commands/sql.js';
+import { addTailCommand } from './commands/tail.js';
 import { addTypesCommand } from './commands/types.js';
 import { reportError } from './terminal.js';
 
@@ -25,7 +28,15 @@ Examples:
   silt COMMAND --help                       options and more examples`,
   );
 
-for (const add of [addSqlCommand, addLogCommand, addTypesCommand]) add(program);
+for (const add of [
+  addSqlCommand,
+  addLogCommand,
+  addDiffCommand,
+  addTailCommand,
+  addLineageCommand,
+  addTypesCommand,
+])
+  add(program);
 
 // A reader such as `head` may stop listening early, which is no failure.
 process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 : 1));

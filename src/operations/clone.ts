@@ -3,6 +3,7 @@ import { constants, copyFile } from 'node:fs/promises';
 import { messageOf, SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import type { Snapshot } from '../log/snapshot.js';
+import { noteFiles, noteTable } from '../log/sources.js';
 import type { Transaction, WriteResult } from '../log/transaction.js';
 import { encodePath } from '../protocol/actions.js';
 import type { AddFile, DeletionVectorDescriptor, StringMap } from '../protocol/actions.js';
@@ -223,6 +224,13 @@ export async function cloneTable(
   const transaction = await context.begin(log);
   await checkTarget(context, transaction, request);
   const { snapshot: source, files: originals } = await readSource(context, request);
+  if (request.isParquet)
+    noteFiles(
+      context.job,
+      originals.map((file) => ({ location: locationsOf(source.location, file).data })),
+      source.location,
+    );
+  else noteTable(context.job, source, { files: originals });
   transaction.redefine(cloneDefinition(transaction, source.table, request.properties ?? {}));
   const { files, copied } = request.deep
     ? await copyFiles(context, transaction, source, originals)

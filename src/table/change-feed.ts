@@ -3,14 +3,14 @@ import { SiltError } from '../errors.js';
 import type { Commit } from '../log/commits.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { readCommitRange } from '../log/history.js';
-
+import { noteTable } from '../log/sources.js';
 import { TableDefinition } from '../protocol/table-definition.js';
 import { childTypes, isNested, sameType } from '../protocol/types.js';
 import type { DataType } from '../protocol/types.js';
 import type { Plan } from '../sql/plan.js';
 import type { TimeTravelSyntax } from '../sql/syntax.js';
 import { recordsChanges } from './change-data.js';
-import { changedRows } from './changes/feed-rows.js';
+import { changedRows, feedFiles } from './changes/feed-rows.js';
 import type { OperationContext } from './context.js';
 import { evaluateTime, resolveVersion } from './time-travel.js';
 
@@ -48,7 +48,7 @@ async function versionsOf(
 }
 
 /** Whether files written under one definition read rightly under a later one, which only adds fields. */
-function readsAs(earlier: TableDefinition, later: TableDefinition): boolean {
+export function readsAs(earlier: TableDefinition, later: TableDefinition): boolean {
   const fits = (from: DataType, to: DataType): boolean => {
     if (!isNested(from)) return sameType(from, to);
     if (from.kind !== 'struct' || to.kind !== 'struct')
@@ -129,5 +129,7 @@ export async function changeFeed(
   if (start > end) return changedRows(job, latest, table, []);
   const commits = await readCommitRange(log, start, end);
   const first = start === latest.version ? table : (await log.at(job, start)).table;
+  const files = commits.flatMap(feedFiles).map(({ file }) => file);
+  noteTable(job, { location: log.location, table, version: end }, { fromVersion: start, files });
   return changedRows(job, latest, definitionToRead(definitionsIn(first, commits), table), commits);
 }

@@ -8,7 +8,7 @@ import { decodePath } from '../../protocol/actions.js';
 import type { Action, RemoveFile } from '../../protocol/actions.js';
 import type { RowPositions } from '../../protocol/deletion-vector.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
-import { field, LONG, STRING, TIMESTAMP } from '../../protocol/types.js';
+import { field, INT, LONG, STRING, TIMESTAMP } from '../../protocol/types.js';
 import { attributesFor, column, newAttribute } from '../../sql/expression.js';
 import { join, select, unionAll } from '../../sql/plan.js';
 import type { Plan, ScanSource } from '../../sql/plan.js';
@@ -18,6 +18,8 @@ import { readDeletionVector } from '../deletion-vectors.js';
 import { readDataFiles, rowAttributes } from '../read-files.js';
 import type { DataFile } from '../read-files.js';
 
+type TableFolder = Pick<Snapshot, 'storage' | 'location'>;
+
 export const CHANGE_TYPE = field('_change_type', STRING);
 
 interface TimedCommit extends CommitTime {
@@ -25,7 +27,7 @@ interface TimedCommit extends CommitTime {
 }
 
 /** A file that holds some of a commit's changes. */
-interface FeedFile {
+export interface FeedFile {
   readonly commit: CommitTime;
   readonly file: DataFile;
   /** Absent for change data, which stores a type with each row. */
@@ -51,7 +53,7 @@ function asDataFile(removed: RemoveFile): DataFile {
   );
 }
 
-function feedFiles(commit: TimedCommit): FeedFile[] {
+export function feedFiles(commit: TimedCommit): FeedFile[] {
   const { actions } = commit;
   const recorded = actions.flatMap(({ cdc }) => (cdc ? { commit, file: cdc } : []));
   if (recorded.length > 0 || actions.some(isIdleMerge)) return recorded;
@@ -79,7 +81,7 @@ function feedFiles(commit: TimedCommit): FeedFile[] {
 
 /** The rows that are live in a file, but hidden in its counterpart. */
 async function differingRows(
-  { storage, location }: Snapshot,
+  { storage, location }: TableFolder,
   { file, counterpart }: FeedFile,
 ): Promise<RowPositions> {
   if (!counterpart?.deletionVector) return new Float64Array();
@@ -93,25 +95,26 @@ async function differingRows(
   });
 }
 
-/** The changes that some commits made, read under one definition of the table. */
-export function changedRows(
+/** The changes in some files: the table's columns, the feed's three, then each row's place among `files` and in its file. */
+export function feedRows(
   job: Job,
-  snapshot: Snapshot,
+  folder: TableFolder,
   table: TableDefinition,
-  commits: readonly TimedCommit[],
+  all: readonly FeedFile[],
 ): Plan {
   const attributes = rowAttributes(table);
   const type = newAttribute(CHANGE_TYPE.name, CHANGE_TYPE.type);
   const version = newAttribute('_commit_version', LONG);
   const timestamp = newAttribute('_commit_timestamp', TIMESTAMP);
-  const output = [...attributes.columns, type, version, timestamp];
-  const all = commits.flatMap(feedFiles);
+  const place = newAttribute('place', INT);
+  const output = [...attributes.columns, type, version, timestamp, place, attributes.rowIndex];
+  const placed = all.map((file, index) => ({ ...file, index }));
 
-  const read = (files: readonly FeedFile[], needed: ReadonlySet<number>): Promise<Plan> => {
+  const read = (files: typeof placed, needed: ReadonlySet<number>): Promise<Plan> => {
     const isStored = files[0]?.type === undefined;
     return readDataFiles(
       job,
-      snapshot,
+      folder,
       files.map(({ file }) => file),
       attributes,
       {
@@ -124,15 +127,16 @@ export function changedRows(
             attribute: timestamp,
             values: files.map(({ commit }) => new Date(commit.timestamp).toISOString()),
           },
+          { attribute: place, values: files.map(({ index }) => String(index)) },
         ],
       },
     );
   };
   const readDifferences = async (needed: ReadonlySet<number>): Promise<Plan[]> => {
-    const staying = all.filter(({ counterpart }) => counterpart);
+    const staying = placed.filter(({ counterpart }) => counterpart);
     const found = await mapConcurrently(staying, PARALLEL_REQUESTS, async (each) => ({
       each,
-      rows: await differingRows(snapshot, each),
+      rows: await differingRows(folder, each),
     }));
     const differing = found.filter(({ rows }) => rows.length > 0);
     if (differing.length === 0) return [];
@@ -159,15 +163,15 @@ export function changedRows(
     ];
   };
   const source: ScanSource = {
-    label: `changes of ${snapshot.location}`,
+    label: `changes of ${folder.location}`,
     async open({ needed }) {
       const parts = [
         await read(
-          all.filter((file) => !file.type),
+          placed.filter((file) => !file.type),
           needed,
         ),
         await read(
-          all.filter((file) => file.type && !file.counterpart),
+          placed.filter((file) => file.type && !file.counterpart),
           needed,
         ),
         ...(await readDifferences(needed)),
@@ -176,4 +180,15 @@ export function changedRows(
     },
   };
   return { kind: 'scan', source, output };
+}
+
+/** The changes that some commits made, read under one definition of the table. */
+export function changedRows(
+  job: Job,
+  folder: TableFolder,
+  table: TableDefinition,
+  commits: readonly TimedCommit[],
+): Plan {
+  const rows = feedRows(job, folder, table, commits.flatMap(feedFiles));
+  return select(rows, rows.output.slice(0, -2));
 }
