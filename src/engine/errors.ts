@@ -21,7 +21,7 @@ const TRANSLATIONS: readonly (readonly [RegExp, ErrorCode, string])[] = [
     'BINARY_ARITHMETIC_OVERFLOW',
     'Overflow in $1. Cast to a wider type first.',
   ],
-  [/Overflow on abs/, 'ARITHMETIC_OVERFLOW', 'Overflow in abs. Cast to a wider type first.'],
+  [/Overflow on (abs)/, 'ARITHMETIC_OVERFLOW', 'Overflow in $1. Cast to a wider type first.'],
   [
     /(?:date|time|timestamp|interval)\b.* out of (?:\w+ )?range|Overflow in (?:date|timestamp)|(?:Date and time|Timestamp.*) not in timestamp range|Could not convert Timestamp/i,
     'DATETIME_OVERFLOW',
@@ -63,6 +63,21 @@ const TRANSLATIONS: readonly (readonly [RegExp, ErrorCode, string])[] = [
     'UNSUPPORTED_EXPR_FOR_OPERATOR',
     'A window function or monotonically_increasing_id cannot stand here. Compute it in a subquery first.',
   ],
+  [
+    /^(?:Binder|Not implemented).*(?:correlat|lateral|subquer)/i,
+    'UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_EXPRESSION',
+    'A subquery cannot stand here, or use the outer query in this way. Rewrite it as a join.',
+  ],
+  [
+    /max(?:imum)? expression depth|stack depth|recursion depth/i,
+    'FAILED_TO_PARSE_TOO_COMPLEX',
+    'The statement is nested too deeply. Split it with a temporary view or a table.',
+  ],
+  [
+    /(?:Lists? larger than|list size|maximum (?:allowed )?(?:vector|list) size)/i,
+    'COLLECTION_SIZE_LIMIT_EXCEEDED',
+    'An array would have too many elements.',
+  ],
   [/Map keys must be unique/, 'DUPLICATED_MAP_KEY', 'A map has the same key twice.'],
   [/Map keys can ?not be NULL/, 'NULL_MAP_KEY', 'A map key cannot be NULL.'],
   [/No space left on device/, 'STORAGE_FULL', 'The disk is full.'],
@@ -77,6 +92,33 @@ const TRANSLATIONS: readonly (readonly [RegExp, ErrorCode, string])[] = [
     'The file $1 is missing or unreadable. It may have been vacuumed or deleted.',
   ],
 ];
+
+/** Our names for the engine's. */
+const NAMES: Readonly<Record<string, string>> = {
+  duckdb: 'the engine',
+  int8: 'tinyint',
+  int16: 'smallint',
+  int32: 'int',
+  int64: 'bigint',
+  int128: 'decimal',
+  hugeint: 'decimal',
+  varchar: 'string',
+  blob: 'binary',
+  timestamptz: 'timestamp',
+};
+
+function plainWording(message: string): string {
+  // These are about the generated SQL, which means nothing to the user. The error's cause keeps them.
+  if (/^(?:Binder|Parser|Catalog|INTERNAL) Error/.test(message))
+    return 'Silt cannot run this statement. Please report it, and try writing it another way.';
+  return message
+    .split('\n')[0]!
+    .replace(/^[\w ]+ Error: /, '')
+    .replaceAll(
+      new RegExp(`\\b(?:${Object.keys(NAMES).join('|')})\\b`, 'gi'),
+      (name) => NAMES[name.toLowerCase()]!,
+    );
+}
 
 /** Keeps the engine's names and the generated SQL out of what users see. */
 export function translateError(cause: unknown): SiltError {
@@ -93,9 +135,5 @@ export function translateError(cause: unknown): SiltError {
         { cause },
       );
   }
-  const plain = message
-    .split('\n')[0]!
-    .replace(/^[\w ]+ Error: /, '')
-    .replaceAll(/duckdb/gi, 'the engine');
-  return new SiltError('EXECUTION_ERROR', plain, { cause });
+  return new SiltError('EXECUTION_ERROR', plainWording(message), { cause });
 }

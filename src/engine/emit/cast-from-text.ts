@@ -52,7 +52,7 @@ function wholeDate(text: string): string {
 
 function parseDateText(text: string): string {
   const lenient = `regexp_extract(${text}, '(?s)^${BLANKS}([+-]?\\d{4,7}(?:-\\d\\d?(?:-\\d\\d?(?:[ T].*)?)?)?)${BLANKS}$', 1)`;
-  return `TRY_CAST(CASE WHEN regexp_full_match(${text}, '${PLAIN_DATE}') THEN ${text} ELSE ${wholeDate(lenient)} END AS DATE)`;
+  return `TRY_CAST(CASE WHEN regexp_full_match(${text}, '${PLAIN_DATE}(?:[ T].*)?') THEN left(${text}, 10) ELSE ${wholeDate(lenient)} END AS DATE)`;
 }
 
 function parseTimestampText(text: string, to: DataType, timeZone: string): string {
@@ -160,7 +160,7 @@ function foldConstant(text: string, to: DataType, timeZone: string): string | un
     return undefined;
   }
   const micros =
-    to.kind === 'timestamp' && /^\d{4}-.*:\d\d:[\d.]+Z$/.test(text)
+    to.kind === 'timestamp' && /^\d{4}-.*:\d\d:[\d.]+(Z|[+-](0\d|1[0-7]):[0-5]\d)$/.test(text)
       ? parseTimestamp(text)
       : undefined;
   if (micros !== undefined) return `make_timestamptz(${micros})`;

@@ -4,12 +4,22 @@ import { asText } from './numbers.js';
 import { toWallClock } from './time-zone.js';
 import { joinList, mapList, once, unlessNull } from './variables.js';
 
+/** The fewest digits that tell a number apart. The engine's own text for a float can have more. */
+function shortestText(value: string, bits: number): string {
+  if (bits === 53) return asText(value);
+  const rounded = (digits: number): string => `printf('%.${digits - 1}e', ${value})`;
+  const tries = [6, 7, 8].map(
+    (digits) => `WHEN TRY_CAST(${rounded(digits)} AS FLOAT) = ${value} THEN ${rounded(digits)}`,
+  );
+  return asText(`CAST(CASE ${tries.join(' ')} ELSE ${rounded(9)} END AS DOUBLE)`);
+}
+
 /** A number's digits without a sign. Java 17 drops only the last few of a whole number that fits a long. */
 export function digitText(value: string, bits: number): string {
   const dropped = `CAST(floor(greatest(floor(log2(abs(${value}))) - ${bits + 1}, 0) * log10(2)) AS INTEGER)`;
   const least = bits === 53 ? Number.MIN_VALUE : 2 ** -149;
   const whole = asText(`round(CAST(CAST(abs(${value}) AS BIGINT) AS HUGEINT), -${dropped})`);
-  return `CASE WHEN abs(${value}) >= ${2 ** bits} AND abs(${value}) < 9223372036854775808 THEN ${whole} || '.' WHEN abs(${value}) = ${least} THEN '${bits === 53 ? '4.9e-324' : '1.4e-45'}' ELSE ${asText(`abs(${value})`)} END`;
+  return `CASE WHEN abs(${value}) >= ${2 ** bits} AND abs(${value}) < 9223372036854775808 THEN ${whole} || '.' WHEN abs(${value}) = ${least} THEN '${bits === 53 ? '4.9e-324' : '1.4e-45'}' ELSE ${shortestText(`abs(${value})`, bits)} END`;
 }
 
 /** Java's text for a double or float: plain from 0.001 up to 10,000,000, and like 1.0E7 beyond. */
@@ -19,7 +29,7 @@ function floatingText(sql: string, bits: number): string {
       const exponent = `CASE WHEN contains(${text}, 'e') THEN CAST(split_part(${text}, 'e', 2) AS INTEGER) WHEN prefix(${text}, '0') THEN -4 ELSE strpos(${text}, '.') - 2 END`;
       return `regexp_replace(regexp_replace(${text}, 'e.*|\\.', '', 'g') || '0', '^0*(.)(.+?)0*$', '\\1.\\2E') || ${exponent}`;
     });
-    return `CASE WHEN abs(${value}) >= 1e-3 AND abs(${value}) < 1e7 OR ${value} = 0 THEN ${asText(value)} WHEN isnan(${value}) THEN 'NaN' ELSE if(${value} < 0, '-', '') || CASE WHEN isinf(${value}) THEN 'Infinity' ELSE ${scientific} END END`;
+    return `CASE WHEN abs(${value}) >= 1e-3 AND abs(${value}) < 1e7 OR ${value} = 0 THEN ${shortestText(value, bits)} WHEN isnan(${value}) THEN 'NaN' ELSE if(${value} < 0, '-', '') || CASE WHEN isinf(${value}) THEN 'Infinity' ELSE ${scientific} END END`;
   });
 }
 

@@ -10,7 +10,9 @@ export function literalSql({ value, type }: Literal): string {
   return nativeCast(quoteString(Object.is(value, -0) ? '-0.0' : String(value)), type);
 }
 
-/** Drops the cast from an integer literal whose width does not matter, which parses much faster. */
-export function bareInteger(sql: string): string {
-  return /^CAST\('(-?\d{1,18})' AS [A-Z]*INT(?:EGER)?\)$/.exec(sql)?.[1] ?? sql;
+/** Drops the cast from an exact literal whose width does not matter, which parses much faster. */
+export function bareNumber(sql: string): string {
+  return (
+    /^CAST\('(-?[\d.]{1,18})' AS (?:[A-Z]*INT(?:EGER)?|DECIMAL\(\d+,\d+\))\)$/.exec(sql)?.[1] ?? sql
+  );
 }

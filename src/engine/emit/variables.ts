@@ -50,5 +50,6 @@ export function foldList(
 
 /** Joins a list of strings, leaving out NULLs. An empty list gives the empty string. */
 export function joinList(list: string, separator = "''"): string {
-  return `array_to_string(${list}, ${separator})`;
+  // The engine's function is a macro that repeats its argument.
+  return once(list, (items) => `array_to_string(${items}, ${separator})`);
 }

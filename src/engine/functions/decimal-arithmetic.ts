@@ -119,13 +119,27 @@ const multiply: Rule = (left, right) => {
   };
 };
 
-/** Finds a digit at a time. The state is the quotient so far and its remainder. */
+/**
+ * Finds a digit at a time. The state is the quotient so far and its remainder. Ten times that could
+ * overflow, so a low guess at the digit is taken off first.
+ */
 function longDivision(a: string, b: string, places: number): string {
-  const step = (state: string): string =>
-    `[${state}[1] * 10 + ${state}[2] * 10 // ${b}, ${state}[2] * 10 % ${b}]`;
+  const [dividend, divisor] = [`abs(${a})`, `abs(${b})`];
+  const step = (state: string): string => {
+    const guess = `(${state}[2] // (${divisor} // 10 + 1))`;
+    return once(
+      `(${state}[2] - ${guess} * (${divisor} // 10)) * 10 - ${guess} * (${divisor} % 10)`,
+      (rest) => `[${state}[1] * 10 + ${guess} + ${rest} // ${divisor}, ${rest} % ${divisor}]`,
+    );
+  };
+  const steps = foldList(
+    `list_resize([[${a}]], ${places})`,
+    `[${dividend} // ${divisor}, ${dividend} % ${divisor}]`,
+    step,
+  );
   return once(
-    foldList(`list_resize([[${a}]], ${places})`, `[${a} // ${b}, ${a} % ${b}]`, step),
-    (last) => `${last}[1] + ${roundedDiv(`${last}[2]`, b)}`,
+    steps,
+    (last) => `(${last}[1] + ${roundedDiv(`${last}[2]`, divisor)}) * sign(${a}) * sign(${b})`,
   );
 }
 

@@ -1,12 +1,20 @@
-import { BOOLEAN, DOUBLE, isIntegral, isNested, LONG } from '../../protocol/types.js';
+import {
+  BOOLEAN,
+  DOUBLE,
+  interval,
+  isIntegral,
+  isNested,
+  isTimestamp,
+  LONG,
+} from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { castTo, commonType, operandType, unify } from '../../sql/coercion.js';
 import { convertLiteral, isExactLiteral } from '../../sql/exact-numbers.js';
 import type { Rounding } from '../../sql/exact-numbers.js';
-import { intLiteral, literal, someNode, stringLiteral } from '../../sql/expression.js';
+import { intLiteral, isConstant, literal, someNode, stringLiteral } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../sql/function.js';
-import { bareInteger } from '../emit/literals.js';
+import { bareNumber } from '../emit/literals.js';
 import { RAISED } from '../emit/quote.js';
 import { once, unlessNull } from '../emit/variables.js';
 import { orderingKey } from './collections/ordering.js';
@@ -97,6 +105,19 @@ function comparable(site: CallSite): [Expression, ...Expression[]] {
   ];
 }
 
+/** A constant time as the date that it rounds to, so that a date column stays bare. */
+function narrowedTime(
+  { call }: CallSite,
+  time: Expression,
+  type: DataType,
+  rounding: Rounding,
+): Expression | undefined {
+  if (type.kind !== 'date' || !isTimestamp(time.type) || rounding === 'exact' || !isConstant(time))
+    return undefined;
+  if (rounding === 'floor') return castTo(time, type);
+  return call('+', castTo(call('-', time, literal(1n, interval('second'))), type), intLiteral(1));
+}
+
 function comparedOperands(site: CallSite): Expression[] {
   checkArity(site, 2);
   const { name } = site;
@@ -104,9 +125,14 @@ function comparedOperands(site: CallSite): Expression[] {
   const type = operandType(name, left, right);
   checkOrderable(name, type);
   const rounding = ROUNDING[name] ?? 'exact';
-  const onRight = narrowed(right, left.type, rounding);
+  const narrow = (
+    value: Expression,
+    { type: other }: Expression,
+    how: Rounding,
+  ): Expression | undefined => narrowed(value, other, how) ?? narrowedTime(site, value, other, how);
+  const onRight = narrow(right, left, rounding);
   if (onRight) return [left, onRight];
-  const onLeft = narrowed(left, right.type, MIRRORED[rounding]);
+  const onLeft = narrow(left, right, MIRRORED[rounding]);
   return onLeft ? [onLeft, right] : [castTo(left, type), castTo(right, type)];
 }
 
@@ -117,7 +143,7 @@ function bindComparison(site: CallSite, sql: string): Binding {
     isNested(type) && site.name in ROUNDING
       ? (value: string): string =>
           once(value, (name) => unlessNull([name], orderingKey(name, type)))
-      : bareInteger;
+      : bareNumber;
   return { args, type: BOOLEAN, form: (values) => values.map(operand).join(` ${sql} `) };
 }
 
@@ -138,7 +164,7 @@ function bindIn(site: CallSite): Binding {
   return {
     args,
     type: BOOLEAN,
-    form: (values) => `${values[0]} IN (${values.slice(1).map(bareInteger).join(', ')})`,
+    form: (values) => `${values[0]} IN (${values.slice(1).map(bareNumber).join(', ')})`,
   };
 }
 
@@ -146,15 +172,16 @@ const MAX_GUARDED_OPERANDS = 100;
 
 /** Outside a filter the engine evaluates every operand, where Spark stops at one that settles the answer. */
 function shortCircuit(name: 'and' | 'or', operands: readonly string[]): string {
-  return operands.reduce((before, operand, index) =>
-    index < MAX_GUARDED_OPERANDS && RAISED.test(operand)
-      ? once(
-          before,
-          (known) =>
-            `CASE WHEN ${known} = ${name === 'or'} THEN ${known} ELSE ${known} ${name} ${operand} END`,
-        )
-      : `${before} ${name} ${operand}`,
-  );
+  return operands.reduce((before, operand, index) => {
+    if (index >= MAX_GUARDED_OPERANDS || !RAISED.test(operand))
+      return `${before} ${name} ${operand}`;
+    const guarded = (known: string): string =>
+      `CASE WHEN ${known} = ${name === 'or'} THEN ${name === 'or'} ELSE ${known} ${name} ${operand} END`;
+    // The engine plans a lambda's body twice, so only the shorter side may be repeated or go in one.
+    return before.length < operand.length && !/\b(random|uuid)\(/.test(before)
+      ? guarded(`(${before})`)
+      : once(before, guarded);
+  });
 }
 
 function connective(name: 'and' | 'or'): FunctionDefinition {

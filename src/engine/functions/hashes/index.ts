@@ -1,10 +1,18 @@
 import { SiltError } from '../../../errors.js';
-import { BINARY, containsType, INT, LONG, STRING, typeName } from '../../../protocol/types.js';
+import {
+  BINARY,
+  containsType,
+  INT,
+  isNested,
+  LONG,
+  STRING,
+  typeName,
+} from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import type { CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { asInt, asLong, unscaled, wrapped } from '../../emit/numbers.js';
 import { nativeCast } from '../../emit/quote.js';
-import { foldList, mapList, once, share } from '../../emit/variables.js';
+import { foldList, mapList, once } from '../../emit/variables.js';
 import {
   checkArity,
   compiled,
@@ -29,62 +37,82 @@ function shortestBytes(value: string): string {
   return `regexp_replace(lpad(hex(${value}), 32, '0'), '^(?:(?:00)+([0-7])|(?:FF)+([89A-F]))', '\\1\\2')`;
 }
 
-function hashPresent(
-  algorithm: HashAlgorithm,
-  value: string,
-  type: DataType,
-  seed: string,
-): string {
-  const as = (kind: 'int' | 'long' | 'bytes', input: string): string =>
-    once(input, (name) => algorithm[kind](name, seed));
+type InputKind = 'int' | 'long' | 'bytes';
+
+const INPUT_TYPES = { int: 'INTEGER', long: 'BIGINT', bytes: 'VARCHAR' };
+
+/** What Spark feeds to the hash for a value that is not nested. */
+function inputOf(value: string, type: DataType): [InputKind, string] {
   switch (type.kind) {
     case 'string':
     case 'binary':
-      return as('bytes', `hex(${value})`);
+      return ['bytes', `hex(${value})`];
     case 'long':
     case 'dayTimeInterval':
-      return as('long', value);
+      return ['long', value];
     case 'timestamp':
     case 'timestamp_ntz':
-      return as('long', `epoch_us(${value})`);
+      return ['long', `epoch_us(${value})`];
     case 'date':
-      return as('int', `${value} - DATE '1970-01-01'`);
+      return ['int', asInt(`${value} - DATE '1970-01-01'`)];
     case 'float':
-      return as('int', floatingBits(value, 'INTEGER', 0x7fc00000n));
+      return ['int', once(value, (name) => floatingBits(name, 'INTEGER', 0x7fc00000n))];
     case 'double':
-      return as('long', floatingBits(value, 'BIGINT', 0x7ff8000000000000n));
+      return ['long', once(value, (name) => floatingBits(name, 'BIGINT', 0x7ff8000000000000n))];
     case 'decimal':
       return type.precision <= 18
-        ? as('long', asLong(unscaled(value, type)))
-        : as('bytes', shortestBytes(unscaled(value, type)));
-    case 'array': {
-      // A fold's state and items share one type, so both go in a struct.
-      const items = mapList(value, (item) => `{'hash': ${seed}, 'item': ${item}}`);
-      const start = `{'hash': ${seed}, 'item': ${nativeCast('NULL', type.element)}}`;
-      return `${foldList(items, start, (state, next) => `{'hash': ${hashValue(algorithm, `${next}['item']`, type.element, `${state}['hash']`)}, 'item': ${next}['item']}`)}['hash']`;
-    }
-    case 'struct':
-      return type.fields.reduce(
-        (hash, member, index) =>
-          hashValue(algorithm, `struct_extract_at(${value}, ${index + 1})`, member.type, hash),
-        seed,
-      );
+        ? ['long', asLong(unscaled(value, type))]
+        : ['bytes', shortestBytes(unscaled(value, type))];
     default:
-      return as('int', asInt(value));
+      return ['int', asInt(value)];
   }
 }
 
-/** NULL leaves the running hash as it is. */
-function hashValue(algorithm: HashAlgorithm, sql: string, type: DataType, seedSql: string): string {
-  return share(
-    [sql, seedSql],
-    (value, seed) =>
-      `CASE WHEN ${value} IS NULL THEN ${seed} ELSE ${hashPresent(algorithm, value, type, seed)} END`,
-  );
+/** The inputs of a value as a list of structs, each with a field for its kind. Adds the kinds to `used`. */
+function inputList(sql: string, type: DataType, used: Set<InputKind>, stepType: string): string {
+  if (type.kind === 'array')
+    return `flatten(${mapList(sql, (item) => inputList(item, type.element, used, stepType))})`;
+  if (type.kind === 'struct')
+    return once(
+      sql,
+      (value) =>
+        `list_concat([], ${type.fields.map((member, index) => inputList(`struct_extract_at(${value}, ${index + 1})`, member.type, used, stepType)).join(', ') || '[]'})`,
+    );
+  const [kind, input] = inputOf(sql, type);
+  used.add(kind);
+  return `[CAST({'${kind}': ${input}} AS ${stepType})]`;
+}
+
+/**
+ * Each input seeds the hash of the next, and NULL leaves it as it is. A fold writes the algorithm
+ * once however many values there are. Its state and its items must share one type.
+ */
+function chainedHash(
+  algorithm: HashAlgorithm,
+  values: readonly string[],
+  types: readonly DataType[],
+): string {
+  if (values.length === 1 && !isNested(types[0]!)) {
+    const [kind, input] = inputOf(values[0]!, types[0]!);
+    return `coalesce(${once(input, (name) => algorithm[kind](name, algorithm.words.of(SEED)))}, ${SEED})`;
+  }
+  const stepType = `STRUCT("hash" ${algorithm.words.type}, ${Object.entries(INPUT_TYPES)
+    .map(([kind, type]) => `"${kind}" ${type}`)
+    .join(', ')})`;
+  const used = new Set<InputKind>();
+  const inputs = values.map((value, index) => inputList(value, types[index]!, used, stepType));
+  const stateOf = (hash: string): string => `CAST({'hash': ${hash}} AS ${stepType})`;
+  const step = (state: string, item: string): string => {
+    const branches = [...used].map(
+      (kind) =>
+        `WHEN ${item}['${kind}'] IS NOT NULL THEN ${algorithm[kind](`${item}['${kind}']`, `${state}['hash']`)}`,
+    );
+    return stateOf(used.size > 0 ? `CASE ${branches.join(' ')} ELSE ${state}['hash'] END` : SEED);
+  };
+  return `${foldList(`list_concat([], ${inputs.join(', ')})`, stateOf(SEED), step)}['hash']`;
 }
 
 function rowHash(name: string, algorithm: HashAlgorithm, type: DataType): FunctionDefinition {
-  const { words } = algorithm;
   return generic(`${name}(expr, ...)`, (site) => {
     checkArity(site, 1, Infinity);
     const types = site.args.map((argument) => argument.type);
@@ -102,16 +130,7 @@ function rowHash(name: string, algorithm: HashAlgorithm, type: DataType): Functi
       args: site.args,
       type,
       form: (values) =>
-        nativeCast(
-          wrapped(
-            values.reduce(
-              (seed, value, index) => hashValue(algorithm, value, types[index]!, seed),
-              words.of(SEED),
-            ),
-            words.bits,
-          ),
-          type,
-        ),
+        nativeCast(wrapped(chainedHash(algorithm, values, types), algorithm.words.bits), type),
     };
   });
 }

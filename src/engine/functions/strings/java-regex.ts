@@ -24,14 +24,15 @@ export interface TranslatedRegex {
 /** Java's `$` also matches before a last line break. No translated text holds this spelling otherwise. */
 export const END = '(?:\\z)';
 export const LINE_BREAKS = '\\n\\r\\x{85}\\x{2028}\\x{2029}';
+const BEFORE_END = `[^${LINE_BREAKS}]|\\r[^\\n]|(?:\\r\\n|[^\\r])(?s:.)`;
 const MAX_DEPTH = 200;
 
 interface Piece {
   readonly source: string;
   readonly matchesEmpty: boolean;
   readonly look?: Lookaround;
- readonly hasGroups?: boolean;
-  /** For a piece that matches one character, the class of all the others. */
+  readonly hasGroups?: boolean;
+  /** For `$` or a piece of one character, what matches wherever it does not. */
   readonly complement?: string;
 }
 
@@ -125,13 +126,17 @@ class Translator {
     this.flags = outerFlags;
     const { source, matchesEmpty } = this.join(branches);
     if (!look) return { source: `(${flags ? '?:' : ''}${source})`, matchesEmpty };
-    
+
     if (look[1] && !hadStart) this.uses.delete('start');
     const complement =
       branches.flat().length === branches.length && branches.length === 1
         ? branches[0]![0]!.complement
         : undefined;
-    return { source, matchesEmpty: true, complement, hasGroups: this.groupNames.length > groupCount,
+    return {
+      source,
+      matchesEmpty: true,
+      complement,
+      hasGroups: this.groupNames.length > groupCount,
       look: {
         direction: look[1] ? 'behind' : 'ahead',
         negated: look[2] === '!',
@@ -175,7 +180,7 @@ class Translator {
     const [inside, outside] = [folded(`[${members}]`), folded(`[^${members}]`)];
     return {
       source: negated ? outside : inside,
-      complement: negated ? inside : outside,
+      complement: `${negated ? inside : outside}|\\z`,
       matchesEmpty: false,
     };
   }
@@ -209,7 +214,12 @@ class Translator {
       return { source: `(?:\\r\\n|[\\v\\f${LINE_BREAKS}])`, matchesEmpty: false };
     if (/^[*+?{\\]$/.test(token)) throw this.invalid();
     const anchor = this.anchor(token);
-    if (anchor) return { source: anchor, matchesEmpty: true };
+    if (anchor)
+      return {
+        source: anchor,
+        matchesEmpty: true,
+        complement: anchor === END ? BEFORE_END : undefined,
+      };
     if (!token.startsWith('\\Q')) return this.oneOf(classText(token) ?? this.characters(token));
     const quoted = [...escapeText(token)!]
       .map((character) => this.oneOf(literalCharacter(character)).source)
@@ -237,7 +247,7 @@ export function translateRegex(pattern: string): TranslatedRegex {
     if (look?.direction === 'ahead') {
       if (look.negated && !complement)
         throw translator.refuse('a negative look-ahead of more than one character at its end');
-      following = look.negated ? `(?:${complement}|\\z)` : look.source;
+      following = look.negated ? `(?:${complement})` : look.source;
       pieces.pop();
     }
   }
