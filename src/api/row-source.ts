@@ -4,7 +4,7 @@ import type { ArrowRows } from '../engine/values/from-arrow.js';
 import { inferFields } from '../engine/values/infer.js';
 import { loadColumns } from '../engine/values/load.js';
 import type { ColumnValues } from '../engine/values/load.js';
-import { recordConverter } from '../engine/values/physical.js';
+import { isRecord, memberConverter } from '../engine/values/physical.js';
 import type { Physical } from '../engine/values/physical.js';
 import { messageOf, SiltError } from '../errors.js';
 import { sameType, structOf } from '../protocol/types.js';
@@ -81,8 +81,10 @@ async function* batchesOf(source: unknown): AsyncGenerator<unknown[] | ArrowRows
 function* inGroups(items: Iterable<unknown>): Generator<unknown> {
   let group: unknown[] = [];
   for (const item of items) {
-    if (Array.isArray(item) || isArrow(item)) yield item;
-    else if (group.push(item) === BATCH_ROWS) {
+    if (Array.isArray(item) || isArrow(item)) {
+      yield group.splice(0);
+      yield item;
+    } else if (group.push(item) === BATCH_ROWS) {
       yield group;
       group = [];
     }
@@ -94,17 +96,19 @@ function* inGroups(items: Iterable<unknown>): Generator<unknown> {
 export function columnConverter(
   fields: readonly Field[],
 ): (rows: readonly unknown[]) => Physical[][] {
-  const convert = recordConverter(fields);
+  const convert = memberConverter(fields);
   let rowNumber = 0;
   return (rows) => {
-    const columns = fields.map(() => new Array<Physical>(rows.length));
+    const columns = fields.map(() => new Array<Physical>(rows.length).fill(null));
+    let row = 0;
+    const store = (index: number, member: Physical): void => void (columns[index]![row] = member);
     try {
-      for (let row = 0; row < rows.length; row++) {
+      for (; row < rows.length; row++) {
+        const record = rows[row];
         rowNumber++;
-        const members = convert(rows[row]);
-        if (!members)
-          throw new SiltError('INVALID_ROWS', `A row must be an object, not ${String(rows[row])}.`);
-        for (let index = 0; index < members.length; index++) columns[index]![row] = members[index]!;
+        if (!isRecord(record))
+          throw new SiltError('INVALID_ROWS', `A row must be an object, not ${String(record)}.`);
+        convert(record, store);
       }
     } catch (error) {
       if (error instanceof SiltError) error.message = `Row ${rowNumber}: ${error.message}`;

@@ -151,6 +151,7 @@ export class Job {
     const connection = await this.engine.connect(this.options.onProgress !== undefined);
     const stopWatching = this.watch(connection);
     const releases: (() => void)[] = [];
+    let fetching: Promise<unknown> | undefined;
     try {
       const statement = delivery === 'streamed' ? await api.prepare(connection, sql) : undefined;
       if (statement) releases.unshift(() => api.destroy_prepare_sync(statement));
@@ -158,17 +159,22 @@ export class Job {
         ? api.execute_prepared_streaming(statement)
         : api.query(connection, sql));
       releases.unshift(() => api.destroy_result_sync(result));
-      for (
-        let chunk;
-        (chunk = await api.fetch_chunk(result)) && api.data_chunk_get_size(chunk) > 0;
-      ) {
+      let chunk = await api.fetch_chunk(result);
+      while (chunk && api.data_chunk_get_size(chunk) > 0) {
+        // The engine makes the next chunk while the caller works on this one.
+        const next = api.fetch_chunk(result);
+        fetching = next.catch(() => undefined);
         yield chunk;
         this.throwIfCancelled();
+        chunk = await next;
       }
+      fetching = undefined;
     } catch (error) {
       this.throwIfCancelled();
       throw await this.explained(translateError(error));
     } finally {
+      if (fetching) api.interrupt(connection);
+      await fetching;
       stopWatching();
       for (const release of releases) release();
       this.engine.recycle(connection);

@@ -227,9 +227,9 @@ function readerFor(vector: Vector, type: DataType, count: number): Reader {
     case 'date':
       return read(Int32Array, formatDate);
     case 'timestamp':
-      return read<bigint>(BigInt64Array, (micros) => `${formatTimestamp(micros)}Z`);
+      return read<bigint>(BigInt64Array, (micros) => formatTimestamp(micros, 'Z'));
     case 'timestamp_ntz':
-      return read(BigInt64Array, formatTimestamp);
+      return read<bigint>(BigInt64Array, formatTimestamp);
     case 'decimal': {
       const unscaled = unscaledReader(vector, type, count);
       return (row) => formatDecimal(unscaled(row), type.scale);

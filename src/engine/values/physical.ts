@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { SiltError } from '../../errors.js';
 import { toJson } from '../../protocol/json.js';
-import { typeName } from '../../protocol/types.js';
+import { sameName, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import { suggestion } from '../../sql/suggest.js';
 import { parseDate, parseDecimal, parseTimestamp } from './text.js';
@@ -61,7 +61,10 @@ function toDate(value: unknown): number | undefined {
 function toTimestamp(value: unknown): bigint | undefined {
   if (typeof value === 'string') return toLong(parseTimestamp(value));
   const milliseconds = millisecondsOf(value);
-  return milliseconds === undefined ? undefined : BigInt(milliseconds) * 1000n;
+  if (milliseconds === undefined) return undefined;
+  return Number.isSafeInteger(milliseconds * 1000)
+    ? BigInt(milliseconds * 1000)
+    : BigInt(milliseconds) * 1000n;
 }
 
 function decimalOf(precision: number, scale: number): Converter {
@@ -75,7 +78,10 @@ function decimalOf(precision: number, scale: number): Converter {
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return Object.prototype.toString.call(value) === '[object Object]';
+  if (typeof value !== 'object' || value === null) return false;
+  return (
+    value.constructor === Object || Object.prototype.toString.call(value) === '[object Object]'
+  );
 }
 
 const ACCEPTED: Partial<Record<DataType['kind'], string>> = {
@@ -136,8 +142,15 @@ function converterFor(type: DataType, path: string): Converter {
         return pairs?.some((pair) => pair[0] === null) ? undefined : pairs;
       };
     }
-    case 'struct':
-      return recordConverter(type.fields, `${path}.`);
+    case 'struct': {
+      const convert = memberConverter(type.fields, `${path}.`);
+      return (value) => {
+        if (!isRecord(value)) return undefined;
+        const members = new Array<Physical>(type.fields.length).fill(null);
+        convert(value, (index, member) => (members[index] = member));
+        return members;
+      };
+    }
   }
 }
 
@@ -157,11 +170,11 @@ export function physicalConverter(type: DataType, path: string): (value: unknown
   };
 }
 
-/** Turns an object into its members in the order of `fields`, and refuses unknown keys. */
-export function recordConverter(
+/** Hands each member of an object to `store`, checked, by its place in `fields`. Refuses unknown keys. */
+export function memberConverter(
   fields: readonly Field[],
   prefix = '',
-): (value: unknown) => Physical[] | undefined {
+): (record: Record<string, unknown>, store: (index: number, member: Physical) => void) => void {
   const converters = fields.map(({ name, type }) => physicalConverter(type, prefix + name));
   const names = fields.map(({ name }) => name);
   const positions = new Map(
@@ -170,29 +183,29 @@ export function recordConverter(
       [name, index],
     ]),
   );
-  return (value) => {
-    if (!isRecord(value)) return undefined;
-    const members = new Array<Physical>(names.length).fill(null);
-    let expected = 0;
-    for (const key in value) {
-      const index =
-        names[expected] === key
-          ? expected
-          : (positions.get(key) ?? positions.get(key.toLowerCase()));
-      if (index === undefined) {
-        throw new SiltError(
-          'DELTA_METADATA_MISMATCH',
-          `There is no column named ${prefix}${key}.${suggestion(key, names) || ` The columns are ${names.join(', ')}.`}`,
-        );
-      }
-      if (members[index] !== null)
-        throw new SiltError(
-          'COLUMN_ALREADY_EXISTS',
-          `A row sets ${prefix}${names[index]} twice, in different cases.`,
-        );
-      members[index] = converters[index]!(value[key]);
-      expected = index + 1;
+  const positionOf = (key: string, record: Record<string, unknown>): number => {
+    const index = positions.get(key) ?? positions.get(key.toLowerCase());
+    if (index === undefined) {
+      throw new SiltError(
+        'DELTA_METADATA_MISMATCH',
+        `There is no column named ${prefix}${key}.${suggestion(key, names) || ` The columns are ${names.join(', ')}.`}`,
+      );
     }
-    return members;
+    if (
+      names[index] === key ||
+      !Object.keys(record).some((other) => other !== key && sameName(other, key))
+    )
+      return index;
+    throw new SiltError(
+      'COLUMN_ALREADY_EXISTS',
+      `A row sets ${prefix}${names[index]} twice, in different cases.`,
+    );
+  };
+  return (record, store) => {
+    let index = -1;
+    for (const key in record) {
+      index = names[index + 1] === key ? index + 1 : positionOf(key, record);
+      store(index, converters[index]!(record[key]));
+    }
   };
 }

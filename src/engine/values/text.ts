@@ -1,12 +1,12 @@
 // Dates, timestamps and decimals as the strings that users see, and back.
 
-const MICROS_PER_DAY = 86_400_000_000n;
+const MICROS_PER_MINUTE = 60_000_000n;
 const TWO_DIGITS = Array.from({ length: 100 }, (_, value) => String(value).padStart(2, '0'));
 const DATETIME =
   /^([+-]\d{4,6}|\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)?\s*(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
 
 /** Proleptic Gregorian, in 400-year eras that start on 1 March. `Date` ends too early to serve. */
-export function formatDate(epochDays: number): string {
+function spellDate(epochDays: number): string {
   const shifted = epochDays + 719_468;
   const era = Math.floor(shifted / 146_097);
   const dayOfEra = shifted - era * 146_097;
@@ -29,14 +29,31 @@ export function formatDate(epochDays: number): string {
   return `${yearText}-${TWO_DIGITS[((fromMarch + 2) % 12) + 1]}-${TWO_DIGITS[day]}`;
 }
 
+/** Shares the texts of numbers that recur, which spares the garbage collector in a large result. */
+function remembering(spell: (key: number) => string, slots: number): (key: number) => string {
+  const keys = new Float64Array(slots).fill(NaN);
+  const texts = new Array<string>(slots);
+  return (key) => {
+    const slot = key & (slots - 1);
+    if (keys[slot] !== key) [keys[slot], texts[slot]] = [key, spell(key)];
+    return texts[slot]!;
+  };
+}
+
+export const formatDate = remembering(spellDate, 4096);
+
+const formatMinute = remembering((epochMinutes) => {
+  const days = Math.floor(epochMinutes / 1440);
+  const minutes = epochMinutes - days * 1440;
+  return `${formatDate(days)}T${TWO_DIGITS[Math.floor(minutes / 60)]}:${TWO_DIGITS[minutes % 60]}:`;
+}, 1024);
+
 /** `2024-01-01T00:00:00.000000`, with no zone. */
-export function formatTimestamp(epochMicros: bigint): string {
-  const remainder = Number(epochMicros % MICROS_PER_DAY);
-  const days = Number(epochMicros / MICROS_PER_DAY) - (remainder < 0 ? 1 : 0);
-  const micros = remainder < 0 ? remainder + 86_400e6 : remainder;
-  const seconds = Math.floor(micros / 1e6);
-  const time = `${TWO_DIGITS[Math.floor(seconds / 3600)]}:${TWO_DIGITS[Math.floor(seconds / 60) % 60]}:${TWO_DIGITS[seconds % 60]}`;
-  return `${formatDate(days)}T${time}.${String((micros % 1e6) + 1e6).slice(1)}`;
+export function formatTimestamp(epochMicros: bigint, suffix = ''): string {
+  const remainder = Number(epochMicros % MICROS_PER_MINUTE);
+  const minutes = Number(epochMicros / MICROS_PER_MINUTE) - (remainder < 0 ? 1 : 0);
+  const digits = String((remainder < 0 ? remainder + 60e6 : remainder) + 1e8);
+  return formatMinute(minutes) + `${digits.slice(1, 3)}.${digits.slice(3)}${suffix}`;
 }
 
 export function formatDecimal(unscaled: bigint | number, scale: number): string {
