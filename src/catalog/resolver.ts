@@ -1,5 +1,6 @@
 import { FUNCTIONS } from '../engine/functions/registry.js';
 import { SiltError } from '../errors.js';
+import { noteTable } from '../log/sources.js';
 import { Transaction } from '../log/transaction.js';
 import { Analyzer } from '../sql/analyzer/analyzer.js';
 import type { NameResolver } from '../sql/analyzer/context.js';
@@ -51,6 +52,7 @@ export class CatalogResolver implements NameResolver {
     const transaction = asOf
       ? new Transaction(log, await log.at(context.job, await resolveVersion(context, log, asOf)))
       : await context.begin(log);
+    noteTable(context.job, transaction.snapshot, { name: found.name });
     return tableRelation(context.job, transaction, found.name ?? parts);
   }
 

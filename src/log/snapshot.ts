@@ -50,6 +50,10 @@ interface State {
 
 const MAX_RELOADS = 3;
 
+export function tableNotFound(location: string): SiltError {
+  return new SiltError('DELTA_TABLE_NOT_FOUND', `There is no Delta table at ${location}.`);
+}
+
 export function usesInCommitTimestamps({ protocol, metadata }: TableDefinition): boolean {
   return (
     supportsFeature(protocol, 'inCommitTimestamp') &&
@@ -113,7 +117,7 @@ export class Snapshot {
 
   get table(): TableDefinition {
     if (this.state.definition) return this.state.definition;
-    throw new SiltError('DELTA_TABLE_NOT_FOUND', `There is no Delta table at ${this.location}.`);
+    throw tableNotFound(this.location);
   }
 
   /** The checkpoint that this snapshot builds on. */

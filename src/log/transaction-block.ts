@@ -5,6 +5,8 @@ import type { Action } from '../protocol/actions.js';
 import type { ReadSet } from './conflicts.js';
 import type { DeltaLog } from './delta-log.js';
 import type { Snapshot } from './snapshot.js';
+import { takeSources } from './sources.js';
+import type { Source } from './sources.js';
 import { Transaction } from './transaction.js';
 import type { CommitOptions, Operation } from './transaction.js';
 
@@ -13,6 +15,7 @@ export interface StagedStatement {
   readonly actions: readonly Action[];
   /** The locations of the files that it wrote. */
   readonly files: readonly string[];
+  readonly sources: readonly Source[];
 }
 
 /** A table as a block sees it. */
@@ -42,12 +45,17 @@ class StagingTransaction extends Transaction {
   }
 
   protected override async record(
-    _: Job,
+    job: Job,
     operation: Operation,
     actions: readonly Action[],
   ): Promise<number> {
     const { target } = this;
-    target.statements.push({ operation, actions, files: this.uncommitted.splice(0) });
+    target.statements.push({
+      operation,
+      actions,
+      files: this.uncommitted.splice(0),
+      sources: takeSources(job),
+    });
     target.current = target.current.advance(
       [actions],
       target.base.version,

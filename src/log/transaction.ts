@@ -11,6 +11,7 @@ import { isConflict, isolationOf } from './conflicts.js';
 import type { ReadSet } from './conflicts.js';
 import type { DeltaLog } from './delta-log.js';
 import type { Snapshot } from './snapshot.js';
+import { noteTableFiles, sourcesInfo } from './sources.js';
 
 /** How history describes a commit, in Spark's words. */
 export interface Operation {
@@ -95,6 +96,7 @@ export class Transaction {
   async readFiles(job: Job, filter?: FileFilter): Promise<AddFile[]> {
     const files = await this.snapshot.files(job, filter);
     this.recordRead(filter, files);
+    noteTableFiles(job, this.snapshot, files);
     return files;
   }
 
@@ -160,6 +162,7 @@ export class Transaction {
       tags: tracksRows ? { 'delta.rowTracking.preserved': 'true' } : undefined,
       engineInfo: 'Silt',
       txnId: log.environment.uuid(),
+      ...sourcesInfo(job),
     };
     const written = this.uncommitted.splice(0);
     try {

@@ -1,3 +1,4 @@
+import { noteSources } from '../log/sources.js';
 import { netActions } from '../log/transaction-block.js';
 import type { TransactionBlock } from '../log/transaction-block.js';
 import { Transaction } from '../log/transaction.js';
@@ -45,6 +46,10 @@ export async function commitBlock(
       numRemovedBytes: totalBytes(removed),
     },
   };
+  noteSources(
+    context.job,
+    statements.flatMap(({ sources }) => sources),
+  );
   transaction.wrote(statements.flatMap(({ files }) => files));
   try {
     const recorded = await completeChangeData(

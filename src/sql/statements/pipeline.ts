@@ -1,4 +1,6 @@
 import type { Parser } from '../parser/parser.js';
+import { parseLineageStatement } from './lineage.js';
+import type { LineageStatement } from './lineage.js';
 
 interface SetPublishingStatement {
   readonly kind: 'setPublishing';
@@ -7,7 +9,7 @@ interface SetPublishingStatement {
   readonly mode: 'PAUSED' | 'AUTO';
 }
 
-export type PipelineStatement = SetPublishingStatement;
+export type PipelineStatement = SetPublishingStatement | LineageStatement;
 
 function parseSetPublishing(parser: Parser): SetPublishingStatement | undefined {
   if (!['DATABASE', 'SCHEMA', 'NAMESPACE'].some((word) => parser.accept('ALTER', word)))
@@ -22,5 +24,5 @@ function parseSetPublishing(parser: Parser): SetPublishingStatement | undefined 
 }
 
 export function parsePipelineStatement(parser: Parser): PipelineStatement | undefined {
-  return parseSetPublishing(parser);
+  return parseSetPublishing(parser) ?? parseLineageStatement(parser);
 }

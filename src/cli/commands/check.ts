@@ -1,0 +1,33 @@
+import type { Command } from 'commander';
+import { parseText } from '../../api/table/arguments.js';
+import { checkNamed } from '../../api/table/check.js';
+import { parseTableName } from '../../sql/parser/relations.js';
+import { addCommand, supervised, tableReference, withLakehouse } from '../common.js';
+import type { CommonOptions } from '../common.js';
+import { print, printable } from '../terminal.js';
+
+const counted = (count: number, noun: string): string =>
+  `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function addCheckCommand(program: Command): void {
+  addCommand(
+    program,
+    'check <table>',
+    "Verify a table's log, checkpoints, files and statistics.",
+    `
+  silt check orders
+  silt check s3://bucket/orders`,
+  ).action((argument: string, options: CommonOptions) =>
+    withLakehouse(options, async (lake) => {
+      const name = parseText(tableReference(argument), parseTableName);
+      const { version, numFiles, problems } = await supervised(({ signal, onProgress }) =>
+        checkNamed(lake.caller, name, { signal, onProgress }),
+      );
+      for (const { message } of problems) await print(`${printable(message)}\n`);
+      await print(
+        `Checked version ${version} and ${counted(numFiles, 'data file')}: ${counted(problems.length, 'problem')}.\n`,
+      );
+      if (problems.length > 0) process.exitCode = 1;
+    }),
+  );
+}
