@@ -5,7 +5,6 @@ import { tableNotFound } from '../log/snapshot.js';
 import type { Snapshot } from '../log/snapshot.js';
 import type { AddFile } from '../protocol/actions.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
-import { cacheSizedRuns } from '../storage/local-copies.js';
 import type { OperationContext } from '../table/context.js';
 import { readDeletionVector } from '../table/deletion-vectors.js';
 import { locationsOf } from '../table/file-locations.js';
@@ -22,6 +21,8 @@ export interface CheckResult {
   /** Empty for a sound table. */
   readonly problems: readonly Problem[];
 }
+
+const FILES_AT_A_TIME = 1000;
 
 async function checkPresent({ storage, location }: Snapshot, file: AddFile): Promise<Problem[]> {
   const problems: Problem[] = [];
@@ -68,11 +69,9 @@ async function checkFiles(
   const found = await mapConcurrently(files, PARALLEL_REQUESTS, (file) =>
     checkPresent(snapshot, file),
   );
-  const present = files
-    .filter((_, index) => found[index]!.length === 0)
-    .map((file) => ({ ...file, location: locationsOf(snapshot.location, file).data }));
-  for (const run of cacheSizedRuns(snapshot.storage, present))
-    found.push(await checkContents(job, snapshot, run));
+  const present = files.filter((_, index) => found[index]!.length === 0);
+  for (let start = 0; start < present.length; start += FILES_AT_A_TIME)
+    found.push(await checkContents(job, snapshot, present.slice(start, start + FILES_AT_A_TIME)));
   return found.flat();
 }
 
