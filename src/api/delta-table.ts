@@ -1,42 +1,23 @@
-import { SiltError } from '../errors.js';
-import { readActions } from '../log/commits.js';
 import type { WriteResult } from '../log/transaction.js';
 import { convertToDelta } from '../operations/convert.js';
-import { deleteFrom } from '../operations/delete.js';
-import { describeDetail, historyOf } from '../operations/inspect.js';
+import { historyOf } from '../operations/inspect.js';
 import type { HistoryItem, TableDetail } from '../operations/inspect.js';
 import type { LineageEdge } from '../operations/lineage.js';
-import { update } from '../operations/update.js';
 import type { Action } from '../protocol/actions.js';
-import { INT, typeName } from '../protocol/types.js';
+import { typeName } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
-import { literalSyntax, valueSyntax } from '../sql/parser/literals.js';
 import { parseTableName } from '../sql/parser/relations.js';
-import { callSyntax, selectAllFrom } from '../sql/syntax.js';
-import type { ExpressionSyntax, QuerySyntax } from '../sql/syntax.js';
 import { changeFeed } from '../table/change-feed.js';
-import { countedFromLog } from '../table/count.js';
 import { closable } from './closable.js';
-import type { OpenOptions, RunOptions, WriteOptions } from './options.js';
+import type { OpenOptions, WriteOptions } from './options.js';
 import type { Row } from './results.js';
 import { isReplayable } from './row-source.js';
-import type { RowInput, RowSource } from './row-source.js';
+import type { RowSource } from './row-source.js';
 import type { Rows } from './rows.js';
-import { perform } from './runner.js';
 import type { Caller } from './session-state.js';
-import { commitTransaction } from './statements/transaction.js';
 import type { StreamOptions } from './stream/options.js';
 import { TableStream } from './stream/table-stream.js';
-import {
-  assignmentsOf,
-  checkOptions,
-  columnSyntax,
-  conditionSyntax,
-  parseText,
-  RUN_KEYS,
-  valueAssignmentsOf,
-  WRITE_KEYS,
-} from './table/arguments.js';
+import { checkOptions, parseText, RUN_KEYS, WRITE_KEYS } from './table/arguments.js';
 import type { TableVersion } from './table/arguments.js';
 import { CREATE_KEYS, createFromOptions, schemaFields } from './table/creation.js';
 import type { ColumnDefinition, CreateOptions, SchemaDefinition } from './table/creation.js';
@@ -64,7 +45,7 @@ import { diffRows } from './table/diff.js';
 import type { Difference, DiffOptions } from './table/diff.js';
 import { tableLineage } from './table/lineage.js';
 import type { LineageOptions } from './table/lineage.js';
-import { TableHandle } from './table/handle.js';
+import type { TableHandle } from './table/handle.js';
 import { MergeBuilder } from './table/merge-builder.js';
 import type { MergeOptions } from './table/merge-builder.js';
 import {
@@ -75,28 +56,13 @@ import {
   openSession,
   pathName,
 } from './table/opening.js';
+import { commitActions, countRows, scanRows, tableDetail } from './table/reading.js';
+import type { FilterOptions, ScanOptions } from './table/reading.js';
+import { deleteRows, updateRows } from './table/row-changes.js';
+import type { DeleteOptions, UpdateOptions } from './table/row-changes.js';
+import { inTransaction } from './table/transaction.js';
 import { AppendGroups, writeRows } from './table/writing.js';
 import type { AppendOptions, OverwriteOptions } from './table/writing.js';
-import { TransactionSlot } from './transaction-slot.js';
-
-export interface FilterOptions extends RunOptions {
-  /** A condition in SQL. Pass values through `params`. */
-  readonly where?: string;
-}
-
-export interface ScanOptions<K extends string = string> extends FilterOptions {
-  readonly columns?: readonly K[];
-  readonly limit?: number;
-}
-
-export interface DeleteOptions extends FilterOptions, WriteOptions {}
-
-export interface UpdateOptions<T> extends DeleteOptions {
-  /** SQL expressions by column, such as `{ total: 'total * 1.1' }`. */
-  readonly set?: Readonly<Record<string, string>>;
-  /** Plain values by column, such as `{ status: 'paid' }`. */
-  readonly values?: RowInput<T>;
-}
 
 /** A Delta table. Unless it was opened at a version, each call sees the latest one. */
 export class DeltaTable<T = Row> {
@@ -173,7 +139,7 @@ export class DeltaTable<T = Row> {
     name: string,
     at: TableVersion,
   ): Promise<DeltaTable<T>> {
-    checkOptions('table', at, ['version', 'timestamp']);
+    checkOptions('table', at, ['version', 'timestamp', 'published']);
     const { caller, close } = closable(owner, 'This DeltaTable is closed.');
     return new DeltaTable(await openHandle(caller, parseText(name, parseTableName), at), close);
   }
@@ -207,41 +173,15 @@ export class DeltaTable<T = Row> {
     return this.handle.read({}, async () => this.version);
   }
 
-  private select(
-    items: readonly ExpressionSyntax[] | undefined,
-    { where, params }: FilterOptions,
-  ): QuerySyntax {
-    const all = selectAllFrom(this.handle.reference, 0);
-    return { ...all, items: items ?? all.items, where: conditionSyntax(where, params) };
-  }
-
   /** Rows to read with `toArray()`, `toArrow()` or `for await`. */
   scan<K extends string & keyof T = string & keyof T>(
     options: ScanOptions<K> = {},
   ): Rows<Pick<T, K>> {
-    return this.handle.rows(options, (context) => {
-      checkOptions('scan', options, ['where', 'columns', 'limit', ...RUN_KEYS]);
-      const { columns, limit } = options;
-      const body = this.select(
-        columns?.map((name) => columnSyntax(name, this.fields)),
-        options,
-      );
-      return context.analyzer.query(
-        limit === undefined
-          ? body
-          : { kind: 'ordered', body, orderBy: [], limit: valueSyntax(limit, 0) },
-      );
-    });
+    return scanRows(this.handle, options);
   }
 
   async count(options: FilterOptions = {}): Promise<number> {
-    checkOptions('count', options, ['where', ...RUN_KEYS]);
-    const query = this.select([callSyntax('count', [literalSyntax(1, INT, 0)], 0)], options);
-    return this.handle.read(options, async (context) =>
-      Number(
-        (await context.job.rows(await countedFromLog(await context.analyzer.query(query))))[0]![0],
-      ),
-    );
+    return countRows(this.handle, options);
   }
 
   /** Adds rows. Small appends that overlap in time may share one commit. */
@@ -266,36 +206,12 @@ export class DeltaTable<T = Row> {
   }
 
   async update(options: UpdateOptions<T>): Promise<WriteResult> {
-    checkOptions('update', options, ['set', 'values', 'where', ...WRITE_KEYS]);
-    const { set = {}, values = {}, where, params } = options;
-    return this.handle.write(options, { transactional: true }, (context, log) => {
-      const assignments = [
-        ...assignmentsOf(set, this.fields, params),
-        ...valueAssignmentsOf(values, this.fields),
-      ];
-      if (assignments.length === 0)
-        throw new SiltError(
-          'INVALID_OPTIONS',
-          'update needs set, with SQL expressions, or values, with plain ones.',
-        );
-      return update(context, log, {
-        qualifier: this.handle.qualifier,
-        where: conditionSyntax(where, params),
-        assignments,
-      });
-    });
+    return updateRows(this.handle, options);
   }
 
   /** Deletes the rows that match. With no condition, that is all of them. */
   async delete(filter: string | DeleteOptions = {}): Promise<WriteResult> {
-    const options = typeof filter === 'string' ? { where: filter } : filter;
-    checkOptions('delete', options, ['where', ...WRITE_KEYS]);
-    return this.handle.write(options, { transactional: true }, (context, log) =>
-      deleteFrom(context, log, {
-        qualifier: this.handle.qualifier,
-        where: conditionSyntax(options.where, options.params),
-      }),
-    );
+    return deleteRows(this.handle, typeof filter === 'string' ? { where: filter } : filter);
   }
 
   /** Starts a MERGE. Add clauses, then call `execute()`. */
@@ -311,33 +227,9 @@ export class DeltaTable<T = Row> {
     work: (transaction: DeltaTable<T>) => Promise<unknown>,
     options: WriteOptions = {},
   ): Promise<WriteResult> {
-    checkOptions('transaction', options, WRITE_KEYS);
-    const { handle } = this;
-    if (handle.caller().slot?.block)
-      throw new SiltError('TRANSACTION_ALREADY_ACTIVE', 'Transactions do not nest.');
-    const slot = new TransactionSlot();
-    const { caller, close } = closable(
-      () => ({ session: handle.caller().session, slot }),
-      'This transaction has ended.',
+    return inTransaction(this.handle, options, (handle, close) =>
+      work(new DeltaTable(handle, close)),
     );
-    slot.begin();
-    try {
-      await work(
-        new DeltaTable(
-          new TableHandle(caller, handle.reference, handle.located, {
-            version: handle.version,
-            table: handle.definition,
-          }),
-          close,
-        ),
-      );
-      const result = await perform(caller(), options, { run: commitTransaction });
-      await this.refresh();
-      return result ?? { version: this.version, metrics: {} };
-    } finally {
-      await close();
-      if (slot.block) await slot.end().discard();
-    }
   }
 
   /** The change feed: each changed row, with its `_change_type`, `_commit_version` and `_commit_timestamp`. */
@@ -403,25 +295,12 @@ export class DeltaTable<T = Row> {
   }
 
   async detail(): Promise<TableDetail> {
-    return this.handle.read({}, async (context, log) => {
-      const snapshot = this.handle.reference.asOf
-        ? await log.at(context.job, this.version)
-        : (await context.begin(log)).snapshot;
-      return describeDetail(context.job, snapshot, this.handle.located);
-    });
+    return tableDetail(this.handle);
   }
 
   /** The actions of one commit, as the log has them. */
   async actions(version: number): Promise<Action[]> {
-    return this.handle.read({}, async ({ environment }, log) => {
-      const file =
-        Number.isSafeInteger(version) && version >= 0 ? await log.commits.find(version) : undefined;
-      if (file) return readActions(environment.storage, file.location);
-      throw new SiltError(
-        'DELTA_VERSION_NOT_FOUND',
-        `The log has no commit ${version}. The table is at version ${this.version}.`,
-      );
-    });
+    return commitActions(this.handle, version);
   }
 
   /** Frees the handle's share of the engine. Work already under way finishes. */
