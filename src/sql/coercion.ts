@@ -113,16 +113,12 @@ export function operandType(operator: string, left: Expression, right: Expressio
   );
 }
 
-function childrenCast(
-  from: DataType,
-  to: DataType,
-  can: (from: DataType, to: DataType) => boolean,
-): boolean {
+function childrenCast(from: DataType, to: DataType): boolean {
   const [sources, targets] = [types.childTypes(from), types.childTypes(to)];
   return (
     from.kind === to.kind &&
     sources.length === targets.length &&
-    sources.every((source, index) => can(source, targets[index]!))
+    sources.every((source, index) => canCast(source, targets[index]!))
   );
 }
 
@@ -134,7 +130,7 @@ export function canCast(from: DataType, to: DataType): boolean {
       from,
       (type) => type.kind === 'struct' || type.kind === 'map' || types.isInterval(type),
     );
-  if (types.isNested(from) || types.isNested(to)) return childrenCast(from, to, canCast);
+  if (types.isNested(from) || types.isNested(to)) return childrenCast(from, to);
   if (from.kind === 'string' || from.kind === to.kind) return to.kind !== 'void';
   const either = (a: (type: DataType) => boolean, b: (type: DataType) => boolean): boolean =>
     (a(from) && b(to)) || (b(from) && a(to));
@@ -145,17 +141,6 @@ export function canCast(from: DataType, to: DataType): boolean {
     ) ||
     either(types.isDatetime, types.isDatetime) ||
     either(types.isInterval, (type) => types.isIntegral(type) || type.kind === 'decimal')
-  );
-}
-
-/** Whether a value may be stored in a column, by Spark's ANSI store assignment. */
-export function canStore(from: DataType, to: DataType): boolean {
-  if (from.kind === 'void') return true;
-  if (types.isNested(from) || types.isNested(to)) return childrenCast(from, to, canStore);
-  if (from.kind === to.kind || to.kind === 'string') return true;
-  return (
-    (types.isNumeric(from) && types.isNumeric(to)) ||
-    (types.isDatetime(from) && types.isDatetime(to))
   );
 }
 

@@ -11,7 +11,7 @@ import { nativeCast, quoteIdentifier } from './quote.js';
 import { toInstant, toWallClock } from './time-zone.js';
 import { mapList, once, unlessNull } from './variables.js';
 
-export type CastContext = Pick<FormContext, 'timeZone' | 'once'>;
+type CastContext = Pick<FormContext, 'timeZone' | 'once'>;
 
 function castNested(
   sql: string,

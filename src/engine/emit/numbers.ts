@@ -18,11 +18,6 @@ export function asText(sql: string): string {
   return `CAST(${sql} AS VARCHAR)`;
 }
 
-/** The remainder that is never negative, for a positive divisor. */
-export function floorMod(value: string, divisor: number | bigint | string): string {
-  return `((${value} % ${divisor} + ${divisor}) % ${divisor})`;
-}
-
 /** Division that rounds down, for a positive divisor. It names `value` twice. */
 export function floorDiv(value: string, divisor: number | bigint): string {
   return `(${value} // ${divisor} - CAST(${value} % ${divisor} < 0 AS INTEGER))`;

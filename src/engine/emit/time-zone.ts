@@ -9,7 +9,8 @@ const FIXED_ZONE =
   '^(?:Z|UTC?|GMT|(?:UTC?|GMT)?([+-])(0?\\d|1[0-8])(?::?([0-5]\\d)(?::?([0-5]\\d))?)?)$';
 const REGION =
   '(?:Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Brazil|Canada|Etc|Europe|Indian|Pacific|US)/[\\w/+-]+';
-const SHORT_NAME = '[CEMPHIJ]ST|[CEMW]ET|AET|BST|Japan|Singapore|GB|NZ|Zulu|[CEMP]ST\\d[CEMP]DT';
+const SHORT_NAME =
+  '[ABCEHIJMNPSV]ST|[ACEIMNW]ET|A[CGR]T|C[ANT]T|E[AC]T|MIT|P[LNR]T|Japan|Singapore|GB|NZ|Zulu|[CEMP]ST\\d[CEMP]DT';
 /** Java keeps these at one offset, where newer time zone data makes them regions. */
 const FIXED_NAMES = new Map([
   ['EST', '-05'],

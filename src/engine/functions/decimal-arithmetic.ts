@@ -4,7 +4,7 @@ import { fromUnscaled, roundedDiv, tenTo, unscaled } from '../emit/numbers.js';
 import { nativeCast } from '../emit/quote.js';
 import { foldList, once, share } from '../emit/variables.js';
 
-export interface DecimalOperation {
+interface DecimalOperation {
   readonly type: DecimalType;
   sql(left: string, right: string): string;
 }

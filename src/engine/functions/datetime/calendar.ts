@@ -20,14 +20,14 @@ export function wallClockOf(value: string, type: DataType, timeZone: string): st
 }
 
 /** Applies a change of the wall clock to a date or either kind of timestamp. */
-export function onWallClock(
+function onWallClock(
   value: string,
   type: DataType,
   timeZone: string,
   change: (wallClock: string) => string,
 ): string {
   if (type.kind === 'timestamp') return changeWallClock(value, timeZone, change);
-  return type.kind === DATE.kind ? `CAST(${change(value)} AS DATE)` : change(value);
+  return type.kind === 'date' ? `CAST(${change(value)} AS DATE)` : change(value);
 }
 
 export function addMonths(value: string, type: DataType, months: string, timeZone: string): string {

@@ -2,7 +2,7 @@ import { SiltError } from '../../../errors.js';
 import { unsupported } from '../define.js';
 import { classText, escapeText, literalCharacter } from './regex-characters.js';
 
-export interface Lookaround {
+interface Lookaround {
   readonly direction: 'ahead' | 'behind';
   readonly negated: boolean;
   readonly source: string;
@@ -17,7 +17,11 @@ export interface TranslatedRegex {
   /** What must follow a match. */
   readonly following: string;
   readonly groupNames: readonly (string | undefined)[];
+  /** Whether it starts with `^`, and so matches at most once. */
+  readonly isAnchored: boolean;
   readonly matchesEmpty: boolean;
+  /** Whether it repeats a group that can be empty, whose last pass Java and RE2 take differently. */
+  readonly loopsOnEmpty: boolean;
   readonly uses: ReadonlySet<'start' | 'boundary' | 'lines'>;
 }
 
@@ -42,6 +46,7 @@ const TOKEN =
 class Translator {
   readonly groupNames: (string | undefined)[] = [];
   readonly uses = new Set<'start' | 'boundary' | 'lines'>();
+  loopsOnEmpty = false;
   private at = 0;
   private depth = 0;
   private flags = '';
@@ -104,6 +109,7 @@ class Translator {
       this.take(/(?:[*+?]|\{(\d+)(?:,\d*)?\})(?:\?|(\+))?/y) ?? [];
     if (!quantifier) return piece;
     if (possessive || piece.look) throw this.refuse(`the quantifier ${quantifier}`);
+    this.loopsOnEmpty ||= piece.matchesEmpty && !quantifier.startsWith('?');
     return {
       source: piece.source + quantifier,
       matchesEmpty: piece.matchesEmpty || /^[*?]/.test(quantifier) || Number(least) === 0,
@@ -233,12 +239,13 @@ export function translateRegex(pattern: string): TranslatedRegex {
   const translator = new Translator(pattern);
   const branches = translator.alternatives();
   if (!translator.isDone) throw translator.invalid();
-  const { groupNames, uses } = translator;
+  const { groupNames, loopsOnEmpty, uses } = translator;
   const conditions: Lookaround[] = [];
   let following = '';
   const pieces = branches[0]!;
+  const isAnchored = branches.length === 1 && pieces[0]?.source === '^' && !pieces[0].look;
   if (branches.length === 1 && pieces.some(({ look }) => look)) {
-    if (pieces[0]!.source === '^' && !pieces[0]!.look) {
+    if (isAnchored) {
       pieces[0] = { ...pieces[0]!, look: { direction: 'behind', negated: false, source: '^' } };
       if (!pieces.slice(1).some(({ source }) => /(?<!\[)\^|\\A/.test(source))) uses.delete('start');
     }
@@ -251,5 +258,13 @@ export function translateRegex(pattern: string): TranslatedRegex {
       pieces.pop();
     }
   }
-  return { ...translator.join(branches), conditions, following, groupNames, uses };
+  return {
+    ...translator.join(branches),
+    conditions,
+    following,
+    groupNames,
+    isAnchored,
+    loopsOnEmpty,
+    uses,
+  };
 }
