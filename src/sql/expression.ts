@@ -31,8 +31,8 @@ export interface ColumnReference extends Node {
 export interface Cast extends Node {
   readonly kind: 'cast';
   readonly operand: Expression;
-  /** `implicit` is added by the analyzer, `store` assigns to a table's column, and `try` gives NULL for bad input. */
-  readonly mode: 'ansi' | 'try' | 'implicit' | 'store' | 'literal';
+  /** `implicit` is added by the analyzer, `store` assigns to a table's column, `try` gives NULL for bad input, and `json` takes a variant to or from its JSON text. */
+  readonly mode: 'ansi' | 'try' | 'implicit' | 'store' | 'literal' | 'json';
 }
 
 export interface FieldAccess extends Node {

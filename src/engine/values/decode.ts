@@ -38,7 +38,7 @@ export function presented(plan: Plan): Plan {
   const shown = (type: DataType): DataType =>
     mapLeafTypes(type, (leaf) => (leaf.kind === 'variant' || isInterval(leaf) ? STRING : leaf));
   const items = plan.output.map((attribute) =>
-    named(attribute.name, castTo(column(attribute), shown(attribute.type))),
+    named(attribute.name, castTo(column(attribute), shown(attribute.type), 'json')),
   );
   return items.some(({ expression }) => expression.kind === 'cast') ? project(plan, items) : plan;
 }
