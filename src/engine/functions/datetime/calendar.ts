@@ -1,4 +1,4 @@
-import { DATE, isTimestamp, TIMESTAMP } from '../../../protocol/types.js';
+import { isTimestamp, TIMESTAMP } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { CallSite } from '../../../sql/function.js';

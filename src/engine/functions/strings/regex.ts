@@ -8,7 +8,6 @@ import { quoteString, raise, unquoteString } from '../../emit/quote.js';
 import { joinList, mapList, once, unlessNull } from '../../emit/variables.js';
 import { constantOf } from '../constants.js';
 import { constantArgument, labelled, unsupported } from '../define.js';
-import { END } from './java-regex.js';
 import type { TranslatedRegex } from './java-regex.js';
 import { hasLookaround, mapGaps, refuseWhere, scanMatches } from './matcher.js';
 import { regexFunction, scanned } from './regex-calls.js';
