@@ -1,11 +1,8 @@
 import { scanRequestsOf } from '../engine/job.js';
 import type { Job } from '../engine/job.js';
-import type { Snapshot } from '../log/snapshot.js';
 import type { AddFile } from '../protocol/actions.js';
-import { fileKey } from '../protocol/actions.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { field, structOf, typeName } from '../protocol/types.js';
-import { columnsOf, Scope } from '../sql/analyzer/scope.js';
 import { describe } from '../sql/describe.js';
 import { isConstant } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
@@ -13,12 +10,8 @@ import { formattedText, listed, namesOf, stepsOf, treeText } from '../sql/plan-t
 import type { Plan, Scan } from '../sql/plan.js';
 import type { FilteredScanRequest } from '../sql/pushdown.js';
 import type { ExplainMode } from '../sql/statements/query.js';
-import type { ExpressionSyntax } from '../sql/syntax.js';
-import type { OperationContext } from '../table/context.js';
 import { countedFromLog } from '../table/count.js';
-import { rowAttributes } from '../table/read-files.js';
 import { TableScan } from '../table/scan.js';
-import { planSkipping } from '../table/skipping.js';
 
 /** Spark's names for the tests that a Parquet reader applies itself, then the same from the other side. */
 const SOURCE_FILTERS = new Map([
@@ -147,38 +140,4 @@ export async function explain(job: Job, analyzed: Plan, mode: ExplainMode): Prom
   return Object.entries(sections)
     .map(([title, text]) => `== ${title} ==\n${text}\n`)
     .join('\n');
-}
-
-export interface FileVerdict {
-  readonly file: AddFile;
-  /** What rules the file out; undefined if a query must read it. */
-  readonly skippedBy?: 'partition' | 'statistics';
-}
-
-/** Each live file of a table, and whether a query with this condition skips it. */
-export async function explainSkipping(
-  { job, analyzer }: OperationContext,
-  snapshot: Snapshot,
-  where: ExpressionSyntax,
-): Promise<FileVerdict[]> {
-  const attributes = rowAttributes(snapshot.table);
-  const condition = await analyzer.condition(
-    where,
-    'WHERE',
-    new Scope(columnsOf(attributes.columns)),
-  );
-  const keptBy = async (conditions: readonly Expression[]): Promise<Set<string>> =>
-    new Set(
-      (
-        await snapshot.files(job, planSkipping(attributes, conditions, { advisory: true }).filter)
-      ).map(fileKey),
-    );
-  const inPartitions = await keptBy(planSkipping(attributes, [condition]).partitionFilters);
-  const read = await keptBy([condition]);
-  return (await snapshot.files(job)).map((file) => {
-    const key = fileKey(file);
-    return read.has(key)
-      ? { file }
-      : { file, skippedBy: inPartitions.has(key) ? 'statistics' : 'partition' };
-  });
 }
