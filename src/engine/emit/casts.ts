@@ -2,7 +2,7 @@ import { isDatetime, isNested, sameType } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import type { Cast } from '../../sql/expression.js';
 import type { FormContext } from '../../sql/function.js';
-import { variantJson } from '../functions/collections/variant-json.js';
+import { parseVariant, variantJson } from '../functions/collections/variant-json.js';
 import { castFromVariant } from '../functions/collections/variant-values.js';
 import { castFromText } from './cast-from-text.js';
 import { castNumber } from './cast-numbers.js';
@@ -62,6 +62,8 @@ export function castSql(
   const variants: Pick<FormContext, 'cast'> = {
     cast: (value, source, target, inner = 'ansi') => castSql(value, source, target, inner, context),
   };
+  if (mode === 'json' && from.kind === 'variant') return variantJson(sql, variants);
+  if (mode === 'json' && to.kind === 'variant') return parseVariant(sql);
   if (from.kind === 'variant')
     return castFromVariant(sql, to, mode === 'try' ? 'try' : 'ansi', variants);
   if (to.kind === 'variant') return nativeCast(sql, to);
