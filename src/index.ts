@@ -33,6 +33,8 @@ export type { Value } from './engine/values/decode.js';
 export { SiltError } from './errors.js';
 export type { ErrorCode, SourcePosition } from './errors.js';
 export type { WriteResult } from './log/transaction.js';
+export type { CheckResult } from './operations/check.js';
+export type { Problem } from './operations/check/problem.js';
 export type { HistoryItem, TableDetail } from './operations/inspect.js';
 export type { LineageEdge } from './operations/lineage.js';
 export type { Action } from './protocol/actions.js';

@@ -1,4 +1,5 @@
 import type { WriteResult } from '../log/transaction.js';
+import type { CheckResult } from '../operations/check.js';
 import { convertToDelta } from '../operations/convert.js';
 import { historyOf } from '../operations/inspect.js';
 import type { HistoryItem, TableDetail } from '../operations/inspect.js';
@@ -9,7 +10,7 @@ import type { Field } from '../protocol/types.js';
 import { parseTableName } from '../sql/parser/relations.js';
 import { changeFeed } from '../table/change-feed.js';
 import { closable } from './closable.js';
-import type { OpenOptions, WriteOptions } from './options.js';
+import type { OpenOptions, RunOptions, WriteOptions } from './options.js';
 import type { Row } from './results.js';
 import { isReplayable } from './row-source.js';
 import type { RowSource } from './row-source.js';
@@ -23,6 +24,7 @@ import { CREATE_KEYS, createFromOptions, schemaFields } from './table/creation.j
 import type { ColumnDefinition, CreateOptions, SchemaDefinition } from './table/creation.js';
 import { changeRangeOf } from './table/changes.js';
 import type { Change, ChangesOptions } from './table/changes.js';
+import { checkNamed } from './table/check.js';
 import {
   cloneTo,
   optimizeTable,
@@ -296,6 +298,11 @@ export class DeltaTable<T = Row> {
 
   async detail(): Promise<TableDetail> {
     return tableDetail(this.handle);
+  }
+
+  /** Verifies the log, and the latest version's files and statistics. It changes nothing. */
+  async check(options: RunOptions = {}): Promise<CheckResult> {
+    return checkNamed(this.handle.caller(), this.handle.reference, options);
   }
 
   /** The actions of one commit, as the log has them. */

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { hasCode } from '../errors.js';
+import { addCheckCommand } from './commands/check.js';
 import { addDiffCommand } from './commands/diff.js';
 import { addLineageCommand } from './commands/lineage.js';
 import { addLogCommand } from './commands/log.js';
@@ -34,6 +35,7 @@ for (const add of [
   addDiffCommand,
   addTailCommand,
   addLineageCommand,
+  addCheckCommand,
   addTypesCommand,
 ])
   add(program);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Lakehouse } from '../../src/index.js';
+import { silt } from '../support/cli.js';
 import { failure, scratchLake } from '../support/lake.js';
 
 async function pipeline(target = 'CREATE TABLE copy (id BIGINT, k BIGINT)') {
@@ -133,4 +134,14 @@ test('an appId that belongs to another source or to plain writes is refused', as
     copy.readStream().pipeTo(copy, { appId: 'q' }),
   ].map(failure))
     expect(await call).toMatchObject({ code: 'INVALID_OPTIONS' });
+});
+
+test('silt tail --into pipes from the terminal', async () => {
+  const { folder, sql, values } = await pipeline();
+  const run = () =>
+    silt(folder, ['tail', 'source', '--into', 'copy', '--app-id', 'p', '--no-follow']);
+  await run();
+  await sql('INSERT INTO source VALUES (12, 0)');
+  expect(await run()).toEqual({ code: 0, stdout: '', stderr: '' });
+  expect(await values(IDS)).toEqual([[13n, 13n]]);
 });

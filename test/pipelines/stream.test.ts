@@ -311,3 +311,20 @@ test('silt tail prints new rows until Ctrl-C, and names its own flags in errors'
     stderr: expect.stringContaining('--ignore-deletes'),
   });
 });
+
+test('the change feed stops at a commit whose old and new rows have different columns', async () => {
+  const { table, checkpoint } = await tableFrom(
+    `CREATE TABLE t TBLPROPERTIES (${FEED}) AS SELECT 0 AS id; REPLACE TABLE t TBLPROPERTIES (${FEED}) AS SELECT 1 AS other`,
+  );
+  const run = () =>
+    drain(
+      table.readStream({
+        changeFeed: true,
+        startingVersion: 0,
+        allowSchemaChange: true,
+        checkpoint,
+      }),
+    );
+  const code = 'DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_SCHEMA_CHANGE';
+  expect([await run(), await run()]).toEqual([[[0], code], [code]]);
+});

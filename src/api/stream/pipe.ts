@@ -37,7 +37,7 @@ function checkPipe<T, U>(
   };
   if (!target?.handle) refuse(`pipeTo writes to a DeltaTable, not ${String(target)}.`);
   if (typeof options.appId !== 'string' || options.appId === '')
-    refuse('pipeTo needs an appId, a name that stays the same from run to run.');
+    refuse('A pipe needs appId, a name that stays the same from run to run.');
   if (options.write && options.mergeSchema)
     refuse('With write, pass mergeSchema to the calls that it makes.');
   if (source.options.checkpoint !== undefined)

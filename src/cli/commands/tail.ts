@@ -8,13 +8,16 @@ import { printRows } from '../output.js';
 import type { OutputOptions } from '../output.js';
 import { versionOrTime } from './diff.js';
 
-type TailOptions = CommonOptions & OutputOptions & StreamOptions & { readonly from?: string };
+type TailOptions = CommonOptions &
+  OutputOptions &
+  StreamOptions & { readonly from?: string; readonly into?: string; readonly appId?: string };
 
 /** Errors name the library's options, which are flags here. */
-const OPTION_NAMES = /\b(changeFeed|ignoreDeletes|skipChangeCommits|allowSchemaChange)\b/g;
+const OPTION_NAMES = /\b(changeFeed|ignoreDeletes|skipChangeCommits|allowSchemaChange|appId)\b/g;
 
-function startOf({ from, follow }: TailOptions, latest: number): StreamOptions {
-  if (from === undefined) return follow ? { startingVersion: latest + 1 } : {};
+function startOf({ from, follow, into }: TailOptions, latest: number): StreamOptions {
+  if (from === undefined)
+    return follow && into === undefined ? { startingVersion: latest + 1 } : {};
   if (from === 'snapshot') return {};
   const start = versionOrTime(from);
   return typeof start === 'number' ? { startingVersion: start } : { startingTimestamp: start };
@@ -37,7 +40,9 @@ async function tail(argument: string, options: TailOptions, signal: AbortSignal)
       process.stderr.write(
         `The table is at version ${table.version}. Following it until Ctrl-C.\n`,
       );
-    for await (const rows of stream) await printRows(stream.columns, [rows], options);
+    const { into, appId = '' } = options;
+    if (into !== undefined) await stream.pipeTo(await lake.table(tableReference(into)), { appId });
+    else for await (const rows of stream) await printRows(stream.columns, [rows], options);
   });
 }
 
@@ -64,15 +69,21 @@ export function addTailCommand(program: Command): void {
     `
   silt tail orders                            rows from now on
   silt tail orders --from 0 --change-feed     every change, then new ones
+  silt tail orders --into archive --app-id a1 keep another table up to date
   silt tail orders --no-follow --checkpoint ./seen --format jsonl`,
   )
     .option(
       '--from <start>',
-      'a version, a time, or snapshot for the whole table first (default: now, or snapshot with --no-follow)',
+      'a version, a time, or snapshot for the whole table first (default: now, or snapshot with --no-follow or --into)',
     )
     .option('--no-follow', 'stop once caught up')
     .option('--change-feed', 'print updates and deletes too; the table must record them')
     .option('--checkpoint <dir>', 'keep the position here, and go on from it')
+    .option(
+      '--into <table>',
+      'append the rows to this table, each exactly once, and do not print them',
+    )
+    .option('--app-id <name>', 'with --into, the name under which that table keeps the position')
     .option('--ignore-deletes', 'pass over commits that only delete rows')
     .option('--skip-change-commits', 'pass over commits that update or delete rows')
     .option('--allow-schema-change', 'go on when the columns change')

@@ -38,6 +38,13 @@ export function schemaChanged(version: number, onlyAdds: boolean): SiltError {
       );
 }
 
+export function schemaReplaced(version: number): SiltError {
+  return new SiltError(
+    'DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_SCHEMA_CHANGE',
+    `Version ${version} replaced the table's rows and its schema, so no one set of columns fits its changes. Start again from a snapshot, with a new checkpoint or appId.`,
+  );
+}
+
 /** The files that hold a commit's new rows. */
 export function appendedFiles(
   commit: TimedCommit,

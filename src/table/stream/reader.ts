@@ -11,7 +11,12 @@ import { readsAs } from '../change-feed.js';
 import { feedFiles } from '../changes/feed-rows.js';
 import type { OperationContext } from '../context.js';
 import type { Slice, StreamBatch, StreamPosition } from './batch.js';
-import { appendedFiles, assertRecordsChanges, schemaChanged } from './commit-rules.js';
+import {
+  appendedFiles,
+  assertRecordsChanges,
+  schemaChanged,
+  schemaReplaced,
+} from './commit-rules.js';
 import type { StreamRules } from './commit-rules.js';
 import { FileQueue, hasRoom } from './file-queue.js';
 import type { Room } from './file-queue.js';
@@ -157,7 +162,7 @@ export class StreamReader {
     const {
       log,
       table,
-      request: { resumed, allowSchemaChange },
+      request: { resumed, allowSchemaChange, changeFeed },
     } = this;
     const protocol = actions.find((action) => action.protocol)?.protocol;
     const metadata = actions.find(({ metaData }) => metaData)?.metaData;
@@ -167,13 +172,14 @@ export class StreamReader {
       protocol ?? this.current.protocol,
       metadata ?? this.current.metadata,
     );
-    // A run that stopped at this change must not pass it just by being restarted.
-    const stoppedHere =
-      resumed?.version === version && resumed.row === 0 && version > 0 && !allowSchemaChange;
+    // The first commit's change shows only against the version before. A restart must not pass it unseen.
+    const isFirst = resumed?.version === version && resumed.row === 0 && version > 0;
     const onlyAdds = readsAs(
-      stoppedHere ? (await snapshotAt(job, log, version - 1)).table : this.current,
+      isFirst ? (await snapshotAt(job, log, version - 1)).table : this.current,
       current,
     );
+    if (!onlyAdds && changeFeed && actions.some(({ remove }) => remove?.dataChange))
+      throw schemaReplaced(version);
     if (onlyAdds && readsAs(current, table)) return { current, table };
     if (allowSchemaChange || (onlyAdds && version <= this.openedAt.version))
       return { current, table: current };
