@@ -9,6 +9,7 @@ import { addLogCommand } from './commands/log.js';
 import { addSqlCommand } from './commands/sql.js';
 import { addTailCommand } from './commands/tail.js';
 import { addTypesCommand } from './commands/types.js';
+import { addUiCommand } from './commands/ui.js';
 import { reportError } from './terminal.js';
 
 const { version } = createRequire(import.meta.url)('silt-delta/package.json') as {
@@ -25,12 +26,14 @@ const program = new Command('silt')
 Examples:
   silt sql                                  open a shell
   silt sql -e "SELECT * FROM orders"        run a statement
+  silt ui                                   explore tables in a browser
   silt log orders 3                         show what version 3 did
   silt COMMAND --help                       options and more examples`,
   );
 
 for (const add of [
   addSqlCommand,
+  addUiCommand,
   addLogCommand,
   addDiffCommand,
   addTailCommand,
