@@ -39,9 +39,8 @@ function following(name: string) {
     const table = await DeltaTable.open<{ id: number }>(`${folder}/${name}`);
     const append = appender(`${folder}/${name}`);
     let { version } = table;
-    const batches = table
-      .readStream({ startingVersion: version, follow: true })
-      [Symbol.asyncIterator]();
+    const stream = table.readStream({ startingVersion: version, follow: true });
+    const batches = stream[Symbol.asyncIterator]();
     await batches.next();
     return time(async () => {
       let sum = 0;

@@ -60,7 +60,7 @@ test("peers read and write a pipe's target, and their checkpoint keeps its posit
     'CREATE TABLE',
   ]);
   const read = await deltaRs(
-    'table = DeltaTable(folder); table.create_checkpoint(); result = [len(table.history()), len(query(table))]',
+    'table = DeltaTable(folder); table.create_checkpoint(); result = [len(list(table.history())), len(query(table))]',
     { folder },
   );
   expect(read).toEqual([4, 4]);

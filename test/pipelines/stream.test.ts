@@ -27,6 +27,11 @@ async function drain(stream, show = (row) => row.id) {
   return batches;
 }
 
+function follow(table, options = {}) {
+  const stream = table.readStream({ follow: true, pollInterval: 1, ...options });
+  return stream[Symbol.asyncIterator]();
+}
+
 const THREE_COMMITS =
   'CREATE TABLE t AS SELECT int(id) AS id FROM range(5); INSERT INTO t VALUES (5), (6); INSERT INTO t VALUES (7)';
 
@@ -182,9 +187,7 @@ test('new columns stop a running stream until it is restarted, and a rename unti
   const { table, sql, checkpoint } = await tableFrom(
     "CREATE TABLE t TBLPROPERTIES ('delta.columnMapping.mode' = 'name') AS SELECT 0 AS id",
   );
-  const running = table
-    .readStream({ checkpoint, follow: true, pollInterval: 1 })
-    [Symbol.asyncIterator]();
+  const running = follow(table, { checkpoint });
   await running.next();
   await sql(
     'ALTER TABLE t ADD COLUMN a INT; INSERT INTO t VALUES (1, 1); ALTER TABLE t RENAME COLUMN a TO b; INSERT INTO t VALUES (2, 2)',
@@ -203,9 +206,7 @@ test('a new table at the same path stops a follower and a restart', async () => 
   const [location, checkpoint] = [`${folder}/t`, `${folder}/seen`];
   const table = await DeltaTable.create(location, { rows: [{ id: 1 }] });
   onTestFinished(() => table.close());
-  const running = table
-    .readStream({ checkpoint, follow: true, pollInterval: 1 })
-    [Symbol.asyncIterator]();
+  const running = follow(table, { checkpoint });
   await running.next();
   await table.append([{ id: 2 }]);
   await running.next();
@@ -222,9 +223,7 @@ test('commits that were cleaned up stop a follower and a restart', async () => {
   const { table, sql, locationOf, checkpoint } = await tableFrom(
     "CREATE TABLE t TBLPROPERTIES ('delta.checkpointInterval' = 3) AS SELECT 0 AS id",
   );
-  const running = table
-    .readStream({ checkpoint, follow: true, pollInterval: 1 })
-    [Symbol.asyncIterator]();
+  const running = follow(table, { checkpoint });
   await running.next();
   await sql(
     'INSERT INTO t VALUES (1); INSERT INTO t VALUES (2); INSERT INTO t VALUES (3); INSERT INTO t VALUES (4)',
@@ -240,9 +239,7 @@ test('commits that were cleaned up stop a follower and a restart', async () => {
 test('a follower sees commits through a pause in publishing, and can be cancelled', async () => {
   const { table, sql } = await tableFrom('CREATE TABLE t AS SELECT 0 AS id');
   const controller = new AbortController();
-  const running = table
-    .readStream({ follow: true, pollInterval: 1, signal: controller.signal })
-    [Symbol.asyncIterator]();
+  const running = follow(table, { signal: controller.signal });
   await running.next();
   const publishing = (mode) => `ALTER DATABASE CURRENT SET DATA_LAKE_LOG_PUBLISHING = ${mode};`;
   for (const [id, before] of ['', publishing('PAUSED'), '', publishing('AUTO'), ''].entries()) {
@@ -271,7 +268,7 @@ test('a follower lists nothing and reads only the new commit', async () => {
   });
   const reader = await DeltaTable.open(location, { environment: { storage: watched } });
   onTestFinished(async () => void (await Promise.all([writer.close(), reader.close()])));
-  const running = reader.readStream({ follow: true })[Symbol.asyncIterator]();
+  const running = follow(reader);
   await running.next();
   for (let id = 1; id <= 5; id++) {
     await writer.append([{ id }]);
