@@ -111,7 +111,7 @@ test('a checkpoint of another format, or for other options, is refused', async (
   expect(await drain(table.readStream({ checkpoint, changeFeed: true }))).toEqual([
     'STREAM_OPTIONS_CHANGED',
   ]);
-  const file = `${checkpoint}/position.json`;
+  const file = `${checkpoint}/_position.json`;
   writeFileSync(file, readFileSync(file, 'utf8').replace('"formatVersion":1', '"formatVersion":2'));
   expect(await drain(table.readStream({ checkpoint }))).toEqual(['STREAM_CHECKPOINT_UNSUPPORTED']);
   writeFileSync(file, '{"formatVersion":1,"ver');

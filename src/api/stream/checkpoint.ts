@@ -22,7 +22,8 @@ export class Checkpoint {
     private readonly storage: Storage,
     folder: string,
   ) {
-    this.location = `${folder}/position.json`;
+    // The underscore keeps it from VACUUM, should the folder lie inside a table.
+    this.location = `${folder}/_position.json`;
   }
 
   async load(): Promise<StreamPosition | undefined> {
