@@ -22,6 +22,8 @@ export interface FileChange {
   readonly changed: readonly RowRange[];
   /** Ask for one row group at a time, and do so even if little can be copied. */
   readonly piecewise?: boolean;
+  /** Encode one run at a time, which needs less memory. */
+  readonly serial?: boolean;
   /** The only columns that change, if no row goes. */
   readonly columns?: readonly Field[];
   /**
@@ -75,6 +77,8 @@ function continuesEvenly({ groups }: Run, { rowCount }: RowGroup): boolean {
 class Splice {
   /** False once the engine has encoded a column in another way than the file does. */
   fits = true;
+  /** How many runs are encoded at a time. */
+  readonly width: number;
   private readonly encoded: readonly Field[];
   /** Where the chunks of the encoded columns stand in a row group. */
   private readonly positions: readonly number[];
@@ -88,6 +92,7 @@ class Splice {
   ) {
     const { table } = transaction;
     this.encoded = change.columns ?? storedColumns(table);
+    this.width = change.serial ? 1 : PARALLEL_QUERIES;
     this.positions = chunkPositions(
       base,
       this.encoded.map((field) => table.physicalName(field)),
@@ -122,7 +127,7 @@ class Splice {
       isTouched: true,
     }));
     return this.fits
-      ? (await mapConcurrently(singles, PARALLEL_QUERIES, (single) => this.replace(single))).flat()
+      ? (await mapConcurrently(singles, this.width, (single) => this.replace(single))).flat()
       : [];
   }
 
@@ -177,7 +182,7 @@ export async function spliceDataFile(
   if (splice.copiedShare(runs) < MIN_COPIED_SHARE && !(piecewise && base.rowGroups.length > 1))
     return undefined;
   const rowGroups = (
-    await mapConcurrently(runs, PARALLEL_QUERIES, (run) => splice.replace(run))
+    await mapConcurrently(runs, splice.width, (run) => splice.replace(run))
   ).flat();
   if (!splice.fits || rowGroups.length === 0) return undefined;
   const [added] = await publishSpliced(context, transaction, [{ ...base, rowGroups }], {
