@@ -1,37 +1,14 @@
-import { readFiles } from '../engine/readers/files.js';
-import type { FileFormat } from '../engine/readers/files.js';
+import { parseReadOptions } from '../engine/readers/options.js';
 import { SiltError } from '../errors.js';
-import { relationOf } from '../sql/analyzer/relations.js';
+import { noteFiles } from '../log/sources.js';
+import { STRING } from '../protocol/types.js';
 import type { Relation } from '../sql/analyzer/scope.js';
-import type { TableFunctionSyntax, TableSyntax } from '../sql/syntax.js';
-import { localPaths } from '../storage/local-copies.js';
+import { castTo } from '../sql/coercion.js';
+import { named, ONE_ROW, project } from '../sql/plan.js';
+import type { ExpressionSyntax, TableFunctionSyntax, TableSyntax } from '../sql/syntax.js';
 import type { OperationContext } from '../table/context.js';
+import { readSource, requireFiles } from '../table/read-source.js';
 import type { Names } from './names.js';
-
-/** A name such as csv.`/data/x`. Undefined for any other. */
-export async function fileRelation(
-  { job, environment: { storage } }: OperationContext,
-  names: Names,
-  reference: TableSyntax,
-): Promise<Relation | undefined> {
-  const path = await names.pathIn(reference, 'parquet', 'json', 'csv');
-  if (path === undefined) return undefined;
-  const location = names.warehouse.locate(path);
-  const single = await storage.head(location);
-  const files = single
-    ? [single]
-    : (await storage.list(location, { recursive: true })).filter(
-        ({ name }) => !/(^|\/)[._]/.test(name),
-      );
-  if (files.length === 0) throw new SiltError('PATH_NOT_FOUND', `There is no file at ${path}.`);
-  return relationOf(
-    await readFiles(
-      job,
-      reference.parts[0]!.toLowerCase() as FileFormat,
-      await localPaths(storage, job, files),
-    ),
-  );
-}
 
 export type TableFunction = (
   context: OperationContext,
@@ -39,4 +16,57 @@ export type TableFunction = (
   call: TableFunctionSyntax,
 ) => Promise<Relation>;
 
-export const FILE_FUNCTIONS: Readonly<Record<string, TableFunction>> = {};
+async function readPath(
+  context: OperationContext,
+  names: Names,
+  path: string,
+  written: Readonly<Record<string, string>>,
+): Promise<Relation> {
+  const location = names.warehouse.locate(path);
+  const options = parseReadOptions(written);
+  const files = await requireFiles(context, location, options);
+  noteFiles(context.job, files, location);
+  return readSource(context, { files, options });
+}
+
+/** A name such as csv.`/data/x`. Undefined for any other. */
+export async function fileRelation(
+  context: OperationContext,
+  names: Names,
+  reference: TableSyntax,
+): Promise<Relation | undefined> {
+  const path = await names.pathIn(reference, 'parquet', 'json', 'csv');
+  return path === undefined
+    ? undefined
+    : readPath(context, names, path, { format: reference.parts[0]! });
+}
+
+async function argumentText(
+  { job, analyzer }: OperationContext,
+  syntax: ExpressionSyntax,
+): Promise<string> {
+  const value = castTo(await analyzer.expression(syntax, 'read_files'), STRING);
+  const [[text]] = (await job.rows(project(ONE_ROW, [named('text', value)]))) as [[string | null]];
+  if (text !== null) return text;
+  throw new SiltError('INVALID_OPTIONS', 'An argument of read_files cannot be NULL.', {
+    at: syntax.at,
+  });
+}
+
+export const FILE_FUNCTIONS: Readonly<Record<string, TableFunction>> = {
+  async read_files(context, names, { args, options }) {
+    if (args.length !== 1)
+      throw new SiltError(
+        'WRONG_NUM_ARGS.WITHOUT_SUGGESTION',
+        "read_files takes a path and then options by name, as in read_files('/data', format => 'csv').",
+      );
+    const written: [string, string][] = [];
+    for (const [name, syntax] of options) written.push([name, await argumentText(context, syntax)]);
+    return readPath(
+      context,
+      names,
+      await argumentText(context, args[0]!),
+      Object.fromEntries(written),
+    );
+  },
+};

@@ -11,6 +11,7 @@ import { plainType } from '../protocol/columns.js';
 import { withConstraint } from '../protocol/constraints.js';
 import type { Constraint } from '../protocol/constraints.js';
 import { TABLE_FEATURES } from '../protocol/features.js';
+import { forgetLoaded } from '../protocol/loaded-files.js';
 import { TABLE_PROPERTIES } from '../protocol/properties.js';
 import { checkedProperties, FEATURE_PREFIX } from '../protocol/property-changes.js';
 import { field, structOf } from '../protocol/types.js';
@@ -27,6 +28,7 @@ import { checkEnforceable } from '../table/definition-checks.js';
 import { redefineTable } from '../table/evolution.js';
 import { assertRemovable } from '../table/rules.js';
 import { writeDataFiles, writeMetrics } from '../table/write-files.js';
+import type { StagedWrite } from './insert.js';
 
 export interface CreateRequest {
   /** `true` replaces a table that is there; `required` also fails if none is. */
@@ -119,14 +121,14 @@ export async function checkTarget(
   transaction.assertWritable();
 }
 
-export async function createTable(
+/** All of a creation but the commit. */
+export async function stageCreate(
   context: OperationContext,
-  log: DeltaLog,
+  transaction: Transaction,
   request: CreateRequest,
-): Promise<WriteResult> {
+): Promise<StagedWrite> {
   const { job, environment } = context;
   const { replace, rows, clusterBy = [], constraints = [] } = request;
-  const transaction = await context.begin(log);
   await checkTarget(context, transaction, request);
   const removed = transaction.snapshot.exists ? await transaction.readFiles(job) : [];
   if (removed.length > 0) assertRemovable(transaction.table);
@@ -175,13 +177,23 @@ export async function createTable(
     isManaged: request.isManaged,
     properties: table.metadata.configuration,
   };
-  return transaction.commit(
-    job,
-    { name: `${verb} TABLE${rows ? ' AS SELECT' : ''}`, parameters, metrics },
-    [
+  return {
+    operation: { name: `${verb} TABLE${rows ? ' AS SELECT' : ''}`, parameters, metrics },
+    actions: [
+      ...forgetLoaded(transaction.snapshot.state.transactions),
       ...domainActions(transaction, clustering),
       ...removed.map((file) => ({ remove: removalOf(file, environment.now()) })),
       ...added.map((add) => ({ add })),
     ],
-  );
+  };
+}
+
+export async function createTable(
+  context: OperationContext,
+  log: DeltaLog,
+  request: CreateRequest,
+): Promise<WriteResult> {
+  const transaction = await context.begin(log);
+  const { operation, actions } = await stageCreate(context, transaction, request);
+  return transaction.commit(context.job, operation, actions);
 }

@@ -119,3 +119,7 @@ export function typeAtPath(schema: DataType, path: readonly string[]): DataType 
     schema,
   );
 }
+
+export function needsColumnMapping({ name }: Field): boolean {
+  return /[ ,;{}()\n\t=]/.test(name);
+}

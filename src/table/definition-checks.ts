@@ -1,6 +1,7 @@
 import { SiltError } from '../errors.js';
 import {
   allFields,
+  needsColumnMapping,
   DEFAULT_KEY,
   GENERATION_KEY,
   identityOf,
@@ -52,8 +53,7 @@ function checkNames(table: TableDefinition): void {
       'DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES',
       'A column name cannot be empty.',
     );
-  const odd =
-    table.columnMapping === 'none' && fields.find(({ name }) => /[ ,;{}()\n\t=]/.test(name));
+  const odd = table.columnMapping === 'none' && fields.find(needsColumnMapping);
   if (odd)
     throw new SiltError(
       'DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES',

@@ -1,32 +1,48 @@
-import { STRING } from '../../protocol/types.js';
-import { newAttribute } from '../../sql/expression.js';
+import { SiltError } from '../../errors.js';
 import type { Plan } from '../../sql/plan.js';
-import { columnName, nativeCast, quoteIdentifier } from '../emit/quote.js';
 import type { Job } from '../job.js';
-import { pathList } from '../parquet/scan.js';
-import { describeQuery } from './describe.js';
+import { csvSource } from './csv.js';
+import { jsonSource } from './json.js';
+import type { FileFormat } from './options.js';
+import { parquetRows } from './parquet.js';
+import type { LocalFile, ReadRequest } from './source.js';
+import { firstBytes, inUtf8, textOf } from './text-file.js';
+import { mayBeWrongGuess, textRows } from './text-rows.js';
 
-export type FileFormat = 'parquet' | 'json' | 'csv';
+/** For a file whose name does not tell. */
+export async function formatOfContent(
+  file: LocalFile,
+  encoding: string | undefined,
+): Promise<FileFormat> {
+  const magic = (await firstBytes(file.path)).toString('latin1', 0, 4);
+  if (magic === 'PAR1') return 'parquet';
+  if (magic === 'PK\x03\x04' || magic === '\xd0\xcf\x11\xe0')
+    throw new SiltError(
+      'UNSUPPORTED_FEATURE.FILE_FORMAT',
+      `${file.label} is a workbook or an archive. Save or unpack it as CSV first.`,
+    );
+  for await (const text of textOf(file, encoding))
+    return /^\s*(\{|\[\s*[{\]])/.test(text) ? 'json' : 'csv';
+  return 'csv';
+}
 
-const READERS: Readonly<Record<FileFormat, (paths: string) => string>> = {
-  parquet: (paths) => `read_parquet(${paths}, union_by_name = true, can_have_nan = true)`,
-  json: (paths) =>
-    `read_json(${paths}, union_by_name = true, sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0)`,
-  csv: (paths) => `read_csv(${paths}, union_by_name = true, sample_size = -1)`,
-};
-
-/** The rows of local files, with the schema that they show. */
-export async function readFiles(
+/**
+ * The rows of local files, or undefined if they show no column. With `guess`, types come from the
+ * first rows, which saves a pass over the files, and the plan fails if a later row disagrees.
+ */
+export async function fileRows(
   job: Job,
   format: FileFormat,
-  paths: readonly string[],
-): Promise<Plan> {
-  const reader = READERS[format](pathList(paths));
-  const fields = await describeQuery(job, `SELECT * FROM ${reader}`);
-  const output = fields.map(({ name, type }) => newAttribute(name, type ?? STRING));
-  const columns = output.map(
-    (attribute) =>
-      `${nativeCast(quoteIdentifier(attribute.name), attribute.type)} AS ${columnName(attribute)}`,
-  );
-  return { kind: 'native', output, sql: `SELECT ${columns.join(', ')} FROM ${reader}` };
+  given: ReadRequest,
+  guess: boolean,
+): Promise<Plan | undefined> {
+  if (format === 'parquet') return parquetRows(job, given);
+  const request = { ...given, files: await inUtf8(job, given.files, given.options) };
+  if (format === 'json') return textRows(job, await jsonSource(job, request), request, guess);
+  try {
+    return await textRows(job, await csvSource(job, request, false), request, guess);
+  } catch (error) {
+    if (!mayBeWrongGuess(error)) throw error;
+    return textRows(job, await csvSource(job, request, true), request, guess);
+  }
 }

@@ -1,0 +1,159 @@
+import { mayBeWrongGuess } from '../engine/readers/text-rows.js';
+import { SiltError } from '../errors.js';
+import type { DeltaLog } from '../log/delta-log.js';
+import { Transaction } from '../log/transaction.js';
+import type { WriteResult } from '../log/transaction.js';
+import { allFields, needsColumnMapping } from '../protocol/columns.js';
+import { field, findField, sameName, structOf } from '../protocol/types.js';
+import type { Relation } from '../sql/analyzer/scope.js';
+import { intLiteral } from '../sql/expression.js';
+import { limit } from '../sql/plan.js';
+import type { Plan } from '../sql/plan.js';
+import { admitRows } from '../table/admission.js';
+import type { OperationContext } from '../table/context.js';
+import { autoMergesSchema } from '../table/evolution.js';
+import { readSource, visibleRows } from '../table/read-source.js';
+import type { SourceRequest } from '../table/read-source.js';
+import { enforceRules } from '../table/rules.js';
+import { stageCreate } from './create.js';
+import { incomingRows } from './insert-rows.js';
+import { stageInsert } from './insert.js';
+import type { StagedWrite } from './insert.js';
+
+export interface LoadRequest extends Pick<SourceRequest, 'files' | 'options' | 'label'> {
+  /** Adds the files' new columns to the table. */
+  readonly mergeSchema?: boolean;
+  /** Makes the table's rows from those of the files, whose types then owe nothing to the table. */
+  readonly transform?: (files: Relation) => Promise<Plan>;
+  /** The columns that the rows' columns go to, by position. By default they go by name. */
+  readonly columns?: readonly string[];
+  /** For a table that does not exist yet. */
+  readonly isManaged?: boolean;
+  readonly partitionBy?: readonly string[];
+}
+
+async function rowsToLoad(
+  context: OperationContext,
+  { snapshot }: Transaction,
+  request: LoadRequest,
+  guess: boolean,
+): Promise<Plan> {
+  const { transform, columns } = request;
+  const fields = snapshot.exists && !transform ? snapshot.table.schema.fields : undefined;
+  const target = columns ? columns.flatMap((name) => findField(fields ?? [], name) ?? []) : fields;
+  const source = await readSource(context, { ...request, target: fields && target, guess });
+  return transform ? transform(source) : visibleRows(source);
+}
+
+function checkColumns({ table }: Transaction, rows: Plan): void {
+  const { fields } = table.schema;
+  const unknown = rows.output.filter(({ name }) => !findField(fields, name));
+  if (unknown.length === 0) return;
+  const list = (columns: readonly { name: string }[]): string =>
+    columns.map(({ name }) => name).join(', ');
+  throw new SiltError(
+    'DELTA_METADATA_MISMATCH',
+    `The files have the column(s) ${list(unknown)}, but the table has only ${list(fields)}. Rename them, or add them to the table with the option mergeSchema.`,
+  );
+}
+
+function stageRows(
+  context: OperationContext,
+  transaction: Transaction,
+  request: LoadRequest,
+  rows: Plan,
+): Promise<StagedWrite> {
+  const {
+    columns,
+    partitionBy,
+    isManaged = false,
+    mergeSchema = autoMergesSchema(context),
+  } = request;
+  if (!transaction.snapshot.exists) {
+    const isMapped = allFields(
+      structOf(rows.output.map(({ name, type }) => field(name, type))),
+    ).some(needsColumnMapping);
+    return stageCreate(context, transaction, {
+      replace: false,
+      isManaged,
+      partitionBy: partitionBy ?? [],
+      rows,
+      properties: isMapped ? { 'delta.columnMapping.mode': 'name' } : {},
+    });
+  }
+  const { partitionColumns } = transaction.table.metadata;
+  if (partitionBy && !sameName(partitionBy.join(), partitionColumns.join()))
+    throw new SiltError(
+      'DELTA_METADATA_MISMATCH',
+      `The table exists, and is partitioned by (${partitionColumns.join(', ')}), not (${partitionBy.join(', ')}).`,
+    );
+  if (!columns && !mergeSchema) checkColumns(transaction, rows);
+  return stageInsert(context, transaction, {
+    overwrite: false,
+    columns: columns ?? 'name',
+    mergeSchema,
+    rows: () => Promise.resolve(rows),
+  });
+}
+
+/**
+ * Writes the rows of files for a table, which is made if need be. Types are guessed from the first
+ * rows and checked on the way, so that the files are read twice only if the guess was wrong.
+ */
+export async function stageLoad(
+  context: OperationContext,
+  transaction: Transaction,
+  request: LoadRequest,
+): Promise<StagedWrite> {
+  const { snapshot } = transaction;
+  transaction.assertWritable();
+  const stage = async (guess: boolean): Promise<StagedWrite> =>
+    stageRows(
+      context,
+      transaction,
+      request,
+      await rowsToLoad(context, transaction, request, guess),
+    );
+  try {
+    // A query could skip the very rows that would show the guess to be wrong.
+    return await stage(!request.transform);
+  } catch (error) {
+    if (request.transform || !mayBeWrongGuess(error)) throw error;
+    if (snapshot.exists) transaction.redefine(snapshot.table);
+    return stage(false);
+  }
+}
+
+/** Creates a table from files, or appends them to it. */
+export async function loadFiles(
+  context: OperationContext,
+  log: DeltaLog,
+  request: LoadRequest,
+): Promise<WriteResult> {
+  const transaction = await context.begin(log);
+  const { operation, actions } = await stageLoad(context, transaction, request);
+  return transaction.commit(context.job, operation, actions);
+}
+
+/** The rows that a load would write, fitted to the table and checked by its rules. Nothing is written. */
+export async function trialLoad(
+  context: OperationContext,
+  transaction: Transaction,
+  request: LoadRequest,
+  count?: number,
+): Promise<Plan> {
+  const { columns = 'name', mergeSchema } = request;
+  const read = limit(
+    await rowsToLoad(context, transaction, request, false),
+    count === undefined ? undefined : intLiteral(count),
+  );
+  if (!transaction.snapshot.exists) return read;
+  const trial = new Transaction(transaction.log, transaction.snapshot);
+  const { rows } = await incomingRows(context, trial, {
+    columns,
+    mergeSchema,
+    rows: () => Promise.resolve(read),
+  });
+  const admitted = await admitRows(context, trial, rows);
+  return (await context.job.store(await enforceRules(context, trial.table, admitted.rows))).plan();
+}
