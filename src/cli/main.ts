@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { hasCode } from '../errors.js';
 import { addCheckCommand } from './commands/check.js';
 import { addDiffCommand } from './commands/diff.js';
+import { addImportCommand } from './commands/import.js';
 import { addLineageCommand } from './commands/lineage.js';
 import { addLogCommand } from './commands/log.js';
 import { addSqlCommand } from './commands/sql.js';
@@ -26,6 +27,7 @@ const program = new Command('silt')
 Examples:
   silt sql                                  open a shell
   silt sql -e "SELECT * FROM orders"        run a statement
+  silt import orders.csv --into orders      load a file
   silt ui                                   explore tables in a browser
   silt log orders 3                         show what version 3 did
   silt COMMAND --help                       options and more examples`,
@@ -33,6 +35,7 @@ Examples:
 
 for (const add of [
   addSqlCommand,
+  addImportCommand,
   addUiCommand,
   addLogCommand,
   addDiffCommand,

@@ -121,3 +121,16 @@ test('the record of many files is short, and one of the wrong shape is passed ov
   );
   expect(await sql('DESCRIBE LINEAGE lineage')).toHaveLength(1);
 });
+
+test('a load records only the files that it loaded', async () => {
+  const { sql, folder } = await scratchLake();
+  mkdirSync(`${folder}/raw`);
+  await sql('CREATE TABLE t (id BIGINT)');
+  for (const name of ['one', 'two']) {
+    writeFileSync(`${folder}/raw/${name}.json`, '{"id":1}\n');
+    await sql("COPY INTO t FROM 'dbfs:/raw' FILEFORMAT = JSON");
+  }
+  expect(await sql('DESCRIBE LINEAGE t')).toMatchObject([
+    { source: `file:${folder}/raw`, numCommits: 2n, files: ['two.json'] },
+  ]);
+});
