@@ -8,6 +8,7 @@ import { filter, named, passThrough, project, select, sort } from '../../sql/pla
 import type { NamedExpression, Plan } from '../../sql/plan.js';
 import { mapConcurrently } from '../../storage/concurrency.js';
 import { PARALLEL_QUERIES, spliceDataFile } from '../splice-file.js';
+import type { FileChange } from '../splice-file.js';
 import { rowGroupRowsLike, writeDataFiles } from '../write-files.js';
 import { alteredColumns } from './altered-columns.js';
 import { hasFate } from './decision.js';
@@ -40,13 +41,11 @@ function batchesOf(files: readonly TouchedFile[]): TouchedFile[][] {
   return batches;
 }
 
-/** A splice holds several row groups at once. Where they do not fit, one query that spills still may. */
-function unlessOutOfMemory(error: unknown): undefined {
-  if (!hasCode(error, 'OUT_OF_MEMORY')) throw error;
-}
-
 /** Copy-on-write: writes each file anew, in its own order, without the rows that leave it. */
 class Rewriter {
+  /** Set once several row groups at a time have proved too much for the memory limit. */
+  private serial = false;
+
   constructor(
     private readonly target: ChangeTarget,
     private readonly edits: RowEdits,
@@ -56,19 +55,14 @@ class Rewriter {
     const [touched] = batch as [TouchedFile];
     if ((physicalRowCount(touched.file) ?? Infinity) < SMALL_FILE_ROWS)
       return this.encode(batch, true);
-    const {
-      context: { job },
-      tracking,
-    } = this.target;
+    const { context, tracking } = this.target;
     const needsSort = !(await keepsScanOrder(
-      job,
+      context.job,
       this.result(this.edits.allRows(batch), this.columns(), false),
     ));
     // Row ids and deletion vectors go by position, so such files are always encoded anew.
     const spliced =
-      !tracking &&
-      !touched.file.deletionVector &&
-      (await this.splice(touched, needsSort).catch(unlessOutOfMemory));
+      !tracking && !touched.file.deletionVector && (await this.splice(touched, needsSort));
     return spliced ? [spliced] : this.encode(batch, needsSort);
   }
 
@@ -102,15 +96,23 @@ class Rewriter {
       positions.length > 0 && positions.length < (needsSort ? 0.7 : 1) * dataFields.length;
     const all = this.columns();
     const items = byColumn ? positions.map((position) => all[position]!) : all;
-    return spliceDataFile(context, transaction, touched.file, {
+    const change: FileChange = {
       changed: touched.ranges,
       piecewise: needsSort && !byColumn,
       columns: byColumn ? positions.map((position) => schema.fields[position]!) : undefined,
-
       // One thread reads a row group, which keeps its order. Where new columns must line up with old ones, that is made certain.
       rows: (range) =>
         Promise.resolve(this.result(edits.allRows([touched], range), items, byColumn && needsSort)),
-    });
+    };
+    if (!this.serial) {
+      try {
+        return await spliceDataFile(context, transaction, touched.file, change);
+      } catch (error) {
+        if (!hasCode(error, 'OUT_OF_MEMORY')) throw error;
+        this.serial = true;
+      }
+    }
+    return spliceDataFile(context, transaction, touched.file, { ...change, serial: true });
   }
 
   private encode(batch: readonly TouchedFile[], sorted: boolean): Promise<AddFile[]> {
