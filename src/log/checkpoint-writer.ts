@@ -1,3 +1,4 @@
+import { encodeCheckpoint, suitsEncoding } from '../engine/checkpoint/encode.js';
 import { FILE_ACTIONS, TABLE_ACTIONS } from '../engine/checkpoint/schema.js';
 import { writeCheckpointFile } from '../engine/checkpoint/write.js';
 import type { CheckpointContent } from '../engine/checkpoint/write.js';
@@ -134,24 +135,22 @@ async function writeFrom(
     add ? { add: { ...add, dataChange: false } } : { remove: { ...remove!, dataChange: false } },
   );
   const writeData: WriteData = async (location, tableActions) => {
+    const columns = tableActions.length > 0 ? [...TABLE_ACTIONS, ...FILE_ACTIONS] : FILE_ACTIONS;
+    const actions = tableActions.concat(fileActions);
+    if (!lazy && suitsEncoding(table, actions))
+      return {
+        file: await storage.put(location, await encodeCheckpoint(columns, actions)),
+        actionCount: actions.length,
+      };
     const staging = await storage.createStagingFolder(snapshot.location);
     job.defer(() => storage.deleteFolder(staging));
     const path = `${staging}/checkpoint.parquet`;
-    const write = (previous: CheckpointContent['previous']): Promise<number> => {
-      const columns = tableActions.length > 0 ? [...TABLE_ACTIONS, ...FILE_ACTIONS] : FILE_ACTIONS;
-      return writeCheckpointFile(
+    const write = (previous: CheckpointContent['previous']): Promise<number> =>
+      writeCheckpointFile(
         job,
-        {
-          table,
-          columns,
-          actions: tableActions.concat(fileActions),
-          previous,
-          superseded: tail.keys(),
-          tombstonesAfter,
-        },
+        { table, columns, actions, previous, superseded: tail.keys(), tombstonesAfter },
         path,
       );
-    };
     const actionCount = await (lazy ? lazy.read(job, write) : write([]));
     return { file: await storage.upload(path, location), actionCount };
   };

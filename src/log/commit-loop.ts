@@ -6,6 +6,7 @@ import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { backOff } from '../storage/back-off.js';
 import { Mutex } from '../storage/mutex.js';
+import type { Draft } from '../storage/storage.js';
 import { afterCommit } from './after-commit.js';
 import type { CommitFile, CommitPlace } from './commit-store.js';
 import { commitInfoOf } from './commits.js';
@@ -14,6 +15,7 @@ import { checkConflicts } from './conflicts.js';
 import type { Contender } from './conflicts.js';
 import type { DeltaLog } from './delta-log.js';
 import { publishHeld } from './held-commits.js';
+import { usesInCommitTimestamps } from './snapshot.js';
 import type { Snapshot } from './snapshot.js';
 import { ROW_TRACKING_DOMAIN, stampCommit } from './stamping.js';
 
@@ -64,12 +66,13 @@ async function attempt(
   base: Snapshot,
   lines: readonly Action[],
   txnId: string,
+  draft: Draft,
 ): Promise<Attempt> {
   const content = Buffer.from(serializeActions(lines));
   let failure: unknown;
   for (let tries = 1; tries <= MAX_TRIES_FOR_ONE_VERSION; tries++) {
     try {
-      const file = await log.commits.commit(base.version + 1, content, placeAfter(base));
+      const file = await log.commits.commit(base.version + 1, content, placeAfter(base), draft);
       if (file) return { kind: 'won', file };
     } catch (error) {
       failure = error;
@@ -132,8 +135,10 @@ async function race(
   log: DeltaLog,
   commit: PreparedCommit,
   isBehind: boolean,
+  draft: Draft,
 ): Promise<{ before: Snapshot; after: Snapshot; lines: Action[] }> {
   let { base } = commit;
+  const started = log.environment.now();
   let winner = isBehind ? await readNext(log, base) : undefined;
   for (let losses = 0; ; losses++) {
     job.throwIfCancelled();
@@ -154,9 +159,10 @@ async function race(
       commit.table,
       commit.info,
       commit.actions,
-      log.environment.now(),
+      // Any other time is only for show, and keeping it lets the next attempt use the same bytes.
+      usesInCommitTimestamps(commit.table) ? log.environment.now() : started,
     );
-    const outcome = await attempt(log, base, lines, commit.info.txnId);
+    const outcome = await attempt(log, base, lines, commit.info.txnId, draft);
     // A loss proves as little as a win: the winner may be a latecomer at a version that was ours.
     await assertNotOvertaken(log, base, commit.info.txnId);
     if (outcome.kind === 'won')
@@ -177,7 +183,11 @@ export async function commitToLog(
   const turn = turns.get(log) ?? { mutex: new Mutex(), lastWon: -1 };
   turns.set(log, turn);
   const { before, after, lines } = await turn.mutex.run(async () => {
-    const won = await race(job, log, commit, turn.lastWon > commit.base.version);
+    const draft: Draft = {};
+    const won = await race(job, log, commit, turn.lastWon > commit.base.version, draft).finally(
+      () =>
+        draft.kept && log.environment.storage.delete([draft.kept.location]).catch(() => undefined),
+    );
     turn.lastWon = won.after.version;
     return won;
   });

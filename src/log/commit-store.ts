@@ -1,6 +1,6 @@
 import { SiltError } from '../errors.js';
 import { isOnWebServer, listsFromName } from '../storage/location.js';
-import type { Storage, StoredFile } from '../storage/storage.js';
+import type { Draft, Storage, StoredFile } from '../storage/storage.js';
 import {
   commitLocation,
   heldCommitLocation,
@@ -40,6 +40,7 @@ export interface CommitStore {
     version: number,
     content: Uint8Array,
     place?: CommitPlace,
+    draft?: Draft,
   ): Promise<CommitFile | undefined>;
   /** Fails if this store takes no commits. */
   assertWritable?(): void;
@@ -112,9 +113,10 @@ export class FolderCommitStore implements CommitStore {
     version: number,
     content: Uint8Array,
     place: CommitPlace = 'published',
+    draft?: Draft,
   ): Promise<CommitFile | undefined> {
     return asCommit(
-      await this.storage.putIfAbsent(this.locationOf(version, place), content),
+      await this.storage.putIfAbsent(this.locationOf(version, place), content, { draft }),
       version,
       place,
     );

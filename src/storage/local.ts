@@ -4,7 +4,15 @@ import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { hasCode, messageOf, SiltError } from '../errors.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from './concurrency.js';
-import type { ByteRange, Entry, ListOptions, PutOptions, Storage, StoredFile } from './storage.js';
+import type {
+  ByteRange,
+  Draft,
+  Entry,
+  ListOptions,
+  PutOptions,
+  Storage,
+  StoredFile,
+} from './storage.js';
 
 // Calls that return from the page cache are synchronous, being far quicker than a trip through the
 // thread pool. Only those that wait for the disk leave the main thread.
@@ -94,19 +102,30 @@ function readRange(location: string, { start, end }: ByteRange): Buffer {
   }
 }
 
+/** Takes a draft's file, if it has these bytes. */
+function reuse(draft: Draft | undefined, bytes: Uint8Array): string | undefined {
+  if (!draft?.kept) return undefined;
+  const { kept } = draft;
+  draft.kept = undefined;
+  if (Buffer.compare(kept.bytes, bytes) === 0) return kept.location;
+  fs.rmSync(kept.location, { force: true });
+  return undefined;
+}
+
 /** Writes under a hidden name first, so that no reader sees part of a file. */
 async function publish(
   location: string,
   bytes: Uint8Array,
   reveal: (from: string, to: string) => void,
-  { flush: durable = true, modificationTime }: PutOptions = {},
+  { flush: durable = true, modificationTime, draft }: PutOptions = {},
 ): Promise<StoredFile> {
   const folder = dirname(location);
   await createFolder(folder);
-  const hidden = `${folder}/.${randomUUID()}.tmp`;
+  const written = reuse(draft, bytes);
+  const hidden = written ?? `${folder}/.${randomUUID()}.tmp`;
   try {
-    if (durable) await flush(hidden, 'wx', bytes);
-    else fs.writeFileSync(hidden, bytes);
+    if (!durable) fs.writeFileSync(hidden, bytes);
+    else if (!written) await flush(hidden, 'wx', bytes);
     // Half a millisecond more, so that rounding cannot move it into the one before.
     if (modificationTime !== undefined)
       fs.utimesSync(hidden, new Date(), (modificationTime + 0.5) / 1000);
@@ -114,8 +133,11 @@ async function publish(
     reveal(hidden, location);
     if (durable) await flushFolder(folder);
     return describe(location, stats);
+  } catch (error) {
+    if (draft && hasCode(error, 'EEXIST')) draft.kept = { location: hidden, bytes };
+    throw error;
   } finally {
-    fs.rmSync(hidden, { force: true });
+    if (!draft?.kept) fs.rmSync(hidden, { force: true });
   }
 }
 

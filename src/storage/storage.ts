@@ -29,7 +29,14 @@ export interface ByteRange {
   readonly end: number;
 }
 
+/** A file that the local disk has flushed, but whose name was taken. Its owner deletes it. */
+export interface Draft {
+  kept?: { readonly location: string; readonly bytes: Uint8Array };
+}
+
 export interface PutOptions {
+  /** Saves writing and flushing the same bytes again, when they are tried under another name. */
+  readonly draft?: Draft;
   /** False for a file that may be lost in a power cut, being only a shortcut. */
   readonly flush?: boolean;
   /** The time to give the file. An object store ignores it. */

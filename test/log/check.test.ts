@@ -56,7 +56,7 @@ const DAMAGE = [
   ],
   [
     'a wrong checksum',
-    ({ commit, edit }) => edit(commit(4).replace('json', 'crc'), '"numFiles":3', '"numFiles":9'),
+    ({ commit, edit }) => edit(commit(3).replace('json', 'crc'), '"numFiles":2', '"numFiles":9'),
     'checksum',
     /says 9 files/,
   ],
