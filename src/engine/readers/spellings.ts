@@ -55,6 +55,7 @@ export const doubtfulNumber = (marks: string): string => `[-+−]?[1-9]\\d{0,2}[
 export const matches = (text: string, pattern: string): string =>
   `regexp_full_match(${text}, ${quoteString(pattern)})`;
 export const trimmed = (text: string): string => `trim(${text}, '\t${SPACES}')`;
+export const isBlank = (text: string): string => matches(text, `[\t${SPACES}]*`);
 /** Leading zeros and the plus of a telephone number would be lost. */
 export const isCode = (text: string): string => matches(text, '-?0\\d.*|\\+[\\d ]{7,}');
 export const isBoolean = (text: string): string => `lower(${text}) IN ('true', 'false')`;
@@ -207,10 +208,15 @@ export function readText(
   text: string,
   reading: Reading,
   locale: Locale,
-  otherwise = 'NULL',
+  otherwise: (text: string) => string = () => 'NULL',
 ): string {
   if (reading.type.kind === 'string') return text;
   const usual = readUsualSpelling(text, reading, locale);
-  const any = `CASE WHEN ${trimmed(text)} <> '' THEN coalesce(${once(trimmed(text), (bare) => readAnySpelling(bare, reading, locale))}, ${otherwise}) END`;
+  // Were any of this written twice, the engine would compute it beforehand for every row.
+  const any = once(
+    trimmed(text),
+    (bare) =>
+      `CASE WHEN ${bare} <> '' THEN coalesce(${readAnySpelling(bare, reading, locale)}, ${otherwise(bare)}) END`,
+  );
   return usual ? `coalesce(${usual}, ${any})` : any;
 }

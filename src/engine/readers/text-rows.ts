@@ -10,7 +10,7 @@ import { chooseReadings } from './infer.js';
 import type { Choice } from './infer.js';
 import type { ReadOptions } from './options.js';
 import type { ReadRequest, TextColumn, TextSource } from './source.js';
-import { readText, trimmed } from './spellings.js';
+import { isBlank, readText } from './spellings.js';
 import type { Locale } from './spellings.js';
 import { example, survey } from './survey.js';
 import type { Example } from './survey.js';
@@ -37,7 +37,7 @@ async function misfits(
   const checked = [...choices].filter(([, { type }]) => type.kind !== 'string');
   const examples = checked.map(([{ sql, isList }, choice]) => {
     const isMisfit = (text: string): string =>
-      `CASE WHEN ${readText(text, choice, locale)} IS NULL THEN ${trimmed(text)} <> '' END`;
+      `CASE WHEN ${readText(text, choice, locale)} IS NULL THEN NOT ${isBlank(text)} END`;
     const text = isList ? `list_filter(${sql}, lambda item: ${isMisfit('item')})[1]` : sql;
     return `CAST(${example(isList ? `${text} IS NOT NULL` : once(sql, isMisfit), text)} AS VARCHAR)`;
   });
@@ -133,7 +133,7 @@ export async function textRows(
       );
     return {
       type,
-      convert: (sql) => once(sql, (text) => readText(text, choice, locale, failure(text))),
+      convert: (sql) => once(sql, (text) => readText(text, choice, locale, failure)),
     };
   });
   const all = [...fields, ...fileColumns.map((field, index) => ({ ...field, sql: `f${index}` }))];
