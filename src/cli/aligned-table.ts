@@ -11,40 +11,55 @@ function widthOf(text: string): number {
   return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }
 
-class Layout {
-  private readonly widths: number[];
+interface Layout {
+  readonly header: string;
+  readonly footer: string;
+  row(cells: readonly string[]): string;
+}
 
-  constructor(
-    private readonly columns: readonly Column[],
-    sample: readonly string[][],
-  ) {
-    this.widths = columns.map(({ name }, index) =>
-      sample.reduce(
-        (width, cells) => Math.max(width, widthOf(cells[index]!)),
-        widthOf(printable(name)),
-      ),
+function padding(text: string, width: number): string {
+  return ' '.repeat(Math.max(width - widthOf(text), 0));
+}
+
+function gridLayout(columns: readonly Column[], sample: readonly string[][]): Layout {
+  const names = columns.map(({ name }) => printable(name));
+  const widths = names.map((name, index) =>
+    sample.reduce((width, cells) => Math.max(width, widthOf(cells[index]!)), widthOf(name)),
+  );
+  const rule = (left: string, middle: string, right: string): string =>
+    `${left}${widths.map((width) => '─'.repeat(width + 2)).join(middle)}${right}\n`;
+  const row = (cells: readonly string[]): string => {
+    const padded = cells.map((cell, index) =>
+      NUMERIC_TYPE.test(columns[index]!.type)
+        ? padding(cell, widths[index]!) + cell
+        : cell + padding(cell, widths[index]!),
     );
-  }
-
-  rule(left: string, middle: string, right: string): string {
-    return `${left}${this.widths.map((width) => '─'.repeat(width + 2)).join(middle)}${right}\n`;
-  }
-
-  line(cells: readonly string[]): string {
-    const padded = cells.map((cell, index) => {
-      const padding = ' '.repeat(Math.max(this.widths[index]! - widthOf(cell), 0));
-      return NUMERIC_TYPE.test(this.columns[index]!.type) ? padding + cell : cell + padding;
-    });
     return `│ ${padded.join(' │ ')} │\n`;
-  }
+  };
+  return {
+    header: rule('┌', '┬', '┐') + row(names) + rule('├', '┼', '┤'),
+    footer: rule('└', '┴', '┘'),
+    row,
+  };
+}
 
-  header(): string {
-    return (
-      this.rule('┌', '┬', '┐') +
-      this.line(this.columns.map(({ name }) => printable(name))) +
-      this.rule('├', '┼', '┤')
-    );
-  }
+/** A line for each value, since a grid that wraps cannot be read. */
+function recordLayout(columns: readonly Column[]): Layout {
+  const names = columns.map(({ name }) => printable(name));
+  const width = names.reduce((most, name) => Math.max(most, widthOf(name)), 0);
+  const rule = `${'─'.repeat(width + 1)}┼${'─'.repeat(width)}\n`;
+  const row = (cells: readonly string[]): string =>
+    rule +
+    cells
+      .map((cell, index) => `${names[index]}${padding(names[index]!, width)} │ ${cell}\n`)
+      .join('');
+  return { header: '', footer: rule, row };
+}
+
+function layoutFor(columns: readonly Column[], sample: readonly string[][]): Layout {
+  const grid = gridLayout(columns, sample);
+  const wraps = process.stdout.isTTY && grid.footer.trimEnd().length > process.stdout.columns;
+  return wraps && columns.length > 1 && sample.length > 0 ? recordLayout(columns) : grid;
 }
 
 /** A result as text for people, piece by piece. It stops reading after `maxRows`. */
@@ -60,9 +75,9 @@ export async function* alignedTable(
     const cells = pending.map((row) =>
       columns.map(({ name }) => (row[name] === null ? 'NULL' : printable(valueText(row[name]!)))),
     );
-    const header = layout ? '' : (layout = new Layout(columns, cells)).header();
+    const header = layout ? '' : (layout = layoutFor(columns, cells)).header;
     pending = [];
-    return header + cells.map((line) => layout!.line(line)).join('');
+    return header + cells.map((line) => layout!.row(line)).join('');
   };
   for await (const batch of batches) {
     pending = pending.concat(batch.slice(0, maxRows - count));
@@ -79,5 +94,5 @@ export async function* alignedTable(
     count > maxRows
       ? `First ${maxRows} rows. Run silt sql -e for all.`
       : `${count} row${count === 1 ? '' : 's'}`;
-  yield `${body}${layout!.rule('└', '┴', '┘')}${total}\n`;
+  yield `${body}${layout!.footer}${total}\n`;
 }

@@ -190,3 +190,21 @@ test('results keep repeated names apart, and their schema when empty', async () 
     ['id: Int64', 'list: List<Utf8>'],
   ]);
 });
+
+test('a variant is JSON text both ways, and keeps its digits', async () => {
+  const table = await DeltaTable.create(scratchFolder(), {
+    schema: 'v VARIANT, list ARRAY<VARIANT>',
+  });
+  const rows = ['"1"', '1', 'null', '{"a":12345678901234567890.123,"b":null}', null].map((v) => ({
+    v,
+    list: [v],
+  }));
+  await table.append([...rows, { v: { big: 9007199254740993n } }]);
+  expect(await table.scan().toArray()).toEqual([
+    ...rows,
+    { v: '{"big":9007199254740993}', list: null },
+  ]);
+  expect(await failure(table.append([{ v: 'not JSON' }]))).toMatchObject({
+    message: expect.stringContaining('JSON'),
+  });
+});

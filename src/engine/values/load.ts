@@ -2,7 +2,9 @@ import type { Vector } from '@duckdb/node-bindings';
 import { STRING } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import type { Attribute } from '../../sql/expression.js';
+import { castSql } from '../emit/casts.js';
 import { sqlType } from '../emit/quote.js';
+import { once } from '../emit/variables.js';
 import { duckdb } from '../engine.js';
 import { translateError } from '../errors.js';
 import { storedRows } from '../job.js';
@@ -180,10 +182,10 @@ export async function loadColumns(
   const table = job.temporaryTable();
   // A variant arrives as JSON text.
   const stagedTypes = attributes.map(({ type }) =>
-    sqlType(mapLeafTypes(type, (leaf) => (leaf.kind === 'variant' ? STRING : leaf))),
+    mapLeafTypes(type, (leaf) => (leaf.kind === 'variant' ? STRING : leaf)),
   );
   await job.query(
-    `CREATE TABLE ${table} (${stagedTypes.map((type, index) => `p${index} ${type}`).join(', ')})`,
+    `CREATE TABLE ${table} (${stagedTypes.map((type, index) => `p${index} ${sqlType(type)}`).join(', ')})`,
   );
   const connection = await job.engine.connect();
   const appender = api.appender_create(connection, null, table);
@@ -219,10 +221,9 @@ export async function loadColumns(
     translating(() => api.appender_close_sync(appender));
     job.engine.recycle(connection);
   }
-  const columns = attributes.map(({ type }, index) => {
-    const wanted = sqlType(type);
-    if (wanted === stagedTypes[index]) return `p${index}`;
-    return `CAST(CAST(p${index} AS ${wanted.replace(/"(?:[^"]|"")*"|VARIANT/g, (part) => (part === 'VARIANT' ? 'JSON' : part))}) AS ${wanted}) AS p${index}`;
-  });
+  const columns = attributes.map(
+    ({ type }, index) =>
+      `${castSql(`p${index}`, stagedTypes[index]!, type, 'json', { timeZone: 'UTC', once })} AS p${index}`,
+  );
   return storedRows(`(SELECT ${columns.join(', ')} FROM ${table})`, attributes, rowCount);
 }
