@@ -30,7 +30,7 @@ async function deliver(day: number): Promise<void> {
   if (existsSync(file)) return;
   const lines = Array.from({ length: TRIPS_A_DAY }, (_, index) => {
     const id = (day - 1) * TRIPS_A_DAY + index;
-    const station = id % 50 === 7 ? '' : STATIONS[((id * id) % 11) % STATIONS.length];
+    const station = id % 50 === 7 ? '' : STATIONS[((id * 7) % 11) % STATIONS.length];
     return `${id},2024-05-0${day},${station},${1 + ((id * 37) % 150)}\n`;
   });
   await mkdir(`${folder}/raw`, { recursive: true });

@@ -41,8 +41,8 @@ export class StreamSource {
       resumed,
       snapshotVersion: handle.reference.asOf && handle.version,
     };
-    const reader = await this.step((context) =>
-      StreamReader.open(context, handle.located.log, request),
+    const reader = await handle.read({ signal }, (context, log) =>
+      StreamReader.open(context, log, request),
     );
     if (!resumed) yield reader.standing;
     for (;;) {
