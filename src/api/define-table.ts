@@ -1,7 +1,7 @@
 import type { TableEntry } from '../catalog/catalog-store.js';
 import type { LocatedTable } from '../catalog/names.js';
 import { publishingOf } from '../catalog/publishing.js';
-import { alreadyExists, assertExists, assertValidName } from '../catalog/warehouse.js';
+import { alreadyExists, assertValidName } from '../catalog/warehouse.js';
 import { SiltError } from '../errors.js';
 import type { TableName } from '../sql/syntax.js';
 import { isInside } from '../storage/location.js';
@@ -45,7 +45,8 @@ export async function defineTable<T>(
   const name = names.qualify(target.table.parts);
   assertValidName(name);
   const entries = await warehouse.catalog.read();
-  assertExists(entries, name.slice(0, 2));
+  await names.assertExists(name.slice(0, 2));
+  (await names.holderOf(name))?.prepareTable(name, location);
   if (
     location !== undefined &&
     (location === warehouse.location || isInside(warehouse.location, location))
@@ -68,7 +69,13 @@ export async function defineTable<T>(
   if (isPaused) (await context.begin(table.log)).startsPaused = true;
   const result = await write(table);
   // Marked even if the schema has been resumed meanwhile.
-  if (await warehouse.add(name, isPaused ? { ...entry, unsettled: environment.uuid() } : entry))
+  if (
+    await names.addTable(
+      context.job,
+      name,
+      isPaused ? { ...entry, unsettled: environment.uuid() } : entry,
+    )
+  )
     return result;
   // Another process took the name meanwhile.
   const winner = await names.find(target.table);

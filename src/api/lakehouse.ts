@@ -24,7 +24,7 @@ export class Lakehouse {
       'This Lakehouse is closed.',
       async () => {
         if (owner.slot?.block) await owner.slot.end().discard();
-        await owner.session.engine.release();
+        await owner.session.close();
       },
     );
   }
@@ -89,9 +89,9 @@ export class Lakehouse {
 
   /** Another session on this warehouse, with its own USE, SET, temporary views and transaction. */
   session(): Lakehouse {
-    const { warehouse, engine } = this.caller.session;
+    const { warehouse, engine, cluster } = this.caller.session;
     return new Lakehouse({
-      session: new SessionState(warehouse, engine.retain()),
+      session: new SessionState(warehouse, engine.retain(), cluster),
       slot: new TransactionSlot(),
     });
   }

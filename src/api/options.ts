@@ -1,3 +1,4 @@
+import type { UnityOptions } from '../catalog/attached.js';
 import type { EngineOptions } from '../engine/engine.js';
 import type { Progress } from '../engine/job.js';
 import type { CommitOptions } from '../log/transaction.js';
@@ -7,6 +8,12 @@ import type { Environment } from '../storage/storage.js';
 
 export interface OpenOptions extends EngineOptions {
   readonly storage?: StorageOptions;
+  /** Reads tables as other engines see them, which differs while publishing is paused. It never writes. */
+  readonly published?: boolean;
+  /** A Spark Connect string, such as `sc://host:15002`. Queries and heavy writes then run on that cluster. */
+  readonly remote?: string;
+  /** A Unity Catalog server, whose catalogs appear beside the warehouse's own. */
+  readonly unity?: UnityOptions;
   /** Replaces the clock, randomness or storage, so that a test can drive them from a seed. */
   readonly environment?: Partial<Environment>;
 }

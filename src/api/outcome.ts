@@ -1,3 +1,4 @@
+import type { Job } from '../engine/job.js';
 import type { Value } from '../engine/values/decode.js';
 import type { WriteResult } from '../log/transaction.js';
 import { fieldsOf, LONG } from '../protocol/types.js';
@@ -5,16 +6,25 @@ import type { DataType, Field } from '../protocol/types.js';
 import type { Plan } from '../sql/plan.js';
 import type { StatementContext } from './statement-context.js';
 
-/** What a statement gives back: a query still to be run, or rows in hand. */
+export interface HeldRows {
+  readonly fields: readonly Field[];
+  readonly rows: readonly (readonly Value[])[];
+  readonly write?: WriteResult;
+}
+
+/** Some of a result's rows. They can be read until the next part is asked for. */
+export interface ResultPart {
+  readonly job: Job;
+  readonly plan: Plan;
+}
+
+/** What a statement gives back: a query still to be run, rows in hand, or rows that arrive in parts. */
 export type Outcome =
   | { readonly plan: Plan }
-  | {
-      readonly fields: readonly Field[];
-      readonly rows: readonly (readonly Value[])[];
-      readonly write?: WriteResult;
-    };
+  | HeldRows
+  | { readonly fields: readonly Field[]; parts(): AsyncIterable<ResultPart> };
 
-export const NO_RESULT: Outcome = { fields: [], rows: [] };
+export const NO_RESULT: HeldRows = { fields: [], rows: [] };
 
 export function rowsOutcome(
   columns: Readonly<Record<string, DataType>>,

@@ -6,7 +6,7 @@ import type { Value } from '../engine/values/decode.js';
 import type { WriteResult } from '../log/transaction.js';
 import { typeName } from '../protocol/types.js';
 import type { Plan } from '../sql/plan.js';
-import type { Outcome } from './outcome.js';
+import type { Outcome, ResultPart } from './outcome.js';
 import { loadRows } from './row-source.js';
 
 export type Row = Record<string, Value>;
@@ -58,14 +58,29 @@ export class Cursor {
     }));
   }
 
+  private async *parts(): AsyncGenerator<ResultPart> {
+    const { outcome, job } = this;
+    yield* 'parts' in outcome ? outcome.parts() : [{ job, plan: await this.plan() }];
+  }
+
+  private async *columnBatches(): AsyncGenerator<Value[][]> {
+    if ('rows' in this.outcome) yield toRows(this.outcome.rows as Value[][]);
+    else for await (const { job, plan } of this.parts()) yield* job.batches(plan);
+  }
+
+  /** @internal The same result, with the plan of a query changed but not its columns. */
+  withPlan(change: (plan: Plan) => Plan): Cursor {
+    return 'plan' in this.outcome
+      ? new Cursor(this.job, { plan: change(this.outcome.plan) })
+      : this;
+  }
+
   /** The rows in bounded memory. */
   async *batches<T = Row>(): AsyncGenerator<T[]> {
-    const { outcome, job, names } = this;
+    const { names } = this;
     const template: Row = {};
     for (const name of names) setMember(template, name, null);
-    for await (const columns of 'plan' in outcome
-      ? job.batches(outcome.plan)
-      : [toRows(outcome.rows as Value[][])]) {
+    for await (const columns of this.columnBatches()) {
       // Copies of one template share a shape, which keeps these stores fast.
       const rows = (columns[0] ?? []).map(() => ({ ...template }));
       columns.forEach((values, index) => {
@@ -84,21 +99,24 @@ export class Cursor {
 
   /** Runs a query for its failure alone. */
   async discard(): Promise<void> {
-    if ('plan' in this.outcome)
-      for await (const batch of this.job.batches(this.outcome.plan)) void batch;
+    for await (const batch of this.columnBatches()) void batch;
   }
 
   private async plan(): Promise<Plan> {
     const { outcome } = this;
     return 'plan' in outcome
       ? outcome.plan
-      : (await loadRows(this.job, this.batches(), { known: outcome.fields })).plan();
+      : (
+          await loadRows(this.job, this.batches(), {
+            known: outcome.fields.map((field, index) => ({ ...field, name: this.names[index]! })),
+          })
+        ).plan();
   }
 
   /** The rows as Apache Arrow, in bounded memory. With no rows there is one empty batch. */
   async *arrowBatches(): AsyncGenerator<RecordBatch> {
     const { arrowBatches } = await import('../engine/values/to-arrow.js');
-    yield* arrowBatches(this.job, await this.plan(), this.names);
+    for await (const { job, plan } of this.parts()) yield* arrowBatches(job, plan, this.names);
   }
 
   async toArrow(): Promise<Table> {

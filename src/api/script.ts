@@ -78,8 +78,9 @@ export async function* runScript<T>(
   try {
     const entries = parseScript(source, options.params);
     checkScript(entries, owner, options);
-    for (current of entries) {
-      const { statement, text } = current;
+    for (const entry of entries) {
+      current = entry;
+      const { statement, text } = entry;
       const isLast = current === entries.at(-1);
       assertAllowed(caller, statement);
       // A transaction's one commit is the one that carries the appId.
@@ -90,7 +91,7 @@ export async function* runScript<T>(
       yield* withCursor(
         caller,
         given,
-        { run: (context) => runStatement(context, statement) },
+        { run: (context) => runStatement(context, entry) },
         (cursor) => use({ text, isLast, cursor }),
       );
     }

@@ -1,11 +1,13 @@
+import type { Job } from '../engine/job.js';
 import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { describeName } from '../sql/describe.js';
 import { suggestion } from '../sql/suggest.js';
 import type { TableName } from '../sql/syntax.js';
 import { toUrl } from '../storage/location.js';
-import type { TableEntry, ViewEntry } from './catalog-store.js';
-import { childrenOf, keyOf, notFound } from './warehouse.js';
+import type { CatalogEntry, NamespaceEntry, TableEntry, ViewEntry } from './catalog-store.js';
+import type { AttachedTable, UnityCatalog } from './unity/unity-catalog.js';
+import { assertValidName, childrenOf, keyOf, notFound } from './warehouse.js';
 import type { FullName, Warehouse } from './warehouse.js';
 
 /** A Delta table, as found by name or by path. */
@@ -56,6 +58,76 @@ export class Names {
     return isSchema ? undefined : path;
   }
 
+  /** The attached server that answers for a name. The warehouse's own catalogs come first. */
+  async holderOf([catalog]: FullName): Promise<UnityCatalog | undefined> {
+    const { warehouse } = this;
+    return warehouse.attached &&
+      catalog !== undefined &&
+      !(await warehouse.catalog.read()).has(catalog)
+      ? warehouse.attached()
+      : undefined;
+  }
+
+  async has(name: FullName): Promise<boolean> {
+    return (
+      (await this.holderOf(name))?.has(name) ??
+      (await this.warehouse.catalog.read()).has(keyOf(name))
+    );
+  }
+
+  async assertExists(name: FullName): Promise<void> {
+    if (name.length === 0 || (await this.has(name))) return;
+    await this.assertExists(name.slice(0, -1));
+    throw notFound(name);
+  }
+
+  /** The names directly below a catalog or schema, or the catalogs, in order. */
+  async children(parent: FullName): Promise<[string, CatalogEntry][]> {
+    const own = childrenOf(await this.warehouse.catalog.read(), parent);
+    const holder = await (parent.length === 0
+      ? this.warehouse.attached?.()
+      : this.holderOf(parent));
+    return holder
+      ? [...new Map([...(await holder.children(parent)), ...own])].sort(([a], [b]) =>
+          a < b ? -1 : 1,
+        )
+      : own;
+  }
+
+  /** The attached server in which a name is to be made or dropped, if any. */
+  private async writableHolderOf(name: FullName): Promise<UnityCatalog | undefined> {
+    const holder = await this.holderOf(name);
+    if (holder && this.warehouse.onlyReads)
+      throw new SiltError(
+        'CATALOG_READ_ONLY',
+        `${describeName(name)} cannot be changed, as the warehouse is open only for reading.`,
+      );
+    return holder;
+  }
+
+  /** Gives false if the name is taken. A new catalog is always the warehouse's. */
+  async addNamespace(name: FullName, entry: NamespaceEntry): Promise<boolean> {
+    if (entry.kind === 'catalog') return !(await this.has(name)) && this.warehouse.add(name, entry);
+    const holder = await this.writableHolderOf(name);
+    if (!holder) return this.warehouse.add(name, entry);
+    assertValidName(name);
+    await this.assertExists(name.slice(0, 1));
+    return holder.addSchema(name, entry);
+  }
+
+  /** Names a table that has been written. Gives false if the name is taken. */
+  async addTable(job: Job, name: FullName, entry: TableEntry): Promise<boolean> {
+    const holder = await this.writableHolderOf(name);
+    if (!holder) return this.warehouse.add(name, entry);
+    const { log } = this.fromEntry(name, entry);
+    return holder.addTable(name, log.location, (await log.latest(job)).table);
+  }
+
+  /** Gives false if there is no such name. */
+  async drop(name: FullName, cascade = false): Promise<boolean> {
+    return ((await this.writableHolderOf(name)) ?? this.warehouse).drop(name, cascade);
+  }
+
   atPath(written: string): LocatedTable {
     const location = this.warehouse.locate(written);
     return {
@@ -66,13 +138,13 @@ export class Names {
     };
   }
 
-  fromEntry(name: FullName, entry: TableEntry): LocatedTable {
+  fromEntry(name: FullName, entry: AttachedTable): LocatedTable {
     const location = this.warehouse.locationOf(entry);
     return {
       kind: 'table',
-      log: this.warehouse.logAt(location),
+      log: this.warehouse.logAt(location, entry.owner),
       name,
-      managed: entry.managed,
+      managed: entry.managed || entry.owner !== undefined,
       url: urlOf(entry.location, location),
     };
   }
@@ -81,7 +153,10 @@ export class Names {
     const path = await this.pathIn(reference, 'delta');
     if (path !== undefined) return this.atPath(path);
     const name = this.qualify(reference.parts);
-    const entry = (await this.warehouse.catalog.read()).get(keyOf(name));
+    const holder = await this.holderOf(name);
+    const entry = holder
+      ? await holder.open(name)
+      : (await this.warehouse.catalog.read()).get(keyOf(name));
     if (entry?.kind === 'table') return this.fromEntry(name, entry);
     return entry?.kind === 'view' ? entry : undefined;
   }
@@ -90,9 +165,7 @@ export class Names {
     const found = await this.find(reference);
     if (found) return found;
     const name = this.qualify(reference.parts);
-    const siblings = childrenOf(await this.warehouse.catalog.read(), name.slice(0, 2)).map(
-      ([sibling]) => sibling,
-    );
+    const siblings = (await this.children(name.slice(0, 2))).map(([sibling]) => sibling);
     throw Object.assign(notFound(name, suggestion(name[2]!, siblings)), { offset: reference.at });
   }
 

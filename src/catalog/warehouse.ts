@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { SiltError } from '../errors.js';
+import type { CommitStore } from '../log/commit-store.js';
 import { DeltaLog } from '../log/delta-log.js';
 import { PublishedCommitStore, readOnlyView } from '../log/published-view.js';
 import { describeName } from '../sql/describe.js';
@@ -8,6 +9,7 @@ import type { Environment } from '../storage/storage.js';
 import { CatalogStore } from './catalog-store.js';
 import type { CatalogEntries, CatalogEntry, TableEntry } from './catalog-store.js';
 import { locationsPaused, markUnsettled } from './publishing-marks.js';
+import type { UnityCatalog } from './unity/unity-catalog.js';
 
 export const DEFAULT_NAMESPACE = ['hive_metastore', 'default'] as const;
 
@@ -66,9 +68,17 @@ export function childrenOf(entries: CatalogEntries, parent: FullName): [string, 
     .sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
+/** A catalog that decides on a table's commits. Its log is never the one that the table's path gives. */
+export interface CommitOwner {
+  readonly key: string;
+  readonly commits: CommitStore;
+}
+
 /** A folder that holds a catalog and its managed tables. */
 export class Warehouse {
   readonly catalog: CatalogStore;
+  /** A server whose catalogs appear beside the warehouse's own. */
+  attached?: () => Promise<UnityCatalog>;
   private readonly logs = new Map<string, DeltaLog>();
 
   constructor(
@@ -104,16 +114,17 @@ export class Warehouse {
   }
 
   /** The one log for a location, which keeps its snapshot between statements. */
-  logAt(location: string): DeltaLog {
+  logAt(location: string, owner?: CommitOwner): DeltaLog {
     const { environment, isPublishedView } = this;
+    const key = owner?.key ?? location;
     const log =
-      this.logs.get(location) ??
+      this.logs.get(key) ??
       new DeltaLog(
         environment,
         location,
-        isPublishedView ? new PublishedCommitStore(environment.storage, location) : undefined,
+        isPublishedView ? new PublishedCommitStore(environment.storage, location) : owner?.commits,
       );
-    this.logs.set(location, log);
+    this.logs.set(key, log);
     return log;
   }
 

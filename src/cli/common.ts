@@ -1,6 +1,7 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import type { Command } from 'commander';
 import { Lakehouse } from '../api/lakehouse.js';
+import type { OpenOptions } from '../api/options.js';
 import { defaultWarehouse } from '../api/table/opening.js';
 import { ProgressBar } from './progress.js';
 
@@ -9,6 +10,8 @@ export interface CommonOptions {
   readonly memoryLimit?: string;
   readonly threads?: number;
   readonly tempDir?: string;
+  readonly remote?: string;
+  readonly unityUrl?: string;
 }
 
 export function wholeNumber(text: string): number {
@@ -33,15 +36,42 @@ export function addCommand(
     .option('--memory-limit <size>', 'spill to disk beyond this, such as 2GB')
     .option('--threads <count>', 'use at most this many cores', wholeNumber)
     .option('--temp-dir <dir>', 'where to spill')
+    .addOption(
+      new Option(
+        '--unity-url <url>',
+        'attach a Unity Catalog server, with the token in $SILT_UNITY_TOKEN',
+      ).env('SILT_UNITY_URL'),
+    )
     .addHelpText('after', `\nExamples:${examples}`);
+}
+
+/** The token is not an argument, which other users of the machine could see. */
+export function openOptionsOf({
+  memoryLimit,
+  threads,
+  tempDir,
+  remote,
+  unityUrl,
+}: CommonOptions): OpenOptions {
+  return {
+    memoryLimit,
+    threads,
+    tempDir,
+    remote: remote || undefined,
+    unity: unityUrl
+      ? { url: unityUrl, token: process.env.SILT_UNITY_TOKEN || undefined }
+      : undefined,
+  };
 }
 
 export async function withLakehouse<T>(
   options: CommonOptions,
   work: (lake: Lakehouse) => Promise<T>,
 ): Promise<T> {
-  const { warehouse = defaultWarehouse(), memoryLimit, threads, tempDir } = options;
-  const shared = await Lakehouse.open(warehouse, { memoryLimit, threads, tempDir });
+  const shared = await Lakehouse.open(
+    options.warehouse ?? defaultWarehouse(),
+    openOptionsOf(options),
+  );
   const session = shared.session();
   try {
     return await work(session);

@@ -80,7 +80,7 @@ export async function afterCommit(
       after.version % property(after.table.metadata, 'delta.checkpointInterval') === 0;
     if (!after.isHeld)
       await leaveChecksum(job, before, after, actions, isDue).catch(() => undefined);
-    if (!isDue) return;
+    if (!isDue || after.state.commitFile?.isUnpublished) return;
     await writeCheckpoint(job, log, after);
     await cleanUpLogIfDue(job, log, after);
   } catch {

@@ -159,7 +159,12 @@ export async function cleanUpLog(job: Job, log: DeltaLog, retention?: number): P
 /** The clean-up after a checkpoint. As in Spark its cutoff is a midnight, so it has work once a day at most. */
 export async function cleanUpLogIfDue(job: Job, log: DeltaLog, snapshot: Snapshot): Promise<void> {
   const { metadata } = snapshot.table;
-  if (!property(metadata, 'delta.enableExpiredLogCleanup') || snapshot.isHeld) return;
+  if (
+    !property(metadata, 'delta.enableExpiredLogCleanup') ||
+    snapshot.isHeld ||
+    log.commits.catalog
+  )
+    return;
   const cutoff =
     Math.floor((log.environment.now() - property(metadata, 'delta.logRetentionDuration')) / DAY) *
     DAY;

@@ -180,6 +180,8 @@ export async function commitToLog(
   log: DeltaLog,
   commit: PreparedCommit,
 ): Promise<number> {
+  log.assertReachable(commit.table.protocol);
+  log.commits.catalog?.assertAccepts(commit.info.operation ?? '', commit.actions);
   const turn = turns.get(log) ?? { mutex: new Mutex(), lastWon: -1 };
   turns.set(log, turn);
   const { before, after, lines } = await turn.mutex.run(async () => {

@@ -1,4 +1,5 @@
 import { SiltError } from '../errors.js';
+import type { Action } from '../protocol/actions.js';
 import { isOnWebServer, listsFromName } from '../storage/location.js';
 import type { Draft, Storage, StoredFile } from '../storage/storage.js';
 import {
@@ -16,6 +17,8 @@ export interface CommitFile extends StoredFile {
   readonly isHeld?: boolean;
   /** For one that was held and is now published, the `etag` that it had. */
   readonly heldEtag?: string;
+  /** Whether a catalog has ratified it, and it may not be in the folder yet. */
+  readonly isUnpublished?: boolean;
 }
 
 /** Under which name the writers of a version race for it. The version before it decides. */
@@ -44,6 +47,8 @@ export interface CommitStore {
   ): Promise<CommitFile | undefined>;
   /** Fails if this store takes no commits. */
   assertWritable?(): void;
+  /** Set if a catalog, and not the folder, ratifies commits. */
+  readonly catalog?: { assertAccepts(operation: string, actions: readonly Action[]): void };
 }
 
 /** Whether a commit that is there now is the one that was seen earlier, published since or not. */

@@ -1,5 +1,7 @@
 import type { Job } from '../engine/job.js';
-import { hasCode } from '../errors.js';
+import { hasCode, SiltError } from '../errors.js';
+import type { Protocol } from '../protocol/actions.js';
+import { supportsFeature } from '../protocol/features.js';
 import type { Environment } from '../storage/storage.js';
 import { FolderCommitStore, isSameCommit } from './commit-store.js';
 import type { CommitStore } from './commit-store.js';
@@ -36,6 +38,7 @@ export class DeltaLog {
       snapshot = await this.loader.load(job, { known });
       this.listedVersion = snapshot.version;
     }
+    if (snapshot.exists) this.assertReachable(snapshot.table.protocol);
     // It may be older than the known one, if the table was made anew; but not than a writer's since.
     if (this.newest === known || snapshot.version > this.newest!.version) this.newest = snapshot;
     return snapshot;
@@ -46,7 +49,18 @@ export class DeltaLog {
       (snapshot) => snapshot?.exists && snapshot.version === version,
     );
     if (known && (await this.stillHolds(known))) return known;
-    return (this.past = await this.loader.load(job, { version }));
+    const snapshot = await this.loader.load(job, { version });
+    if (snapshot.exists) this.assertReachable(snapshot.table.protocol);
+    return (this.past = snapshot);
+  }
+
+  /** The folder of a catalog-managed table may lack its latest commits, and decides nothing. */
+  assertReachable(protocol: Protocol): void {
+    if (this.commits.catalog || !supportsFeature(protocol, 'catalogManaged')) return;
+    throw new SiltError(
+      'DELTA_PATH_BASED_ACCESS_TO_CATALOG_MANAGED_TABLE_BLOCKED',
+      `A table with the catalogManaged feature cannot be read, written or made by its path, ${this.location}. Attach its catalog with the unity option, and use its name.`,
+    );
   }
 
   /** Offers a snapshot that a writer already has, to save reading it back. */

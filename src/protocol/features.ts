@@ -162,7 +162,7 @@ export const TABLE_FEATURES: Readonly<Record<string, TableFeature>> = {
   icebergCompatV3: { support: 'read', neededBy: flag('delta.enableIcebergCompatV3') },
   icebergWriterCompatV1: { support: 'read' },
   collations: { support: 'read', hasPreview: true },
-  catalogManaged: { support: 'none', affectsReaders: true },
+  catalogManaged: { support: 'write', affectsReaders: true },
   geospatial: { support: 'none', affectsReaders: true },
 };
 

@@ -72,27 +72,45 @@ async function openBucket(origin: string, options: StorageOptions): Promise<Buck
   }
 }
 
+/** The same endpoints, with none of the credentials that `given` replaces. */
+function withCredentials(options: StorageOptions, given: StorageOptions): StorageOptions {
+  const { s3, azure, gcs } = options;
+  return {
+    s3: given.s3 ? { ...s3, anonymous: false, ...given.s3 } : s3,
+    azure: given.azure
+      ? { endpoint: azure?.endpoint, accountName: azure?.accountName, ...given.azure }
+      : azure,
+    gcs: given.gcs ? { endpoint: gcs?.endpoint, projectId: gcs?.projectId, ...given.gcs } : gcs,
+  };
+}
+
 /** Sends each call to the store that its location names. */
 export class StorageRouter implements Storage {
   readonly cacheSize?: number;
   private readonly local = new LocalStorage();
   private readonly byOrigin = new Map<string, Storage>();
-  private readonly mounts = new Map<string, Storage>();
+  private readonly mounts = new Map<string, () => Promise<Storage>>();
 
   constructor(private readonly options: StorageOptions) {
     checkOptions(options);
     this.cacheSize = options.cacheSize;
   }
 
-  /** Reaches one folder with other options, such as a table's own credentials. */
-  mount(folder: string, options: StorageOptions): void {
-    this.mounts.set(folder, new StorageRouter({ ...this.options, ...options }));
+  /** Reaches one folder with credentials of its own, which are asked for before each request. */
+  mount(folder: string, credentials: () => Promise<StorageOptions>): void {
+    const routers = new WeakMap<StorageOptions, StorageRouter>();
+    this.mounts.set(folder, async () => {
+      const given = await credentials();
+      if (!routers.has(given))
+        routers.set(given, new StorageRouter(withCredentials(this.options, given)));
+      return routers.get(given)!;
+    });
   }
 
-  private storeFor(location: string): Storage {
+  private async storeFor(location: string): Promise<Storage> {
     if (isLocal(location)) return this.local;
-    for (const [folder, storage] of this.mounts)
-      if (location === folder || isInside(location, folder)) return storage;
+    for (const [folder, open] of this.mounts)
+      if (location === folder || isInside(location, folder)) return open();
     const origin = originOf(location);
     const storage =
       this.byOrigin.get(origin) ??
@@ -101,53 +119,53 @@ export class StorageRouter implements Storage {
     return storage;
   }
 
-  list(folder: string, options?: ListOptions): Promise<Entry[]> {
-    return this.storeFor(folder).list(folder, options);
+  async list(folder: string, options?: ListOptions): Promise<Entry[]> {
+    return (await this.storeFor(folder)).list(folder, options);
   }
 
-  head(location: string): Promise<StoredFile | undefined> {
-    return this.storeFor(location).head(location);
+  async head(location: string): Promise<StoredFile | undefined> {
+    return (await this.storeFor(location)).head(location);
   }
 
-  get(location: string, range?: ByteRange): Promise<Buffer | undefined> {
-    return this.storeFor(location).get(location, range);
+  async get(location: string, range?: ByteRange): Promise<Buffer | undefined> {
+    return (await this.storeFor(location)).get(location, range);
   }
 
-  putIfAbsent(
+  async putIfAbsent(
     location: string,
     bytes: Uint8Array,
     options?: PutOptions,
   ): Promise<StoredFile | undefined> {
-    return this.storeFor(location).putIfAbsent(location, bytes, options);
+    return (await this.storeFor(location)).putIfAbsent(location, bytes, options);
   }
 
-  put(location: string, bytes: Uint8Array): Promise<StoredFile> {
-    return this.storeFor(location).put(location, bytes);
+  async put(location: string, bytes: Uint8Array): Promise<StoredFile> {
+    return (await this.storeFor(location)).put(location, bytes);
   }
 
-  createStagingFolder(destination: string): Promise<string> {
-    return this.storeFor(destination).createStagingFolder(destination);
+  async createStagingFolder(destination: string): Promise<string> {
+    return (await this.storeFor(destination)).createStagingFolder(destination);
   }
 
-  upload(localPath: string, location: string): Promise<StoredFile> {
-    return this.storeFor(location).upload(localPath, location);
+  async upload(localPath: string, location: string): Promise<StoredFile> {
+    return (await this.storeFor(location)).upload(localPath, location);
   }
 
   async delete(locations: readonly string[]): Promise<void> {
     const byStore = new Map<Storage, string[]>();
     for (const location of locations) {
-      const store = this.storeFor(location);
+      const store = await this.storeFor(location);
       if (!byStore.has(store)) byStore.set(store, []);
       byStore.get(store)!.push(location);
     }
     for (const [store, some] of byStore) await store.delete(some);
   }
 
-  deleteFolderIfEmpty(folder: string): Promise<boolean> {
-    return this.storeFor(folder).deleteFolderIfEmpty(folder);
+  async deleteFolderIfEmpty(folder: string): Promise<boolean> {
+    return (await this.storeFor(folder)).deleteFolderIfEmpty(folder);
   }
 
-  deleteFolder(folder: string): Promise<void> {
-    return this.storeFor(folder).deleteFolder(folder);
+  async deleteFolder(folder: string): Promise<void> {
+    return (await this.storeFor(folder)).deleteFolder(folder);
   }
 }

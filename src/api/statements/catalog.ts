@@ -3,7 +3,6 @@ import {
   alreadyExists,
   assertExists,
   assertValidName,
-  childrenOf,
   keyOf,
   notFound,
 } from '../../catalog/warehouse.js';
@@ -41,28 +40,24 @@ function matcher(pattern = '*'): (name: string) => boolean {
 export const CATALOG_HANDLERS: Handlers<CatalogStatement> = {
   async createNamespace({ names }, { level, name, ifNotExists, comment, properties }) {
     const fullName = names.qualify(name, PARTS[level]);
-    if (
-      !(await names.warehouse.add(fullName, { kind: level, comment, properties })) &&
-      !ifNotExists
-    )
+    if (!(await names.addNamespace(fullName, { kind: level, comment, properties })) && !ifNotExists)
       throw alreadyExists(fullName);
     return NO_RESULT;
   },
 
   async dropNamespace({ names }, { level, name, ifExists, cascade }) {
     const fullName = names.qualify(name, PARTS[level]);
-    if (!(await names.warehouse.drop(fullName, cascade)) && !ifExists) throw notFound(fullName);
+    if (!(await names.drop(fullName, cascade)) && !ifExists) throw notFound(fullName);
     return NO_RESULT;
   },
 
   async use({ names, session }, { level, name }) {
-    const entries = await names.warehouse.catalog.read();
     const schema = names.qualify(name, 2);
     const isCatalog = level
       ? level === 'catalog'
-      : name.length === 1 && !entries.has(keyOf(schema)) && entries.has(schema[1]!);
+      : name.length === 1 && !(await names.has(schema)) && (await names.has(schema.slice(1)));
     const target = isCatalog ? names.qualify(name, 1) : schema;
-    assertExists(entries, target);
+    await names.assertExists(target);
     session.namespace = isCatalog ? [...target, 'default'] : target;
     return NO_RESULT;
   },
@@ -118,16 +113,15 @@ export const CATALOG_HANDLERS: Handlers<CatalogStatement> = {
         'TABLE_OR_VIEW_NOT_FOUND',
         'A table given by path has no name to drop. Delete its folder to remove it.',
       );
-    await names.warehouse.drop(names.qualify(name.parts));
+    await names.drop(names.qualify(name.parts));
     return NO_RESULT;
   },
 
   async show({ names, session }, { what, within = [], pattern }) {
-    const entries = await names.warehouse.catalog.read();
     const parent = what === 'catalogs' ? [] : names.qualify(within, what === 'schemas' ? 1 : 2);
-    assertExists(entries, parent);
+    await names.assertExists(parent);
     const matches = matcher(pattern);
-    const found = childrenOf(entries, parent).filter(
+    const found = (await names.children(parent)).filter(
       ([name, { kind }]) => matches(name) && (what !== 'views' || kind === 'view'),
     );
     if (what === 'catalogs' || what === 'schemas')

@@ -1,6 +1,8 @@
-import type { Statement } from '../../sql/statements/script.js';
+import type { ScriptEntry, Statement } from '../../sql/statements/script.js';
 import type { Handlers, Outcome } from '../outcome.js';
+import { usesCluster } from '../session-state.js';
 import type { StatementContext } from '../statement-context.js';
+import { assertSupportedWhereAttached } from './attached.js';
 import { CATALOG_HANDLERS } from './catalog.js';
 import { DEFINITION_HANDLERS } from './definition.js';
 import { INSERT_HANDLERS } from './insert.js';
@@ -25,7 +27,17 @@ const HANDLERS: Handlers<Statement> = {
   ...TRANSACTION_HANDLERS,
 };
 
-export function runStatement(context: StatementContext, statement: Statement): Promise<Outcome> {
+export async function runStatement(
+  context: StatementContext,
+  entry: ScriptEntry,
+): Promise<Outcome> {
+  const sent =
+    usesCluster(context) &&
+    (await (await import('../remote/statements.js')).runRemotely(context, entry));
+  if (sent) return sent;
+  const { statement } = entry;
+  if (context.names.warehouse.attached)
+    await assertSupportedWhereAttached(context.names, statement);
   const handler = HANDLERS[statement.kind] as (
     context: StatementContext,
     statement: Statement,

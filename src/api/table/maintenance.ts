@@ -10,6 +10,7 @@ import { vacuum } from '../../operations/vacuum.js';
 import type { VacuumResult } from '../../operations/vacuum.js';
 
 import type { RunOptions } from '../options.js';
+import { usesCluster } from '../session-state.js';
 import {
   checkOptions,
   columnSyntax,
@@ -34,15 +35,20 @@ export interface OptimizeOptions extends RunOptions {
 
 export function optimizeTable(handle: TableHandle, options: OptimizeOptions): Promise<WriteResult> {
   checkOptions('optimize', options, ['where', 'zOrderBy', 'full', 'targetSize', ...RUN_KEYS]);
-  return handle.write(options, {}, (context, log) =>
-    optimize(context, log, {
+  return handle.write(options, {}, async (context, log) => {
+    const request = {
       ...options,
       where: conditionSyntax(options.where, options.params),
       zOrderBy: options.zOrderBy?.map(
         (name) => columnSyntax(name, handle.definition.schema.fields).parts,
       ),
-    }),
-  );
+    };
+    const remote = usesCluster(context) && (await import('../remote/table-operations.js'));
+    return (
+      (remote && (await remote.optimizeRemotely(context, log, options))) ||
+      optimize(context, log, request)
+    );
+  });
 }
 
 export type PurgeOptions = Pick<OptimizeOptions, 'where' | keyof RunOptions>;

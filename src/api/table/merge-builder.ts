@@ -2,9 +2,11 @@ import type { WriteResult } from '../../log/transaction.js';
 import { merge } from '../../operations/merge.js';
 import { relationOf } from '../../sql/analyzer/relations.js';
 import { parseExpression } from '../../sql/parser/expressions.js';
+import type { Plan } from '../../sql/plan.js';
 import type { MergeClauseKind, MergeClauseSyntax } from '../../sql/statements/row-changes.js';
 import type { WriteOptions } from '../options.js';
 import { isReplayable, loadRows } from '../row-source.js';
+import { usesCluster } from '../session-state.js';
 import {
   assignmentsOf,
   checkOptions,
@@ -28,7 +30,8 @@ export interface MergeOptions extends WriteOptions {
 /** SQL expressions by column name. */
 type Assignments = Readonly<Record<string, string>>;
 
-interface Clause {
+/** @internal */
+export interface Clause {
   readonly when: MergeClauseKind;
   readonly action: 'all' | 'delete' | Assignments;
   readonly condition?: string;
@@ -96,7 +99,7 @@ export class MergeBuilder {
     return handle.write(
       options,
       { transactional: true, replayable: isReplayable(source) },
-      (context, log) => {
+      async (context, log) => {
         const clauses = this.clauses.map(({ when, action, condition }): MergeClauseSyntax => ({
           when,
           condition: conditionSyntax(condition, params),
@@ -110,23 +113,32 @@ export class MergeBuilder {
         const mentioned = new Set(namesIn([on, clauses]));
         const allowsExtra = (name: string): boolean =>
           mergeSchema === true || mentioned.has(name.toLowerCase());
-        return merge(context, log, {
-          qualifier: [targetAlias],
-          on,
-          clauses,
-          evolveSchema: mergeSchema,
-          source: async ({ schema }) =>
-            relationOf(
-              (
-                await loadRows(context.job, source, {
-                  known: schema.fields,
-                  allowsExtra,
-                  omissible: () => true,
-                })
-              ).plan(),
-              [sourceAlias],
-            ),
-        });
+        const load = async (): Promise<Plan> => {
+          const known = (await context.begin(log)).table.schema.fields;
+          return (
+            await loadRows(context.job, source, { known, allowsExtra, omissible: () => true })
+          ).plan();
+        };
+        const remote = usesCluster(context) && (await import('../remote/table-operations.js'));
+        const sent =
+          remote &&
+          (await remote.mergeRemotely(
+            context,
+            log,
+            { ...options, targetAlias, sourceAlias },
+            this.clauses,
+            load,
+          ));
+        return (
+          sent ||
+          merge(context, log, {
+            qualifier: [targetAlias],
+            on,
+            clauses,
+            evolveSchema: mergeSchema,
+            source: async () => relationOf(await load(), [sourceAlias]),
+          })
+        );
       },
     );
   }

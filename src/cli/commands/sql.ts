@@ -73,6 +73,12 @@ export function addSqlCommand(program: Command): void {
       'a string for a :name marker; may be repeated',
       addParameter,
     )
+    .addOption(
+      new Option(
+        '--remote <sc://host:port>',
+        'run queries and heavy writes on a Spark cluster',
+      ).env('SILT_REMOTE'),
+    )
     .option('--echo', 'print each statement before its result')
     .option('--raw-csv', 'do not guard text that a spreadsheet would run as a formula')
     .action(run);

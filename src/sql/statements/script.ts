@@ -1,5 +1,6 @@
-import { Parser } from '../parser/parser.js';
-import type { Parameters } from '../parser/parser.js';
+import { MarkingParser } from '../parser/markers.js';
+import type { Marker } from '../parser/markers.js';
+import type { Parameters, Parser } from '../parser/parser.js';
 import { parseCatalogStatement } from './catalog.js';
 import { parseDefinitionStatement } from './definition.js';
 import { parseInsertStatement } from './insert.js';
@@ -31,6 +32,7 @@ export interface ScriptEntry {
   readonly statement: Statement;
   readonly at: number;
   readonly text: string;
+  readonly markers: readonly Marker[];
 }
 
 function parseStatement(parser: Parser): Statement {
@@ -43,12 +45,17 @@ function parseStatement(parser: Parser): Statement {
 
 /** Parses a whole script before any of it runs, so that a typo at its end changes nothing. */
 export function parseScript(source: string, parameters?: Parameters): ScriptEntry[] {
-  const parser = new Parser(source, parameters);
+  const parser = new MarkingParser(source, parameters);
   const entries: ScriptEntry[] = [];
   while (parser.peek().kind !== 'end') {
     if (parser.accept(';')) continue;
     const { at, kind } = parser.peek();
-    entries.push({ statement: parseStatement(parser), at, text: parser.textFrom(at) });
+    entries.push({
+      statement: parseStatement(parser),
+      at,
+      text: parser.textFrom(at),
+      markers: parser.markers.splice(0),
+    });
     if (kind !== 'command' && parser.peek().kind !== 'end' && !parser.accept(';'))
       parser.fail('the end of the statement');
   }

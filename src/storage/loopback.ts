@@ -1,0 +1,4 @@
+/** Whether a host, as a URL spells it, is this machine. A secret may go there unencrypted. */
+export function isLoopback(hostname: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/i.test(hostname);
+}
