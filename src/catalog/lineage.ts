@@ -32,20 +32,28 @@ class WarehouseScope implements LineageScope {
     return table;
   }
 
-  /** A table that is gone, or that the caller may not read, is where the trail ends. */
   private at(location: string): Promise<LineageTable | undefined> {
-    const table =
-      this.tables.get(location) ??
-      this.open(this.warehouse.logAt(location)).catch((error: unknown) => {
-        if (
-          error instanceof SiltError &&
-          /_NOT_FOUND$|_ACCESS_DENIED$|^DELTA_UNSUPPORTED/.test(error.code)
-        )
-          return undefined;
-        throw error;
-      });
+    const table = this.tables.get(location) ?? this.reach(location);
     this.tables.set(location, table);
     return table;
+  }
+
+  /** A table that is gone, or that the caller may not read, is where the trail ends. */
+  private async reach(location: string): Promise<LineageTable | undefined> {
+    const { warehouse, names } = this;
+    try {
+      // A path from a log is allowed only where a path in SQL would be.
+      return await this.open(
+        warehouse.logAt(names.has(location) ? location : warehouse.locate(location)),
+      );
+    } catch (error) {
+      if (
+        error instanceof SiltError &&
+        /_(NOT_FOUND|ACCESS_DENIED|NOT_SERVED)$|^DELTA_UNSUPPORTED/.test(error.code)
+      )
+        return undefined;
+      throw error;
+    }
   }
 
   async all(): Promise<LineageTable[]> {

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { ServedLake } from '../../src/api/served/lake.js';
 import { Lakehouse } from '../../src/index.js';
 import { silt } from '../support/cli.js';
 import { commitPath, scratchFolder, scratchLake } from '../support/lake.js';
@@ -133,4 +134,16 @@ test('a load records only the files that it loaded', async () => {
   expect(await sql('DESCRIBE LINEAGE t')).toMatchObject([
     { source: `file:${folder}/raw`, numCommits: 2n, files: ['two.json'] },
   ]);
+});
+
+test('a served warehouse follows lineage no further than the tables that it serves', async () => {
+  const { sql, folder } = await scratchLake();
+  const [first, second] = [0, 1].map(() => `delta.\`${scratchFolder()}\``);
+  await sql(
+    `CREATE TABLE ${first} AS SELECT 1 AS id; CREATE TABLE ${second} AS SELECT * FROM ${first}; CREATE TABLE t AS SELECT * FROM ${second}`,
+  );
+  expect(await sql('DESCRIBE LINEAGE t')).toHaveLength(2);
+  const served = await ServedLake.open({ warehouse: folder });
+  expect((await served.lineage(['t'], {})).edges).toHaveLength(1);
+  await served.close();
 });
