@@ -28,6 +28,7 @@ export type { MergeBuilder, MergeOptions } from './api/table/merge-builder.js';
 export type { FilterOptions, ScanOptions } from './api/table/reading.js';
 export type { DeleteOptions, UpdateOptions } from './api/table/row-changes.js';
 export type { AppendOptions, OverwriteOptions } from './api/table/writing.js';
+export type { UnityOptions } from './catalog/attached.js';
 export type { Progress } from './engine/job.js';
 export type { Value } from './engine/values/decode.js';
 export { SiltError } from './errors.js';

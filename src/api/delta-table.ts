@@ -125,7 +125,7 @@ export class DeltaTable<T = Row> {
     const { caller, close } = closable(
       () => ({ session }),
       'This DeltaTable is closed.',
-      () => session.engine.release(),
+      () => session.close(),
     );
     try {
       return new DeltaTable(await open(caller), close);
