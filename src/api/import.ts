@@ -6,8 +6,9 @@ import { checkTarget } from '../operations/create.js';
 import { loadFiles } from '../operations/load.js';
 import type { Plan } from '../sql/plan.js';
 import type { TableName } from '../sql/syntax.js';
-import { readSource, requireFiles, visibleRows } from '../table/read-source.js';
+import { readSource, visibleRows } from '../table/read-source.js';
 import type { SourceRequest } from '../table/read-source.js';
+import { requireFiles } from '../table/source-files.js';
 import { defineTable } from './define-table.js';
 import type { StatementContext } from './statement-context.js';
 

@@ -7,7 +7,8 @@ import { castTo } from '../sql/coercion.js';
 import { named, ONE_ROW, project } from '../sql/plan.js';
 import type { ExpressionSyntax, TableFunctionSyntax, TableSyntax } from '../sql/syntax.js';
 import type { OperationContext } from '../table/context.js';
-import { readSource, requireFiles } from '../table/read-source.js';
+import { readSource } from '../table/read-source.js';
+import { requireFiles } from '../table/source-files.js';
 import type { Names } from './names.js';
 
 export type TableFunction = (

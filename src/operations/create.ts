@@ -138,6 +138,8 @@ export async function stageCreate(
   const schema = structOf(
     request.columns ?? rows?.output.map(({ name, type }) => field(name, plainType(type))) ?? [],
   );
+  if (rows?.output.length === 0)
+    throw new SiltError('DELTA_EMPTY_DATA', 'A table needs at least one column.');
   checkEnforceable(schema);
   const table = await redefineTable(context, transaction, {
     schema,

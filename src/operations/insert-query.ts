@@ -60,13 +60,20 @@ async function valuesFor(
   };
 }
 
-/** The rows of a query, and the positions at which it says DEFAULT, so that the table supplies the value. */
+export interface QueryRows {
+  readonly plan: Plan;
+  /** The positions at which every row says DEFAULT, so that the table supplies the value. */
+  readonly omitted: ReadonlySet<number>;
+  /** The columns for which some row says DEFAULT. In a generated one, that gives NULL for now. */
+  readonly defaulted?: readonly Field[];
+}
+
 export async function queryRows(
   context: OperationContext,
   query: QuerySyntax,
   targets: readonly Field[],
   evolves: boolean,
-): Promise<{ plan: Plan; omitted: ReadonlySet<number> }> {
+): Promise<QueryRows> {
   const positions = (rows: ValuesSyntax['rows']): Set<number> =>
     new Set(
       [...targets.keys()].filter((index) =>
@@ -77,6 +84,9 @@ export async function queryRows(
     return {
       plan: await valuesFor(context, query, targets, evolves),
       omitted: positions(query.rows),
+      defaulted: targets.filter((_, index) =>
+        query.rows.some((row) => row[index] && isDefaultKeyword(row[index])),
+      ),
     };
   try {
     return { plan: await context.analyzer.query(query), omitted: new Set() };

@@ -21,6 +21,7 @@ import { autoMergesSchema, evolveSchema, redefineTable } from '../table/evolutio
 import { storeAs } from '../table/store-assignment.js';
 import type { Matching } from '../table/store-assignment.js';
 import { queryRows } from './insert-query.js';
+import type { QueryRows } from './insert-query.js';
 
 export interface InsertSource {
   /**
@@ -131,7 +132,7 @@ async function namedRows(
   source: InsertSource,
   fixed: ReadonlyMap<string, Expression>,
   evolves: boolean,
-): Promise<Plan> {
+): Promise<{ rows: Plan; defaulted: readonly Field[] }> {
   const { columns, rows } = source;
   const { fields } = table.schema;
   const isByName = columns === 'name' || columns === 'frame';
@@ -139,10 +140,13 @@ async function namedRows(
   if (columns === 'position') targets = fields.filter(({ name }) => !fixed.has(name));
   else if (!isByName) targets = columns.map((name) => requireField(fields, name));
 
-  const { plan, omitted } =
-    typeof rows === 'function'
-      ? { plan: await rows(table), omitted: new Set() }
-      : await queryRows(context, rows, targets, evolves);
+  const {
+    plan,
+    omitted,
+    defaulted = [],
+  }: QueryRows = typeof rows === 'function'
+    ? { plan: await rows(table), omitted: new Set() }
+    : await queryRows(context, rows, targets, evolves);
   if (!isByName)
     checkArity(
       plan.output.length,
@@ -155,10 +159,11 @@ async function namedRows(
       ? named(target.name, castTo(column(attribute), namedLike(attribute.type, target.type)))
       : passThrough(attribute);
   });
-  return project(plan, [
+  const given = [
     ...items.filter((_, index) => !omitted.has(index)),
     ...[...fixed].map(([name, value]) => named(name, value)),
-  ]);
+  ];
+  return { rows: project(plan, given), defaulted };
 }
 
 /** The rows of an insert, fitted to the table, which first takes their new columns if it is to evolve. */
@@ -169,7 +174,7 @@ export async function incomingRows(
 ): Promise<IncomingRows> {
   const evolves = source.mergeSchema ?? autoMergesSchema(context);
   const fixed = await fixedValues(context, transaction.table, source.partition ?? []);
-  const rows = await namedRows(context, transaction.table, source, fixed, evolves);
+  const { rows, defaulted } = await namedRows(context, transaction.table, source, fixed, evolves);
   const actions = source.overwriteSchema
     ? await replaceSchema(context, transaction, rows, source.partitionBy)
     : [];
@@ -184,6 +189,7 @@ export async function incomingRows(
       rows,
       names,
       source.columns === 'frame' ? 'lossless' : sqlMatching,
+      defaulted,
     ),
     fixed,
     actions,

@@ -3,7 +3,9 @@ import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { Transaction } from '../log/transaction.js';
 import type { WriteResult } from '../log/transaction.js';
+import type { StringMap } from '../protocol/actions.js';
 import { allFields, needsColumnMapping } from '../protocol/columns.js';
+import { mergeSchema } from '../protocol/schema-merge.js';
 import { field, findField, sameName, structOf } from '../protocol/types.js';
 import type { Relation } from '../sql/analyzer/scope.js';
 import { intLiteral } from '../sql/expression.js';
@@ -11,14 +13,14 @@ import { limit } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
 import { admitRows } from '../table/admission.js';
 import type { OperationContext } from '../table/context.js';
-import { autoMergesSchema } from '../table/evolution.js';
+import { autoMergesSchema, redefineTable } from '../table/evolution.js';
 import { readSource, visibleRows } from '../table/read-source.js';
 import type { SourceRequest } from '../table/read-source.js';
 import { enforceRules } from '../table/rules.js';
 import { stageCreate } from './create.js';
 import { incomingRows } from './insert-rows.js';
 import { stageInsert } from './insert.js';
-import type { StagedWrite } from './insert.js';
+import type { InsertRequest, StagedWrite } from './insert.js';
 
 export interface LoadRequest extends Pick<SourceRequest, 'files' | 'options' | 'label'> {
   /** Adds the files' new columns to the table. */
@@ -39,9 +41,9 @@ async function rowsToLoad(
   guess: boolean,
 ): Promise<Plan> {
   const { transform, columns } = request;
-  const fields = snapshot.exists && !transform ? snapshot.table.schema.fields : undefined;
-  const target = columns ? columns.flatMap((name) => findField(fields ?? [], name) ?? []) : fields;
-  const source = await readSource(context, { ...request, target: fields && target, guess });
+  const fields = snapshot.exists && !transform ? snapshot.table.schema.fields : [];
+  const target = columns?.flatMap((name) => findField(fields, name) ?? []) ?? fields;
+  const source = await readSource(context, { ...request, target, guess });
   return transform ? transform(source) : visibleRows(source);
 }
 
@@ -57,43 +59,66 @@ function checkColumns({ table }: Transaction, rows: Plan): void {
   );
 }
 
-function stageRows(
+/** The properties that a table needs to take these columns as its first. */
+function propertiesFor(rows: Plan): StringMap {
+  const fields = allFields(structOf(rows.output.map(({ name, type }) => field(name, type))));
+  return fields.some(needsColumnMapping) ? { 'delta.columnMapping.mode': 'name' } : {};
+}
+
+/** Gives a table that was created with no columns those of the rows. */
+async function defineIfBlank(
+  context: OperationContext,
+  transaction: Transaction,
+  rows: Plan,
+): Promise<void> {
+  const { schema, metadata } = transaction.table;
+  if (schema.fields.length > 0) return;
+  await redefineTable(context, transaction, {
+    schema: mergeSchema(transaction.table, rows.output),
+    configuration: { ...propertiesFor(rows), ...metadata.configuration },
+    replacesData: true,
+  });
+}
+
+async function insertionOf(
   context: OperationContext,
   transaction: Transaction,
   request: LoadRequest,
   rows: Plan,
-): Promise<StagedWrite> {
-  const {
-    columns,
-    partitionBy,
-    isManaged = false,
-    mergeSchema = autoMergesSchema(context),
-  } = request;
-  if (!transaction.snapshot.exists) {
-    const isMapped = allFields(
-      structOf(rows.output.map(({ name, type }) => field(name, type))),
-    ).some(needsColumnMapping);
-    return stageCreate(context, transaction, {
-      replace: false,
-      isManaged,
-      partitionBy: partitionBy ?? [],
-      rows,
-      properties: isMapped ? { 'delta.columnMapping.mode': 'name' } : {},
-    });
-  }
+): Promise<InsertRequest> {
+  const { columns, partitionBy, mergeSchema: evolves = autoMergesSchema(context) } = request;
   const { partitionColumns } = transaction.table.metadata;
   if (partitionBy && !sameName(partitionBy.join(), partitionColumns.join()))
     throw new SiltError(
       'DELTA_METADATA_MISMATCH',
       `The table exists, and is partitioned by (${partitionColumns.join(', ')}), not (${partitionBy.join(', ')}).`,
     );
-  if (!columns && !mergeSchema) checkColumns(transaction, rows);
-  return stageInsert(context, transaction, {
+  await defineIfBlank(context, transaction, rows);
+  if (!columns && !evolves) checkColumns(transaction, rows);
+  return {
     overwrite: false,
     columns: columns ?? 'name',
-    mergeSchema,
+    mergeSchema: evolves,
     rows: () => Promise.resolve(rows),
-  });
+  };
+}
+
+async function stageRows(
+  context: OperationContext,
+  transaction: Transaction,
+  request: LoadRequest,
+  rows: Plan,
+): Promise<StagedWrite> {
+  const { partitionBy = [], isManaged = false } = request;
+  return transaction.snapshot.exists
+    ? stageInsert(context, transaction, await insertionOf(context, transaction, request, rows))
+    : stageCreate(context, transaction, {
+        replace: false,
+        isManaged,
+        partitionBy,
+        rows,
+        properties: propertiesFor(rows),
+      });
 }
 
 /**
@@ -142,18 +167,17 @@ export async function trialLoad(
   request: LoadRequest,
   count?: number,
 ): Promise<Plan> {
-  const { columns = 'name', mergeSchema } = request;
   const read = limit(
     await rowsToLoad(context, transaction, request, false),
     count === undefined ? undefined : intLiteral(count),
   );
   if (!transaction.snapshot.exists) return read;
   const trial = new Transaction(transaction.log, transaction.snapshot);
-  const { rows } = await incomingRows(context, trial, {
-    columns,
-    mergeSchema,
-    rows: () => Promise.resolve(read),
-  });
+  const { rows } = await incomingRows(
+    context,
+    trial,
+    await insertionOf(context, trial, request, read),
+  );
   const admitted = await admitRows(context, trial, rows);
   return (await context.job.store(await enforceRules(context, trial.table, admitted.rows))).plan();
 }

@@ -54,7 +54,10 @@ const size: PropertyKind<number> = {
 function integerFrom(least: number, most = Infinity): PropertyKind<number> {
   return {
     expected: `a whole number ${most === Infinity ? `of at least ${least}` : `from ${least} to ${most}`}`,
-    parse: (value) => (/^-?\d+$/.test(value) && Number(value) >= least && Number(value) <= most ? Number(value) : undefined),
+    parse: (value) =>
+      /^-?\d+$/.test(value) && Number(value) >= least && Number(value) <= most
+        ? Number(value)
+        : undefined,
   };
 }
 
@@ -86,11 +89,13 @@ export const TABLE_PROPERTIES = {
   'delta.checkpointRetentionDuration': define(duration, 2 * DAY),
   'delta.columnMapping.maxColumnId': define(integerFrom(0), 0),
   'delta.columnMapping.mode': define(oneOf('none', 'name', 'id'), 'none'),
+  'delta.compatibility.symlinkFormatManifest.enabled': define(flag, false),
   'delta.dataSkippingNumIndexedCols': define(integerFrom(-1), 32),
   'delta.dataSkippingStatsColumns': define(text, undefined),
   'delta.dataSkippingStringPrefixLength': define(integerFrom(0), 32),
   'delta.deletedFileRetentionDuration': define(duration, 7 * DAY),
   'delta.dropFeatureTruncateHistory.retentionDuration': define(duration, DAY),
+  'delta.enableChangeDataCapture': define(flag, false),
   'delta.enableChangeDataFeed': define(flag, false),
   'delta.enableDeletionVectors': define(flag, false),
   'delta.enableExpiredLogCleanup': define(flag, true),
@@ -130,13 +135,18 @@ type Definition<N extends PropertyName> = (typeof TABLE_PROPERTIES)[N];
 type PropertyValue<N extends PropertyName> =
   NonNullable<ReturnType<Definition<N>['parse']>> | Definition<N>['fallback'];
 
+const FORMER_NAMES: Partial<Record<PropertyName, PropertyName>> = {
+  'delta.enableChangeDataFeed': 'delta.enableChangeDataCapture',
+};
+
 /** A table property's value, or its default. Durations are in milliseconds. */
 export function property<N extends PropertyName>(
   metadata: Pick<Metadata, 'configuration'>,
   name: N,
 ): PropertyValue<N> {
   const definition = TABLE_PROPERTIES[name];
-  const stored = metadata.configuration[name];
+  const formerName = FORMER_NAMES[name];
+  const stored = metadata.configuration[name] ?? (formerName && metadata.configuration[formerName]);
   if (stored === undefined) return definition.fallback;
   const value = definition.parse(stored);
   if (value !== undefined) return value as PropertyValue<N>;
@@ -144,4 +154,14 @@ export function property<N extends PropertyName>(
     'DELTA_INVALID_TABLE_PROPERTY_VALUE',
     `The property ${name} is '${stored}', but must be ${definition.expected}.`,
   );
+}
+
+/** Engines that read a table through its manifests would go on seeing the old files. */
+export function assertNoManifests(metadata: Metadata): void {
+  const name = 'delta.compatibility.symlinkFormatManifest.enabled';
+  if (property(metadata, name))
+    throw new SiltError(
+      'DELTA_UNSUPPORTED_FEATURES_FOR_WRITE',
+      `Silt cannot update the manifests that the property ${name} asks for. Write with Spark, or set the property to false if nothing reads them.`,
+    );
 }

@@ -1,7 +1,8 @@
+import { call } from '../engine/functions/registry.js';
 import { SiltError } from '../errors.js';
 import { DEFAULT_KEY, GENERATION_KEY, identityOf, metadataText } from '../protocol/columns.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
-import { sameName } from '../protocol/types.js';
+import { findField, sameName } from '../protocol/types.js';
 import type { Field, StructType } from '../protocol/types.js';
 import type { Scope } from '../sql/analyzer/scope.js';
 import { describeName } from '../sql/describe.js';
@@ -150,7 +151,8 @@ export async function updatedRow(
 
 /**
  * Rows with exactly the table's columns, for `admitRows`. `names` are the columns that the input's
- * first columns go to; any more of the input's follow the table's. Other columns take their defaults.
+ * first columns go to; any more of the input's follow the table's. Other columns take their defaults,
+ * and so do the NULLs of any generated column among `defaulted`.
  */
 export async function completeRows(
   context: OperationContext,
@@ -158,6 +160,7 @@ export async function completeRows(
   input: Plan,
   names: readonly string[],
   matching: Matching = 'name',
+  defaulted: readonly Field[] = [],
 ): Promise<Plan> {
   const { fields } = table.schema;
   const repeated = repeatedName(names);
@@ -182,11 +185,18 @@ export async function completeRows(
   const rowsOf = (from: Plan, row: readonly Expression[]): Plan =>
     project(from, [...row.map((value, index) => named(fields[index]!.name, value)), ...extras]);
   const stored = rowsOf(input, values);
-  if (!fields.some((field) => GENERATION_KEY in field.metadata && !sources.has(field)))
-    return stored;
+  const isComputed = (field: Field): boolean =>
+    GENERATION_KEY in field.metadata &&
+    (!sources.has(field) || findField(defaulted, field.name) !== undefined);
+  if (!fields.some(isComputed)) return stored;
   const row = stored.output.slice(0, fields.length).map(column);
+  const computed = await regenerate(context, table, row, (index) => isComputed(fields[index]!));
   return rowsOf(
     stored,
-    await regenerate(context, table, row, (index) => !sources.has(fields[index]!)),
+    computed.map((value, index) =>
+      value !== row[index] && sources.has(fields[index]!)
+        ? call('coalesce', row[index]!, value)
+        : value,
+    ),
   );
 }

@@ -70,8 +70,6 @@ function checkNames(table: TableDefinition): void {
 }
 
 function checkTypes({ schema, dataFields, partitionFields }: TableDefinition): void {
-  if (schema.fields.length === 0)
-    throw new SiltError('DELTA_EMPTY_DATA', 'A table needs at least one column.');
   for (const { name, type } of schema.fields) {
     if (
       containsType(
@@ -98,7 +96,7 @@ function checkTypes({ schema, dataFields, partitionFields }: TableDefinition): v
       'DELTA_INVALID_PARTITION_COLUMN_TYPE',
       `${unfit.name} is ${typeName(unfit.type)}, and cannot be a partition column. Partition by a number, string, date or the like.`,
     );
-  if (dataFields.length === 0)
+  if (dataFields.length === 0 && partitionFields.length > 0)
     throw new SiltError(
       'DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION',
       'At least one column must not be a partition column.',

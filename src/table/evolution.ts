@@ -129,6 +129,9 @@ export async function redefineTable(
     schema: storedSchema(change.schema ?? transaction.table.schema),
     configuration: asked.configuration,
   };
+  // Only a table that is made with no columns, for a load to define, may have none.
+  if (given.schema.fields.length === 0 && before?.schema.fields.length)
+    throw new SiltError('DELTA_EMPTY_DATA', 'A table needs at least one column.');
   const protocol = upgraded(withFeatures(asked.protocol, change.features ?? []), given, !kept);
   let { schema, configuration } = withColumnMapping(context, before, given, kept !== undefined);
   if (kept) {

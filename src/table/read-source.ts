@@ -2,37 +2,35 @@ import { fileRows, formatOfContent } from '../engine/readers/files.js';
 import { formatNamed } from '../engine/readers/options.js';
 import type { FileFormat, ReadOptions } from '../engine/readers/options.js';
 import type { LocalFile } from '../engine/readers/source.js';
-import { parseDate } from '../engine/values/text.js';
+import { withEstimate } from '../engine/row-estimate.js';
 import { SiltError } from '../errors.js';
 import { plainType } from '../protocol/columns.js';
-import { NULL_PARTITION } from '../protocol/partition-path.js';
-import { decodePath } from '../protocol/actions.js';
 import {
-  DATE,
   field,
   fieldsOf,
   findField,
-  INT,
   LONG,
   sameName,
   STRING,
   TIMESTAMP,
 } from '../protocol/types.js';
-import type { DataType, Field } from '../protocol/types.js';
+import type { Field } from '../protocol/types.js';
 import { columnsOf } from '../sql/analyzer/scope.js';
 import type { Relation } from '../sql/analyzer/scope.js';
 import { castTo } from '../sql/coercion.js';
 import { attributesFor, column, literal } from '../sql/expression.js';
-import type { Expression } from '../sql/expression.js';
-import { named, project } from '../sql/plan.js';
-import type { NamedExpression, Plan } from '../sql/plan.js';
+import { named, passThrough, project } from '../sql/plan.js';
+import type { NamedExpression, OpenedScan, Plan } from '../sql/plan.js';
+import type { FilteredScanRequest } from '../sql/pushdown.js';
 import { localPaths } from '../storage/local-copies.js';
 import { nameOf, toUrl } from '../storage/location.js';
 import type { OperationContext } from './context.js';
+import { folderColumns } from './folder-columns.js';
+import type { FolderColumn } from './folder-columns.js';
 import { structFrom } from './nested-values.js';
-import { assertNoDeltaTable, globPattern, listSourceFiles } from './source-files.js';
 import type { SourceFile } from './source-files.js';
 import { storeAs } from './store-assignment.js';
+import { totalBytes } from './write-files.js';
 
 export interface SourceRequest {
   readonly files: readonly SourceFile[];
@@ -45,6 +43,7 @@ export interface SourceRequest {
   readonly guess?: boolean;
 }
 
+const LIKELY_ROW_BYTES = 50;
 const METADATA = fieldsOf({
   file_path: STRING,
   file_name: STRING,
@@ -59,58 +58,6 @@ function metadataOf({ location, size, modificationTime }: SourceFile): string[] 
     String(size),
     new Date(modificationTime).toISOString(),
   ];
-}
-
-/** The files to read for a file, folder or pattern. */
-export async function findFiles(
-  { environment: { storage } }: OperationContext,
-  location: string,
-  { format, pathGlobFilter }: ReadOptions,
-): Promise<SourceFile[]> {
-  const pattern = pathGlobFilter === undefined ? undefined : globPattern(pathGlobFilter);
-  const files = (await listSourceFiles(storage, location)).filter(
-    (file) => pattern?.test(nameOf(file.location)) ?? true,
-  );
-  if (format === 'parquet' || files.some(({ name }) => name.endsWith('.parquet')))
-    await assertNoDeltaTable(storage, files, location);
-  return files;
-}
-
-export function noFilesAt(location: string): SiltError {
-  return new SiltError('PATH_NOT_FOUND', `There is no file at ${location}.`);
-}
-
-export async function requireFiles(
-  context: OperationContext,
-  location: string,
-  options: ReadOptions,
-): Promise<SourceFile[]> {
-  const files = await findFiles(context, location, options);
-  if (files.length === 0) throw noFilesAt(location);
-  return files;
-}
-
-/** What folders named `column=value` say of a file. */
-function folderValues({ name }: SourceFile): Map<string, string | null> {
-  const pairs = name
-    .split('/')
-    .slice(0, -1)
-    .flatMap((folder) => {
-      const [key, value] = /^([^=]+)=(.*)$/s.exec(folder)?.slice(1).map(decodePath) ?? [];
-      return key ? [[key, value === NULL_PARTITION ? null : value || null] as const] : [];
-    });
-  return new Map(pairs);
-}
-
-function folderType(values: readonly (string | null | undefined)[]): DataType {
-  const texts = values.filter((value) => typeof value === 'string');
-  const areAll = (pattern: RegExp): boolean =>
-    texts.length > 0 && texts.every((text) => pattern.test(text));
-  if (areAll(/^(0|-?[1-9]\d{0,8})$/)) return INT;
-  if (areAll(/^(0|-?[1-9]\d{0,17})$/)) return LONG;
-  return areAll(/^\d{4}-\d\d-\d\d$/) && texts.every((text) => parseDate(text) !== undefined)
-    ? DATE
-    : STRING;
 }
 
 async function formatOf(
@@ -150,56 +97,79 @@ function asSchema(
   );
 }
 
-/** The rows of plain files, with columns from Hive's partition folders, and a hidden `_metadata`. */
+/** Tells the engine how large the files are, where that decides which side of a join it hashes. */
+function scanOf(rows: Plan, files: readonly SourceFile[], label: string): Plan {
+  const open = ({ output, isJoined }: FilteredScanRequest): Promise<OpenedScan> => {
+    const plan = project(
+      rows,
+      output.map((attribute, index) => ({ attribute, expression: column(rows.output[index]!) })),
+    );
+    return Promise.resolve({
+      plan: isJoined ? withEstimate(plan, totalBytes(files) / LIKELY_ROW_BYTES) : plan,
+      details: { files: String(files.length) },
+    });
+  };
+  return { kind: 'scan', output: attributesFor(rows.output), source: { label, open } };
+}
+
+/** The files' own columns, then as text those of their folders, then the parts of `_metadata`. */
+async function storedRows(
+  { job, environment }: OperationContext,
+  request: SourceRequest,
+  folders: readonly FolderColumn[],
+  known: readonly Field[],
+): Promise<Plan> {
+  const { files, options, label, target, guess = false } = request;
+  const fileColumns = [...folders.map(({ name }) => field(name, STRING)), ...METADATA];
+  const paths = await localPaths(environment.storage, job, files);
+  const local = files.flatMap((file, index) => {
+    const values = [...folders.map((folder) => folder.values[index]!), ...metadataOf(file)];
+    return file.size > 0 ? { path: paths[index]!, label: label ?? file.location, values } : [];
+  });
+  const read = { files: local, options, fileColumns, known, positional: target };
+  const rows =
+    local.length > 0 ? await fileRows(job, await formatOf(local, options), read, guess) : undefined;
+  if (rows || options.schema || target?.length)
+    return rows ?? { kind: 'values', output: attributesFor(fileColumns), rows: [] };
+  throw new SiltError(
+    'UNABLE_TO_INFER_SCHEMA',
+    `${label ?? files[0]!.location} is empty, so it shows no columns.`,
+  );
+}
+
+/** The rows of one or more plain files, with columns from partition folders, and a hidden `_metadata`. */
 export async function readSource(
   context: OperationContext,
-  { files: all, options, label, target, guess = false }: SourceRequest,
+  request: SourceRequest,
 ): Promise<Relation> {
-  const { job, environment } = context;
-  const files = all.filter(({ size }) => size > 0);
-  const known = [...(options.schemaHints ?? []), ...(options.schema ?? []), ...(target ?? [])].map(
-    ({ name, type }) => field(name, plainType(type)),
+  const {
+    files,
+    options: { schema, schemaHints = [] },
+    target = [],
+    label = files[0]!.location,
+  } = request;
+  const known = [...schemaHints, ...(schema ?? []), ...target].map(({ name, type }) =>
+    field(name, plainType(type)),
   );
-  const folders = files.map(folderValues);
-  const keys = [...new Set(folders.flatMap((values) => [...values.keys()]))];
-  const fileColumns = [...keys.map((key) => field(key, STRING)), ...METADATA];
-  const paths = await localPaths(environment.storage, job, files);
-  const local = files.map((file, index) => ({
-    path: paths[index]!,
-    label: label ?? file.location,
-    values: [...keys.map((key) => folders[index]!.get(key) ?? null), ...metadataOf(file)],
-  }));
-  const request = { files: local, options, fileColumns, known, positional: target };
-  const read =
-    files.length > 0
-      ? await fileRows(job, await formatOf(local, options), request, guess)
-      : undefined;
-  const name = label ?? all[0]?.location ?? 'The source';
-  if (!read && !options.schema && !target)
-    throw new SiltError('UNABLE_TO_INFER_SCHEMA', `${name} is empty, so it shows no columns.`);
-  const rows: Plan = read ?? { kind: 'values', output: attributesFor(fileColumns), rows: [] };
-
-  const stored = rows.output
-    .slice(0, -fileColumns.length)
-    .map((attribute) => named(attribute.name, column(attribute)));
-  const perFile: Expression[] = rows.output.slice(-fileColumns.length).map(column);
-  const partitions = keys.flatMap((key, index) => {
-    if (stored.some(({ attribute }) => sameName(attribute.name, key))) return [];
-    return named(
-      key,
-      castTo(
-        perFile[index]!,
-        findField(known, key)?.type ?? folderType(folders.map((values) => values.get(key))),
-      ),
-    );
-  });
-  const items = options.schema
-    ? asSchema([...stored, ...partitions], options.schema, name)
-    : [...stored, ...partitions];
-  const plan = project(rows, [
-    ...items,
-    named('_metadata', structFrom(METADATA, perFile.slice(keys.length))),
-  ]);
+  const folders = folderColumns(files);
+  const rows = await storedRows(context, request, folders, known);
+  const attributes = [...rows.output];
+  const metadata = attributes.splice(-METADATA.length).map(column);
+  const folderTexts = attributes.splice(attributes.length - folders.length).map(column);
+  const found = [
+    ...attributes.map(passThrough),
+    ...folders.flatMap(({ name, type }, index) =>
+      attributes.some((own) => sameName(own.name, name))
+        ? []
+        : named(name, castTo(folderTexts[index]!, findField(known, name)?.type ?? type)),
+    ),
+  ];
+  const items = schema ? asSchema(found, schema, label) : found;
+  const plan = scanOf(
+    project(rows, [...items, named('_metadata', structFrom(METADATA, metadata))]),
+    files,
+    label,
+  );
   return {
     plan,
     columns: columnsOf(plan.output).map((each, index) => ({

@@ -1,7 +1,9 @@
+import type { ReadOptions } from '../engine/readers/options.js';
 import { SiltError } from '../errors.js';
 import { logFolder } from '../log/file-names.js';
 import { isOnWebServer, nameOf, parentOf } from '../storage/location.js';
 import type { Storage, StoredFile } from '../storage/storage.js';
+import type { OperationContext } from './context.js';
 
 /** A plain file that is to be read. */
 export interface SourceFile extends StoredFile {
@@ -49,7 +51,7 @@ async function listFolder(storage: Storage, folder: string, glob?: string): Prom
 }
 
 /** The files at a location, which is a file, a folder or a pattern. A name that exists is never a pattern. */
-export async function listSourceFiles(storage: Storage, location: string): Promise<SourceFile[]> {
+async function listSourceFiles(storage: Storage, location: string): Promise<SourceFile[]> {
   const single = await storage.head(location);
   if (single) return [{ ...single, name: nameOf(location) }];
   if (isOnWebServer(location)) return [];
@@ -62,7 +64,7 @@ export async function listSourceFiles(storage: Storage, location: string): Promi
 }
 
 /** A Delta table's folder also holds the rows that it has deleted or replaced. */
-export async function assertNoDeltaTable(
+async function assertNoDeltaTable(
   storage: Storage,
   files: readonly SourceFile[],
   location: string,
@@ -85,4 +87,33 @@ export async function assertNoDeltaTable(
         'DELTA_INVALID_FORMAT',
         `${folder} is a Delta table, so its Parquet files may hold deleted rows too. Read it as delta.\`${folder}\`.`,
       );
+}
+
+/** The files to read for a file, folder or pattern. */
+export async function findFiles(
+  { environment: { storage } }: OperationContext,
+  location: string,
+  { format, pathGlobFilter }: ReadOptions,
+): Promise<SourceFile[]> {
+  const pattern = pathGlobFilter === undefined ? undefined : globPattern(pathGlobFilter);
+  const files = (await listSourceFiles(storage, location)).filter(
+    (file) => pattern?.test(nameOf(file.location)) ?? true,
+  );
+  if (format === 'parquet' || files.some(({ name }) => name.endsWith('.parquet')))
+    await assertNoDeltaTable(storage, files, location);
+  return files;
+}
+
+export function noFilesAt(location: string): SiltError {
+  return new SiltError('PATH_NOT_FOUND', `There is no file at ${location}.`);
+}
+
+export async function requireFiles(
+  context: OperationContext,
+  location: string,
+  options: ReadOptions,
+): Promise<SourceFile[]> {
+  const files = await findFiles(context, location, options);
+  if (files.length === 0) throw noFilesAt(location);
+  return files;
 }

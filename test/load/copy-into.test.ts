@@ -141,3 +141,12 @@ test('a missing source is an error', async () => {
   );
   expect((await failure(copy("FILES = ('a.csv')"))).code).toBe('PATH_NOT_FOUND');
 });
+
+test('a table with no columns takes those of its first load', async () => {
+  const { save, copy, query, sql } = await copying('');
+  expect(await query('SELECT count(*) AS n FROM t')).toMatchObject({ rows: [[0n]] });
+  expect((await failure(sql('INSERT INTO t VALUES (1)'))).code).toMatch(/ARITY/);
+  save('a.csv', 'Order id\n1\n');
+  await copy();
+  expect(await query('SELECT * FROM t')).toEqual({ columns: ['Order id bigint'], rows: [[1n]] });
+});

@@ -126,7 +126,7 @@ test('a bad definition is refused, and makes no table', async () => {
     ['(a STRING COLLATE UTF8_LCASE)', 'UNSUPPORTED_FEATURE.COLLATION'],
     ['(a INT PRIMARY KEY)', 'UNSUPPORTED_FEATURE.TABLE_OPERATION'],
     ['(a INT) USING parquet', 'UNSUPPORTED_FEATURE.TABLE_FORMAT'],
-    ['USING delta', 'DELTA_CREATE_EXTERNAL_TABLE_WITHOUT_SCHEMA'],
+    ["LOCATION 'dbfs:/nothing'", 'DELTA_CREATE_EXTERNAL_TABLE_WITHOUT_SCHEMA'],
   ];
   for (const [definition, code, text] of cases)
     await refuses(`CREATE TABLE bad ${definition}`, code, text);

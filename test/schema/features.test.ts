@@ -1,5 +1,6 @@
 import { readdirSync, rmSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { scratchLake } from '../support/lake.js';
 import { lakeWith, lastVersion } from './support.js';
 
 const PROTECTED = {
@@ -175,4 +176,15 @@ test('a feature of writers alone is dropped with no checkpoint protection', asyn
   );
   await sql('ALTER TABLE t DROP CONSTRAINT c; ALTER TABLE t DROP FEATURE checkConstraints');
   expect(newest('protocol')).toEqual(PLAIN);
+});
+
+test('the former name of its property turns on the change feed', async () => {
+  const { sql, values } = await scratchLake();
+  await sql(
+    "CREATE TABLE t TBLPROPERTIES ('delta.enableChangeDataCapture' = true) AS SELECT 1 AS a; UPDATE t SET a = 2",
+  );
+  expect(await values("SELECT a, _change_type FROM table_changes('t', 1) ORDER BY a")).toEqual([
+    [1, 'update_preimage'],
+    [2, 'update_postimage'],
+  ]);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { scratchLake } from '../support/lake.js';
 import { DEFAULTS, lakeWith } from './support.js';
 
 test('each cell of VALUES is converted for its own column', async () => {
@@ -186,4 +187,18 @@ test('the library changes a schema only on request', async () => {
     'string',
     ['kind'],
   ]);
+});
+
+test('a VALUES list may say DEFAULT for a generated column in some rows', async () => {
+  const { sql, values } = await scratchLake();
+  await sql(
+    'CREATE TABLE g (a INT, b INT GENERATED ALWAYS AS (a * 2)); INSERT INTO g VALUES (1, DEFAULT), (2, 4)',
+  );
+  expect(await values('SELECT * FROM g ORDER BY a')).toEqual([
+    [1, 2],
+    [2, 4],
+  ]);
+  await expect(sql('INSERT INTO g VALUES (1, DEFAULT), (2, 5)')).rejects.toMatchObject({
+    code: 'DELTA_VIOLATE_CONSTRAINT_WITH_VALUES',
+  });
 });

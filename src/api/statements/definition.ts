@@ -49,9 +49,8 @@ async function createOrAdopt(
   const { snapshot } = await context.begin(log);
   if (snapshot.exists && name && !replace && (!query || ifNotExists))
     return checkAdoptable(snapshot, declaration);
-  if (!declaration.columns && !query && (replace || !snapshot.exists)) {
-    const cause =
-      managed || replace ? '' : `There is no Delta table at ${url} to take columns from. `;
+  if (!declaration.columns && !query && (replace || !(managed || snapshot.exists))) {
+    const cause = replace ? '' : `There is no Delta table at ${url} to take columns from. `;
     throw new SiltError(
       'DELTA_CREATE_EXTERNAL_TABLE_WITHOUT_SCHEMA',
       `${cause}List the table's columns, or add AS SELECT.`,
