@@ -57,10 +57,8 @@ export function openOptionsOf({
     memoryLimit,
     threads,
     tempDir,
-    remote: remote || undefined,
-    unity: unityUrl
-      ? { url: unityUrl, token: process.env.SILT_UNITY_TOKEN || undefined }
-      : undefined,
+    ...(remote && { remote }),
+    ...(unityUrl && { unity: { url: unityUrl, token: process.env.SILT_UNITY_TOKEN || undefined } }),
   };
 }
 
