@@ -152,7 +152,7 @@ async function flipPublishing(actor) {
     (await statement(publishing(mode))(actor)) === 'acknowledged' && mode === 'PAUSED';
 }
 
-const TRANSFERS = [byUpdate, byMerge, byTransaction, openAccount];
+const TRANSFERS = [byUpdate, byMerge, byTransaction].map((kind) => (actor) => (actor.bank.opensAccount ? openAccount : kind)(actor));
 /** What each process may do, and how often in a round. */
 const ROLES = {
   teller: [TRANSFERS, 1],
@@ -175,6 +175,8 @@ class Bank {
   /** With no log retention, clean-up can overtake a commit under way, whose fate is then unknown. */
   readonly keepsNoLog;
   round = 0;
+  /** Whether this round's tellers all open one account, in place of their transfers. */
+  opensAccount = false;
 
   constructor(seed) {
     // A store that can list from a name is followed in another way. Both are in memory.
@@ -219,13 +221,14 @@ class Bank {
     );
     const perform = (actor) => async () => {
       const [choices, times] = ROLES[actor.name];
-      await actor.attempt(() => actor.process.environment.sleep(actor.chance.below(150)));
+      await actor.attempt(() => actor.process.environment.sleep(actor.chance.below(100)));
       for (let count = 0; count < times; count++) await actor.chance.pick(choices)(actor);
     };
     try {
       await world.run([() => this.create(founder)]);
       world.faultRate = world.chance.pick([0, 0.01, 0.03]);
       for (; this.round < ROUNDS; this.round++) {
+        this.opensAccount = world.chance.below(4) === 0;
         await world.run(actors.map(perform));
         // Past every retention, while the processes keep their handles.
         world.now += 9 * DAY;

@@ -26,5 +26,5 @@ test.each([
     CONFLICT_RULES.set(code, () => undefined);
     onTestFinished(() => void CONFLICT_RULES.set(code, rule));
   }
-  await expect(simulate(0, 200)).rejects.toThrow(complaint);
+  await expect(simulate(0, 30)).rejects.toThrow(complaint);
 });
