@@ -4,7 +4,7 @@ import { hasCode } from '../errors.js';
 import { decodePath } from '../protocol/actions.js';
 import type { Action, AddFile } from '../protocol/actions.js';
 import { assertWritable, supportsFeature, withPause } from '../protocol/features.js';
-import { property } from '../protocol/properties.js';
+import { assertNoManifests, property } from '../protocol/properties.js';
 import { TableDefinition } from '../protocol/table-definition.js';
 import { commitToLog, createPaused } from './commit-loop.js';
 import { isConflict, isolationOf } from './conflicts.js';
@@ -137,6 +137,7 @@ export class Transaction {
     if (actions.length === 0 && !operation.evenIfEmpty)
       return { version: snapshot.version, metrics };
     this.assertWritable();
+    if (changes.some(({ add, remove }) => add ?? remove)) assertNoManifests(table.metadata);
     return { version: await this.record(job, operation, actions), metrics };
   }
 
@@ -175,7 +176,15 @@ export class Transaction {
       return version;
     } catch (error) {
       // After any other failure the commit might have landed.
-      if (isConflict(error) || hasCode(error, 'OPERATION_CANCELED', 'STORAGE_FULL'))
+      if (
+        isConflict(error) ||
+        hasCode(
+          error,
+          'OPERATION_CANCELED',
+          'STORAGE_FULL',
+          'DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_OPERATION',
+        )
+      )
         this.wrote(written);
       throw error;
     }

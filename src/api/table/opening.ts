@@ -1,3 +1,4 @@
+import { attachUnity } from '../../catalog/attached.js';
 import { Warehouse } from '../../catalog/warehouse.js';
 import { Engine } from '../../engine/engine.js';
 import type { DeltaLog } from '../../log/delta-log.js';
@@ -6,6 +7,7 @@ import { systemEnvironment } from '../../storage/environment.js';
 import { toLocation } from '../../storage/location.js';
 import { resolveVersion } from '../../table/time-travel.js';
 import type { OpenOptions, RunOptions } from '../options.js';
+import { Cluster } from '../remote/cluster.js';
 import { perform } from '../runner.js';
 import { SessionState } from '../session-state.js';
 import type { Caller } from '../session-state.js';
@@ -21,6 +23,8 @@ export const OPEN_KEYS = [
   'tempDir',
   'environment',
   'published',
+  'remote',
+  'unity',
 ];
 
 export function defaultWarehouse(): string {
@@ -28,15 +32,12 @@ export function defaultWarehouse(): string {
 }
 
 /** A session that holds a share of an engine. Release that when done. */
-export function openSession(
-  warehouse: string,
-  options: OpenOptions & Pick<TableVersion, 'published'>,
-): SessionState {
+export function openSession(location: string, options: OpenOptions): SessionState {
   const environment = { ...systemEnvironment(options.storage), ...options.environment };
-  return new SessionState(
-    new Warehouse(environment, toLocation(warehouse), options.published),
-    Engine.acquire(options),
-  );
+  const cluster = options.remote === undefined ? undefined : new Cluster(options.remote);
+  const warehouse = new Warehouse(environment, toLocation(location), options.published);
+  warehouse.attached = attachUnity(options.unity, environment);
+  return new SessionState(warehouse, Engine.acquire(options), cluster);
 }
 
 export function pathName(location: string): TableName {
@@ -50,6 +51,7 @@ function outsider(owner: () => Caller): () => Caller {
     new Warehouse(warehouse.environment, warehouse.location, true),
     engine,
   );
+  session.warehouse.attached = warehouse.attached;
   session.namespace = namespace;
   for (const [name, value] of settings) session.settings.set(name, value);
   return () => ({ ...owner(), session, slot: undefined });
