@@ -8,7 +8,8 @@ import runpy
 import sys
 import time
 
-module, function, folder, scale = sys.argv[1:]
+name, folder, scale = sys.argv[1:]
+module, function = name.split(".")
 measured = {"seconds": 0, "peakBytes": 0}
 
 
@@ -21,8 +22,8 @@ def timed():
     measured["peakBytes"] = peak if sys.platform == "darwin" else peak * 1024
 
 
-sys.path.insert(0, os.path.dirname(module))
-answer = runpy.run_path(module)[function](folder, float(scale), timed)
+sys.path.insert(0, os.path.join(os.path.dirname(__file__), "workloads"))
+answer = runpy.run_module(module)[function](folder, float(scale), timed)
 print(json.dumps({**measured, "answer": answer}, default=str), flush=True)
 # The worker threads of delta-rs can abort the interpreter during a normal exit.
 os._exit(0)

@@ -9,8 +9,8 @@ export interface Trial {
 
 /**
  * Gives an answer that must equal every other contender's, compared as JSON with each bigint as a
- * number. A string names a function in the Python file beside the workload's module, which takes
- * `(folder, scale, timed)` and does its work `with timed():`.
+ * number. A string names a function in the Python file beside the workload's module, or in another
+ * as `file.function`. It takes `(folder, scale, timed)` and does its work `with timed():`.
  */
 export type Contender = ((trial: Trial) => Promise<unknown>) | string;
 
@@ -19,7 +19,7 @@ export interface Workload {
   readonly title: string;
   /** How many times faster than each peer Silt aims to be. Below 1, it allows being slower. */
   readonly goals: Readonly<Record<string, number>>;
-  /** Generates the data, once. */
+  /** Generates the data, once for all the workloads that share it. */
   readonly prepare?: Contender;
   /** Those whose names start with `silt` are ours. */
   readonly contenders: Readonly<Record<string, Contender>>;

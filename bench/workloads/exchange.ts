@@ -19,6 +19,11 @@ async function fill({ folder }: Trial, rows: number, commits: number): Promise<v
 }
 
 const millionRows = (trial: Trial): Promise<void> => fill(trial, Math.ceil(1e6 * trial.scale), 1);
+const fewCommits = (trial: Trial): Promise<void> => fill(trial, 1000, 25);
+
+function noteLengths(rows: readonly { readonly note?: unknown }[]): number {
+  return rows.reduce((sum, { note }) => sum + (note as string).length, 0);
+}
 
 function oneShot(
   name: string,
@@ -42,7 +47,7 @@ function oneShot(
     name: `command-${name}`,
     title: `One-shot command: ${title} (memory is not comparable)`,
     goals: { 'delta-rs': 2 },
-    prepare: (trial) => fill(trial, 1000, 25),
+    prepare: fewCommits,
     contenders: { silt, 'delta-rs': `${name}_command` },
   };
 }
@@ -80,10 +85,11 @@ export default [
     contenders: {
       async silt({ folder, time }) {
         const table = await DeltaTable.open<{ note: string }>(`${folder}/t`);
-        return (await time(() => table.scan().toArray())).reduce(
-          (sum, { note }) => sum + note.length,
-          0,
-        );
+        return noteLengths(await time(() => table.scan().toArray()));
+      },
+      async 'silt sql'({ folder, time }) {
+        const lake = await Lakehouse.open(folder);
+        return noteLengths((await time(() => lake.sql('SELECT * FROM delta.`dbfs:/t`'))).rows);
       },
       'delta-rs': 'to_dicts',
     },

@@ -7,5 +7,5 @@ from pyarrow import csv
 
 def from_csv(folder, _scale, timed):
     with timed():
-        write_deltalake(f"{folder}/orders", csv.open_csv(f"{folder}/orders.csv"))
-    return totals(folder)
+        write_deltalake(f"{folder}/copy", csv.open_csv(f"{folder}/orders.csv"))
+    return totals(f"{folder}/copy")

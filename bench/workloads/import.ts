@@ -1,12 +1,12 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { timedOnOrders } from '../orders.js';
+import { loading } from '../orders.js';
 import type { Workload } from '../workload.js';
 
 const BYTES = 1e9;
 const ROWS_IN_BATCH = 10_000;
 
-/** Rows like those of `orderRows`. */
+/** Rows like those of `ORDERS`. */
 function* csvText(bytes: number): Generator<string> {
   yield 'id,customer,quantity,price,status,note,day,paid,shop\n';
   for (let id = 0, written = 0; written < bytes;) {
@@ -28,7 +28,7 @@ export default [
       pipeline(csvText(BYTES * scale), createWriteStream(`${folder}/orders.csv`)),
     contenders: {
       // Into a table that does not exist yet, this does what `silt import` does.
-      silt: timedOnOrders(
+      silt: loading(
         (table, folder) => `COPY INTO ${table} FROM '${folder}/orders.csv' FILEFORMAT = CSV`,
       ),
       'delta-rs': 'from_csv',

@@ -8,9 +8,9 @@ from orders import totals
 def load(partition_by):
     def contender(folder, _scale, timed):
         with timed():
-            source = ds.dataset(f"{folder}/source").scanner().to_reader()
-            write_deltalake(f"{folder}/orders", source, partition_by=partition_by)
-        return totals(folder)
+            source = ds.dataset(f"{folder}/orders").scanner().to_reader()
+            write_deltalake(f"{folder}/copy", source, partition_by=partition_by)
+        return totals(f"{folder}/copy")
 
     return contender
 

@@ -1,26 +1,13 @@
-import { orderRows, timedOnOrders, withOrders } from '../orders.js';
+import { LARGE_FILES, loadingOrders } from '../orders.js';
 import type { Workload } from '../workload.js';
-
-const ROWS = 10_000_000;
 
 function load(name: string, title: string, clause: string, peer: string): Workload {
   return {
     name,
     title,
     goals: { 'delta-rs': 2 },
-    prepare: ({ folder, scale }) =>
-      withOrders(folder, async (lake) => {
-        await lake.sql(
-          `CREATE TABLE delta.\`${folder}/source\` AS ${orderRows(0, Math.round(ROWS * scale))}`,
-        );
-      }),
-    contenders: {
-      silt: timedOnOrders(
-        (table, folder) =>
-          `CREATE TABLE ${table} ${clause} AS SELECT * FROM parquet.\`${folder}/source\``,
-      ),
-      'delta-rs': peer,
-    },
+    prepare: LARGE_FILES,
+    contenders: { silt: loadingOrders(clause), 'delta-rs': peer },
   };
 }
 

@@ -1,60 +1,77 @@
 import path from 'node:path';
 import { Engine } from '../../src/engine/engine.js';
 import { Job } from '../../src/engine/job.js';
-import { Lakehouse } from '../../src/index.js';
+import type { DeltaTable, Lakehouse } from '../../src/index.js';
 import { checkpointNow } from '../../src/log/checkpoint-writer.js';
 import { DeltaLog } from '../../src/log/delta-log.js';
 import { systemEnvironment } from '../../src/storage/environment.js';
-import type { Trial, Workload } from '../workload.js';
+import { tableAt, withLake } from '../lake.js';
+import type { Contender, Trial, Workload } from '../workload.js';
 
 // The logs are generated, and checkpointed by delta-rs. Only the data files that are looked up exist.
 
 const LOOKUPS = 10;
 
-/** Runs `work` with the engine loaded, as Python has its modules imported, but the table unopened. */
-async function withLake<T>(
-  folder: string,
-  work: (lake: Lakehouse, table: string) => Promise<T>,
-): Promise<T> {
-  const lake = await Lakehouse.open(path.join(folder, 'warehouse'));
-  try {
-    await lake.sql('SELECT max(id) FROM range(10)');
-    return await work(lake, `delta.\`${path.join(folder, 'events')}\``);
-  } finally {
-    await lake.close();
-  }
+/** What is asked of the table `events`, by one of the ways in. */
+interface Events {
+  find(where: string): Promise<unknown>;
+  history(): Promise<readonly { readonly version?: unknown; readonly operation?: unknown }[]>;
 }
 
-/** The rows of the nth file that exists. They are spread evenly over the table. */
-function lookUp(lake: Lakehouse, table: string, files: number, nth: number): Promise<unknown> {
-  const id = Math.floor((files * (nth + 1)) / (LOOKUPS + 2)) * 10 + 3;
-  return lake.sql(`SELECT id, name FROM ${table} WHERE id = ${id}`).then(({ rows }) => rows);
+function bySql(lake: Lakehouse, table: string): Events {
+  return {
+    find: async (where) => (await lake.sql(`SELECT id, name FROM ${table} WHERE ${where}`)).rows,
+    history: async () => (await lake.sql(`DESCRIBE HISTORY ${table}`)).rows,
+  };
+}
+
+function byLibrary(lake: Lakehouse, table: string): Events {
+  let opened: Promise<DeltaTable> | undefined;
+  const open = (): Promise<DeltaTable> => (opened ??= lake.table(table));
+  return {
+    find: async (where) => (await open()).scan({ columns: ['id', 'name'], where }).toArray(),
+    history: async () => (await open()).history(),
+  };
+}
+
+function bothWays(
+  work: (events: Events, trial: Trial) => Promise<unknown>,
+): Record<string, Contender> {
+  const contender =
+    (way: typeof bySql): Contender =>
+    (trial) =>
+      withLake(trial.folder, (lake) => work(way(lake, tableAt(trial.folder, 'events')), trial));
+  return { silt: contender(bySql), 'silt library': contender(byLibrary) };
+}
+
+/** A row of the nth file that exists. They are spread evenly over the table. */
+function lookUp(events: Events, files: number, nth: number): Promise<unknown> {
+  return events.find(
+    `id = ${Math.floor((Math.round(files) * (nth + 1)) / (LOOKUPS + 2)) * 10 + 3}`,
+  );
 }
 
 function findOneRow(name: string, title: string, goal: number, files: number): Workload {
-  const silt = ({ folder, scale, time }: Trial): Promise<unknown> =>
-    withLake(folder, (lake, table) =>
-      time(() => lookUp(lake, table, Math.round(files * scale), 5)),
-    );
   const size = name.replace('open-', '').replaceAll('-', '_');
   return {
     name,
     title,
     goals: { 'delta-rs': goal },
     prepare: `prepare_${size}`,
-    contenders: { silt, 'delta-rs': `open_${size}` },
+    contenders: {
+      ...bothWays((events, { scale, time }) => time(() => lookUp(events, files * scale, 5))),
+      'delta-rs': `open_${size}`,
+    },
   };
 }
 
-function findAgain({ folder, scale, time }: Trial): Promise<unknown> {
-  const files = Math.round(1_000_000 * scale);
-  return withLake(folder, async (lake, table) => {
-    await lookUp(lake, table, files, LOOKUPS);
-    return time(async () => {
-      const found: unknown[] = [];
-      for (let nth = 0; nth < LOOKUPS; nth++) found.push(await lookUp(lake, table, files, nth));
-      return found;
-    });
+async function findAgain(events: Events, { scale, time }: Trial): Promise<unknown> {
+  const files = 1_000_000 * scale;
+  await lookUp(events, files, LOOKUPS);
+  return time(async () => {
+    const found: unknown[] = [];
+    for (let nth = 0; nth < LOOKUPS; nth++) found.push(await lookUp(events, files, nth));
+    return found;
   });
 }
 
@@ -76,11 +93,9 @@ async function checkpoint({ folder, time }: Trial): Promise<unknown> {
   }
 }
 
-function history({ folder, time }: Trial): Promise<unknown> {
-  return withLake(folder, async (lake, table) => {
-    const { rows } = await time(() => lake.sql(`DESCRIBE HISTORY ${table}`));
-    return [rows.length, rows[0]?.version, rows[0]?.operation];
-  });
+async function history(events: Events, { time }: Trial): Promise<unknown> {
+  const entries = await time(() => events.history());
+  return [entries.length, entries[0]?.version, entries[0]?.operation];
 }
 
 const workloads: Workload[] = [
@@ -97,7 +112,7 @@ const workloads: Workload[] = [
     title: 'Find 10 more rows, one by one, in an open table of 1M files',
     goals: { 'delta-rs': 10 },
     prepare: 'prepare_1m_files',
-    contenders: { silt: findAgain, 'delta-rs': 'find_again' },
+    contenders: { ...bothWays(findAgain), 'delta-rs': 'find_again' },
   },
   {
     name: 'checkpoint',
@@ -111,7 +126,7 @@ const workloads: Workload[] = [
     title: 'Open a table and read its history of 10,000 commits',
     goals: { 'delta-rs': 2 },
     prepare: 'prepare_history',
-    contenders: { silt: history, 'delta-rs': 'history' },
+    contenders: { ...bothWays(history), 'delta-rs': 'history' },
   },
 ];
 

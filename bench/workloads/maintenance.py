@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 from deltalake import DeltaTable, WriterProperties, write_deltalake
-from orders import totals
+from orders import on_orders
 
 REMOVED_FILES = 100_000
 PARTITIONS = 100
@@ -13,17 +13,10 @@ PARTITIONS = 100
 SNAPPY = WriterProperties(compression="SNAPPY")
 
 
-def compact(folder, _scale, timed):
-    with timed():
-        DeltaTable(f"{folder}/orders").optimize.compact(writer_properties=SNAPPY)
-    return totals(folder)
-
-
-def z_order(folder, _scale, timed):
-    with timed():
-        table = DeltaTable(f"{folder}/orders")
-        table.optimize.z_order(["customer", "price"], writer_properties=SNAPPY)
-    return totals(folder)
+compact = on_orders(lambda table, *_: table.optimize.compact(writer_properties=SNAPPY))
+z_order = on_orders(
+    lambda table, *_: table.optimize.z_order(["customer", "price"], writer_properties=SNAPPY)
+)
 
 
 def removed_files(folder, scale, _timed):
