@@ -55,7 +55,7 @@ function checkColumns({ table }: Transaction, rows: Plan): void {
     columns.map(({ name }) => name).join(', ');
   throw new SiltError(
     'DELTA_METADATA_MISMATCH',
-    `The files have the column(s) ${list(unknown)}, but the table has only ${list(fields)}. Rename them, or add them to the table with the option mergeSchema.`,
+    `The files have the column(s) ${list(unknown)}, but the table has only ${list(fields)}. Rename them, or add them to the table with the option mergeSchema. For CSV that has no header, set the option header to false.`,
   );
 }
 

@@ -20,7 +20,7 @@ export function canonicalKey(key: string): string {
 function checkedFeature(key: string, value: string): string {
   const written = key.slice(FEATURE_PREFIX.length);
   const feature = findFeature(written);
-  if (feature?.support !== 'write')
+  if (feature?.support !== 'write' || feature.name === 'catalogManaged')
     throw new SiltError(
       'DELTA_UNSUPPORTED_FEATURES_IN_CONFIG',
       `Silt cannot write tables with the feature ${written}.`,

@@ -14,7 +14,7 @@ export interface SourceFile extends StoredFile {
 export const isPattern = (path: string): boolean => /[*?[{]/.test(path);
 
 /** Spark passes over such names, unless they are those of partitions. */
-export const HIDDEN_PATH = /(^|\/)(\.|_[^/=]*(\/|$))/;
+const HIDDEN_PATH = /(^|\/)(\.|_[^/=]*(\/|$))/;
 
 /** Hadoop's patterns, and `**` for any depth. */
 function globSource(glob: string): string {

@@ -93,6 +93,7 @@ test.each([
   ['1.5', '0.12345678901234567891', 'decimal(38,20)', '0.12345678901234567891'],
   ['', '7', 'bigint', 7n],
   ['01/02/2024', '13/02/2024', 'date', '2024-02-13'],
+  ['2024-01-01', '5 Jan 2024', 'date', '2024-01-05'],
   ['2024-01-01', '2024-01-01 10:00:00', 'timestamp', '2024-01-01T10:00:00.000000Z'],
 ])('a new column of %j and a late %j is %s', async (usual, late, type, value) => {
   const { save, copy, query } = await copying('(k STRING)');

@@ -101,7 +101,10 @@ test.each([
   [Buffer.from(CLEAN, 'utf16le'), /not UTF-8.* option encoding/],
   [gzipSync(CLEAN).subarray(0, 40), /Cannot read/],
   ['', /is empty/],
-])('%j is refused with its cause', async (content, message) => {
+  [`${CLEAN}Total,,1227.25,\n`, /Line 4 .* option footerRows/],
+  [`a,b\n${'x,1\n'.repeat(300)}Total,300\n\n`, /last line .* option footerRows/],
+  [CLEAN.replace('\n', '\n,,kg,\n'), /Line 2 .* units/],
+])('faulty file %# is refused with its cause', async (content, message) => {
   expect((await failure((await loadingLake()).read(content))).message).toMatch(message);
 });
 
@@ -135,6 +138,11 @@ test('every column gets a name of its own', async () => {
     columns: ['only string'],
     rows: [['a; b'], ['c'], ['d']],
   });
+  expect((await read('2020,x\n2021,y')).rows).toHaveLength(2);
+  expect((await read('country,2020\nPeru,2021')).columns).toEqual([
+    'country string',
+    '2020 bigint',
+  ]);
   expect(await read('a,b\n')).toEqual({ columns: ['a string', 'b string'], rows: [] });
 });
 
@@ -151,4 +159,21 @@ test('a schema picks columns by name, or else applies by position', async () => 
     (await read('x,-\n', "schema => 'a STRING, b INT', header => false, nullValue => '-'")).rows,
   ).toEqual([['x', null]]);
   expect((await failure(read(CLEAN, 'heder => true'))).message).toMatch(/Did you mean header/);
+});
+
+test("a time with no offset is in the session's zone", async () => {
+  const { read, sql } = await loadingLake();
+  await sql("SET TIME ZONE 'Europe/Paris'");
+  const times = [
+    '2024-07-01 12:00:00',
+    '1 Jul 2024 12:00',
+    '2024-07-01 10:00 UTC',
+    '2024-07-01T11:00:00+0100',
+  ];
+  const content = `a,b\n${times.map((time) => `${time},${time}`).join('\n')}`;
+  const { rows } = await read(content, "schemaHints => 'b TIMESTAMP_NTZ'");
+  expect(new Set(rows.map(([instant]) => Date.parse(instant)))).toEqual(
+    new Set([Date.UTC(2024, 6, 1, 10)]),
+  );
+  expect(rows.map(([, wallClock]) => wallClock.slice(11, 13))).toEqual(['12', '12', '10', '11']);
 });

@@ -162,3 +162,10 @@ test('a remote file is read afresh once it changes', async () => {
     ]);
   }
 });
+
+test("one file's decimal comma does not make thousands of another's decimal point", async () => {
+  const { save, inbox, sql } = await loadingLake();
+  save('a.csv', 'k,v\nx,1.234\n');
+  save('b.csv', 'k;v\nx;1,5\n');
+  expect((await failure(sql(`SELECT * FROM csv.\`${inbox}\``))).code).toBe('AMBIGUOUS_VALUE');
+});

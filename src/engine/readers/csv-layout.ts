@@ -1,6 +1,14 @@
-import { SiltError } from '../../errors.js';
 import { findField } from '../../protocol/types.js';
 import { CsvDialect } from './csv-dialect.js';
+import {
+  assertNoTotals,
+  assertNoUnits,
+  hasHeader,
+  holdsNames,
+  rowOf,
+  tableStart,
+} from './csv-rows.js';
+import type { Row } from './csv-rows.js';
 import type { ReadOptions } from './options.js';
 import type { LocalFile, ReadRequest } from './source.js';
 import { notText, recordsOf } from './text-file.js';
@@ -16,23 +24,11 @@ export interface CsvLayout {
   readonly isSpaced: boolean;
 }
 
-/** A record that is not blank. */
-interface Row {
-  readonly index: number;
-  readonly line: number;
-  readonly cells: readonly string[];
-  readonly filled: readonly string[];
-}
-
 /** A comma comes last, since numbers and prose also hold commas. */
 const SEPARATORS = ['\t', ';', '|', ','];
 const SAMPLED_RECORDS = 200;
-const LONGEST_PREAMBLE = 30;
 const FENCE = /^```\w*\s*$/;
 const SEPARATOR_LINE = /^"?sep=(.)"?\s*$/i;
-const DATA = /^(?!(?:19|20)\d\d$)[-+]?\d[\d.,:/ T+-]*Z?$/;
-
-const holdsNames = ({ filled }: Row): boolean => !filled.some((cell) => DATA.test(cell));
 
 export function isFence(text: string): boolean {
   return FENCE.test(text);
@@ -55,10 +51,8 @@ async function firstRows(
         (comment && text.startsWith(comment))
       )
         continue;
-      const cells = dialect.cells(text);
-      const filled = cells.map((cell) => cell.trim()).filter(Boolean);
-      if (filled.length > 0 && rows.push({ index, line, cells, filled }) === SAMPLED_RECORDS)
-        return rows;
+      const row = rowOf({ text, line }, index, dialect);
+      if (row.filled.length > 0 && rows.push(row) === SAMPLED_RECORDS) return rows;
     }
   return rows;
 }
@@ -98,55 +92,6 @@ async function splitBest(
   // One column. If its values hold commas, those do not split it.
   const dialect = new CsvDialect(/^.*,/.test(start) ? ',' : '\x1f', options);
   return { dialect, rows: await firstRows(file, dialect, options) };
-}
-
-/** Passes over a title, or over notes that end with a blank row, if a fuller row of names follows. */
-function tableStart(rows: readonly Row[]): number {
-  let [start, fullest] = [0, rows[0]!.filled.length];
-  for (const [position, row] of rows.slice(0, LONGEST_PREAMBLE).entries()) {
-    if (row.filled.length <= fullest) continue;
-    const isSetApart = row.index > rows[position - 1]!.index + 1;
-    const followsTitle = fullest === 1 && (rows[0]!.cells.length === 1 || row.filled.length > 2);
-    if ((isSetApart || followsTitle) && holdsNames(row)) start = position;
-    fullest = row.filled.length;
-  }
-  return start;
-}
-
-function unclear(file: LocalFile, { line, cells }: Row, question: string): SiltError {
-  return new SiltError(
-    'UNABLE_TO_INFER_SCHEMA',
-    `Line ${line} of ${file.label} (${cells.join(', ').slice(0, 80)}) ${question}`,
-  );
-}
-
-function hasHeader(
-  file: LocalFile,
-  [first, second, third]: readonly Row[],
-  { options, known }: ReadRequest,
-): boolean {
-  const { filled, cells } = first!;
-  const groupsColumns =
-    second &&
-    third &&
-    second.filled.length > filled.length + 1 &&
-    holdsNames(first!) &&
-    holdsNames(second) &&
-    !holdsNames(third);
-  if (groupsColumns && options.skipRows === undefined)
-    throw unclear(
-      file,
-      first!,
-      `seems to stand above the header. Set the option skipRows to ${second.line - 1} to pass over it, or to 0 to take it as the header.`,
-    );
-  if (options.header !== undefined) return options.header;
-  if (holdsNames(first!) || filled.some((cell) => findField(known, cell))) return true;
-  if (DATA.test(cells[0]!.trim()) || options.schema) return false;
-  throw unclear(
-    file,
-    first!,
-    'could be a header or a row. Set the option header to true or false.',
-  );
 }
 
 /** As in Spark, an empty name becomes `_c` and a repeated one is numbered, by its position. */
@@ -190,6 +135,10 @@ export async function csvLayout(
   );
   const first = rows[0]!;
   const header = hasHeader(file, rows, request) ? first.cells : undefined;
+  const body = rows.slice(header ? 1 : 0);
+  if (header && options.header === undefined) assertNoUnits(file, body);
+  if (options.footerRows === undefined)
+    await assertNoTotals(file, body, dialect, all.length < SAMPLED_RECORDS);
   let width = first.cells.length;
   // Separators after the last column make no column.
   while (header && rows.every(({ cells }) => !cells[width - 1]?.trim())) width--;

@@ -6,7 +6,7 @@ import { jsonSource } from './json.js';
 import type { FileFormat } from './options.js';
 import { parquetRows } from './parquet.js';
 import type { LocalFile, ReadRequest } from './source.js';
-import { firstBytes, inUtf8, textOf } from './text-file.js';
+import { endOf, inUtf8, textOf } from './text-file.js';
 import { mayBeWrongGuess, textRows } from './text-rows.js';
 
 /** For a file whose name does not tell. */
@@ -14,7 +14,7 @@ export async function formatOfContent(
   file: LocalFile,
   encoding: string | undefined,
 ): Promise<FileFormat> {
-  const magic = (await firstBytes(file.path)).toString('latin1', 0, 4);
+  const magic = (await endOf(file.path, 'first', 4)).toString('latin1');
   if (magic === 'PAR1') return 'parquet';
   if (magic === 'PK\x03\x04' || magic === '\xd0\xcf\x11\xe0')
     throw new SiltError(

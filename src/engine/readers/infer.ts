@@ -106,11 +106,13 @@ export function chooseReadings(
       orderOfPattern(options.timestampFormat) ??
       (facts && orderShown(facts)) ??
       commonOrder;
+    // One file's mark says nothing of a file from another program.
+    const isMarkKnown = options.decimalSeparator ?? (separators.length > 1 ? undefined : mark);
     const type = column.type ?? inferredType(facts, mark ?? '.', order);
     const doubtfulNumbers =
       facts?.numbers[','].doubtful ?? (doubtsPoint ? facts?.numbers['.'].doubtful : undefined);
     const doubt =
-      isNumeric(type) && !mark
+      isNumeric(type) && !isMarkKnown
         ? doubtfulNumbers
         : isDatetime(type) && !order
           ? facts?.doubtfulDate
@@ -119,9 +121,10 @@ export function chooseReadings(
       type,
       order,
       isInferred: !column.type,
+      isIso: facts?.areIsoTimes && !options.dateFormat && !options.timestampFormat,
       mark: mark ?? '.',
       doubt: doubt ?? undefined,
-      doubtful: mark ? undefined : doubtfulNumber(doubtsPoint ? '.,' : ','),
+      doubtful: isMarkKnown ? undefined : doubtfulNumber(doubtsPoint ? '.,' : ','),
     };
   };
   return new Map(columns.map((column) => [column, choose(column)]));

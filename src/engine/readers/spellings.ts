@@ -32,6 +32,8 @@ export interface Reading {
   readonly doubtful?: string;
   /** Without it, only dates that mean the same in both orders are read. */
   readonly order?: DateOrder;
+  /** Takes times in ISO's spelling alone, for which the SQL is far shorter. */
+  readonly isIso?: boolean;
 }
 
 export interface Locale extends Pick<ReadOptions, 'dateFormat' | 'timestampFormat'> {
@@ -47,6 +49,9 @@ const MONTH_FORMATS = ['%b', '%B'].flatMap((month) => [
 ]);
 const DAY =
   '\\d{4}[-/.]\\d\\d?[-/.]\\d\\d?|\\d\\d?[-/.]\\d\\d?[-/.]\\d{4}|\\d\\d?[ -][a-z]{3,9}[ -]\\d{4}|[a-z]{3,9} \\d\\d?,? \\d{4}';
+const DATE_TEXT = '\\d{4}-\\d\\d-\\d\\d';
+const CLOCK = '[ T](?:[01]\\d|2[0-3]):\\d\\d:\\d\\d(?:\\.\\d{1,6})?';
+const OFFSET = '(?:Z|[+-][01]\\d:\\d\\d)';
 const TIME = `(?i)^(${DAY})(?:(?:T|,? +)(\\d\\d?)(:\\d\\d)(:\\d\\d(?:\\.\\d+)?)?[${SPACES}]?([ap]m)? ?(Z|UTC|[+-]\\d\\d(?::?\\d\\d)?)?)?$`;
 
 /** A number such as 1,234, whose mark may be for decimals or for thousands. */
@@ -59,6 +64,8 @@ export const isBlank = (text: string): string => matches(text, `[\t${SPACES}]*`)
 /** Leading zeros and the plus of a telephone number would be lost. */
 export const isCode = (text: string): string => matches(text, '-?0\\d.*|\\+[\\d ]{7,}');
 export const isBoolean = (text: string): string => `lower(${text}) IN ('true', 'false')`;
+export const isIsoTime = (text: string): string =>
+  matches(text, `${DATE_TEXT}(?:${CLOCK}${OFFSET}?)?`);
 /** More than a timestamp holds. */
 export const hasNanoseconds = (text: string): string =>
   matches(text, '.*:\\d\\d\\.\\d{6}0*[1-9].*');
@@ -104,7 +111,7 @@ export function isoTime(text: string, order: DateOrder | undefined): string {
       ELSE coalesce(${order ? ordered : once(ordered, (date) => `CASE WHEN day(${date}) = month(${date}) THEN ${date} END`)}, try_strptime(${part('day')}, ${formats(MONTH_FORMATS)})) END`;
       const written = `TRY_CAST(${part('h')} AS INTEGER)`;
       const hour = `CASE WHEN ${part('half')} = '' THEN ${written} WHEN ${written} <= 12 THEN ${written} % 12 + if(lower(${part('half')}) = 'pm', 12, 0) END`;
-      const clock = `' ' || lpad(CAST(${hour} AS VARCHAR), 2, '0') || ${part('m')} || coalesce(nullif(${part('s')}, ''), ':00') || upper(${part('zone')})`;
+      const clock = `' ' || lpad(CAST(${hour} AS VARCHAR), 2, '0') || ${part('m')} || coalesce(nullif(${part('s')}, ''), ':00') || replace(upper(${part('zone')}), 'UTC', 'Z')`;
       return `strftime(${day}, '%Y-%m-%d') || CASE WHEN ${part('h')} = '' THEN '' WHEN ${matches(`${part('h')} || ${part('m')} || ${part('s')}`, '(?:[01]?\\d|2[0-3])(?::[0-5]\\d)+(?:\\.\\d+)?')} THEN ${clock} END`;
     },
   );
@@ -137,8 +144,16 @@ function readNumber(number: string, { type, isInferred }: Reading): string {
   return `CASE WHEN ${isExact} THEN ${tryCast(number, type)} END`;
 }
 
+/** As in a cast, a TIMESTAMP_NTZ ignores any offset. */
+function readTimestamp(iso: string, type: DataType, { timeZone }: Locale): string {
+  const zone = '(:[\\d.]+)(?:Z|[+-][\\d:]+)$';
+  if (type.kind === 'timestamp_ntz')
+    return tryCast(`regexp_replace(${iso}, '${zone}', '\\1')`, type);
+  return `CASE WHEN regexp_matches(${iso}, '${zone}') THEN ${tryCast(iso, type)} ELSE ${toInstant(tryCast(iso, TIMESTAMP_NTZ), timeZone)} END`;
+}
+
 function readAnySpelling(text: string, reading: Reading, locale: Locale): string {
-  const { type, isInferred, mark, doubtful, order } = reading;
+  const { type, isInferred, mark, doubtful, order, isIso } = reading;
   const cast = (value: string, from: DataType): string =>
     castSql(value, from, type, 'try', { timeZone: locale.timeZone, once });
   const unless = (refusals: readonly (string | false | undefined)[], value: string): string =>
@@ -150,17 +165,23 @@ function readAnySpelling(text: string, reading: Reading, locale: Locale): string
       [isInferred && isCode(text), doubtful && matches(text, doubtful)],
       once(plainNumber(text, mark), (number) => readNumber(number, reading)),
     );
-  const iso = (): string => `coalesce(${patternedTime(text, locale)}, ${isoTime(text, order)})`;
+  const iso = (): string =>
+    isIso
+      ? `CASE WHEN ${isIsoTime(text)} THEN ${text} END`
+      : `coalesce(${patternedTime(text, locale)}, ${isoTime(text, order)})`;
   switch (type.kind) {
     case 'date':
       return once(
         iso(),
         (time) =>
-          `CASE WHEN ${matches(time, isInferred ? '.{10}' : '.{10}[ 0:.]*Z?')} THEN ${tryCast(`left(${time}, 10)`, DATE)} END`,
+          `CASE WHEN ${matches(time, isInferred ? '.{10}' : '.{10}[ T0:.]*Z?')} THEN ${tryCast(`left(${time}, 10)`, DATE)} END`,
       );
     case 'timestamp':
     case 'timestamp_ntz':
-      return unless([isInferred && hasNanoseconds(text)], cast(iso(), STRING));
+      return unless(
+        [isInferred && hasNanoseconds(text)],
+        once(iso(), (time) => readTimestamp(time, type, locale)),
+      );
     case 'boolean':
       return unless([isInferred && `NOT ${isBoolean(text)}`], cast(text, STRING));
     case 'binary':
@@ -197,10 +218,10 @@ function readUsualSpelling(
   if (locale.dateFormat ?? locale.timestampFormat) return undefined;
   if (type.kind === 'date') return when(`${text} LIKE '____-__-__'`);
   if (type.kind !== 'timestamp' && type.kind !== 'timestamp_ntz') return undefined;
-  const clock = '\\d{4}-\\d\\d-\\d\\d[ T](?:[01]\\d|2[0-3]):\\d\\d:\\d\\d(?:\\.\\d{1,6})?';
+  const clock = DATE_TEXT + CLOCK;
   const wallClock = tryCast(text, TIMESTAMP_NTZ);
   if (type.kind === 'timestamp_ntz') return when(matches(text, clock));
-  return `CASE WHEN ${matches(text, clock)} THEN ${toInstant(wallClock, locale.timeZone)} WHEN ${matches(text, `${clock}(?:Z|[+-][01]\\d:\\d\\d)`)} THEN ${value} END`;
+  return `CASE WHEN ${matches(text, clock)} THEN ${toInstant(wallClock, locale.timeZone)} WHEN ${matches(text, clock + OFFSET)} THEN ${value} END`;
 }
 
 /** The value of a text. A blank one is NULL, and `otherwise` stands for one that does not fit. */

@@ -9,6 +9,7 @@ import {
   hasNanoseconds,
   isBoolean,
   isCode,
+  isIsoTime,
   isLong,
   isoTime,
   matches,
@@ -47,6 +48,7 @@ export interface Facts {
   readonly dates: Readonly<Record<DateOrder, number>>;
   /** One that is a different date in each order. */
   readonly doubtfulDate: Example | null;
+  readonly areIsoTimes: boolean;
   readonly hasTime: boolean;
   readonly hasNanoseconds: boolean;
 }
@@ -96,6 +98,7 @@ export async function survey(
     numbers: object({ '.': numberFacts('point', '.'), ',': numberFacts('comma', ',') }),
     dates: object({ dayFirst: 'count(dayFirst)', monthFirst: 'count(monthFirst)' }),
     doubtfulDate: example('dayFirst <> monthFirst', 'text'),
+    areIsoTimes: `bool_and(${isIsoTime('text')})`,
     hasTime: 'bool_or(strlen(coalesce(dayFirst, monthFirst)) > 10)',
     hasNanoseconds: `bool_or(${hasNanoseconds('text')})`,
   });

@@ -22,16 +22,26 @@ export interface TextRecord {
 
 export const MAX_RECORD_BYTES = 16 << 20;
 
-export async function firstBytes(file: string): Promise<Buffer> {
+/** Up to `count` bytes from one end of a file. */
+export async function endOf(file: string, end: 'first' | 'last', count: number): Promise<Buffer> {
   const handle = await open(file);
-  const { buffer, bytesRead } = await handle
-    .read(Buffer.alloc(64), 0, 64, 0)
-    .finally(() => handle.close());
-  return buffer.subarray(0, bytesRead);
+  try {
+    const position = end === 'first' ? 0 : Math.max((await handle.stat()).size - count, 0);
+    const { buffer, bytesRead } = await handle.read(Buffer.alloc(count), 0, count, position);
+    return buffer.subarray(0, bytesRead);
+  } finally {
+    await handle.close();
+  }
+}
+
+/** The last line with a letter or a digit in it. Of a compressed file it means nothing. */
+export async function lastLine(file: LocalFile): Promise<string> {
+  const lines = (await endOf(file.path, 'last', 4096)).toString().split(/[\r\n]/);
+  return lines.findLast((line) => /\w/.test(line)) ?? '';
 }
 
 export async function isGzip(file: string): Promise<boolean> {
-  return (await firstBytes(file)).toString('hex', 0, 2) === '1f8b';
+  return (await endOf(file, 'first', 2)).toString('hex') === '1f8b';
 }
 
 export function notText(label: string): SiltError {
