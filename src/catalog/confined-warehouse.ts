@@ -1,10 +1,17 @@
 import { SiltError } from '../errors.js';
-import type { DeltaLog } from '../log/delta-log.js';
 import { FencedStorage } from '../storage/fenced.js';
 import type { Environment } from '../storage/storage.js';
 import { CatalogStore } from './catalog-store.js';
 import type { CatalogEntries, TableEntry } from './catalog-store.js';
 import { Warehouse } from './warehouse.js';
+import type { FullName } from './warehouse.js';
+
+function oneTableOnly(): SiltError {
+  return new SiltError(
+    'TABLE_NOT_SERVED',
+    'One table is being served, so nothing can be created, renamed or dropped. Serve the warehouse instead.',
+  );
+}
 
 /** Some of a catalog's entries, which cannot be changed. */
 class CatalogExtract extends CatalogStore {
@@ -16,10 +23,7 @@ class CatalogExtract extends CatalogStore {
   }
 
   override update(): never {
-    throw new SiltError(
-      'TABLE_NOT_SERVED',
-      'One table is being served, so nothing can be created, renamed or dropped. Serve the warehouse instead.',
-    );
+    throw oneTableOnly();
   }
 }
 
@@ -31,7 +35,7 @@ class CatalogExtract extends CatalogStore {
 export class ConfinedWarehouse extends Warehouse {
   declare catalog: CatalogStore;
   readonly fence: FencedStorage;
-  private onlyTable?: string;
+  private servesOneTable = false;
 
   constructor(
     environment: Environment,
@@ -47,12 +51,15 @@ export class ConfinedWarehouse extends Warehouse {
   /** From now on there is one table, and the catalog holds what `narrow` leaves of it. */
   serveOnly(location: string, narrow: (catalog: CatalogStore) => Promise<CatalogEntries>): void {
     const whole = this.catalog;
-    this.onlyTable = location;
+    this.servesOneTable = true;
+    this.fence.dismiss(this.location);
+    this.fence.admit(`${this.location}/_catalog`);
+    this.fence.admit(location);
     this.catalog = new CatalogExtract(this.environment, () => narrow(whole));
   }
 
   override get onlyReads(): boolean {
-    return !this.writable || this.onlyTable !== undefined;
+    return !this.writable || this.servesOneTable;
   }
 
   override locate(written: string): never {
@@ -62,14 +69,14 @@ export class ConfinedWarehouse extends Warehouse {
     );
   }
 
-  override locationOf(entry: TableEntry): string {
-    return entry.managed ? super.locationOf(entry) : super.locate(entry.location);
+  override async newManagedEntry(name: FullName): Promise<TableEntry> {
+    if (this.servesOneTable) throw oneTableOnly();
+    return super.newManagedEntry(name);
   }
 
-  override logAt(location: string): DeltaLog {
-    if (location !== (this.onlyTable ?? location))
-      throw new SiltError('TABLE_NOT_SERVED', 'One table is being served, and this is another.');
-    this.fence.admit(location);
-    return super.logAt(location);
+  override locationOf(entry: TableEntry): string {
+    const location = entry.managed ? super.locationOf(entry) : super.locate(entry.location);
+    if (!this.servesOneTable) this.fence.admit(location);
+    return location;
   }
 }

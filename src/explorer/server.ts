@@ -10,8 +10,8 @@ import { ServedLake } from '../api/served/lake.js';
 import type { ServeOptions } from '../api/served/opening.js';
 import { asSiltError, messageOf, SiltError } from '../errors.js';
 import { pageHandler } from './assets.js';
-import { answer } from './calls.js';
-import { REQUESTS } from './contract.js';
+import { answer, checked } from './calls.js';
+import { REQUESTS, UPLOAD } from './contract.js';
 import type { Call } from './contract.js';
 import {
   limitRequests,
@@ -72,6 +72,20 @@ function application(lake: ServedLake, token: string): Hono<Bound> {
         : context.json(found);
     });
   }
+  app.post('/api/upload', async (context) => {
+    const { fileName, create, append } = checked(UPLOAD, context.req.query());
+    const file = {
+      name: fileName,
+      size: Number(context.req.header('content-length')),
+      content: context.req.raw.body!,
+    };
+    const [table, options] = [create ?? append, { signal: context.req.raw.signal }];
+    return context.json(
+      table
+        ? await lake.upload(file, table, create ? 'create' : 'append', options)
+        : await lake.previewUpload(file, options),
+    );
+  });
   app.all('/api/*', (context) =>
     refuse(context, 404, { code: 'INVALID_REQUEST', message: 'There is no such call.' }),
   );

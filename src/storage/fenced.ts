@@ -30,7 +30,7 @@ export class FencedStorage implements Storage {
       for (let folder: string | undefined = location; folder; folder = parentOf(folder))
         if (this.folders.has(folder)) return location;
     throw new SiltError(
-      'PATH_NOT_SERVED',
+      'STORAGE_ACCESS_DENIED',
       `${location} is outside the tables that are being served.`,
     );
   }

@@ -5,20 +5,26 @@ import { SiltError } from '../../errors.js';
 import { explain } from '../../operations/explain.js';
 import { describeName } from '../../sql/describe.js';
 import { toUrl } from '../../storage/location.js';
+import { importFiles, previewFiles } from '../import.js';
+import type { ImportResult, ImportSource } from '../import.js';
 import type { RunOptions } from '../options.js';
-import { lastOf } from '../results.js';
-import type { Cursor, Row } from '../results.js';
+import { Cursor, lastOf } from '../results.js';
+import type { Row } from '../results.js';
 import { perform } from '../runner.js';
 import { positioned, runScript } from '../script.js';
 import { SessionState } from '../session-state.js';
 import type { Caller } from '../session-state.js';
 import { openServed } from './opening.js';
 import type { Served, ServeOptions } from './opening.js';
-import { allowedScript, isChange } from './policy.js';
+import { allowedScript, isChange, readOnlyError } from './policy.js';
 import { prepareSession, previewScript } from './preview.js';
 import type { CatalogChild, Lineage, ScriptAnswer, TextResult } from './shapes.js';
 import { ServedTable } from './table.js';
 import { spreadsheet, textResult } from './text-results.js';
+import { withUpload } from './upload.js';
+import type { UploadedFile } from './upload.js';
+
+const PREVIEW_ROWS = 100;
 
 /** A warehouse, or one table, for callers that may reach nothing else. Each call is a session of its own. */
 export class ServedLake {
@@ -107,6 +113,40 @@ export class ServedLake {
     if (changed && !confirmed)
       return { previews: await previewScript(this.caller(), source, entries, options) };
     return { result: await this.readLast(source, options, textResult), changed };
+  }
+
+  private async receive<T>(
+    file: UploadedFile,
+    use: (source: ImportSource) => Promise<T>,
+  ): Promise<T> {
+    if (!this.writable) throw readOnlyError();
+    return withUpload(this.served.warehouse.fence, file, use);
+  }
+
+  /** The first rows that importing a file would give. */
+  previewUpload(file: UploadedFile, options: RunOptions): Promise<TextResult> {
+    return this.receive(file, (source) =>
+      perform(this.caller(), options, {
+        run: async (context) =>
+          textResult(
+            new Cursor(context.job, { plan: await previewFiles(context, source) }),
+            PREVIEW_ROWS,
+          ),
+      }),
+    );
+  }
+
+  upload(
+    file: UploadedFile,
+    table: readonly string[],
+    mode: 'create' | 'append',
+    options: RunOptions,
+  ): Promise<ImportResult> {
+    return this.receive(file, (source) =>
+      perform(this.caller(), options, {
+        run: (context) => importFiles(context, { parts: table, at: 0 }, { ...source, mode }),
+      }),
+    );
   }
 
   /** The catalogs, a catalog's schemas, or a schema's tables and views. */

@@ -6,10 +6,12 @@ import type { TableName } from '../../sql/syntax.js';
 import { resolveVersion } from '../../table/time-travel.js';
 import type { RunOptions } from '../options.js';
 import { lastOf } from '../results.js';
-import { perform } from '../runner.js';
+import { perform, withCursor } from '../runner.js';
 import { positioned, runScript } from '../script.js';
 import type { Caller } from '../session-state.js';
 import type { StatementContext } from '../statement-context.js';
+import { runStatement } from '../statements/handlers.js';
+import { TransactionSlot } from '../transaction-slot.js';
 import { isChange } from './policy.js';
 import type { ChangePreview } from './shapes.js';
 
@@ -137,20 +139,38 @@ async function effectOf(context: StatementContext, statement: Statement): Promis
 
 /** Runs a change of rows in a transaction that is rolled back, for its exact counts. */
 async function rehearse(
+  { session }: Caller,
+  statement: Statement,
+  options: RunOptions,
+): Promise<Figures> {
+  const slot = new TransactionSlot();
+  slot.begin();
+  try {
+    const counts = await lastOf(
+      withCursor(
+        { session, slot },
+        options,
+        { run: (context) => runStatement(context, statement) },
+        (cursor) => cursor.batches(),
+      ),
+    );
+    return Object.entries(counts?.[0] ?? {}).map(([name, count]) => ({
+      label: name.replace(/^num_(\w+)_rows$/, 'Rows $1'),
+      value: Number(count),
+    }));
+  } finally {
+    await slot.end().discard();
+  }
+}
+
+async function rowsEffect(
   caller: Caller,
-  { text, statement }: ScriptEntry,
+  statement: Statement,
   options: RunOptions,
 ): Promise<Effect> {
-  const figures: Figures[number][] = [];
+  const figures = await rehearse(caller, statement, options);
   const isOverwrite =
     statement.kind === 'insert' && (statement.overwrite || statement.replaceWhere !== undefined);
-  await lastOf(
-    runScript(caller, `BEGIN; ${text}\n; ROLLBACK`, options, async function* ({ cursor }) {
-      for (const [name, count] of Object.entries((await cursor.result()).rows[0] ?? {}))
-        figures.push({ label: name.replace(/^num_(\w+)_rows$/, 'Rows $1'), value: Number(count) });
-      yield;
-    }),
-  );
   if (statement.kind === 'insert' && !isOverwrite)
     return { summary: 'Adds rows.', isDestructive: false, figures };
   const now =
@@ -187,7 +207,7 @@ async function previewOf(
 ): Promise<Effect | undefined> {
   const { statement, text } = entry;
   if (['insert', 'update', 'delete', 'merge', 'truncate'].includes(statement.kind))
-    return rehearse(caller, entry, options);
+    return rowsEffect(caller, statement, options);
   if (isChange(entry))
     return perform(caller, options, { run: (context) => effectOf(context, statement) });
   // What these leave in the session decides what later statements mean.

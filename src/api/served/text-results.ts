@@ -6,7 +6,7 @@ import type { TextResult } from './shapes.js';
 
 const MAX_ROWS = 10_000;
 const MAX_CHARACTERS = 8_000_000;
-const MAX_CELL_LENGTH = 100_000;
+const MAX_CELL_LENGTH = 20_000;
 const MAX_CSV_BYTES = 128 * 1024 ** 2;
 
 /** In the order of the columns, which the keys of an object lose if they look like numbers. */

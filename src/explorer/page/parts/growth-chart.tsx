@@ -7,7 +7,7 @@ import { bytes, compact, count, time } from '../lib/format.js';
 const HEIGHT = 150;
 const BINARY_STEPS = Array.from({ length: 55 }, (_, power) => 2 ** power);
 const WHOLE_STEPS = Array.from({ length: 16 }, (_, power) =>
-  [1, 2, 5].map((step) => step * 10 ** power),
+  (power > 0 ? [1, 2, 2.5, 5] : [1, 2, 5]).map((step) => step * 10 ** power),
 ).flat();
 
 /** A canvas needs the colour itself, which depends on the theme. */
@@ -15,6 +15,23 @@ function colourOf(element: HTMLElement, name: string): string {
   element.style.outlineColor = `var(${name})`;
   return getComputedStyle(element).outlineColor;
 }
+
+/** The fields that tell apart ticks which are at least so many milliseconds from each other. */
+const TIME_FIELDS: readonly (readonly [number, Intl.DateTimeFormatOptions])[] = [
+  [28 * 86_400_000, { year: 'numeric', month: 'short' }],
+  [86_400_000, { month: 'short', day: 'numeric' }],
+  [3_600_000, { weekday: 'short', hour: '2-digit', minute: '2-digit' }],
+  [1000, { timeStyle: 'medium' }],
+  [0, { minute: '2-digit', second: '2-digit', fractionalSecondDigits: 3 }],
+];
+
+const timeLabels: UPlot.Axis.DynamicValues = (_plot, ticks, _axis, _space, step) => {
+  const format = new Intl.DateTimeFormat(undefined, {
+    hourCycle: 'h23',
+    ...TIME_FIELDS.find(([least]) => step >= least)![1],
+  });
+  return ticks.map((tick) => format.format(tick));
+};
 
 interface ChartProps {
   readonly growth: Growth;
@@ -38,7 +55,7 @@ function optionsFor(
     width: host.clientWidth,
     height: HEIGHT,
     ms: 1,
-    padding: [10, 14, 0, 0],
+    padding: [10, 24, 0, 0],
     legend: { show: false },
     cursor: { y: false },
     scales: { x: { time: byTime }, y: { range: (_, _least, most) => [0, (most || 1) * 1.1] } },
@@ -46,9 +63,9 @@ function optionsFor(
       {
         ...axis,
         grid: { show: false },
-        size: byTime ? 40 : 26,
+        size: 28,
         space: 80,
-        ...(!byTime && { incrs: WHOLE_STEPS }),
+        ...(byTime ? { values: timeLabels } : { incrs: WHOLE_STEPS }),
       },
       {
         ...axis,

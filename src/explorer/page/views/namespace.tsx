@@ -17,7 +17,8 @@ function TableRow({ table, kind }: { table: string[]; kind: CatalogChild['kind']
   const totals = data?.kind === 'table' ? data : undefined;
   return (
     <tr>
-      <td>
+      <td class="title">
+        {' '}
         <a class="named" href={browseUrl(table)}>
           <Icon />
           {table[2]}
@@ -31,14 +32,16 @@ function TableRow({ table, kind }: { table: string[]; kind: CatalogChild['kind']
   );
 }
 
-function Tables({ schema }: { schema: string[] }): VNode {
+function Tables({ schema, isOneOfMany }: { schema: string[]; isOneOfMany?: boolean }): VNode {
   const { writable } = useLake().about;
   const pageKey = `${schema.join('.')}.offset`;
   const offset = useQuery().numberIn(pageKey) ?? 0;
   return (
     <Loaded value={useCall('children', { parent: schema })}>
       {(children) =>
-        children.length === 0 ? (
+        children.length === 0 && isOneOfMany ? (
+          <p class="note">No tables yet.</p>
+        ) : children.length === 0 ? (
           <Empty title="No tables yet">
             {writable ? (
               <>
@@ -102,7 +105,7 @@ function Schemas({ catalog }: { catalog: string }): VNode {
                 </h2>
                 <span class="muted">{catalog}</span>
               </header>
-              <Tables schema={[catalog, name]} />
+              <Tables schema={[catalog, name]} isOneOfMany={schemas.length > 1} />
             </section>
           ))}
           <Tiles parent={[catalog]} entries={schemas.slice(SCHEMAS_OPENED)} />

@@ -15,7 +15,9 @@ import type { TabProps } from './props.js';
 const PAGE_SIZE = 50;
 
 function Summary({ commit }: { commit: CommitSummary }): VNode {
-  const metrics = Object.entries(commit.operationMetrics ?? {});
+  const metrics = Object.entries(commit.operationMetrics ?? {}).filter(
+    ([, value]) => value !== '0',
+  );
   const parameters = Object.entries(commit.operationParameters ?? {}).filter(
     ([, value]) => value && value !== '[]' && value !== '{}',
   );

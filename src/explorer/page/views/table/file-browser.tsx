@@ -122,13 +122,14 @@ function FileRow({
         <td class="muted">{partitionLabel(partitionColumns, file.partition)}</td>
       )}
       <td class="number">{bytes(file.bytes)}</td>
+      <td class="number">{count(file.rows)}</td>
       <td class="number">
+        {' '}
         {deletedRows !== null && (
           <span class="badge sand" title="Rows hidden by a deletion vector">
-            {count(deletedRows)} deleted
+            {count(deletedRows)}
           </span>
-        )}{' '}
-        {count(file.rows)}
+        )}
       </td>
       {request.column === undefined ? (
         <td class="muted">{time(file.time)}</td>
@@ -181,6 +182,7 @@ function FileList({
                 partitionColumns.length > 0 && 'Partition',
                 '#Size',
                 '#Rows',
+                '#Deleted',
                 column === undefined ? (removed ? 'Removed' : 'Written') : `Range of ${column}`,
               ]}
             >

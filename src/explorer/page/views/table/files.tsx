@@ -80,10 +80,8 @@ function AdviceList({
               )}
             </p>
           </div>
-          {remedy && isLatest && (
-            <ChangeButton sql={remedySql(remedy, table)}>
-              {remedy[0]!.toUpperCase() + remedy.slice(1)}
-            </ChangeButton>
+          {remedy === 'purge' && isLatest && (
+            <ChangeButton sql={remedySql(remedy, table)}>Purge</ChangeButton>
           )}
         </li>
       ))}

@@ -30,7 +30,7 @@ export function CheckpointBadge(): VNode {
 /** Counts of rows say the most, then counts of files. */
 function headline({ operationMetrics }: CommitSummary): [string, string | null][] {
   const rank = (name: string): number =>
-    /Copied|Source|Target(?!Rows)/.test(name)
+    /Copied|Source|Matched|Target(?!Rows)/.test(name)
       ? 3
       : /Rows/.test(name)
         ? 0
