@@ -52,6 +52,7 @@ export class ConfinedWarehouse extends Warehouse {
   serveOnly(location: string, narrow: (catalog: CatalogStore) => Promise<CatalogEntries>): void {
     const whole = this.catalog;
     this.servesOneTable = true;
+    this.attached = undefined;
     this.fence.dismiss(this.location);
     this.fence.admit(`${this.location}/_catalog`);
     this.fence.admit(location);

@@ -1,5 +1,5 @@
 import { SiltError } from '../errors.js';
-import { parentOf } from './location.js';
+import { isInside, parentOf } from './location.js';
 import type { ByteRange, Entry, ListOptions, PutOptions, Storage, StoredFile } from './storage.js';
 
 /** A shallow clone's log names such files in another table's folder. */
@@ -35,6 +35,15 @@ export class FencedStorage implements Storage {
     );
   }
 
+  /** A new table looks in each folder above it for a log, since that table's VACUUM would delete it. */
+  private isEnclosingLog(folder: string): boolean {
+    return (
+      folder.endsWith('/_delta_log') &&
+      !this.folders.has(parentOf(folder)!) &&
+      [...this.folders].some((admitted) => isInside(admitted, parentOf(folder)!))
+    );
+  }
+
   private read(location: string): string {
     return TABLE_DATA.test(location) ? location : this.reach(location);
   }
@@ -45,7 +54,7 @@ export class FencedStorage implements Storage {
   }
 
   async list(folder: string, options?: ListOptions): Promise<Entry[]> {
-    return this.inner.list(this.reach(folder), options);
+    return this.inner.list(this.isEnclosingLog(folder) ? folder : this.reach(folder), options);
   }
 
   async head(location: string): Promise<StoredFile | undefined> {

@@ -1,5 +1,7 @@
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { named, serve } from '../support/explorer.js';
 import { commitActions, commitPath, scratchFolder, scratchLake } from '../support/lake.js';
 
@@ -250,6 +252,16 @@ describe('changes', () => {
     });
   });
 
+  test('every kind that is allowed can do its work inside the fence', async () => {
+    const { apply, values } = await sample({ write: true });
+    const script = `CREATE SCHEMA s; CREATE TABLE s.a AS SELECT id FROM t; CREATE TABLE s.b SHALLOW CLONE t; CREATE TABLE s.c DEEP CLONE t;
+      CREATE VIEW s.v AS SELECT * FROM s.b; ALTER TABLE s.a RENAME TO d; REORG TABLE s.c APPLY (PURGE); FSCK REPAIR TABLE s.c;
+      ALTER DATABASE s SET DATA_LAKE_LOG_PUBLISHING = PAUSED; MERGE INTO s.d USING s.v ON d.id = v.id WHEN MATCHED THEN DELETE;
+      ALTER DATABASE s SET DATA_LAKE_LOG_PUBLISHING = AUTO; DROP TABLE s.c; SELECT count(*), CAST('é' AS BINARY) FROM s.d`;
+    expect(await apply(script)).toMatchObject({ result: { rows: [['0', 'w6k=']] } });
+    expect((await values('SHOW TABLES IN s')).map(([, name]) => name)).toEqual(['b', 'd', 'v']);
+  });
+
   test('an upload is previewed, and then creates or appends', async () => {
     const folder = scratchFolder();
     const { send, call } = await serve(folder, { write: true });
@@ -288,4 +300,39 @@ test('shows a paused table, and reads it without writing', async () => {
     publishing: { mode: 'PAUSED', heldVersions: 1 },
   });
   expect((await call('growth', { table })).rows.at(-1)).toBe(0);
+});
+
+test('serves an attached catalog or one of its tables, and outlives its failure', async () => {
+  const { folder, locationOf } = await sample();
+  const info = {
+    name: 't',
+    table_type: 'EXTERNAL',
+    data_source_format: 'DELTA',
+    storage_location: await locationOf('t'),
+  };
+  let status = 200;
+  const server = createServer((_, response) =>
+    response.writeHead(status).end(JSON.stringify({ ...info, catalogs: [{ name: 'main' }] })),
+  ).listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const options = {
+    warehouse: `${folder}/empty`,
+    unity: { url: `http://127.0.0.1:${(server.address() as any).port}` },
+  };
+  const [whole, single] = [await serve(undefined, options), await serve('main.s.t', options)];
+  for (const { call } of [whole, single])
+    expect((await call('overview', { table: ['main', 's', 't'] })).rows).toBe(14);
+  expect((await single.call('overview', { table: ['other', 's', 't'] })).code).toBe(
+    'TABLE_OR_VIEW_NOT_FOUND',
+  );
+  expect(await whole.call('children', { parent: [] })).toMatchObject([
+    { name: 'hive_metastore' },
+    { name: 'main' },
+  ]);
+  status = 403;
+  expect(await whole.call('children', { parent: [] })).toMatchObject([
+    { name: 'hive_metastore' },
+    { problem: expect.any(String) },
+  ]);
 });

@@ -1,7 +1,7 @@
-import { DEFAULT_NAMESPACE } from '../../catalog/warehouse.js';
+import { childrenOf, DEFAULT_NAMESPACE } from '../../catalog/warehouse.js';
 import { Engine } from '../../engine/engine.js';
 import { FUNCTIONS } from '../../engine/functions/registry.js';
-import { SiltError } from '../../errors.js';
+import { messageOf, SiltError } from '../../errors.js';
 import { explain } from '../../operations/explain.js';
 import { describeName } from '../../sql/describe.js';
 import { toUrl } from '../../storage/location.js';
@@ -149,6 +149,16 @@ export class ServedLake {
     );
   }
 
+  /** A server that is down must not hide the warehouse's own catalogs. */
+  private async ownCatalogs(error: unknown): Promise<CatalogChild[]> {
+    const { attached, catalog } = this.served.warehouse;
+    if (!attached) throw error;
+    const own = childrenOf(await catalog.read(), []).map(
+      ([name]) => ({ name, kind: 'catalog' }) as const,
+    );
+    return [...own, { name: 'Unity Catalog', kind: 'catalog', problem: messageOf(error) }];
+  }
+
   /** The catalogs, a catalog's schemas, or a schema's tables and views. */
   async children(parent: readonly string[], options: RunOptions): Promise<CatalogChild[]> {
     const names = async (what: string, column: string): Promise<string[]> =>
@@ -159,7 +169,10 @@ export class ServedLake {
         )
       ).map((row) => row[column] as string);
     if (parent.length === 0)
-      return (await names('CATALOGS', 'catalog')).map((name) => ({ name, kind: 'catalog' }));
+      return names('CATALOGS', 'catalog').then(
+        (found) => found.map((name) => ({ name, kind: 'catalog' })),
+        (error: unknown) => this.ownCatalogs(error),
+      );
     if (parent.length === 1)
       return (await names('SCHEMAS', 'namespace')).map((name) => ({ name, kind: 'schema' }));
     const views = new Set(await names('VIEWS', 'viewName'));

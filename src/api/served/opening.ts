@@ -1,4 +1,5 @@
-import type { CatalogEntry } from '../../catalog/catalog-store.js';
+import { attachUnity } from '../../catalog/attached.js';
+import type { CatalogEntry, TableEntry } from '../../catalog/catalog-store.js';
 import { ConfinedWarehouse } from '../../catalog/confined-warehouse.js';
 import { Names } from '../../catalog/names.js';
 import { DEFAULT_NAMESPACE, keyOf } from '../../catalog/warehouse.js';
@@ -26,38 +27,44 @@ export interface Served {
   readonly table?: FullName;
 }
 
-const isAlongside = (key: string, name: FullName): boolean =>
-  `${keyOf(name)}.`.startsWith(`${key}.`);
+const leadsTo = (key: string, name: FullName): boolean => `${keyOf(name)}.`.startsWith(`${key}.`);
+
+/** Serves a table that the warehouse's own catalog does not list. */
+function serveAlone(warehouse: ConfinedWarehouse, table: FullName, entry: TableEntry): Served {
+  const entries = new Map<string, CatalogEntry>([
+    [table[0]!, { kind: 'catalog' }],
+    [keyOf(table.slice(0, 2)), { kind: 'schema' }],
+    [keyOf(table), entry],
+  ]);
+  warehouse.serveOnly(warehouse.locationOf(entry), () => Promise.resolve(entries));
+  return { warehouse, table };
+}
 
 /** SQL cannot name a path here, so the table takes the name of its folder. */
 function tableAtPath(warehouse: ConfinedWarehouse): Served {
   const { location } = warehouse;
-  const table = [
-    ...DEFAULT_NAMESPACE,
-    nameOf(location)
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}_]/gu, '_'),
-  ];
-  const entries = new Map<string, CatalogEntry>([
-    [DEFAULT_NAMESPACE[0], { kind: 'catalog' }],
-    [keyOf(DEFAULT_NAMESPACE), { kind: 'schema' }],
-    [keyOf(table), { kind: 'table', managed: false, location }],
-  ]);
-  warehouse.serveOnly(location, () => Promise.resolve(entries));
-  return { warehouse, table };
+  const name = nameOf(location)
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}_]/gu, '_');
+  return serveAlone(warehouse, [...DEFAULT_NAMESPACE, name], {
+    kind: 'table',
+    managed: false,
+    location,
+  });
 }
 
 async function tableByName(warehouse: ConfinedWarehouse, written: string): Promise<Served> {
-  const { log, name } = await new Names(warehouse, DEFAULT_NAMESPACE).table({
-    parts: written.split('.'),
-    at: 0,
-  });
+  const names = new Names(warehouse, DEFAULT_NAMESPACE);
+  const parts = written.split('.');
+  const table = names.qualify(parts);
+  const { log } = await names.table({ parts, at: 0 });
+  const attached = await (await names.holderOf(table))?.open(table);
+  if (attached?.kind === 'table') return serveAlone(warehouse, table, attached);
   warehouse.serveOnly(
     log.location,
-    async (catalog) =>
-      new Map([...(await catalog.read())].filter(([key]) => isAlongside(key, name!))),
+    async (catalog) => new Map([...(await catalog.read())].filter(([key]) => leadsTo(key, table))),
   );
-  return { warehouse, table: name };
+  return { warehouse, table };
 }
 
 async function holdsTable({ storage }: Environment, location: string): Promise<boolean> {
@@ -68,8 +75,11 @@ async function holdsTable({ storage }: Environment, location: string): Promise<b
 export async function openServed(options: ServeOptions): Promise<Served> {
   const { target, write = false } = options;
   const environment = { ...systemEnvironment(options.storage), ...options.environment };
-  const confined = (folder: string): ConfinedWarehouse =>
-    new ConfinedWarehouse(environment, toLocation(folder), write);
+  const confined = (folder: string): ConfinedWarehouse => {
+    const warehouse = new ConfinedWarehouse(environment, toLocation(folder), write);
+    warehouse.attached = attachUnity(options.unity, environment);
+    return warehouse;
+  };
   const usual = options.warehouse ?? defaultWarehouse();
   if (target === undefined) return { warehouse: confined(usual) };
   const location = toLocation(target);

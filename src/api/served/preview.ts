@@ -140,7 +140,7 @@ async function effectOf(context: StatementContext, statement: Statement): Promis
 /** Runs a change of rows in a transaction that is rolled back, for its exact counts. */
 async function rehearse(
   { session }: Caller,
-  statement: Statement,
+  entry: ScriptEntry,
   options: RunOptions,
 ): Promise<Figures> {
   const slot = new TransactionSlot();
@@ -150,7 +150,7 @@ async function rehearse(
       withCursor(
         { session, slot },
         options,
-        { run: (context) => runStatement(context, statement) },
+        { run: (context) => runStatement(context, entry) },
         (cursor) => cursor.batches(),
       ),
     );
@@ -165,10 +165,11 @@ async function rehearse(
 
 async function rowsEffect(
   caller: Caller,
-  statement: Statement,
+  entry: ScriptEntry,
   options: RunOptions,
 ): Promise<Effect> {
-  const figures = await rehearse(caller, statement, options);
+  const { statement } = entry;
+  const figures = await rehearse(caller, entry, options);
   const isOverwrite =
     statement.kind === 'insert' && (statement.overwrite || statement.replaceWhere !== undefined);
   if (statement.kind === 'insert' && !isOverwrite)
@@ -207,7 +208,7 @@ async function previewOf(
 ): Promise<Effect | undefined> {
   const { statement, text } = entry;
   if (['insert', 'update', 'delete', 'merge', 'truncate'].includes(statement.kind))
-    return rowsEffect(caller, statement, options);
+    return rowsEffect(caller, entry, options);
   if (isChange(entry))
     return perform(caller, options, { run: (context) => effectOf(context, statement) });
   // What these leave in the session decides what later statements mean.

@@ -4,6 +4,8 @@ import type { SchemaNode, Totals } from '../../protocol/survey.js';
 export interface CatalogChild {
   readonly name: string;
   readonly kind: 'catalog' | 'schema' | 'table' | 'view';
+  /** Why it cannot be listed. */
+  readonly problem?: string;
 }
 
 export interface ViewOverview {

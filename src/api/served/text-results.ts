@@ -1,5 +1,9 @@
+import { call } from '../../engine/functions/registry.js';
 import type { Value } from '../../engine/values/decode.js';
 import { SiltError } from '../../errors.js';
+import { column, intLiteral } from '../../sql/expression.js';
+import { named, project } from '../../sql/plan.js';
+import type { Plan } from '../../sql/plan.js';
 import { csvLine, valueText } from '../formats.js';
 import type { Cursor } from '../results.js';
 import type { TextResult } from './shapes.js';
@@ -21,12 +25,30 @@ function cellText(value: Value): string | null {
   return text.length > MAX_CELL_LENGTH ? `${text.slice(0, MAX_CELL_LENGTH)}…` : text;
 }
 
+/** Cuts long text and bytes in the engine, so that a batch of huge values never reaches this process's heap. */
+function withShortValues(plan: Plan): Plan {
+  return project(
+    plan,
+    plan.output.map((attribute) => {
+      const { name, type } = attribute;
+      const value = column(attribute);
+      const canBeLong = type.kind === 'string' || type.kind === 'binary';
+      return named(
+        name,
+        canBeLong
+          ? call('substring', value, intLiteral(1), intLiteral(MAX_CELL_LENGTH + 1))
+          : value,
+      );
+    }),
+  );
+}
+
 /** Stops the query once it has given as much as a page can show. */
 export async function textResult(cursor: Cursor, maxRows = MAX_ROWS): Promise<TextResult> {
   const { columns } = cursor;
   const rows: (string | null)[][] = [];
   let characters = 0;
-  for await (const batch of valuesOf(cursor)) {
+  for await (const batch of valuesOf(cursor.withPlan(withShortValues))) {
     for (const values of batch) {
       if (rows.length === maxRows || characters > MAX_CHARACTERS)
         return { columns, rows, isTruncated: true };

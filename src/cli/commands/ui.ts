@@ -1,17 +1,24 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { addCommand, wholeNumber } from '../common.js';
+import { addCommand, openOptionsOf, wholeNumber } from '../common.js';
 import type { CommonOptions } from '../common.js';
 
 type UiOptions = CommonOptions & { readonly port?: number; readonly write?: boolean };
 
 async function run(target: string | undefined, options: UiOptions): Promise<void> {
   const { startExplorer } = await import('../../explorer/server.js');
-  const explorer = await startExplorer({ ...options, target });
+  const { warehouse, port, write } = options;
+  const explorer = await startExplorer({
+    ...openOptionsOf(options),
+    target,
+    warehouse,
+    port,
+    write,
+  });
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   console.log(explorer.url);
   console.error(
-    `Open that URL to explore${options.write ? ', with changes allowed' : ', read-only'}. Ctrl-C stops.`,
+    `Open that URL to explore${write ? ', with changes allowed' : ', read-only'}. Ctrl-C stops.`,
   );
   await stopped;
   await explorer.close();

@@ -42,7 +42,7 @@ export function call<C extends Call>(
 /** Every table and view that can be listed. A catalog that fails is left out. */
 export async function allTables(signal?: AbortSignal, parent: string[] = []): Promise<string[][]> {
   const children = await call('children', { parent }, signal).catch(() => []);
-  const names = children.map(({ name }) => [...parent, name]);
+  const names = children.filter(({ problem }) => !problem).map(({ name }) => [...parent, name]);
   return parent.length === 2
     ? names
     : (await Promise.all(names.map((name) => allTables(signal, name)))).flat();

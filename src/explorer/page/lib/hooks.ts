@@ -96,6 +96,14 @@ export function useTask(): Task {
   return { ...state, start, cancel };
 }
 
+/** A ref for a sideways scroller, which brings its current item to the middle. */
+export function centreOnCurrent(scroller: HTMLElement | null): void {
+  const item = scroller?.querySelector('[aria-current]')?.getBoundingClientRect();
+  if (!scroller || !item) return;
+  const frame = scroller.getBoundingClientRect();
+  scroller.scrollLeft += (item.left + item.right - frame.left - frame.right) / 2;
+}
+
 export interface QueryState {
   readonly query: Readonly<Record<string, string | undefined>>;
   readonly numberIn: (name: string) => number | undefined;

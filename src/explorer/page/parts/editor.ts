@@ -91,6 +91,7 @@ export class SqlEditor {
       EditorView.contentAttributes.of({ 'aria-label': 'SQL' }),
       Prec.highest(keymap.of([{ key: 'Mod-Enter', run: () => (onRun(), true) }])),
       minimalSetup,
+      EditorView.lineWrapping,
       lineNumbers(),
       bracketMatching(),
       closeBrackets(),

@@ -61,27 +61,48 @@ function Node({
   );
 }
 
+function Unavailable({
+  name,
+  problem,
+  retry,
+}: {
+  name: string;
+  problem: string;
+  retry: () => void;
+}): VNode {
+  return (
+    <li class="hint bad" title={problem}>
+      <CircleAlert />
+      <span>
+        {name} is unavailable.{' '}
+        <button class="link" onClick={retry}>
+          Try again
+        </button>
+      </span>
+    </li>
+  );
+}
+
 /** Loads when it is opened, so that a catalog which fails, fails alone. */
 export function Branch({ parent, current }: BranchProps): VNode {
   const { data, failure, retry } = useCall('children', { parent });
   return (
     <ul>
-      {failure && (
-        <li class="hint bad" title={failure.message}>
-          <CircleAlert /> Unavailable{' '}
-          <button class="link" onClick={retry}>
-            Try again
-          </button>
-        </li>
-      )}
+      {failure && <Unavailable name="This list" problem={failure.message} retry={retry} />}
       {!failure && !data?.length && (
         <li class="hint" aria-busy={!data}>
           {data ? 'Empty' : 'Loading…'}
         </li>
       )}
-      {data?.slice(0, MAX_SHOWN).map((child) => (
-        <Node key={child.name} parent={parent} current={current} child={child} />
-      ))}
+      {data
+        ?.slice(0, MAX_SHOWN)
+        .map((child) =>
+          child.problem ? (
+            <Unavailable name={child.name} problem={child.problem} retry={retry} />
+          ) : (
+            <Node key={child.name} parent={parent} current={current} child={child} />
+          ),
+        )}
       {data && data.length > MAX_SHOWN && (
         <li class="hint">Search for the other {count(data.length - MAX_SHOWN)}</li>
       )}

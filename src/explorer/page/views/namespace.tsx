@@ -5,7 +5,7 @@ import { useCall, useLake, useQuery } from '../lib/hooks.js';
 import { browseUrl } from '../lib/urls.js';
 import { Pager } from '../parts/controls.js';
 import { Header, Table } from '../parts/layout.js';
-import { Empty, Loaded } from '../parts/states.js';
+import { Empty, Loaded, Problem } from '../parts/states.js';
 import { KIND_ICONS } from '../shell/tree.js';
 
 const PAGE_SIZE = 20;
@@ -73,7 +73,8 @@ function Tables({ schema, isOneOfMany }: { schema: string[]; isOneOfMany?: boole
 function Tiles({ parent, entries }: { parent: string[]; entries: readonly CatalogChild[] }): VNode {
   return (
     <div class="tiles">
-      {entries.map(({ name, kind }) => {
+      {entries.map(({ name, kind, problem }) => {
+        if (problem) return <Problem failure={{ code: name, message: problem }} />;
         const Icon = KIND_ICONS[kind];
         return (
           <a class="card named" href={browseUrl([...parent, name])}>

@@ -1,6 +1,6 @@
 import { SquareTerminal, Undo2 } from 'lucide-preact';
 import type { VNode } from 'preact';
-import { useCall, useQuery } from '../lib/hooks.js';
+import { centreOnCurrent, useCall, useQuery } from '../lib/hooks.js';
 import { shortName, sqlName, sqlTable } from '../lib/sql.js';
 import { browseUrl, withQuery } from '../lib/urls.js';
 import { ChangeButton } from '../parts/change-button.js';
@@ -85,7 +85,7 @@ export function TableView({
           Query
         </a>
       </Header>
-      <nav class="tabs" aria-label="Views">
+      <nav ref={centreOnCurrent} class="tabs" aria-label="Views">
         {(data?.kind === 'view' ? VIEW_TABS : [...TABS.keys()]).map((name) => (
           <a
             href={browseUrl([...table, name], {

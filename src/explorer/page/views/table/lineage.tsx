@@ -2,7 +2,7 @@ import { FileText, Table2 } from 'lucide-preact';
 import type { VNode } from 'preact';
 import type { Lineage } from '../../../../api/served/shapes.js';
 import { call } from '../../lib/client.js';
-import { useLoad } from '../../lib/hooks.js';
+import { centreOnCurrent, useLoad } from '../../lib/hooks.js';
 import { browseUrl } from '../../lib/urls.js';
 import { Card } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
@@ -73,7 +73,7 @@ function Graph({
   current: string;
 }): VNode {
   return (
-    <div class="graph">
+    <div class="graph" ref={centreOnCurrent} tabIndex={0}>
       <div style={{ width: `${width}px`, height: `${height}px` }}>
         <svg
           width={width}
