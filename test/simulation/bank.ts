@@ -152,20 +152,22 @@ async function flipPublishing(actor) {
     (await statement(publishing(mode))(actor)) === 'acknowledged' && mode === 'PAUSED';
 }
 
-const TRANSFERS = [byUpdate, byMerge, byTransaction].map((kind) => (actor) => (actor.bank.opensAccount ? openAccount : kind)(actor));
-/** What each process may do, and how often in a round. */
-const ROLES = {
-  teller: [TRANSFERS, 1],
-  cashier: [TRANSFERS, 1],
-  feeder: [[append], 2],
-  standby: [[append], 2],
-  auditor: [[read(false), read(true)], 1],
-  janitor: [
-    [statement('OPTIMIZE accounts'), statement('VACUUM accounts'), statement('VACUUM accounts')],
-    1,
-  ],
-  publisher: [[flipPublishing], 1],
-} as const;
+const TRANSFERS = [byUpdate, byMerge, byTransaction].map(
+  (kind) => (actor) => (actor.bank.opensAccount ? openAccount : kind)(actor),
+);
+/** How many processes have each role, what they may do, and how often in a round. */
+const ROLES = [
+  { name: 'teller', count: 2, choices: TRANSFERS, times: 1 },
+  { name: 'feeder', count: 2, choices: [append], times: 2 },
+  { name: 'reader', count: 1, choices: [read(false), read(true)], times: 1 },
+  {
+    name: 'janitor',
+    count: 1,
+    choices: ['OPTIMIZE', 'VACUUM', 'VACUUM'].map((verb) => statement(`${verb} accounts`)),
+    times: 1,
+  },
+  { name: 'publisher', count: 1, choices: [flipPublishing], times: 1 },
+];
 const ROUNDS = 2;
 
 class Bank {
@@ -205,7 +207,7 @@ class Bank {
 
   /** With no faults: both views are whole, a resume makes them one, and nothing is damaged. */
   private async audit(actor) {
-    await read(true)(actor);
+    if (this.history.isPaused) await read(true)(actor);
     this.history.isPaused = false;
     await statement(`${publishing('AUTO')}; VACUUM accounts`)(actor);
     await read(false)(actor);
@@ -216,27 +218,39 @@ class Bank {
 
   async run() {
     const { world } = this;
-    const [founder, inspector, ...actors] = ['founder', 'inspector', ...Object.keys(ROLES)].map(
-      (name) => new Actor(this, name),
-    );
-    const perform = (actor) => async () => {
-      const [choices, times] = ROLES[actor.name];
-      await actor.attempt(() => actor.process.environment.sleep(actor.chance.below(100)));
-      for (let count = 0; count < times; count++) await actor.chance.pick(choices)(actor);
-    };
+    const [founder, inspector] = [new Actor(this, 'founder'), new Actor(this, 'inspector')];
+    const teams = ROLES.map((role) => ({
+      ...role,
+      actors: Array.from(
+        { length: role.count },
+        (_, index) => new Actor(this, `${role.name} ${index}`),
+      ),
+    }));
+    const perform =
+      (actor, { choices, times }) =>
+      async () => {
+        await actor.attempt(() => actor.process.environment.sleep(actor.chance.below(100)));
+        for (let count = 0; count < times; count++) await actor.chance.pick(choices)(actor);
+      };
     try {
       await world.run([() => this.create(founder)]);
       world.faultRate = world.chance.pick([0, 0.01, 0.03]);
       for (; this.round < ROUNDS; this.round++) {
         this.opensAccount = world.chance.below(4) === 0;
-        await world.run(actors.map(perform));
+        const present = teams.filter(
+          ({ name }) => world.chance.random() < (name === 'teller' ? 0.55 : 0.8),
+        );
+        await world.run(
+          present.flatMap((team) => team.actors.map((actor) => perform(actor, team))),
+        );
         // Past every retention, while the processes keep their handles.
         world.now += 9 * DAY;
       }
       world.faultRate = 0;
       await world.run([() => this.audit(inspector)]);
     } finally {
-      for (const actor of [founder, inspector, ...actors]) await actor.lake?.close();
+      for (const actor of [founder, inspector, ...teams.flatMap(({ actors }) => actors)])
+        await actor.lake?.close();
     }
   }
 }

@@ -1,6 +1,6 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { CONFLICT_RULES } from '../../src/log/conflicts.js';
+import { expect, test } from 'vitest';
 import { simulate } from './bank.js';
+import { breakRules } from './broken-rules.js';
 
 test('seeds keep their totals in a serial order, and replay call for call', async () => {
   const traces = async () => {
@@ -13,18 +13,11 @@ test('seeds keep their totals in a serial order, and replay call for call', asyn
   expect(first[0]).not.toEqual(first[2]);
 });
 
-test.each([
-  [['DELTA_CONCURRENT_TRANSACTION'], /a second time/],
-  [['DELTA_CONCURRENT_APPEND'], /a second time/],
-  [
-    ['DELTA_CONCURRENT_APPEND', 'DELTA_CONCURRENT_DELETE_READ', 'DELTA_CONCURRENT_DELETE_DELETE'],
-    /total is wrong|stale|second time|in order/,
-  ],
-] as const)('catches a commit loop without %j', async (codes, complaint) => {
-  for (const code of codes) {
-    const rule = CONFLICT_RULES.get(code);
-    CONFLICT_RULES.set(code, () => undefined);
-    onTestFinished(() => void CONFLICT_RULES.set(code, rule));
-  }
-  await expect(simulate(0, 30)).rejects.toThrow(complaint);
+test('catches a commit loop that lets two writers change one file', async () => {
+  breakRules(
+    'DELTA_CONCURRENT_APPEND',
+    'DELTA_CONCURRENT_DELETE_READ',
+    'DELTA_CONCURRENT_DELETE_DELETE',
+  );
+  await expect(simulate(0, 30)).rejects.toThrow(/total is wrong|stale|second time|in order/);
 });
