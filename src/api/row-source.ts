@@ -1,4 +1,5 @@
 import type { Job, StoredRows } from '../engine/job.js';
+import { conformedArrow } from '../engine/values/conform-arrow.js';
 import { arrowColumns, arrowFields, isArrow } from '../engine/values/from-arrow.js';
 import type { ArrowRows } from '../engine/values/from-arrow.js';
 import { inferFields } from '../engine/values/infer.js';
@@ -6,7 +7,7 @@ import { loadColumns } from '../engine/values/load.js';
 import type { ColumnValues } from '../engine/values/load.js';
 import { isRecord, memberConverter } from '../engine/values/physical.js';
 import type { Physical } from '../engine/values/physical.js';
-import { messageOf, SiltError } from '../errors.js';
+import { messageOf, SiltError, throwIfCancelled } from '../errors.js';
 import { sameType, structOf } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
 import { attributesFor } from '../sql/expression.js';
@@ -78,6 +79,30 @@ async function* batchesOf(source: unknown): AsyncGenerator<unknown[] | ArrowRows
   if (pending.length > 0) yield pending;
 }
 
+/** Stops at `signal` even while the source waits. */
+function untilCancelled<T>(
+  items: AsyncGenerator<T>,
+  signal: AbortSignal | undefined,
+): AsyncIterableIterator<T> {
+  if (!signal) return items;
+  return {
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+    async next() {
+      throwIfCancelled(signal);
+      let stop!: () => void;
+      const stopped = new Promise<undefined>((resolve) => (stop = () => resolve(undefined)));
+      signal.addEventListener('abort', stop);
+      const result = await Promise.race([items.next(), stopped]).finally(() =>
+        signal.removeEventListener('abort', stop),
+      );
+      throwIfCancelled(signal);
+      return result!;
+    },
+  };
+}
+
 function* inGroups(items: Iterable<unknown>): Generator<unknown> {
   let group: unknown[] = [];
   for (const item of items) {
@@ -123,6 +148,8 @@ export interface LoadOptions {
   readonly known?: readonly Field[];
   /** Admits a key that is not among them, as a column whose type is inferred. */
   readonly allowsExtra?: (name: string) => boolean;
+  /** Leaves Arrow's columns as they are, so that the table's types can widen to theirs. */
+  readonly keepsArrowTypes?: boolean;
   /** Leaves out a known column that the rows do not mention, so that the writer can fill it. */
   readonly omissible?: (field: Field) => boolean;
 }
@@ -148,7 +175,9 @@ export async function loadRows(
   source: unknown,
   options: LoadOptions,
 ): Promise<StoredRows> {
-  const batches = batchesOf(source);
+  const { signal } = job.options;
+  const reading = batchesOf(source);
+  const batches = untilCancelled(reading, signal);
   const ahead: (unknown[] | ArrowRows)[] = [];
   const needsSample =
     options.allowsExtra ?? options.known?.some((field) => options.omissible?.(field));
@@ -159,8 +188,10 @@ export async function loadRows(
   }
   const [first] = ahead;
   try {
+    const given = isArrow(first) ? arrowFields(first.schema.fields) : [];
+    const arrow = conformedArrow(given, options.keepsArrowTypes ? [] : (options.known ?? []));
     const sampled = isArrow(first)
-      ? arrowFields(first.schema.fields)
+      ? arrow.fields
       : fieldsFor(needsSample ? ahead.flat() : [], options);
     const fields = sampled.length > 0 ? sampled : (options.known ?? []);
     if (fields.length === 0)
@@ -169,14 +200,14 @@ export async function loadRows(
         'There are no columns to infer a schema from. Give a schema.',
       );
     const convert = columnConverter(fields);
-    const columnsOf = (batch: unknown[] | ArrowRows): Iterable<readonly ColumnValues[]> => {
-      if (!isArrow(batch)) return [convert(batch)];
-      if (sameType(structOf(arrowFields(batch.schema.fields)), structOf(fields)))
-        return arrowColumns(batch);
-      throw new SiltError(
-        'INVALID_ROWS',
-        'Every Arrow batch of one write must have the same schema.',
-      );
+    const columnsOf = function* (batch: unknown[] | ArrowRows): Generator<readonly ColumnValues[]> {
+      if (!isArrow(batch)) return yield convert(batch);
+      if (!sameType(structOf(arrowFields(batch.schema.fields)), structOf(given)))
+        throw new SiltError(
+          'INVALID_ROWS',
+          'Every batch of one write must have the same Arrow schema.',
+        );
+      for (const columns of arrowColumns(batch)) yield arrow.conform(columns);
     };
     return await loadColumns(
       job,
@@ -187,6 +218,9 @@ export async function loadRows(
       })(),
     );
   } finally {
-    await batches.return(undefined);
+    const closing = reading.return(undefined);
+    // A source that is waiting closes only when it next gives a row.
+    if (signal?.aborted) closing.catch(() => undefined);
+    else await closing;
   }
 }

@@ -14,12 +14,15 @@ import { tableRelation } from '../table/scan.js';
 import { resolveVersion } from '../table/time-travel.js';
 import type { ViewEntry } from './catalog-store.js';
 import { CHANGE_FUNCTIONS } from './change-relations.js';
+import { DESCRIBED_FUNCTIONS } from './described-relations.js';
 import { FILE_FUNCTIONS, fileRelation } from './file-relations.js';
 import { Names } from './names.js';
 import { systemView } from './system-views.js';
 
 const MAX_VIEW_DEPTH = 100;
-const TABLE_FUNCTIONS = new Map(Object.entries({ ...FILE_FUNCTIONS, ...CHANGE_FUNCTIONS }));
+const TABLE_FUNCTIONS = new Map(
+  Object.entries({ ...FILE_FUNCTIONS, ...CHANGE_FUNCTIONS, ...DESCRIBED_FUNCTIONS }),
+);
 
 /** Gives the analyzer the tables, views and files that names stand for. */
 export class CatalogResolver implements NameResolver {

@@ -6,10 +6,13 @@ import { field, structOf, typeName } from '../protocol/types.js';
 import { describe } from '../sql/describe.js';
 import { isConstant } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
+import { parsedSteps } from '../sql/parsed-tree.js';
 import { formattedText, listed, namesOf, stepsOf, treeText } from '../sql/plan-tree.js';
+import type { PlanStep } from '../sql/plan-tree.js';
 import type { Plan, Scan } from '../sql/plan.js';
 import type { FilteredScanRequest } from '../sql/pushdown.js';
 import type { ExplainMode } from '../sql/statements/query.js';
+import type { QuerySyntax } from '../sql/syntax.js';
 import { countedFromLog } from '../table/count.js';
 import { TableScan } from '../table/scan.js';
 
@@ -110,8 +113,20 @@ async function scanDetails(
   return { ReadSchema: schemaText(neededOf(request)), ...(await source.open(request)).details };
 }
 
+interface WrittenStatement {
+  readonly parsed?: QuerySyntax;
+  /** The write that takes the query's rows. */
+  readonly command?: Omit<PlanStep, 'children'>;
+}
+
 /** The text of EXPLAIN. It reads the log, and no data. */
-export async function explain(job: Job, analyzed: Plan, mode: ExplainMode): Promise<string> {
+export async function explain(
+  job: Job,
+  analyzed: Plan,
+  mode: ExplainMode,
+  { parsed, command }: WrittenStatement = {},
+): Promise<string> {
+  const rooted = (step: PlanStep): PlanStep => (command ? { ...command, children: [step] } : step);
   const optimized = await countedFromLog(analyzed);
   const requests = scanRequestsOf(optimized);
   const details = new Map<Scan, Record<string, string>>();
@@ -119,19 +134,24 @@ export async function explain(job: Job, analyzed: Plan, mode: ExplainMode): Prom
 
   const logical = (plan: Plan, columnsRead: (scan: Scan) => readonly Attribute[]): string =>
     treeText(
-      stepsOf(plan, (scan) => ({
-        name: 'Relation',
-        summary: `${scan.source.label}${namesOf(columnsRead(scan))}`,
-      })),
+      rooted(
+        stepsOf(plan, (scan) => ({
+          name: 'Relation',
+          summary: `${scan.source.label}${namesOf(columnsRead(scan))}`,
+        })),
+      ),
     );
   const used = (scan: Scan): Attribute[] => neededOf(requests.get(scan)!);
-  const physical = stepsOf(optimized, (scan) => ({
-    name: 'FileScan',
-    summary: `${scan.source.label}${namesOf(used(scan))}`,
-    details: details.get(scan),
-  }));
+  const physical = rooted(
+    stepsOf(optimized, (scan) => ({
+      name: 'FileScan',
+      summary: `${scan.source.label}${namesOf(used(scan))}`,
+      details: details.get(scan),
+    })),
+  );
   const sections = {
     ...(mode === 'extended' && {
+      ...(parsed && { 'Parsed Logical Plan': treeText(rooted(parsedSteps(parsed))) }),
       'Analyzed Logical Plan': `${analyzed.output.map(({ name, type }) => `${name}: ${typeName(type)}`).join(', ')}\n${logical(analyzed, ({ source, output }) => (source instanceof TableScan ? source.attributes.columns : output))}`,
       'Optimized Logical Plan': logical(optimized, used),
     }),

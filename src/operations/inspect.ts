@@ -8,6 +8,59 @@ import type { Snapshot } from '../log/snapshot.js';
 import { clusteringColumns } from '../protocol/clustering.js';
 import { featuresOf } from '../protocol/features.js';
 import { toJson } from '../protocol/json.js';
+import {
+  arrayOf,
+  BOOLEAN,
+  field,
+  INT,
+  LONG,
+  mapOf,
+  STRING,
+  structOf,
+  TIMESTAMP,
+} from '../protocol/types.js';
+import type { DataType } from '../protocol/types.js';
+
+const STRING_MAP = mapOf(STRING, STRING);
+const strings = (...names: string[]): DataType =>
+  structOf(names.map((name) => field(name, STRING)));
+
+export const HISTORY_COLUMNS = {
+  version: LONG,
+  timestamp: TIMESTAMP,
+  userId: STRING,
+  userName: STRING,
+  operation: STRING,
+  operationParameters: STRING_MAP,
+  job: strings('jobId', 'jobName', 'jobRunId', 'runId', 'jobOwnerId', 'triggerType'),
+  notebook: strings('notebookId'),
+  clusterId: STRING,
+  readVersion: LONG,
+  isolationLevel: STRING,
+  isBlindAppend: BOOLEAN,
+  operationMetrics: STRING_MAP,
+  userMetadata: STRING,
+  engineInfo: STRING,
+};
+
+export const DETAIL_COLUMNS = {
+  format: STRING,
+  id: STRING,
+  name: STRING,
+  description: STRING,
+  location: STRING,
+  createdAt: TIMESTAMP,
+  lastModified: TIMESTAMP,
+  partitionColumns: arrayOf(STRING),
+  clusteringColumns: arrayOf(STRING),
+  numFiles: LONG,
+  sizeInBytes: LONG,
+  properties: STRING_MAP,
+  minReaderVersion: INT,
+  minWriterVersion: INT,
+  tableFeatures: arrayOf(STRING),
+  tableType: STRING,
+};
 
 type Texts = Record<string, string | null>;
 

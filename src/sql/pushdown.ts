@@ -1,3 +1,4 @@
+import { assertCollationsUnused } from './collations.js';
 import { column, conjunctsOf, someNode, substitute } from './expression.js';
 import type { Attribute, Expression } from './expression.js';
 import { anyOf, idsOf, joinFilters, narrowed, readsOnly } from './implied-filters.js';
@@ -190,6 +191,10 @@ function record<K>(demands: Map<K, Demand[]>, key: K, demand: Demand): void {
 export function scanRequests(root: Plan, connect: Connect): Map<Scan, FilteredScanRequest> {
   const pushdown = new Pushdown(connect);
   pushdown.visit(root, everything(root));
+  assertCollationsUnused(
+    root,
+    Array.from(pushdown.demands.keys(), ({ source }) => source),
+  );
   const isJoined = nodesOf(root).some(
     (node) =>
       node.kind === 'join' || expressionsOf(node).some((each) => subqueriesIn(each).length > 0),

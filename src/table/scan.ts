@@ -5,10 +5,12 @@ import type { AddFile } from '../protocol/actions.js';
 import { liveRowCount } from '../protocol/statistics.js';
 import { columnsOf } from '../sql/analyzer/scope.js';
 import type { Relation } from '../sql/analyzer/scope.js';
+import { collationOf } from '../sql/collations.js';
+import type { CollatedColumn, CollatedSource } from '../sql/collations.js';
 import { column, literal } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
 import { extend } from '../sql/plan.js';
-import type { OpenedScan, ScanSource } from '../sql/plan.js';
+import type { OpenedScan } from '../sql/plan.js';
 import type { FilteredScanRequest } from '../sql/pushdown.js';
 import { isLocal } from '../storage/location.js';
 import { metadataAttribute, metadataRead } from './metadata-column.js';
@@ -36,9 +38,10 @@ function likelyRowCount(files: readonly AddFile[]): number {
 }
 
 /** A table in a query. It picks its files once the query's filters are known. */
-export class TableScan implements ScanSource {
+export class TableScan implements CollatedSource {
   readonly attributes: RowAttributes;
   readonly metadata: Attribute;
+  readonly collated = new Map<number, CollatedColumn>();
 
   constructor(
     private readonly job: Job,
@@ -48,6 +51,11 @@ export class TableScan implements ScanSource {
     const { table } = transaction.snapshot;
     this.attributes = rowAttributes(table);
     this.metadata = metadataAttribute(table);
+    table.schema.fields.forEach((field, index) => {
+      const collation = collationOf(field);
+      if (collation)
+        this.collated.set(this.attributes.columns[index]!.id, { name: field.name, collation });
+    });
   }
 
   /** The files that a request needs. */
@@ -102,6 +110,7 @@ export class TableScan implements ScanSource {
 
   /** How many rows pass the conditions, if the log alone can say exactly. */
   async count(conditions: readonly Expression[]): Promise<number | undefined> {
+    if (conditions.length > 0 && this.collated.size > 0) return undefined;
     const { filter, dataFilters } = planSkipping(this.attributes, conditions);
     if (dataFilters.length > 0) return undefined;
     if (!filter) {

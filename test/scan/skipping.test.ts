@@ -256,6 +256,7 @@ test('EXPLAIN shows the plans, the filters and what is read', async () => {
     '',
   ]);
   expect(extended.plan.match(/== .* ==/g)).toEqual([
+    '== Parsed Logical Plan ==',
     '== Analyzed Logical Plan ==',
     '== Optimized Logical Plan ==',
     '== Physical Plan ==',

@@ -1,68 +1,23 @@
 import type { Value } from '../../engine/values/decode.js';
 import { SiltError } from '../../errors.js';
-import { describeDetail, historyOf } from '../../operations/inspect.js';
-import type { TableDefinition } from '../../protocol/table-definition.js';
 import {
-  arrayOf,
-  BOOLEAN,
-  field,
-  INT,
-  LONG,
-  mapOf,
-  STRING,
-  structOf,
-  TIMESTAMP,
-  typeName,
-} from '../../protocol/types.js';
-import type { DataType, Field } from '../../protocol/types.js';
+  describeDetail,
+  DETAIL_COLUMNS,
+  HISTORY_COLUMNS,
+  historyOf,
+} from '../../operations/inspect.js';
+import { clusteringColumns } from '../../protocol/clustering.js';
+import type { TableDefinition } from '../../protocol/table-definition.js';
+import { LONG, STRING, typeName } from '../../protocol/types.js';
+import type { Field } from '../../protocol/types.js';
 import type { InspectionStatement } from '../../sql/statements/inspection.js';
 import { selectAllFrom } from '../../sql/syntax.js';
 import type { TableName } from '../../sql/syntax.js';
 import { nameOf, toUrl } from '../../storage/location.js';
-import { recordsOutcome, rowsOutcome } from '../outcome.js';
+import { requirePath } from '../../table/columns.js';
+import { NO_RESULT, recordsOutcome, rowsOutcome } from '../outcome.js';
 import type { Handlers } from '../outcome.js';
 import type { StatementContext } from '../statement-context.js';
-
-const STRING_MAP = mapOf(STRING, STRING);
-const strings = (...names: string[]): DataType =>
-  structOf(names.map((name) => field(name, STRING)));
-
-const HISTORY_COLUMNS = {
-  version: LONG,
-  timestamp: TIMESTAMP,
-  userId: STRING,
-  userName: STRING,
-  operation: STRING,
-  operationParameters: STRING_MAP,
-  job: strings('jobId', 'jobName', 'jobRunId', 'runId', 'jobOwnerId', 'triggerType'),
-  notebook: strings('notebookId'),
-  clusterId: STRING,
-  readVersion: LONG,
-  isolationLevel: STRING,
-  isBlindAppend: BOOLEAN,
-  operationMetrics: STRING_MAP,
-  userMetadata: STRING,
-  engineInfo: STRING,
-};
-
-const DETAIL_COLUMNS = {
-  format: STRING,
-  id: STRING,
-  name: STRING,
-  description: STRING,
-  location: STRING,
-  createdAt: TIMESTAMP,
-  lastModified: TIMESTAMP,
-  partitionColumns: arrayOf(STRING),
-  clusteringColumns: arrayOf(STRING),
-  numFiles: LONG,
-  sizeInBytes: LONG,
-  properties: STRING_MAP,
-  minReaderVersion: INT,
-  minWriterVersion: INT,
-  tableFeatures: arrayOf(STRING),
-  tableType: STRING,
-};
 
 const DESCRIPTION_COLUMNS = { col_name: STRING, data_type: STRING, comment: STRING };
 
@@ -110,13 +65,23 @@ export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
         DESCRIPTION_COLUMNS,
         (await columnsOf(context, reference)).map(describeField),
       );
-    const { table } = await context.begin(found.log);
+    const { table, snapshot } = await context.begin(found.log);
     const rows = table.schema.fields.map(describeField);
     if (table.partitionFields.length > 0)
       rows.push(
         ['# Partition Information', '', ''],
         ['# col_name', 'data_type', 'comment'],
         ...table.partitionFields.map(describeField),
+      );
+    const clustering = clusteringColumns(table, snapshot.state.domains).map((path) => ({
+      ...path.at(-1)!,
+      name: path.map(({ name }) => name).join('.'),
+    }));
+    if (clustering.length > 0)
+      rows.push(
+        ['# Clustering Information', '', ''],
+        ['# col_name', 'data_type', 'comment'],
+        ...clustering.map(describeField),
       );
     const details = {
       Name: found.name?.join('.'),
@@ -135,6 +100,21 @@ export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
         ...Object.entries(details).flatMap(([key, value]) => (value ? [[key, value, '']] : [])),
       );
     return rowsOutcome(DESCRIPTION_COLUMNS, rows);
+  },
+
+  async describeColumn(context, { table: reference, column }) {
+    const { table } = await context.begin((await context.names.table(reference)).log);
+    const values = describeField(requirePath(table.schema, column).at(-1)!);
+    return rowsOutcome(
+      { info_name: STRING, info_value: STRING },
+      Object.keys(DESCRIPTION_COLUMNS).map((name, index) => [name, values[index] ?? 'NULL']),
+    );
+  },
+
+  /** Every statement looks for new commits, so there is nothing to refresh. */
+  async refreshTable(context, { table }) {
+    await columnsOf(context, table);
+    return NO_RESULT;
   },
 
   async describeQuery({ analyzer }, { query }) {

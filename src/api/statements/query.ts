@@ -9,6 +9,12 @@ export const QUERY_HANDLERS: Handlers<QueryStatement> = {
   query: async ({ analyzer }, { query }) => ({
     plan: await countedFromLog(await analyzer.query(query)),
   }),
-  explain: async ({ analyzer, job }, { query, mode }) =>
-    rowsOutcome({ plan: STRING }, [[await explain(job, await analyzer.query(query), mode)]]),
+  async explain({ analyzer, job, names }, { query, mode, write }) {
+    const command = write && {
+      name: write.command,
+      summary: ((await names.table(write.table)).name ?? write.table.parts).join('.'),
+    };
+    const text = await explain(job, await analyzer.query(query), mode, { parsed: query, command });
+    return rowsOutcome({ plan: STRING }, [[text]]);
+  },
 };

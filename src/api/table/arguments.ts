@@ -1,15 +1,16 @@
 // Turns what a caller of the library passes into the syntax trees that SQL would have given.
 import { SiltError } from '../../errors.js';
-import { findField, STRING } from '../../protocol/types.js';
+import { findField } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
 import { parseExpression, parseName } from '../../sql/parser/expressions.js';
-import { literalSyntax, valueSyntax } from '../../sql/parser/literals.js';
+import { valueSyntax } from '../../sql/parser/literals.js';
 import { parseWhole } from '../../sql/parser/parser.js';
 import type { Parameters, Parser } from '../../sql/parser/parser.js';
 import type { AssignmentSyntax } from '../../sql/statements/row-changes.js';
 import { suggestion } from '../../sql/suggest.js';
 import type { ExpressionSyntax, NameSyntax, TimeTravelSyntax } from '../../sql/syntax.js';
 import { positioned } from '../script.js';
+import { checkOptionKinds } from './option-kinds.js';
 
 /** One version of a table, by its number or by a time at which it was current. */
 export interface TableVersion {
@@ -30,7 +31,7 @@ export function checkOptions(method: string, options: unknown, known: readonly s
       `${method} takes an object of options, not ${String(options)}.`,
     );
   const unknown = Object.keys(options).find((key) => !known.includes(key));
-  if (unknown === undefined) return;
+  if (unknown === undefined) return checkOptionKinds(method, options);
   throw new SiltError(
     'INVALID_OPTIONS',
     `${method} has no option ${unknown}.${suggestion(unknown, known) || ` Its options are ${known.join(', ')}.`}`,
@@ -70,30 +71,6 @@ export function assignmentsOf(
     column: columnSyntax(name, fields),
     value: typeof sql === 'string' ? parseText(sql, parseExpression, params) : valueSyntax(sql, 0),
   }));
-}
-
-/** Values as rows hold them, so a DECIMAL or a DATE may be a string. */
-export function valueAssignmentsOf(
-  values: Readonly<Record<string, unknown>>,
-  fields: readonly Field[],
-): AssignmentSyntax[] {
-  return Object.entries(values).map(([name, value]) => {
-    const type = findField(fields, name)?.type;
-    const isText =
-      type?.kind === 'decimal'
-        ? typeof value === 'number' || typeof value === 'string'
-        : typeof value === 'string' && type !== undefined && /^(date|timestamp)/.test(type.kind);
-    const syntax: ExpressionSyntax = isText
-      ? {
-          kind: 'cast',
-          operand: literalSyntax(String(value), STRING, 0),
-          type: type!,
-          mode: 'ansi',
-          at: 0,
-        }
-      : valueSyntax(value, 0);
-    return { column: columnSyntax(name, fields), value: syntax };
-  });
 }
 
 export function timeTravelOf({ version, timestamp }: TableVersion): TimeTravelSyntax | undefined {

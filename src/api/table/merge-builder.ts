@@ -1,5 +1,7 @@
 import type { WriteResult } from '../../log/transaction.js';
 import { merge } from '../../operations/merge.js';
+import { sameName } from '../../protocol/types.js';
+import type { Field } from '../../protocol/types.js';
 import { relationOf } from '../../sql/analyzer/relations.js';
 import { parseExpression } from '../../sql/parser/expressions.js';
 import type { Plan } from '../../sql/plan.js';
@@ -110,13 +112,23 @@ export class MergeBuilder {
         }));
         const on = parseText(options.on, parseExpression, params);
         // A source may carry columns that only the clauses read. Any other unknown key is a mistake.
-        const mentioned = new Set(namesIn([on, clauses]));
+        const names = namesIn([on, clauses]);
+        const mentioned = new Set(names.flat());
         const allowsExtra = (name: string): boolean =>
           mergeSchema === true || mentioned.has(name.toLowerCase());
+        const isRead = ({ name }: Field): boolean =>
+          names.some(
+            ([alias, column]) => sameName(alias!, sourceAlias) && column === name.toLowerCase(),
+          );
         const load = async (): Promise<Plan> => {
           const known = (await context.begin(log)).table.schema.fields;
           return (
-            await loadRows(context.job, source, { known, allowsExtra, omissible: () => true })
+            await loadRows(context.job, source, {
+              known,
+              allowsExtra,
+              keepsArrowTypes: mergeSchema,
+              omissible: (field) => !isRead(field),
+            })
           ).plan();
         };
         const remote = usesCluster(context) && (await import('../remote/table-operations.js'));
@@ -136,6 +148,7 @@ export class MergeBuilder {
             on,
             clauses,
             evolveSchema: mergeSchema,
+            allowsPartialSource: true,
             source: async () => relationOf(await load(), [sourceAlias]),
           })
         );
@@ -144,10 +157,10 @@ export class MergeBuilder {
   }
 }
 
-/** Every part of every name in a syntax tree, in lower case. */
-function namesIn(node: unknown): string[] {
+/** The parts of each name in a syntax tree, in lower case. */
+function namesIn(node: unknown): string[][] {
   if (typeof node !== 'object' || node === null || node instanceof Uint8Array) return [];
   return 'parts' in node
-    ? (node.parts as string[]).map((part) => part.toLowerCase())
+    ? [(node.parts as string[]).map((part) => part.toLowerCase())]
     : Object.values(node).flatMap(namesIn);
 }

@@ -2,6 +2,7 @@ import { attachUnity } from '../../catalog/attached.js';
 import { Warehouse } from '../../catalog/warehouse.js';
 import { Engine } from '../../engine/engine.js';
 import type { DeltaLog } from '../../log/delta-log.js';
+import { parseTableName } from '../../sql/parser/relations.js';
 import type { TableName } from '../../sql/syntax.js';
 import { systemEnvironment } from '../../storage/environment.js';
 import { toLocation } from '../../storage/location.js';
@@ -12,7 +13,7 @@ import { perform } from '../runner.js';
 import { SessionState } from '../session-state.js';
 import type { Caller } from '../session-state.js';
 import type { StatementContext } from '../statement-context.js';
-import { timeTravelOf } from './arguments.js';
+import { parseText, timeTravelOf } from './arguments.js';
 import type { TableVersion } from './arguments.js';
 import { TableHandle } from './handle.js';
 
@@ -42,6 +43,12 @@ export function openSession(location: string, options: OpenOptions): SessionStat
 
 export function pathName(location: string): TableName {
   return { parts: ['delta', /^dbfs:/i.test(location) ? location : toLocation(location)], at: 0 };
+}
+
+/** A name as in SQL, whose parts may also have hyphens, or else a path. */
+export function tableNamed(text: string): TableName {
+  if (/^[\w-]+(\.[\w-]+)*$/.test(text ?? '')) return { parts: String(text).split('.'), at: 0 };
+  return /^[^`]*[/\\]/.test(text) ? pathName(text) : parseText(text, parseTableName);
 }
 
 /** A caller like another, that sees tables as other engines do. */

@@ -4,14 +4,9 @@ import { deleteFrom } from '../../operations/delete.js';
 import { update } from '../../operations/update.js';
 import type { WriteOptions } from '../options.js';
 import type { RowInput } from '../row-source.js';
-import {
-  assignmentsOf,
-  checkOptions,
-  conditionSyntax,
-  valueAssignmentsOf,
-  WRITE_KEYS,
-} from './arguments.js';
+import { assignmentsOf, checkOptions, conditionSyntax, WRITE_KEYS } from './arguments.js';
 import type { TableHandle } from './handle.js';
+import { valueAssignmentsOf } from './plain-values.js';
 import type { FilterOptions } from './reading.js';
 
 export interface DeleteOptions extends FilterOptions, WriteOptions {}
@@ -32,7 +27,7 @@ export function updateRows<T>(
   return handle.write(options, { transactional: true }, (context, log) => {
     const assignments = [
       ...assignmentsOf(set, handle.definition.schema.fields, params),
-      ...valueAssignmentsOf(values, handle.definition.schema.fields),
+      ...valueAssignmentsOf(values, handle.definition.schema),
     ];
     if (assignments.length === 0)
       throw new SiltError(

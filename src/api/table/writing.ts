@@ -67,6 +67,7 @@ export function writeRows(
       const loading = {
         known: options.overwriteSchema ? [] : table.schema.fields,
         allowsExtra: evolves || options.overwriteSchema ? () => true : undefined,
+        keepsArrowTypes: evolves,
         omissible: isFilledByTable,
       };
       return insert(context, log, {

@@ -59,7 +59,13 @@ function inferType(all: readonly unknown[], path: string): DataType {
 
 /** A known type, with any struct fields that the values have beyond it. */
 function extendType(type: DataType, values: readonly unknown[], path: string): DataType {
-  if (type.kind === 'struct') return types.structOf(inferFields(values, type.fields, `${path}.`));
+  if (type.kind === 'struct') {
+    const seen = inferFields(values, type.fields, `${path}.`);
+    return types.structOf([
+      ...type.fields.map((known) => types.findField(seen, known.name) ?? known),
+      ...seen.filter(({ name }) => !types.findField(type.fields, name)),
+    ]);
+  }
   if (type.kind === 'array')
     return {
       ...type,

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Vector } from '@duckdb/node-bindings';
 import { STRING } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
@@ -201,6 +202,8 @@ export async function loadColumns(
   let rowCount = 0;
   try {
     for await (const columns of batches) {
+      // A source that never waits would keep timers, signals and other callers from running.
+      if (rowCount > 0) await nextTurn();
       job.throwIfCancelled();
       const length = columns[0]!.length;
       for (let start = 0; start < length; start += CHUNK_ROWS) {

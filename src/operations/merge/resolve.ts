@@ -27,6 +27,8 @@ export interface MergeRequest {
   readonly on: ExpressionSyntax;
   readonly clauses: readonly MergeClauseSyntax[];
   readonly evolveSchema?: boolean;
+  /** Lets `*` stand for just the columns that the source has, as in delta-rs. */
+  readonly allowsPartialSource?: boolean;
 }
 
 export interface MergeClause extends Branch {
@@ -75,11 +77,11 @@ function withPlainColumns({ plan, columns }: Relation): Relation {
   };
 }
 
-/** What `*` stands for. When the schema evolves, the source may lack columns. */
+/** What `*` stands for. */
 function assignAll(
   { schema }: TableDefinition,
   source: Relation,
-  evolves: boolean,
+  mayLackColumns: boolean,
   except: readonly string[] = [],
 ): Assignment[] {
   const scope = new Scope(source.columns.filter(({ hidden }) => !hidden));
@@ -89,7 +91,7 @@ function assignAll(
     if (except.some((other) => sameName(other, name))) return [];
     const value = scope.find([name])?.value;
     if (value) return [{ path: [name], value }];
-    if (evolves || GENERATION_KEY in field.metadata || identityOf(field)) return [];
+    if (mayLackColumns || GENERATION_KEY in field.metadata || identityOf(field)) return [];
     throw new SiltError(
       'DELTA_MERGE_UNRESOLVED_EXPRESSION',
       `* needs every column of the target in the source, which has no ${name}: it has ${scope.columns.map((each) => each.name).join(', ')}. Name the columns to set, or merge WITH SCHEMA EVOLUTION.`,
@@ -145,7 +147,13 @@ export async function resolveMerge(
       condition &&
       (await context.analyzer.condition(condition, `WHEN ${CLAUSE_NAMES[when]}`, scopes[when]));
     let assignments: Assignment[] | undefined;
-    if (action === 'all') assignments = assignAll(transaction.table, source, evolves, except);
+    if (action === 'all')
+      assignments = assignAll(
+        transaction.table,
+        source,
+        evolves || request.allowsPartialSource === true,
+        except,
+      );
     else if (action !== 'delete')
       assignments = await resolveAssignments(context, action, qualifier, scopes[when]);
     clauses[when].push({

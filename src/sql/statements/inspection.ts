@@ -7,6 +7,12 @@ import { parsePropertyKey } from './clauses.js';
 
 export type InspectionStatement =
   | { readonly kind: 'describeTable'; readonly table: TableName; readonly extended: boolean }
+  | {
+      readonly kind: 'describeColumn';
+      readonly table: TableName;
+      readonly column: readonly string[];
+    }
+  | { readonly kind: 'refreshTable'; readonly table: TableName }
   | { readonly kind: 'describeQuery'; readonly query: QuerySyntax }
   | { readonly kind: 'describeDetail'; readonly table: TableName }
   | { readonly kind: 'describeHistory'; readonly table: TableName; readonly limit?: number }
@@ -40,7 +46,10 @@ function parseDescribe(parser: Parser): InspectionStatement {
   if (seesQuery(parser)) return { kind: 'describeQuery', query: parseQuery(parser) };
   const extended =
     parser.seesIdentifier(1) && parser.acceptOneOf('EXTENDED', 'FORMATTED') !== undefined;
-  return { kind: 'describeTable', extended, table: parseTableName(parser) };
+  const table = parseTableName(parser);
+  return parser.seesIdentifier()
+    ? { kind: 'describeColumn', table, column: parser.qualifiedName() }
+    : { kind: 'describeTable', extended, table };
 }
 
 function parseFileCommand(parser: Parser): InspectionStatement {
@@ -53,6 +62,8 @@ function parseFileCommand(parser: Parser): InspectionStatement {
 export function parseInspectionStatement(parser: Parser): InspectionStatement | undefined {
   if (parser.peek().kind === 'command') return parseFileCommand(parser);
   if (parser.acceptOneOf('DESCRIBE', 'DESC')) return parseDescribe(parser);
+  if (parser.accept('REFRESH', 'TABLE'))
+    return { kind: 'refreshTable', table: parseTableName(parser) };
   if (parser.accept('LIST')) return { kind: 'list', path: parser.string() };
   if (parser.accept('SHOW', 'PARTITIONS'))
     return { kind: 'showPartitions', table: parseTableName(parser) };

@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest';
+import { scratchLake } from '../support/lake.js';
+
+test('EXPLAIN of a write shows the files that it would read, and writes nothing', async () => {
+  const { sql, values } = await scratchLake();
+  await sql('CREATE TABLE t PARTITIONED BY (p) AS SELECT id, id % 3 AS p FROM range(9)');
+  const plan = async (statement) => (await sql(`EXPLAIN ${statement}`))[0].plan;
+  expect(await plan('UPDATE t u SET id = 0 WHERE u.p = 1')).toMatch(
+    /^UpdateCommand hive_metastore.default.t$.*Files read: 1 of 3/ms,
+  );
+  expect(await plan('INSERT INTO t SELECT * FROM t WHERE p > 0')).toMatch(
+    /AppendData.*Files read: 2 of 3/s,
+  );
+  expect(
+    await plan('MERGE INTO t USING range(3) s ON t.id = s.id WHEN MATCHED THEN DELETE'),
+  ).toMatch(/MergeIntoCommand.*Range/s);
+  expect(await plan('EXTENDED SELECT * FROM t WHERE p = 2')).toContain(
+    "== Parsed Logical Plan ==\n'Project [*]\n+- 'Filter ('p = 2)\n   +- 'UnresolvedRelation [t]\n",
+  );
+  expect(await values('DESCRIBE HISTORY t')).toHaveLength(1);
+});
+
+test('DESCRIBE shows the clustering columns, or one column', async () => {
+  const { sql, values } = await scratchLake();
+  await sql(
+    "CREATE TABLE t (id INT COMMENT 'key', s STRUCT<a: DATE>) CLUSTER BY (s.a); REFRESH TABLE t",
+  );
+  expect((await values('DESCRIBE t')).slice(2)).toEqual([
+    ['# Clustering Information', '', ''],
+    ['# col_name', 'data_type', 'comment'],
+    ['s.a', 'date', null],
+  ]);
+  expect(await values('DESCRIBE t ID')).toEqual([
+    ['col_name', 'id'],
+    ['data_type', 'int'],
+    ['comment', 'key'],
+  ]);
+});
