@@ -142,8 +142,8 @@ test('names, views, parameters, types and error codes are the same', async () =>
     v: 1,
   };
   for (const query of [
-    `WITH orders AS (SELECT orders.id + 10 AS id FROM orders) SELECT orders.id, late.place, sales.named.n
-     FROM orders, late JOIN sales.named ON late.n = named.n ORDER BY 1`,
+    `WITH orders AS (SELECT orders.id + 10 AS id FROM orders) SELECT o.n, late.place, sales.orders.city
+     FROM (SELECT id AS n FROM orders) AS o, late JOIN sales.orders ON late.n = orders.id ORDER BY 1`,
     'SELECT id FROM IDENTIFIER(:table) VERSION AS OF :v UNION ALL SELECT count(*) FROM (TABLE orders) ORDER BY 1',
     "SELECT id, _change_type FROM table_changes('orders', 2)",
     'SELECT :text AS a, 1-:minus AS b, :big AS c, :half AS d, :nan AS e, :bytes AS f, CAST(:at AS STRING) AS g, :list AS h, :record AS i',
@@ -294,7 +294,7 @@ test('the command connects over TLS, and a refused token is not shown', async ()
       'SELECT spark_partition_id() AS p',
     ],
     {
-      env: { ...process.env, NODE_EXTRA_CA_CERTS: cert },
+      env: { ...process.env, GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: cert },
     },
   );
   expect(stdout.split(/\s+/, 2)).toEqual(['p', '0']);

@@ -1,5 +1,5 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { DeltaTable } from '../../src/index.js';
@@ -29,10 +29,7 @@ beforeAll(async () => {
     's3.secretKey.0': 'vended-secret',
     's3.sessionToken.0': 'vended-session',
   });
-  await rest('catalogs', {
-    name: 'main',
-    storage_root: pathToFileURL(`${server.folder}/managed`).href,
-  });
+  await rest('catalogs', { name: 'main' });
   await rest('schemas', { name: 'sales', catalog_name: 'main' });
 });
 afterAll(() => server?.stop());

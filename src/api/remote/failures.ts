@@ -6,7 +6,7 @@ import type { ClusterAddress } from './connection-string.js';
 
 /** Spark opens a message with its error class, and ends it with the SQL as sent and its own plan. */
 function sparkError(text: string, target: string): SiltError | undefined {
-  const [, code, rest = ''] = /^\[([A-Z][A-Z\d_.]*)\] (.*)$/s.exec(text) ?? [];
+  const [, code, rest = ''] = /^\s*\[([A-Z][A-Z\d_.]*)\] (.*)$/s.exec(text) ?? [];
   if (!code) return undefined;
   const message = rest.replace(/\s*(SQLSTATE: \w{5}|== SQL).*$/s, '');
   // Silt has parsed the statement already, so it is the cluster that lacks this form.

@@ -15,7 +15,7 @@ export interface Edit {
 export function edited(source: string, edits: readonly Edit[]): string {
   let position = 0;
   const pieces = edits
-    .toSorted((a, b) => a.at - b.at)
+    .toSorted((a, b) => a.at - b.at || a.end - b.end)
     .map(({ at, end, text }) => {
       const piece = source.slice(position, at) + text;
       position = end;

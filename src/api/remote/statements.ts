@@ -1,14 +1,15 @@
 import type { LocatedTable } from '../../catalog/names.js';
 import { publishingOf } from '../../catalog/publishing.js';
+import { SiltError } from '../../errors.js';
 import { constraintsOf } from '../../protocol/constraints.js';
 import { Parser } from '../../sql/parser/parser.js';
 import { seesQuery } from '../../sql/parser/queries.js';
-import { parseAliasName } from '../../sql/parser/relations.js';
+import { parseAliasName, parseRelation } from '../../sql/parser/relations.js';
 import type { CreateTableStatement } from '../../sql/statements/definition.js';
 import { parseTableOrPath } from '../../sql/statements/inspection.js';
 import { parseScript } from '../../sql/statements/script.js';
 import type { ScriptEntry, Statement } from '../../sql/statements/script.js';
-import { SiltError } from '../../errors.js';
+import type { RelationSyntax } from '../../sql/syntax.js';
 import { defineTable } from '../define-table.js';
 import { countsOutcome, NO_RESULT } from '../outcome.js';
 import type { Outcome } from '../outcome.js';
@@ -16,6 +17,7 @@ import type { StatementContext } from '../statement-context.js';
 import { assertShared, sessionFor } from './access.js';
 import { queryOutcome } from './results.js';
 import { edited, nameText, pathText, stringText, withValues } from './sql-text.js';
+import type { Edit } from './sql-text.js';
 import { endOfLast, skipTo, Translation } from './translation.js';
 import { isWritableRemotely, writeRemotely } from './writing.js';
 
@@ -37,6 +39,19 @@ async function query(
   const spark = await sessionFor(context);
   await assertShared(context, spark, translation.tables);
   return queryOutcome(context.job, spark, edited(source, edits));
+}
+
+/** Spark takes no list of column names after the source of a MERGE, unless it is inside a subquery. */
+function sourceEdits(parser: Parser, source: RelationSyntax): Edit[] {
+  if (source.kind !== 'alias' || !source.columns) return [];
+  parser.expect('USING');
+  const { at } = parser;
+  parseRelation(parser);
+  const end = endOfLast(parser);
+  return [
+    { at, end: at, text: ' (SELECT * FROM ' },
+    { at: end, end, text: `) AS ${nameText(source.name)}` },
+  ];
 }
 
 async function change(
@@ -63,6 +78,7 @@ async function change(
     end,
     text: pathText(log.location) + (needsAlias ? ` AS ${nameText(table.parts.at(-1)!)}` : ''),
   });
+  if (statement.kind === 'merge') edits.push(...sourceEdits(parser, statement.source));
   const outcome = await writeRemotely(context, log, edited(source, edits), {
     sources: translation.tables,
   });

@@ -124,6 +124,7 @@ export async function startUnity(properties) {
       'server.authorization': 'enable',
       'server.allowed-issuers': 'internal',
       'server.audiences': 'silt',
+      'storage-root.tables': `file://${folder}/managed`,
       ...properties,
     });
     write('hibernate.properties', {
@@ -144,7 +145,6 @@ export async function startUnity(properties) {
   return {
     url: `http://127.0.0.1:${port}`,
     token: readFileSync(path.join(folder, 'etc/conf/token.txt'), 'utf8').trim(),
-    folder,
     stop,
   };
 }
