@@ -67,15 +67,9 @@ function widerNested(left: DataType, right: DataType): DataType | undefined {
 
 /** Spark's least common type in ANSI mode. */
 export function widerType(left: DataType, right: DataType): DataType | undefined {
-  if (
-    left.kind === 'string' &&
-    right.kind === 'string' &&
-    left.limit?.length !== right.limit?.length
-  )
-    return types.STRING;
-  if (right.kind === 'void' || types.sameType(left, right)) return left;
-  if (left.kind === 'void') return right;
-  if (left.kind === 'string') return promoteString(right);
+  if (right.kind === 'void' || types.sameType(left, right)) return withoutLimits(left);
+  if (left.kind === 'void') return withoutLimits(right);
+  if (left.kind === 'string') return promoteString(withoutLimits(right));
   if (right.kind === 'string') return promoteString(left);
   if (types.isNumeric(left) && types.isNumeric(right)) return widerNumeric(left, right);
   if (types.isDatetime(left) && types.isDatetime(right)) {
@@ -162,7 +156,7 @@ export function castTo(
   );
 }
 
-/** A cast to CHAR(n) or VARCHAR(n) is a cast to STRING. */
+/** Only a column is CHAR(n) or VARCHAR(n). A computed value is a STRING. */
 function withoutLimits(type: DataType): DataType {
   if (type.kind === 'array') return { ...type, element: withoutLimits(type.element) };
   if (type.kind === 'map')

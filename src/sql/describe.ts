@@ -1,4 +1,10 @@
-import { isInterval, isNested, typeName } from '../protocol/types.js';
+import {
+  INTERVAL_UNIT_SIZE,
+  intervalUnits,
+  isInterval,
+  isNested,
+  typeName,
+} from '../protocol/types.js';
 import type { IntervalType, IntervalUnit } from '../protocol/types.js';
 import type {
   Cast,
@@ -9,9 +15,10 @@ import type {
   WindowSpecification,
   WrittenCall,
 } from './expression.js';
+import { outerColumns } from './plan.js';
 import type { FrameBound } from './syntax.js';
 
-const INFIX = new Set('+ - * / % div = <=> < <= > >= & | ^ and or'.split(' '));
+const INFIX = new Set('+ - * / % div = <=> < <= > >= & | ^ << >> >>> and or'.split(' '));
 
 const CAST_FUNCTIONS = new Set(
   'boolean tinyint smallint int bigint float double decimal date timestamp binary string'.split(
@@ -30,8 +37,9 @@ const LAYOUTS = new Map(
     isnull: ([value]) => `(${value} IS NULL)`,
     isnotnull: ([value]) => `(${value} IS NOT NULL)`,
     in: ([value, ...list]) => `(${value} IN (${list.join(', ')}))`,
-    like: ([text, pattern]) => `${text} LIKE ${pattern}`,
-    rlike: (args) => `RLIKE(${args.join(', ')})`,
+    like: ([text, pattern, escape = '\\']) =>
+      `${text} LIKE ${pattern}${escape === '\\' ? '' : ` ESCAPE '${escape}'`}`,
+
     '[]': ([collection, key]) => `${collection}[${key}]`,
     if: (args) => `(IF(${args.join(', ')}))`,
     extract: ([part, source]) => `extract(${part} FROM ${source})`,
@@ -69,29 +77,20 @@ const DEFAULTS = new Map(
 
 const RANKING = new Set(['row_number', 'rank', 'dense_rank', 'percent_rank', 'ntile']);
 
-/** Each unit's size in months or microseconds, and what sets it apart from the unit before. */
-const INTERVAL_FIELDS: readonly (readonly [IntervalUnit, bigint, string])[] = [
-  ['year', 12n, ''],
-  ['month', 1n, '-'],
-  ['day', 86_400_000_000n, ''],
-  ['hour', 3_600_000_000n, ' '],
-  ['minute', 60_000_000n, ':'],
-  ['second', 1_000_000n, ':'],
-];
+/** What sets each unit of an interval apart from the unit before. */
+const UNIT_SEPARATORS: Partial<Record<IntervalUnit, string>> = { month: '-', hour: ' ' };
 
 function describeTrim(name: string, side: string, [first, second]: string[]): string {
   return second === undefined ? `${name}(${first})` : `TRIM(${side} ${first} FROM ${second})`;
 }
 
 function describeInterval(count: bigint, type: IntervalType): string {
-  const [first, last] = [type.from, type.to].map((unit) =>
-    INTERVAL_FIELDS.findIndex(([name]) => name === unit),
-  );
   let rest = count < 0 ? -count : count;
-  const fields = INTERVAL_FIELDS.slice(first, last! + 1).map(([unit, size, separator], index) => {
+  const fields = intervalUnits(type).map((unit, index) => {
+    const size = INTERVAL_UNIT_SIZE[unit];
     const digits = String(rest / size).padStart(size > 12n && unit !== 'day' ? 2 : 1, '0');
     rest %= size;
-    return index > 0 ? separator + digits : digits;
+    return index > 0 ? (UNIT_SEPARATORS[unit] ?? ':') + digits : digits;
   });
   const fraction = `.${String(rest).padStart(6, '0')}`.replace(/\.?0*$/, '');
   return `INTERVAL '${count < 0 ? '-' : ''}${fields.join('')}${fraction}' ${typeName(type).slice('interval '.length).toUpperCase()}`;
@@ -182,7 +181,10 @@ function describeCall({
   let text =
     (label ?? LAYOUTS.get(name))?.(args) ??
     `${name}(${distinct ? 'DISTINCT ' : ''}${args.join(', ')})`;
-  if (withinGroup) text += ` WITHIN GROUP (ORDER BY ${describeKeys(withinGroup)})`;
+  if (withinGroup) {
+    const keys = describeKeys(withinGroup);
+    text += ` WITHIN GROUP (ORDER BY ${name.startsWith('percentile_') ? keys.replace(/( ASC)? NULLS \w+$/, '') : keys})`;
+  }
   if (filter) text += ` FILTER (WHERE ${describe(filter)})`;
   if (!over) return text;
   const clauses = [
@@ -193,9 +195,10 @@ function describeCall({
   return `${text} OVER (${clauses.filter(Boolean).join(' ')})`;
 }
 
-function describeSubquery({ use, operands }: Subquery): string {
-  if (use === 'in') return `(${operands.map(describe).join(', ')} IN (listquery()))`;
-  return use === 'exists' ? 'exists()' : 'scalarsubquery()';
+function describeSubquery({ use, operands, plan }: Subquery): string {
+  const outer = [...new Set(outerColumns(plan).map(describe))].join(', ');
+  if (use === 'in') return `(${operands.map(describe).join(', ')} IN (listquery(${outer})))`;
+  return `${use === 'exists' ? 'exists' : 'scalarsubquery'}(${outer})`;
 }
 
 /** An expression as Spark prints it in a column's name. */

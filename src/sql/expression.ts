@@ -64,6 +64,8 @@ export interface CallModifiers {
 
 export interface WrittenCall extends CallModifiers {
   readonly name: string;
+  /** The same for all of a function's synonyms. */
+  readonly ownName?: string;
   /** The arguments as written, which name and identify the call. */
   readonly written: readonly Expression[];
   /** Prints the call from its printed arguments, where that is not `name(arguments)`. */
@@ -230,12 +232,16 @@ export function someNode(expression: Expression, test: (node: Expression) => boo
 }
 
 /** The columns that an expression reads, outside subqueries and apart from lambda parameters. */
-export function attributesIn(expression: Expression): Attribute[] {
-  if (expression.kind === 'column') return [expression.attribute];
-  const inner = childrenOf(expression).flatMap(attributesIn);
+export function columnsIn(expression: Expression): ColumnReference[] {
+  if (expression.kind === 'column') return [expression];
+  const inner = childrenOf(expression).flatMap(columnsIn);
   return expression.kind === 'lambda'
-    ? inner.filter((attribute) => !expression.parameters.includes(attribute))
+    ? inner.filter(({ attribute }) => !expression.parameters.includes(attribute))
     : inner;
+}
+
+export function attributesIn(expression: Expression): Attribute[] {
+  return columnsIn(expression).map(({ attribute }) => attribute);
 }
 
 export function isAggregate(node: Expression): boolean {

@@ -140,7 +140,8 @@ export class FunctionRegistry {
         });
       },
     });
-    const asWritten = { name, written, ...request.modifiers };
+    const ownName = 'kind' in bound || bound.name === undefined ? definition.names[0] : undefined;
+    const asWritten = { name, ownName, written, ...request.modifiers };
     return 'kind' in bound
       ? { ...bound, shown: asWritten }
       : { kind: 'call', role, volatile, ...asWritten, ...bound };

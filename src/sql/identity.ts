@@ -4,6 +4,7 @@ import { modifierExpressions } from './expression.js';
 import type { Expression, SortKey, WrittenCall } from './expression.js';
 
 const MAX_LENGTH = 200;
+const COMMUTATIVE = new Set(['+', '*', '=', '<=>']);
 const identities = new WeakMap<Expression, string>();
 let lastVolatileCall = 0;
 
@@ -12,8 +13,18 @@ function directions(keys: readonly SortKey[] | undefined): unknown {
 }
 
 function callIdentity(call: WrittenCall): string {
-  const { name, written, distinct = false, ignoreNulls, filter, withinGroup, over } = call;
-  const text = `${name}(${[...written, ...modifierExpressions(call)].map(identityOf).join()})`;
+  const {
+    name,
+    ownName = name,
+    written,
+    distinct = false,
+    ignoreNulls,
+    filter,
+    withinGroup,
+    over,
+  } = call;
+  const operands = [...written, ...modifierExpressions(call)].map(identityOf);
+  const text = `${ownName}(${(COMMUTATIVE.has(name) ? operands.sort() : operands).join()})`;
   if (!distinct && !filter && !withinGroup && !over && ignoreNulls === undefined) return text;
   const bounds = [over?.frame?.start, over?.frame?.end].map((bound) => [
     bound?.direction,

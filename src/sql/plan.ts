@@ -1,5 +1,5 @@
-import { attributesIn, childrenOf, column, newAttribute } from './expression.js';
-import type { Attribute, Expression, SortKey } from './expression.js';
+import { attributesIn, childrenOf, column, columnsIn, newAttribute } from './expression.js';
+import type { Attribute, ColumnReference, Expression, SortKey } from './expression.js';
 import type { JoinType } from './syntax.js';
 
 /** What the rest of a query asks of one scan. All of it is advice: the query filters again. */
@@ -292,13 +292,17 @@ export function nodesOf(plan: Plan): Plan[] {
 }
 
 /** The columns of enclosing queries that a plan reads. */
-export function outerAttributes(plan: Plan): Attribute[] {
+export function outerColumns(plan: Plan): ColumnReference[] {
   const nodes = nodesOf(plan);
   const own = new Set(nodes.flatMap(({ output }) => output));
   return nodes
     .flatMap(expressionsOf)
-    .flatMap(attributesIn)
-    .filter((attribute) => !own.has(attribute));
+    .flatMap(columnsIn)
+    .filter(({ attribute }) => !own.has(attribute));
+}
+
+export function outerAttributes(plan: Plan): Attribute[] {
+  return outerColumns(plan).map(({ attribute }) => attribute);
 }
 
 /** The columns that an expression reads, through correlated subqueries too. */

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SiltError } from '../../src/errors.js';
@@ -81,32 +83,33 @@ test('whatever parses gives rows or an error of our own', async () => {
   expect(leaks).toEqual([]);
 });
 
+const pieces = fc.constantFrom(
+  "'",
+  '"',
+  '`',
+  '\\',
+  ';',
+  '--',
+  '/*',
+  ')',
+  '$$',
+  '?',
+  '$1',
+  '\n',
+  '\0',
+  '%',
+  'a',
+  '.',
+  ' ',
+  '😀',
+  '<silt:X>',
+  'random(',
+  '(SELECT ',
+);
+const texts = fc.array(pieces, { minLength: 1, maxLength: 6 }).map((parts) => parts.join(''));
+
 test('no name, value or parameter breaks out of its quotes', async () => {
   const { lake } = await scratchLake();
-  const pieces = fc.constantFrom(
-    "'",
-    '"',
-    '`',
-    '\\',
-    ';',
-    '--',
-    '/*',
-    ')',
-    '$$',
-    '?',
-    '$1',
-    '\n',
-    '\0',
-    '%',
-    'a',
-    '.',
-    ' ',
-    '😀',
-    '<silt:X>',
-    'random(',
-    '(SELECT ',
-  );
-  const texts = fc.array(pieces, { minLength: 1, maxLength: 6 }).map((parts) => parts.join(''));
   const property = fc.asyncProperty(texts, async (text) => {
     const name = `\`${text.replaceAll('`', '``')}\``;
     const literal = `'${text.replaceAll(/['\\]/g, '\\$&')}'`;
@@ -120,4 +123,22 @@ test('no name, value or parameter breaks out of its quotes', async () => {
     ]);
   });
   await fc.assert(property, { seed, numRuns: 40 * rounds });
+});
+
+test('no path breaks out of its quotes, or is read as a pattern', async () => {
+  const { lake, locationOf } = await scratchLake();
+  await lake.sql('CREATE TABLE neighbour (n INT)');
+  const root = path.dirname(await locationOf('neighbour'));
+  const marks = fc.constantFrom('', '*', '[a]', '{a,b}', '#', '%20', 'k=v');
+  const folders = fc.tuple(texts, marks).map((parts) => parts.join('').replaceAll(/[\0\\/]/g, ''));
+  for (const [index, folder] of fc
+    .sample(folders, { seed, numRuns: 12 * rounds, unbiased: true })
+    .entries()) {
+    const location = path.join(root, `t${index}${folder}x`);
+    const table = `delta.\`${location.replaceAll('`', '``')}\``;
+    await lake.sql(`CREATE TABLE ${table} AS SELECT ${index} AS n`);
+    await lake.sql(`UPDATE ${table} SET n = n + 1`);
+    expect((await lake.sql(`SELECT n FROM ${table}`)).rows, location).toEqual([{ n: index + 1 }]);
+    expect(existsSync(path.join(location, '_delta_log')), location).toBe(true);
+  }
 });

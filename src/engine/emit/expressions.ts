@@ -4,15 +4,18 @@ import { LIMITS, tooComplex } from '../../sql/limits.js';
 import { outerAttributes } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import { castSql } from './casts.js';
+import { computedOuterKeys } from './correlation.js';
 import { literalSql } from './literals.js';
 import { windowSql } from './ordering.js';
 import { columnName } from './quote.js';
-import { once } from './variables.js';
+import { freshVariable, once } from './variables.js';
 
 export interface EmitContext {
   readonly timeZone: string;
   /** The SQL that stands for each lambda parameter in reach, by attribute id. */
   readonly parameters: ReadonlyMap<number, string>;
+  /** The names of values that an enclosing query has already computed. */
+  readonly computed?: ReadonlyMap<Expression, string>;
   /** A query with exactly the plan's columns. */
   planSql(plan: Plan, context: EmitContext): string;
 }
@@ -73,8 +76,18 @@ function subquerySql({ use, plan, operands }: Subquery, context: EmitContext): s
   return `(SELECT CASE WHEN bool_or(hit) THEN true WHEN bool_or(hit IS NULL) THEN NULL ELSE false END FROM (SELECT ${matches} AS hit FROM ${rows}))`;
 }
 
+function withKeysComputed(subquery: Subquery, context: EmitContext): string {
+  const keys = computedOuterKeys(subquery.plan).map((key) => [key, freshVariable()] as const);
+  if (keys.length === 0) return subquerySql(subquery, context);
+  const computed = new Map([...(context.computed ?? []), ...keys]);
+  const items = keys.map(([key, name]) => `${expressionSql(key, context)} AS ${name}`);
+  return `(SELECT ${subquerySql(subquery, { ...context, computed })} FROM (SELECT ${items.join(', ')}))`;
+}
+
 /** The SQL for an expression, safe to use as an operand without more parentheses. */
 export function expressionSql(expression: Expression, context: EmitContext): string {
+  const name = context.computed?.get(expression);
+  if (name) return name;
   switch (expression.kind) {
     case 'literal':
       return literalSql(expression);
@@ -92,7 +105,7 @@ export function expressionSql(expression: Expression, context: EmitContext): str
     case 'call':
       return callSql(expression, context);
     case 'subquery':
-      return subquerySql(expression, context);
+      return withKeysComputed(expression, context);
     case 'lambda':
       // A form writes a lambda's body through `apply`.
       return '';

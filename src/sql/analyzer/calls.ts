@@ -130,14 +130,13 @@ function resolveArguments(
   scope: Scope,
 ): SelectItem[] {
   const [first] = args;
-  if (
-    name === 'count' &&
-    !distinct &&
-    args.length === 1 &&
-    first?.kind === 'star' &&
-    first.qualifier.length === 0
-  )
-    return [{ name: undefined, value: intLiteral(1) }];
+  if (name === 'count' && !distinct && args.length === 1 && first?.kind === 'star') {
+    if (first.qualifier.length === 0) return [{ name: undefined, value: intLiteral(1) }];
+    throw new SiltError(
+      'INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT',
+      `count(${first.qualifier.join('.')}.*) is ambiguous. Use count(*), or name a column.`,
+    );
+  }
   const items: SelectItem[] = [];
   for (const argument of args) {
     if (argument.kind === 'lambda') items.push({ name: undefined, value: literal(null, VOID) });

@@ -80,16 +80,21 @@ export function resolveName(
     throw scope.unresolved(parts);
   }
   const { value, fields } = found;
-  const written = parts.at(-1 - fields.length)!;
+
+  return fields.reduce(
+    (operand, name) => resolveMember(context, operand, name),
+    shownAs(value, parts.at(-1 - fields.length)!),
+  );
+}
+
+/** A column prints under the name by which the query knows it. */
+function shownAs(value: Expression, name: string): Expression {
   const isRenamed =
     value.kind === 'column' &&
     !value.shown &&
     !value.attribute.isLambdaParameter &&
-    value.attribute.name !== written;
-  return fields.reduce(
-    (operand, name) => resolveMember(context, operand, name),
-    isRenamed ? { ...value, shown: written } : value,
-  );
+    value.attribute.name !== name;
+  return isRenamed ? { ...value, shown: name } : value;
 }
 
 function fieldsAsColumns(struct: Expression): ScopeColumn[] {
@@ -177,5 +182,5 @@ export function expandStar(
     context,
     starColumns(context, qualifier, scope),
     except.map(({ parts }) => parts),
-  );
+  ).map((each) => ({ ...each, value: shownAs(each.value, each.name) }));
 }

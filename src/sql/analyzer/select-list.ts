@@ -27,7 +27,7 @@ import { isTimeWindow } from './time-windows.js';
 function columnName(syntax: ExpressionSyntax, { name, value }: SelectItem, scope: Scope): string {
   if (syntax.kind === 'name' && !scope.find(syntax.parts)) return describe(value);
   if (name !== undefined) return name;
-  if (isTimeWindow(value)) return 'window';
+  if (isTimeWindow(value)) return value.name;
   const operand = syntax.kind === 'cast' ? syntax.operand : undefined;
   if (operand?.kind === 'name' && scope.find(operand.parts)?.fields.length === 0)
     return operand.parts.at(-1)!;

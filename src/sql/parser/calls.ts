@@ -82,7 +82,7 @@ function seesLambda(parser: Parser): boolean {
   return parser.peek(ahead + 1).key === ')' && parser.peek(ahead + 2).key === '->';
 }
 
-function parseArgument(parser: Parser): ExpressionSyntax {
+function parseArgument(parser: Parser, name: string): ExpressionSyntax {
   if (parser.peek(1).key === '=>') {
     throw new SiltError(
       'NAMED_PARAMETERS_NOT_SUPPORTED',
@@ -90,7 +90,7 @@ function parseArgument(parser: Parser): ExpressionSyntax {
       { at: parser.at },
     );
   }
-  if (!seesLambda(parser)) return parseNamedValue(parser);
+  if (!seesLambda(parser)) return parseNamedValue(parser, name === 'struct');
   const at = parser.at;
   const parameters = parser.sees('(') ? parser.identifierList() : [parser.identifier()];
   parser.expect('->');
@@ -130,8 +130,13 @@ function parseSpecialCall(parser: Parser, name: string, at: number): ExpressionS
   }
   if (name === 'position') {
     const needle = parseValue(parser);
-    if (!parser.accept('IN')) parser.expect(',');
-    return callSyntax(name, [needle, ...parser.commaSeparated(parseExpression)], at);
+    const isKeywordForm = parser.accept('IN');
+    if (!isKeywordForm) parser.expect(',');
+    return callSyntax(
+      isKeywordForm ? 'locate' : name,
+      [needle, ...parser.commaSeparated(parseExpression)],
+      at,
+    );
   }
   if (UNIT_FIRST.has(name) && TIME_UNITS.has(parser.peek().key) && parser.peek(1).key === ',') {
     const [unit, ...rest] = parser.commaSeparated(parseExpression);
@@ -167,7 +172,7 @@ export function parseCall(parser: Parser, { parts, at }: NameSyntax): Expression
     return special;
   }
   const distinct = parser.acceptOneOf('DISTINCT', 'ALL') === 'DISTINCT';
-  const args = parser.sees(')') ? [] : parser.commaSeparated(parseArgument);
+  const args = parser.sees(')') ? [] : parser.commaSeparated(() => parseArgument(parser, name));
   for (const keyword of Object.hasOwn(ARGUMENT_KEYWORDS, name) ? ARGUMENT_KEYWORDS[name]! : []) {
     if (parser.accept(keyword)) args.push(parseExpression(parser));
   }

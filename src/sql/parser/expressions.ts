@@ -29,9 +29,9 @@ const INFIX: Readonly<Record<string, readonly [number, string]>> = {
   '|': [6, '|'],
   '^': [7, '^'],
   '&': [8, '&'],
-  '<<': [9, 'shiftleft'],
-  '>>': [9, 'shiftright'],
-  '>>>': [9, 'shiftrightunsigned'],
+  '<<': [9, '<<'],
+  '>>': [9, '>>'],
+  '>>>': [9, '>>>'],
   '+': [10, '+'],
   '-': [10, '-'],
   '||': [10, 'concat'],
@@ -175,10 +175,12 @@ function parseStar(parser: Parser, qualifier: readonly string[], at: number): St
   return { kind: 'star', qualifier, except: excepts ? parser.parenthesized(parseName) : [], at };
 }
 
-/** An expression that may carry `AS name`, as in `struct(1 AS n)`. */
-export function parseNamedValue(parser: Parser): ExpressionSyntax {
+/** An expression that may carry a name, as in `struct(1 AS n, 2 m)`. */
+export function parseNamedValue(parser: Parser, allowsBareName = false): ExpressionSyntax {
   const operand = parseExpression(parser);
-  return parser.accept('AS')
+  const hasBareName =
+    allowsBareName && parser.seesIdentifier() && [',', ')'].includes(parser.peek(1).key);
+  return hasBareName || parser.accept('AS')
     ? { kind: 'named', operand, name: parser.identifier(), at: operand.at }
     : operand;
 }
@@ -186,7 +188,7 @@ export function parseNamedValue(parser: Parser): ExpressionSyntax {
 function parseParenthesized(parser: Parser): ExpressionSyntax {
   const at = parser.at;
   if (seesParenthesizedQuery(parser)) return parseSubquery(parser, 'scalar');
-  const items = parser.parenthesized(parseNamedValue);
+  const items = parser.parenthesized(() => parseNamedValue(parser));
   return items.length === 1 ? items[0]! : { ...callSyntax('struct', items, at), isTuple: true };
 }
 

@@ -12,15 +12,12 @@ import { parseWhole } from './parser.js';
 import type { Parser } from './parser.js';
 import { parseIntervalUnits } from './types.js';
 
-/** Each unit's field, and its size in months or microseconds. Largest field first. */
+/** Each unit's field, and its size in months or microseconds.  */
 const UNITS: Readonly<Record<string, readonly [IntervalUnit, bigint]>> = {
-  YEAR: ['year', 12n],
-  MONTH: ['month', 1n],
-  WEEK: ['day', 604_800_000_000n],
-  DAY: ['day', 86_400_000_000n],
-  HOUR: ['hour', 3_600_000_000n],
-  MINUTE: ['minute', 60_000_000n],
-  SECOND: ['second', 1_000_000n],
+  ...Object.fromEntries(
+    INTERVAL_UNITS.map((unit) => [unit.toUpperCase(), [unit, INTERVAL_UNIT_SIZE[unit]]]),
+  ),
+  WEEK: ['day', 7n * INTERVAL_UNIT_SIZE.day],
   MILLISECOND: ['second', 1000n],
   MICROSECOND: ['second', 1n],
 };

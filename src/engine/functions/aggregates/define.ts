@@ -1,5 +1,6 @@
 import { SiltError } from '../../../errors.js';
-import { isInterval } from '../../../protocol/types.js';
+import { DOUBLE, isInterval } from '../../../protocol/types.js';
+import { castTo } from '../../../sql/coercion.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { counted } from '../collections/arguments.js';
@@ -12,6 +13,8 @@ export function aggregate(text: string, bind: FunctionDefinition['bind']): Funct
 /** A number or an interval as it is, and a string as a double. */
 export function quantityArgument(site: CallSite): Expression {
   const value = site.args[0]!;
+  if (value.type.kind === 'timestamp' && /^(try_)?(sum|avg|mean)$/.test(site.name))
+    return castTo(value, DOUBLE);
   return isInterval(value.type) ? value : numericArgument(site, 0);
 }
 

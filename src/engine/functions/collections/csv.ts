@@ -8,11 +8,12 @@ import {
   typeName,
 } from '../../../protocol/types.js';
 import type { DataType, StructType } from '../../../protocol/types.js';
+import { stringLiteral } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { quoteString } from '../../emit/quote.js';
 import { mapList, once } from '../../emit/variables.js';
-import { argumentAs, unsupported, UNSUPPORTED } from '../define.js';
-import { counted, mismatch, namedByFirst } from './arguments.js';
+import { argumentAs, sameAs, unsupported, UNSUPPORTED } from '../define.js';
+import { counted, literalArgument, mismatch, namedByFirst } from './arguments.js';
 import { javaDecimal } from './json-write.js';
 import { allMatches, fail, ifPresent, matches, member, packStruct, replaceMatches } from './sql.js';
 import {
@@ -40,8 +41,12 @@ function checkFlat({ name }: CallSite, type: DataType): StructType {
   return type;
 }
 
-function csvOptions(site: CallSite, index: number): { options: Options; separator: string } {
-  const options = optionsArgument(site, index, ['sep', 'delimiter', ...TIME_OPTIONS]);
+function csvOptions(
+  site: CallSite,
+  index: number,
+  more: readonly string[] = [],
+): { options: Options; separator: string } {
+  const options = optionsArgument(site, index, ['sep', 'delimiter', ...more, ...TIME_OPTIONS]);
   const separator = options.get('sep') ?? options.get('delimiter') ?? ',';
   if (!/^[,;|:\t]$/.test(separator))
     throw unsupported(
@@ -62,12 +67,51 @@ function readField(text: string, type: DataType, context: TextContext): string {
     : text;
 }
 
+/** One field, quoted or not, and the separator after it. */
+function cellPattern(separator: string): string {
+  return `("(?:[^"\\\\]|\\\\")*"|(?:[^${separator}"\\r\\n][^${separator}\\r\\n]*)?)[${separator}]`;
+}
+
+function inferredType(cell: string): string {
+  if (/^[+-]?\d{1,18}$/.test(cell))
+    return BigInt.asIntN(32, BigInt(cell)) === BigInt(cell) ? 'INT' : 'BIGINT';
+  if (/^[+-]?\d*\.\d+$/.test(cell)) return 'DOUBLE';
+  if (/^(true|false)$/i.test(cell)) return 'BOOLEAN';
+  const [, day, time] =
+    /^(\d{4}-\d\d-\d\d)([ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z?)?$/.exec(cell) ?? [];
+  if (day && new Date(day).toJSON()?.startsWith(day)) return time ? 'TIMESTAMP' : 'DATE';
+  if (!/^\s*(?:[+-]?(?:[\d.]|NaN|Inf)|T\d)/.test(cell) || /^\d+ [a-z]/i.test(cell)) return 'STRING';
+  throw unsupported(`schema_of_csv cannot tell the type of '${cell}'. Write the schema out.`);
+}
+
+function bindSchemaOfCsv(site: CallSite): Binding {
+  const { options, separator } = csvOptions(site, 1);
+  const text = literalArgument(site, 0, 'string');
+  if (text === null)
+    throw mismatch('UNEXPECTED_NULL', 'schema_of_csv needs a line of CSV, not NULL.');
+  const line = String(text) + separator;
+  const cells = [...line.matchAll(new RegExp(cellPattern(separator), 'gy'))];
+  if (
+    text === '' ||
+    cells.map(([whole]) => whole).join('') !== line ||
+    [...options.keys()].some((option) => option.endsWith('format'))
+  )
+    throw unsupported(
+      'schema_of_csv takes one line with balanced quotes, and no date or time format.',
+    );
+  const fields = cells.map(
+    ([, cell], index) => `_c${index}: ${inferredType(cell!.replace(/^"(.*)"$/s, '$1'))}`,
+  );
+  return sameAs(stringLiteral(`STRUCT<${fields.join(', ')}>`));
+}
+
 function bindFromCsv(site: CallSite): Binding {
   const type = checkFlat(site, schemaArgument(site, 1));
-  const { options, separator } = csvOptions(site, 2);
-  const cell = `("(?:[^"\\\\]|\\\\")*"|(?:[^${separator}"\\r\\n][^${separator}\\r\\n]*)?)[${separator}]`;
+  const { options, separator } = csvOptions(site, 2, ['nullValue']);
+  const cell = cellPattern(separator);
+  const nullValue = quoteString(options.get('nullvalue') ?? '');
   const unquoted = (text: string): string =>
-    `nullif(CASE WHEN starts_with(${text}, '"') THEN replace(${text}[2:-2], '\\"', '"') ELSE ${text} END, '')`;
+    `nullif(CASE WHEN ${text} = '' THEN NULL WHEN starts_with(${text}, '"') THEN replace(${text}[2:-2], '\\"', '"') ELSE ${text} END, ${nullValue})`;
   const refusal = fail(
     UNSUPPORTED,
     'from_csv cannot read a text with a line break or an unbalanced quote.',
@@ -122,4 +166,5 @@ function bindToCsv(site: CallSite): Binding {
 export const CSV: readonly FunctionDefinition[] = [
   namedByFirst(1, counted('from_csv(text, schema[, options])', bindFromCsv)),
   namedByFirst(1, counted('to_csv(struct[, options])', bindToCsv)),
+  namedByFirst(1, counted('schema_of_csv(text[, options])', bindSchemaOfCsv)),
 ];

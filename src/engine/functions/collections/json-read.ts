@@ -41,6 +41,9 @@ interface Reader extends TextContext {
   malformed(json: string, type: DataType): string | undefined;
 }
 
+/** These matter only to files, or to inferring a schema. */
+const IGNORED_OPTIONS = ['multiLine', 'primitivesAsString', 'prefersDecimal'];
+
 const NON_NUMBERS = `'NaN', 'Infinity', '-Infinity', '+Infinity', '+INF', '-INF'`;
 
 function readLeaf(json: string, type: DataType, reader: Reader): string {
@@ -194,7 +197,7 @@ function checkSchema(type: DataType): void {
 export function bindFromJson(site: CallSite): Binding {
   const type = schemaArgument(site, 1);
   checkSchema(type);
-  const options = optionsArgument(site, 2, ['mode', ...TIME_OPTIONS]);
+  const options = optionsArgument(site, 2, ['mode', ...IGNORED_OPTIONS, ...TIME_OPTIONS]);
   const mode = options.get('mode')?.toUpperCase() ?? 'PERMISSIVE';
   if (mode !== 'PERMISSIVE' && mode !== 'FAILFAST')
     throw unsupported(`The mode of from_json is PERMISSIVE or FAILFAST, not ${mode}.`);

@@ -1,5 +1,6 @@
 // What the functions that read and write JSON and CSV share: schemas, options and time formats.
 import { SiltError } from '../../../errors.js';
+import { parseSchema } from '../../../protocol/schema.js';
 import { containsType, DATE, STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
@@ -23,7 +24,29 @@ const TIME_TYPES = [
   { type: TIMESTAMP_NTZ, option: 'timestampntzformat', written: "yyyy-MM-dd'T'HH:mm:ss.SSS" },
 ];
 
+/** Options that only restate Spark's defaults. */
+const HARMLESS_OPTIONS = new Set([
+  'allowsinglequotes=true',
+  'allownonnumericnumbers=true',
+  'multiline=false',
+  'header=false',
+  'pretty=false',
+]);
+
 export const TIME_OPTIONS = ['dateFormat', 'timestampFormat', 'timestampNTZFormat'];
+
+/** A schema as PySpark's `schema.json()` prints it. */
+function jsonSchema(text: string): DataType {
+  try {
+    return parseSchema(text);
+  } catch (cause) {
+    throw new SiltError(
+      'INVALID_SCHEMA.PARSE_ERROR',
+      `${text.slice(0, 200)} is not a schema in Spark's JSON form.`,
+      { cause },
+    );
+  }
+}
 
 export function schemaArgument({ name, args }: CallSite, index: number): DataType {
   const schema = args[index]!;
@@ -35,6 +58,7 @@ export function schemaArgument({ name, args }: CallSite, index: number): DataTyp
       'INVALID_SCHEMA.NON_STRING_LITERAL',
       `The schema in ${name} must be a string literal, not ${describe(schema)}.`,
     );
+  if (text.value.trimStart().startsWith('{')) return jsonSchema(text.value);
   const parser = new Parser(text.value);
   try {
     const type = parseSchemaText(parser);
@@ -69,6 +93,7 @@ export function optionsArgument(
   const options = new Map<string, string>();
   for (let at = 0; at < texts.length; at += 2) {
     const option = texts[at]!.toLowerCase();
+    if (HARMLESS_OPTIONS.has(`${option}=${texts[at + 1]!.toLowerCase()}`)) continue;
     if (!known.some((candidate) => candidate.toLowerCase() === option))
       throw unsupported(
         `${name} does not support the option ${texts[at]}. It takes ${known.join(', ') || 'none'}.`,

@@ -47,6 +47,9 @@ function bindShift(sign: Sign, start: Expression, amount: Expression, unit: Inte
     return {
       args: [start, amount],
       type: DATE,
+      written: [start, amount],
+      label: ([date, days]) =>
+        `date_add(${date}, ${signedSql(sign, `extractansiintervaldays(${days})`)})`,
       form: ([date, micros]) => `${date} ${sign} CAST(${micros} // ${MICROS_PER_DAY} AS INTEGER)`,
     };
   const keepsType = isTimestamp(start.type) || (isMonths && start.type.kind === 'date');
@@ -124,6 +127,8 @@ function bindDays(sign: Sign, site: CallSite, dateAt: number): Binding {
   return {
     args: [site.args[dateAt]!, castTo(site.args[1 - dateAt]!, INT)],
     type: DATE,
+    label: (texts) =>
+      `date_${sign === '+' ? 'add' : 'sub'}(${texts[dateAt]}, ${texts[1 - dateAt]})`,
     form: ([date, days]) => `${date} ${sign} ${days}`,
   };
 }
@@ -135,9 +140,9 @@ function bindAdditive(sign: Sign, site: CallSite): Binding {
   const isStart = ({ type }: Expression): boolean =>
     isDatetime(type) || (type.kind === 'string' && !hasMonths);
   if (isInterval(right.type) && isStart(left))
-    return { ...bindShift(sign, left, right, right.type), label };
+    return { label, ...bindShift(sign, left, right, right.type) };
   if (isInterval(left.type) && isStart(right) && sign === '+')
-    return { ...bindShift(sign, right, left, left.type), label };
+    return { label, ...bindShift(sign, right, left, left.type) };
   if (
     sign === '-' &&
     (isDatetime(right.type) ||
@@ -185,6 +190,7 @@ function bindScaling(name: '*' | '/', site: CallSite, intervalAt: number): Bindi
       : interval('day', 'second');
   return {
     args: [amount, factor],
+    written: [amount, site.args[1 - intervalAt]!],
     type,
     form: shared(([count, by]) => {
       const scaled = nativeCast(scaledSql(name, count!, by!, factor.type), type);

@@ -53,7 +53,7 @@ function zonePattern(letter: string, count: number): string {
   return `[+-]${offset}${letter === 'X' || (letter === 'Z' && count === 5) ? '|Z' : ''}`;
 }
 
-function readerFor(letter: string, count: number): Reader | undefined {
+export function readerFor(letter: string, count: number): Reader | undefined {
   switch (letter) {
     case 'y':
       if (count === 2)
@@ -157,7 +157,7 @@ function compilePattern(pattern: string): { regex: string; readers: Reader[] } {
   return { regex: `(?i)^(${pieces.join('')}${')?'.repeat(open)})$`, readers };
 }
 
-type Parts = (part: Reader['part']) => string | undefined;
+export type Parts = (part: Reader['part']) => string | undefined;
 
 function dateSql(part: Parts): string {
   const [year, month, day, dayOfYear] = [
@@ -178,7 +178,7 @@ function dateSql(part: Parts): string {
   });
 }
 
-function wallClockSql(part: Parts): string {
+export function wallClockSql(part: Parts): string {
   const [hour, afternoon] = [part('hour'), part('afternoon')];
   const term = (value: string | undefined, micros: number): string =>
     value ? ` + coalesce(${value}, 0) * CAST(${micros} AS BIGINT)` : '';

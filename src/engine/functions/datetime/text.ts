@@ -13,17 +13,19 @@ import { stringLiteral } from '../../../sql/expression.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { raiseAbout } from '../../emit/quote.js';
+import { toInstant } from '../../emit/time-zone.js';
 import {
   argumentAs,
   checkArity,
   compiled,
-  constantArgument,
+  constantOf,
   generic,
   nullOf,
   sameAs,
   shared,
   wrongType,
 } from '../define.js';
+import { formatByColumn, parseByColumn } from './column-patterns.js';
 import { formatDatetime } from './format.js';
 import { parseDatetime } from './parse.js';
 import { readPattern } from './patterns.js';
@@ -31,31 +33,35 @@ import { readPattern } from './patterns.js';
 const USUAL_PATTERN = stringLiteral('yyyy-MM-dd HH:mm:ss');
 
 function formatter(site: CallSite, instant: (value: string) => string): Form {
-  const pattern = constantArgument(site, 1);
-  if (pattern === null) return nullOf(STRING);
+  const constant = constantOf(site.args[1]!);
+  if (constant === null) return nullOf(STRING);
+  if (constant === undefined)
+    return ([value, format], { timeZone }) => formatByColumn(instant(value!), format!, timeZone);
+  const pattern = String(constant);
   readPattern(pattern);
   return ([value], { timeZone }) => formatDatetime(instant(value!), pattern, timeZone);
 }
 
 function bindParsed(site: CallSite, type: DataType, tries: boolean): Binding {
-  const pattern = constantArgument({ ...site, args: [argumentAs(site, 1, STRING)] }, 0);
-  const args = [argumentAs(site, 0, STRING)];
+  const args = [argumentAs(site, 0, STRING), argumentAs(site, 1, STRING)];
+  const pattern = constantOf(args[1]!);
   if (pattern === null) return { args, type, form: nullOf(type) };
   const parsedType = type.kind === 'timestamp_ntz' ? type : TIMESTAMP;
   return {
     args,
     type,
-    form: shared(([text], context) => {
-      const parsed = parseDatetime(
-        text!,
-        pattern,
-        parsedType === TIMESTAMP ? context.timeZone : undefined,
-      );
+    form: shared(([text, format], context) => {
+      const zone = parsedType === TIMESTAMP ? context.timeZone : undefined;
+      const inZone = (wallClock: string): string => (zone ? toInstant(wallClock, zone) : wallClock);
+      const parsed =
+        pattern === undefined
+          ? inZone(parseByColumn(text!, format!))
+          : parseDatetime(text!, String(pattern), zone);
       const failure = raiseAbout(
         'CANNOT_PARSE_TIMESTAMP',
         "The text '",
-        text!,
-        `' does not match the pattern '${pattern}'. Use try_to_timestamp to get NULL.`,
+        `${text} || ''' does not match the pattern ''' || ${format}`,
+        "'. Use try_to_timestamp to get NULL.",
         parsedType,
       );
       return context.cast(tries ? parsed : `coalesce(${parsed}, ${failure})`, parsedType, type);

@@ -1,7 +1,16 @@
 import { SiltError } from '../../../errors.js';
-import { arrayOf, BYTE, field, LONG, structOf, TIMESTAMP } from '../../../protocol/types.js';
+import {
+  arrayOf,
+  BYTE,
+  field,
+  interval,
+  LONG,
+  structOf,
+  TIMESTAMP,
+} from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
-import { longLiteral } from '../../../sql/expression.js';
+import { literal, longLiteral } from '../../../sql/expression.js';
+import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { parseExpression } from '../../../sql/parser/expressions.js';
 import { parseWhole } from '../../../sql/parser/parser.js';
@@ -53,10 +62,26 @@ function duration(site: CallSite, index: number): bigint {
   );
 }
 
+function timeArgument(site: CallSite): Expression {
+  return site.args[0]!.type.kind === 'timestamp_ntz'
+    ? site.args[0]!
+    : argumentAs(site, 0, TIMESTAMP);
+}
+
+function bindSessionWindow(site: CallSite): Binding {
+  checkArity(site, 2);
+  const [time, gap] = [timeArgument(site), duration(site, 1)];
+  if (gap <= 0) throw wrongType(site, 1, 'a positive duration');
+  return {
+    args: [time, literal(gap, interval('day', 'second'))],
+    type: windowType(time.type),
+    form: misplaced(site.name),
+  };
+}
+
 function bindWindow(site: CallSite): Binding {
   checkArity(site, 2, 4);
-  const time =
-    site.args[0]!.type.kind === 'timestamp_ntz' ? site.args[0]! : argumentAs(site, 0, TIMESTAMP);
+  const time = timeArgument(site);
   const length = duration(site, 1);
   const slide = site.args.length > 2 ? duration(site, 2) : length;
   const start = site.args.length > 3 ? duration(site, 3) : 0n;
@@ -100,5 +125,6 @@ export const GROUPING_FUNCTIONS: readonly FunctionDefinition[] = [
   groupingFunction('grouping(key)', BYTE, 1, 1),
   groupingFunction('grouping_id([key, ...])', LONG, 0, Infinity),
   generic('window(time, duration[, slide[, start]])', bindWindow),
+  generic('session_window(time, gap)', bindSessionWindow),
   operator('$windows', bindWindows),
 ];

@@ -54,6 +54,12 @@ function shift(
   });
 }
 
+const SHIFT_OPERATORS = Object.entries({
+  '<<': 'shiftleft',
+  '>>': 'shiftright',
+  '>>>': 'shiftrightunsigned',
+}).map(([symbol, name]) => operator(symbol, (site) => site.call(name, ...site.args)));
+
 function bindBit(site: CallSite): Binding {
   checkArity(site, 2);
   const value = integralArgument(site);
@@ -131,6 +137,7 @@ export const BITS: readonly FunctionDefinition[] = [
     const value = integralArgument(site);
     return { args: [value], type: value.type, form: ([number]) => `~ ${number}` };
   }),
+  ...SHIFT_OPERATORS,
   shift('shiftleft', (value, distance, bits) =>
     wrapped(`CAST(${value} AS HUGEINT) * (CAST(1 AS HUGEINT) << ${distance})`, bits),
   ),

@@ -13,7 +13,16 @@ import {
   shared,
   strict,
 } from '../define.js';
-import { strictExp, strictLog, strictLog10 } from './strict-math.js';
+import { strictAcos, strictAsin, strictAtan, strictAtan2 } from './strict-angles.js';
+import {
+  strictCosh,
+  strictExp,
+  strictExpm1,
+  strictLog,
+  strictLog10,
+  strictLog1p,
+} from './strict-math.js';
+import { strictCbrt, strictHypot, strictPow } from './strict-powers.js';
 
 const NAN = "CAST('NaN' AS DOUBLE)";
 
@@ -34,27 +43,11 @@ function real(text: string, arity: number, form: Form): FunctionDefinition {
 
 const ln: Form = ([x]) => strictLog(x!);
 
-/** One step of Newton's method makes the root of a perfect cube exact. */
-const cbrt = shared(([x]) => once(`cbrt(${x})`, (root) => `CASE WHEN abs(${x}) BETWEEN 1e-300 AND 1e300 THEN ${root} + (${x} / (${root} * ${root}) - ${root}) / 3 ELSE ${root} END`));
-
-/** Kahan's forms, which keep the digits that `ln(1 + x)` and `exp(x) - 1` lose near zero. */
-const log1p = shared(
-  ([x]) =>
-    `CASE WHEN 1 + ${x} = 1 THEN ${x} WHEN ${x} >= 0.5 OR ${x} > -1 AND 1 + ${x} - 1 = ${x} THEN ln(1 + ${x}) WHEN ${x} > -1 THEN ln(1 + ${x}) + (${x} - (1 + ${x} - 1)) / (1 + ${x}) END`,
-);
-const expm1 = shared(([x]) =>
-  once(
-    `exp(${x})`,
-    (power) =>
-      `CASE WHEN ${power} = 1 THEN ${x} WHEN abs(${x}) < 0.5 THEN (${power} - 1) * ${x} / ln(${power}) ELSE ${power} - 1 END`,
-  ),
-);
-
 const hypot = strict(([x, y]) =>
   once(
     `CASE WHEN greatest(abs(${x}), abs(${y})) > 1e150 THEN pow(2, 600) WHEN greatest(abs(${x}), abs(${y})) < 1e-150 THEN pow(2, -600) ELSE 1 END`,
     (scale) =>
-      `CASE WHEN isinf(${x}) OR isinf(${y}) THEN CAST('inf' AS DOUBLE) ELSE ${scale} * sqrt(pow(${x} / ${scale}, 2) + pow(${y} / ${scale}, 2)) END`,
+      `CASE WHEN isinf(${x}) OR isinf(${y}) THEN CAST('inf' AS DOUBLE) ELSE ${scale} * ${strictHypot(`${x} / ${scale}`, `${y} / ${scale}`)} END`,
   ),
 );
 
@@ -92,26 +85,34 @@ const logToBase = real(
 );
 
 export const REAL_FUNCTIONS: readonly FunctionDefinition[] = [
-  ...[
-    'sqrt',
-    
-    'sin',
-    'cos',
-    'tan',
-    'asin',
-    'acos',
-    'atan',
-    'sinh',
-    'cosh',
-    'tanh',
-  ].map((name) => real(`${name}(expr)`, 1, native(name))),
-  real('cbrt(expr)', 1, cbrt),
- real('exp(expr)', 1, ([x]) => strictExp(x!)),
- real('cot(expr)', 1, ([x]) => `1 / tan(${x})`),
+  ...['sqrt', 'sin', 'cos', 'tan', 'sinh', 'tanh'].map((name) =>
+    real(`${name}(expr)`, 1, native(name)),
+  ),
+  ...Object.entries({
+    asin: strictAsin,
+    acos: strictAcos,
+    atan: strictAtan,
+    cosh: strictCosh,
+    cbrt: strictCbrt,
+    expm1: strictExpm1,
+    log1p: strictLog1p,
+  }).map(([name, write]) =>
+    real(
+      `${name}(expr)`,
+      1,
+      shared(([x]) => write(x!)),
+    ),
+  ),
+  real('exp(expr)', 1, ([x]) => strictExp(x!)),
+  real('cot(expr)', 1, ([x]) => `1 / tan(${x})`),
   real('sec(expr)', 1, ([x]) => `1 / cos(${x})`),
   real('csc(expr)', 1, ([x]) => `1 / sin(${x})`),
   ...['asinh', 'acosh', 'atanh'].map((name) => real(`${name}(expr)`, 1, native(name))),
-  real('atan2(y, x)', 2, ([y, x]) => `atan2(${y} + 0, ${x} + 0)`),
+  real(
+    'atan2(y, x)',
+    2,
+    shared(([y, x]) => strictAtan2(y!, x!)),
+  ),
   real('degrees(expr)', 1, ([x]) => `${x} * 57.29577951308232e0`),
   real('radians(expr)', 1, ([x]) => `${x} * 0.017453292519943295e0`),
   real('e()', 0, () => 'exp(1)'),
@@ -121,10 +122,10 @@ export const REAL_FUNCTIONS: readonly FunctionDefinition[] = [
     2,
     shared(
       ([x, y]) =>
-        `CASE WHEN abs(${x}) = 1 AND NOT isfinite(${y}) THEN ${NAN} ELSE pow(${x}, ${y}) END`,
+        `CASE WHEN abs(${x}) = 1 AND NOT isfinite(${y}) THEN ${NAN} ELSE ${strictPow(x!, y!)} END`,
     ),
   ),
-  real('expm1(expr)', 1, expm1),
+
   real('hypot(x, y)', 2, hypot),
   scalar('ln(expr)', [DOUBLE], DOUBLE, ln),
   overloaded(
@@ -133,12 +134,8 @@ export const REAL_FUNCTIONS: readonly FunctionDefinition[] = [
     ({ args }) => args.length < 2,
   ),
   real('log10(expr)', 1, ([x]) => strictLog10(x!)),
-  real(
-    'log2(expr)',
-    1,
-    ([x]) => `${strictLog(x!)} / ln(2)`,
-  ),
-  real('log1p(expr)', 1, log1p),
+  real('log2(expr)', 1, ([x]) => `${strictLog(x!)} / ln(2)`),
+
   overloaded(
     real('signum|sign(expr)', 1, signum),
     generic('signum(interval)', ({ args }) => ({

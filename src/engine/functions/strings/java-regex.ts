@@ -43,6 +43,20 @@ interface Piece {
 const TOKEN =
   /\\Q[^]*?(?:\\E|$)|\\(?:[pPx]\{[^}]*\}|[pPc].|x[\da-fA-F]{2}|u[dD][89abAB]..\\u....|u[\da-fA-F]{4}|0[0-3]?[0-7]{1,2}|[^])|[^]/uy;
 
+/** What matches wherever a run of single characters does not. */
+function complementOf(pieces: readonly Piece[]): string | undefined {
+  if (
+    pieces.length === 0 ||
+    pieces.length > MAX_DEPTH ||
+    pieces.some(({ complement }) => !complement)
+  )
+    return undefined;
+  return pieces.reduceRight(
+    (rest, { source, complement }) => (rest ? `${complement}|${source}(?:${rest})` : complement!),
+    '',
+  );
+}
+
 class Translator {
   readonly groupNames: (string | undefined)[] = [];
   readonly uses = new Set<'start' | 'boundary' | 'lines'>();
@@ -134,10 +148,7 @@ class Translator {
     if (!look) return { source: `(${flags ? '?:' : ''}${source})`, matchesEmpty };
 
     if (look[1] && !hadStart) this.uses.delete('start');
-    const complement =
-      branches.flat().length === branches.length && branches.length === 1
-        ? branches[0]![0]!.complement
-        : undefined;
+    const complement = branches.length === 1 ? complementOf(branches[0]!) : undefined;
     return {
       source,
       matchesEmpty: true,
@@ -253,7 +264,9 @@ export function translateRegex(pattern: string): TranslatedRegex {
     const { look, complement } = pieces.at(-1) ?? {};
     if (look?.direction === 'ahead') {
       if (look.negated && !complement)
-        throw translator.refuse('a negative look-ahead of more than one character at its end');
+        throw translator.refuse(
+          'a negative look-ahead at its end that is not a plain run of characters',
+        );
       following = look.negated ? `(?:${complement})` : look.source;
       pieces.pop();
     }

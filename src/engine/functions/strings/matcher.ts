@@ -32,6 +32,14 @@ function stopsBeforeLastBreak(text: string, source: string): string {
   return `regexp_matches(right(${text}, 2), '[${LINE_BREAKS}]\\z') AND regexp_replace(${text}, ${probe}, '${groups}', 'g') <> regexp_replace(${text}, ${probe}, '', 'g')`;
 }
 
+/** Matches a text in which a `\b` of `source` could fall beside a letter that only Java counts as one. */
+function doubtfulBoundary(source: string): string {
+  const letter = '[^\\x00-\\x7f\\pP\\pS\\pZ]';
+  const takesOnlyAscii = !/\[:?\^|\\[DWpP]|\\x(?!\{[0-7]?[\da-f]\})/.test(source);
+  const anywhere = `(?:${consumingEnd(source).replaceAll(/\\[bB]/g, '(?:)')})`;
+  return takesOnlyAscii ? `${letter}${anywhere}|${anywhere}${letter}` : letter;
+}
+
 /** The text, refused where the engine would match it otherwise than Java does. */
 export function checkedText(sql: string, { source, uses }: TranslatedRegex): string {
   const doubts: [(text: string) => string, string][] = [];
@@ -42,8 +50,8 @@ export function checkedText(sql: string, { source, uses }: TranslatedRegex): str
     ]);
   if (uses.has('boundary'))
     doubts.push([
-      (text) => `regexp_matches(${text}, '[^\\x00-\\x7f\\pP\\pS\\pZ]')`,
-      '\\b is not supported on text with letters outside ASCII.',
+      (text) => `regexp_matches(${text}, ${quoteString(doubtfulBoundary(source))})`,
+      '\\b is not supported beside letters outside ASCII.',
     ]);
   if (uses.has('lines'))
     doubts.push([
@@ -63,7 +71,8 @@ export function hasLookaround({ conditions, following }: TranslatedRegex): boole
 }
 
 /** The match at one position, as the list of its groups from 0, or NULL. */
-function matchAt(text: string, position: string, regex: TranslatedRegex, repeats: boolean): string { return once(`substring(${text}, ${position} + 1)`, (rest) => {
+function matchAt(text: string, position: string, regex: TranslatedRegex, repeats: boolean): string {
+  return once(`substring(${text}, ${position} + 1)`, (rest) => {
     const whole = quoteString(`^(${regex.source})${consumingEnd(regex.following)}`);
     const tests = regex.conditions.map(({ direction, negated, source }) => {
       const [side, pattern] =
@@ -73,14 +82,19 @@ function matchAt(text: string, position: string, regex: TranslatedRegex, repeats
       return `${negated ? 'NOT ' : ''}regexp_matches(${side}, ${quoteString(pattern)})`;
     });
     const names = ['', ...regex.groupNames].map((_, index) => `'g${index}'`);
-    const groups = once(
-      `regexp_extract(${rest}, ${whole}, [${names.join(', ')}])`,
-      (found) => {
- const [first, ...others] = names.map((name) => `${found}[${name}]`) as [string, ...string[]];
- // After an empty match, Java would try again between the halves of a surrogate pair.
- const checked = repeats && regex.matchesEmpty ? refuseWhere(first, `${first} = '' AND unicode(${rest}) > 65535`, 'An empty match before an emoji or the like is not supported.') : first;
- return `[${[checked, ...others].join(', ')}]`; },
-    );
+    const groups = once(`regexp_extract(${rest}, ${whole}, [${names.join(', ')}])`, (found) => {
+      const [first, ...others] = names.map((name) => `${found}[${name}]`) as [string, ...string[]];
+      // After an empty match, Java would try again between the halves of a surrogate pair.
+      const checked =
+        repeats && regex.matchesEmpty
+          ? refuseWhere(
+              first,
+              `${first} = '' AND unicode(${rest}) > 65535`,
+              'An empty match before an emoji or the like is not supported.',
+            )
+          : first;
+      return `[${[checked, ...others].join(', ')}]`;
+    });
     return `CASE WHEN ${[...tests, `regexp_matches(${rest}, ${whole})`].join(' AND ')} THEN ${groups} END`;
   });
 }
