@@ -21,19 +21,22 @@ test("Silt reads Spark's partitioned Parquet, INT96 included, as Spark does", as
   expect(await siltAnswer(lake, query)).toEqual(expected);
 });
 
-test('Silt reads the nanoseconds and dictionaries that PyArrow writes', async () => {
+test('Silt reads the nanoseconds and untyped NULLs that PyArrow writes', async () => {
   const { inbox, query } = await loadingLake();
   await deltaRs(
-    `import pyarrow as pa, pyarrow.parquet as pq
-    pq.write_table(pa.table({"t": pa.array([1_500_000_000], pa.timestamp("ns", "UTC")), "c": pa.array(["x"]).dictionary_encode()}), file)`.replaceAll(
-      /^ +/gm,
-      '',
-    ),
-    { file: `${inbox}/a.parquet` },
+    `
+    import pyarrow as pa, pyarrow.parquet as pq
+    time = pa.array([1_500_000_000], pa.timestamp("ns", "UTC"))
+    pq.write_table(pa.table({"t": time, "n": [None], "e": [[]]}), f"{inbox}/a.parquet")
+    pq.write_table(pa.table({"n": [1.5]}), f"{inbox}/b.parquet")`,
+    { inbox },
   );
-  expect(await query(`SELECT * FROM read_files('${inbox}')`)).toEqual({
-    columns: ['t timestamp', 'c string'],
-    rows: [['1970-01-01T00:00:01.500000Z', 'x']],
+  expect(await query(`SELECT * FROM read_files('${inbox}') ORDER BY n`)).toEqual({
+    columns: ['t timestamp', 'n double', 'e array<string>'],
+    rows: [
+      ['1970-01-01T00:00:01.500000Z', null, []],
+      [null, 1.5, null],
+    ],
   });
 });
 

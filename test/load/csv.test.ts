@@ -72,6 +72,7 @@ test.each([
   ['1.234\n2', 'double', [1.234, 2]],
   ['1_000\n0x10', 'string', ['1_000', '0x10']],
   ['1\nn/a', 'string', ['1', 'n/a']],
+  ['"a\r\nb"\nc', 'string', ['a\r\nb', 'c']],
   ['TRUE\nfalse', 'boolean', [true, false]],
   ['2024-02-30\n2024-01-01', 'string', ['2024-02-30', '2024-01-01']],
   [
@@ -176,4 +177,12 @@ test("a time with no offset is in the session's zone", async () => {
     new Set([Date.UTC(2024, 6, 1, 10)]),
   );
   expect(rows.map(([, wallClock]) => wallClock.slice(11, 13))).toEqual(['12', '12', '10', '11']);
+});
+
+test('a line end inside quotes stays as it is among mixed ones', async () => {
+  const { read } = await loadingLake();
+  expect((await read('a;b\n"x\r\ny";1\r\nz;3\r\n')).rows).toEqual([
+    ['x\r\ny', 1n],
+    ['z', 3n],
+  ]);
 });

@@ -67,6 +67,8 @@ test('JSON is read as the types that are given', async () => {
 
 test.each([
   ['{"a":1}\n{"a":2\n{"a":3}\n', /a.json is not valid JSON on line 2/],
+  ['// note\n{"a":1}', /on line 1/],
+  ['{"a":1,"a":2}', /key is repeated/],
   ['[1, 2]', /holds 1 where an object/],
   ['{"a":1,"A":2}', /both the keys a and A/],
   [Buffer.from('{"a":"ë"}', 'latin1'), /option encoding/],

@@ -188,3 +188,12 @@ test('the former name of its property turns on the change feed', async () => {
     [2, 'update_postimage'],
   ]);
 });
+
+test('a table that keeps symlink manifests takes no rows until it stops', async () => {
+  const { sql, values } = await scratchLake();
+  const key = "'delta.compatibility.symlinkFormatManifest.enabled'";
+  await sql(`CREATE TABLE t (a INT) TBLPROPERTIES (${key} = true)`);
+  await expect(sql('INSERT INTO t VALUES (1)')).rejects.toThrow(/symlinkFormatManifest/);
+  await sql(`ALTER TABLE t UNSET TBLPROPERTIES (${key}); INSERT INTO t VALUES (2)`);
+  expect(await values('SELECT * FROM t')).toEqual([[2]]);
+});

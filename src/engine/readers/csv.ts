@@ -11,7 +11,7 @@ import type { LocalFile, ReadRequest, TextColumn, TextSource } from './source.js
 import {
   fileArguments,
   fileItems,
-  findLine,
+  findRecord,
   isGzip,
   MAX_RECORD_BYTES,
   recordsOf,
@@ -20,6 +20,7 @@ import {
 import type { TextRecord } from './text-file.js';
 
 interface CsvFile extends LocalFile {
+  readonly isTidied?: boolean;
   readonly layout: CsvLayout;
   readonly isCompressed: boolean;
 }
@@ -88,7 +89,7 @@ function readGroup(
   names: readonly string[],
   request: ReadRequest,
 ): string {
-  const { layout, isCompressed } = files[0]!;
+  const { layout, isCompressed, isTidied } = files[0]!;
   const { separator, quote, escape } = layout.dialect;
   const cells = layout.names.map((_, index) => `c${index}`);
   const positions = new Map(layout.names.map((name, index) => [name.toLowerCase(), index]));
@@ -98,6 +99,8 @@ function readGroup(
   });
   const settings = [
     fileArguments(files, isCompressed),
+    // The engine would go by the first line end, even one inside quotes.
+    ...(isTidied ? ["new_line = '\\n'"] : []),
     `auto_detect = false, header = false, allow_quoted_nulls = false, skip = ${layout.skip}, max_line_size = ${MAX_RECORD_BYTES}, buffer_size = ${MAX_RECORD_BYTES}`,
     `delim = ${quoteString(separator)}, quote = ${quoteString(quote)}, escape = ${quoteString(escape)}`,
     `columns = {${cells.map((cell) => `${cell}: 'VARCHAR'`).join(', ')}}`,
@@ -127,6 +130,7 @@ export async function csvSource(
     ...(needsCopies && {
       path: copies[index]!.path,
       isCompressed: false,
+      isTidied: true,
       layout: { ...file.layout, skip: 0 },
     }),
   }));
@@ -151,10 +155,10 @@ export async function csvSource(
     type:
       findField(known, name)?.type ??
       (options.inferSchema === false || options.schema ? STRING : undefined),
-    lineOf(file, value) {
+    locate(file, value) {
       const { dialect, firstLine, names: own } = (file as CsvFile).layout;
       const position = own.findIndex((other) => sameName(other, name));
-      return findLine(
+      return findRecord(
         recordsOf(file, dialect.leavesOpen),
         ({ text, line }) =>
           line >= firstLine && dialect.cells(text)[position]?.trim() === value.trim(),

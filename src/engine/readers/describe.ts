@@ -22,6 +22,8 @@ const SPARK_TYPES: Readonly<Record<string, DataType>> = {
   BLOB: types.BINARY,
   DATE: types.DATE,
   TIMESTAMP_TZ: types.TIMESTAMP,
+  TIMESTAMP_TZ_NS: types.TIMESTAMP,
+  SQLNULL: types.VOID,
   VARIANT: types.VARIANT,
   TIMESTAMP: types.TIMESTAMP_NTZ,
   TIMESTAMP_S: types.TIMESTAMP_NTZ,

@@ -2,8 +2,8 @@ import { hasCode, messageOf, SiltError } from '../../errors.js';
 import { arrayOf, field, findField, isNested, STRING, structOf } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
-import { quoteIdentifier } from '../emit/quote.js';
-import { mapList } from '../emit/variables.js';
+import { nativeCast, quoteIdentifier } from '../emit/quote.js';
+import { mapList, once } from '../emit/variables.js';
 import { jsonParts } from '../functions/collections/json-text.js';
 import type { Job } from '../job.js';
 import { readGroups } from './source.js';
@@ -11,11 +11,13 @@ import type { Conversion, LocalFile, ReadRequest, TextColumn, TextSource } from 
 import {
   fileArguments,
   fileItems,
-  findLine,
+  findRecord,
   isGzip,
   MAX_RECORD_BYTES,
   recordsOf,
 } from './text-file.js';
+import { example } from './survey.js';
+import type { Example } from './survey.js';
 import type { TextRecord } from './text-file.js';
 
 /** What the engine finds at one place in all the records: a type's name, a list or an object. */
@@ -34,6 +36,7 @@ interface Place {
   readonly isList: boolean;
 }
 
+const MALFORMED = 'MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION';
 const MAX_FIELDS = 10_000;
 const MAX_DEPTH = 50;
 
@@ -67,9 +70,9 @@ class Readers {
       isList,
       // Numbers in the company of strings stay as they are written.
       type: type ?? (isMixed ? STRING : undefined),
-      lineOf: (file, value) => {
+      locate: (file, value) => {
         const written = [JSON.stringify(value), `:${value}`, `: ${value}`];
-        return findLine(recordsOf(file), ({ text }) =>
+        return findRecord(recordsOf(file), ({ text }) =>
           written.some((each) => text.includes(each)),
         ).catch(() => undefined);
       },
@@ -168,7 +171,7 @@ function isBroken({ text }: TextRecord): boolean {
 /** The engine's count of lines is not exact, and it does not say which file is not UTF-8. */
 async function explained(error: unknown, files: readonly LocalFile[]): Promise<unknown> {
   if (hasCode(error, 'INVALID_UTF8_STRING'))
-    for (const file of files) await findLine(recordsOf(file), () => false);
+    for (const file of files) await findRecord(recordsOf(file), () => false);
   const found =
     /Malformed JSON in file "(.*)", at byte \d+ in (line|record)\D* (\d+): ([^.]*)/.exec(
       messageOf(error),
@@ -176,39 +179,51 @@ async function explained(error: unknown, files: readonly LocalFile[]): Promise<u
   const file = found && files.find(({ path }) => path === found[1]);
   if (!file) return error;
   const [, , unit, number, cause] = found;
-  const line = await findLine(recordsOf(file), isBroken);
-  const place =
-    unit === 'line' || (line ?? 0) > 1
-      ? `on line ${line ?? number}`
-      : `in or just before record ${number}`;
-  return new SiltError(
-    'MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION',
-    `${file.label} is not valid JSON ${place}: ${cause}.`,
-    { cause: error },
-  );
+  const broken = await findRecord(recordsOf(file), isBroken);
+  const spansLines = !broken || (unit !== 'line' && /^\s*[[{]/.test(broken.text));
+  const place = spansLines ? `in or just before ${unit} ${number}` : `on line ${broken.line}`;
+  return new SiltError(MALFORMED, `${file.label} is not valid JSON ${place}: ${cause}.`, {
+    cause: error,
+  });
 }
+
+/** Records that make no row, each as a condition and what to say of it. */
+const FAULTS = [
+  ["NOT starts_with(json, '{')", "where an object with a row's columns should be"],
+  [
+    once('json_keys(json)', (keys) => `len(${keys}) > list_unique(${keys})`),
+    'in which a key is repeated',
+  ],
+] as const;
 
 async function recordShape(
   job: Job,
   records: string,
   files: readonly LocalFile[],
 ): Promise<Readonly<Record<string, Shape>>> {
-  const stray = `any_value(CASE WHEN NOT starts_with(json, '{') THEN [CAST(file AS VARCHAR), left(json, 80)] END)`;
-  const [[json, other]] = (await job
-    .query(`SELECT CAST(json_group_structure(json) AS VARCHAR), ${stray} FROM (${records})`, [
-      STRING,
-      arrayOf(STRING),
-    ])
+  const items = [
+    'json_group_structure(json)',
+    ...FAULTS.map(([condition]) => example(condition, 'left(json, 80)')),
+  ];
+  const sql = `SELECT ${items.map((item) => nativeCast(item, STRING)).join(', ')} FROM (${records})`;
+  const [found] = await job
+    .query(
+      sql,
+      items.map(() => STRING),
+    )
     .catch(async (error: unknown) => {
       throw await explained(error, files);
-    })) as [[string | null, string[] | null]];
-  if (other)
-    throw new SiltError(
-      'MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION',
-      `${files[Number(other[0])]!.label} holds ${other[1]} where an object with a row's columns should be.`,
-    );
-  const shape = JSON.parse(json ?? '{}') as Shape;
-  return typeof shape === 'object' && !isList(shape) ? shape : {};
+    });
+  const [shape, ...examples] = (found as (string | null)[]).map((json): unknown =>
+    JSON.parse(json ?? 'null'),
+  ) as [Shape | null, ...(Example | null)[]];
+  for (const [index, fault] of examples.entries())
+    if (fault)
+      throw new SiltError(
+        MALFORMED,
+        `${files[fault.file]!.label} holds ${fault.text} ${FAULTS[index]![1]}.`,
+      );
+  return shape && typeof shape === 'object' && !isList(shape) ? shape : {};
 }
 
 /** JSON Lines, arrays of objects, and objects that span lines. */

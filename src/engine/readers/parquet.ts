@@ -10,6 +10,7 @@ import {
   isNested,
   isNumeric,
   sameType,
+  STRING,
   structOf,
   typeName,
 } from '../../protocol/types.js';
@@ -63,8 +64,8 @@ function merged(
   name: string,
   file: LocalFile,
 ): DataType {
-  if (sameType(left, right) || canWiden(right, left)) return left;
-  if (canWiden(left, right)) return right;
+  if (sameType(left, right) || right.kind === 'void' || canWiden(right, left)) return left;
+  if (left.kind === 'void' || canWiden(left, right)) return right;
   if (left.kind === 'struct' && right.kind === 'struct') {
     const shared = left.fields.map((member) => {
       const other = findField(right.fields, member.name);
@@ -91,6 +92,11 @@ function merged(
     'CANNOT_MERGE_SCHEMAS',
     `${name} is ${typeName(right)} in ${file.label}, but ${typeName(left)} in an earlier file. Give it one type in the option schemaHints.`,
   );
+}
+
+/** PyArrow gives a column of NULLs a type that holds nothing else. */
+function withoutVoid(type: DataType): DataType {
+  return type.kind === 'void' ? STRING : mapChildTypes(type, withoutVoid);
 }
 
 /** A plain cast would cut the fraction off. */
@@ -138,7 +144,7 @@ export async function parquetRows(
       merged(schema, structOf(fields), structOf(known), '', firsts[index]!),
     structOf([]),
   ) as StructType;
-  const targets = all.fields.map(({ name, type }) => {
+  const targets = (withoutVoid(all) as StructType).fields.map(({ name, type }) => {
     const wanted = findField(known, name)?.type;
     return field(
       name,

@@ -29,8 +29,8 @@ export interface TextColumn {
   readonly isList?: boolean;
   /** Absent if it is to be inferred. */
   readonly type?: DataType;
-  /** The line of a file on which it has this text. */
-  lineOf(file: LocalFile, text: string): Promise<number | undefined>;
+  /** Where in a file it has this text. */
+  locate(file: LocalFile, text: string): Promise<{ readonly line: number } | undefined>;
 }
 
 /** How to get values from the text of a column. */

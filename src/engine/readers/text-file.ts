@@ -105,13 +105,13 @@ export async function* recordsOf(
   if (unfinished + rest) yield [{ text: unfinished + rest.replace(/\r$/, ''), line: start }];
 }
 
-export async function findLine(
+export async function findRecord(
   records: AsyncIterable<TextRecord[]>,
   test: (record: TextRecord) => boolean,
-): Promise<number | undefined> {
+): Promise<TextRecord | undefined> {
   for await (const batch of records) {
     const found = batch.find(test);
-    if (found) return found.line;
+    if (found) return found;
   }
   return undefined;
 }

@@ -70,7 +70,7 @@ async function refusal(
   choice: Choice,
   { file, text }: Example,
 ): Promise<SiltError> {
-  const line = await column.lineOf(files[file]!, text);
+  const line = (await column.locate(files[file]!, text))?.line;
   const place = `${line ? `on line ${line} of` : 'in'} ${files[file]!.label}`;
   return new SiltError(
     choice.doubt ? 'AMBIGUOUS_VALUE' : 'CAST_INVALID_INPUT',
