@@ -1,6 +1,6 @@
 import { SiltError } from '../errors.js';
 import type { Snapshot } from '../log/snapshot.js';
-import type { StringMap } from '../protocol/actions.js';
+import type { Protocol, StringMap } from '../protocol/actions.js';
 import { clusteringColumns } from '../protocol/clustering.js';
 import {
   DEFAULT_KEY,
@@ -20,6 +20,7 @@ import {
   featuresOf,
   supportsFeature,
   withFeatures,
+  withPause,
 } from '../protocol/features.js';
 import {
   applyProtocolProperties,
@@ -62,7 +63,7 @@ export function declarationOf({
     ...featuresNeededBy({ schema, configuration: metadata.configuration }),
     ...(clusterBy.length > 0 ? ['clustering'] : []),
   ]);
-  const features = featuresOf(protocol).filter(
+  const features = lastingFeatures(protocol).filter(
     (name) => !supportsFeature(implied, name) && name !== 'checkpointProtection',
   );
   return {
@@ -193,5 +194,15 @@ export function checkAdoptable(snapshot: Snapshot, declared: Declaration): void 
     propertiesText(keys, asked.configuration),
     propertiesText(keys, metadata.configuration),
   );
-  compare(code, 'features', featuresOf(asked.protocol).join(', '), featuresOf(protocol).join(', '));
+  compare(
+    code,
+    'features',
+    lastingFeatures(asked.protocol).join(', '),
+    lastingFeatures(protocol).join(', '),
+  );
+}
+
+/** A pause in publishing is a state of the table, and no part of its declaration. */
+function lastingFeatures(protocol: Protocol): readonly string[] {
+  return featuresOf(withPause(protocol, false));
 }
