@@ -3,8 +3,11 @@ import { readFooter } from '../engine/parquet/footer.js';
 import type { Footer } from '../engine/parquet/footer.js';
 import { hasPortableChunks, holdsOnly } from '../engine/parquet/layout.js';
 import { spliceParquet } from '../engine/parquet/splice.js';
+import { isStored } from '../engine/parquet/stored-values.js';
 import type { Transaction } from '../log/transaction.js';
 import type { AddFile } from '../protocol/actions.js';
+import type { TableDefinition } from '../protocol/table-definition.js';
+import type { Field } from '../protocol/types.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { localPaths } from '../storage/local-copies.js';
 import { resolveLoggedPath } from '../storage/location.js';
@@ -15,7 +18,10 @@ import { partitionValuesOf, physicalFields, stagingFolder, storedColumns } from 
 
 // A table's data files as column chunks, from which new files can be built without decoding.
 
-const PARALLEL_COPIES = 2;
+/** With less of a file than this to copy, it is quicker to re-encode everything. */
+export const MIN_COPIED_SHARE = 1 / 3;
+
+const PARALLEL_COPIES = 4;
 
 /** Each file's footer, or undefined where it cannot be read. */
 export async function readFooters(
@@ -33,6 +39,11 @@ export async function readFooters(
     PARALLEL_REQUESTS,
     (path) => readFooter(path),
   );
+}
+
+/** Whether each of these columns has chunks of its own in a data file. */
+export function canReplaceChunks(table: TableDefinition, columns: readonly Field[]): boolean {
+  return columns.every((field) => isStored(field) && !table.partitionFields.includes(field));
 }
 
 /** The files' footers, if each file's chunks are all live data that can move to a new file as they are. */
@@ -58,19 +69,19 @@ export async function spliceableFooters(
   return footers.every(fits) ? footers : undefined;
 }
 
-/** Builds and publishes the files that some footers describe, in one partition. */
+/** Builds and publishes the files that some footers describe. */
 export async function publishSpliced(
   context: OperationContext,
   transaction: Transaction,
-  footers: readonly Footer[],
-  { partitionValues, dataChange }: Pick<AddFile, 'partitionValues' | 'dataChange'>,
+  footers: readonly (Footer & Pick<AddFile, 'partitionValues'>)[],
+  dataChange: boolean,
 ): Promise<AddFile[]> {
   const { table } = transaction;
   const folder = await stagingFolder(context, transaction);
   const fields = physicalFields(table, storedColumns(table));
   const files = await mapConcurrently(footers, PARALLEL_COPIES, async (footer) => ({
     ...(await spliceParquet(context.job, folder, footer, fields)),
-    partitionValues: partitionValuesOf(table, partitionValues),
+    partitionValues: partitionValuesOf(table, footer.partitionValues),
   }));
   return publishFiles(context, transaction, files, { dataChange });
 }

@@ -1,14 +1,18 @@
 import { readFooter, sizeOf } from '../engine/parquet/footer.js';
 import type { Footer, RowGroup } from '../engine/parquet/footer.js';
-import { chunkPositions, layoutKey } from '../engine/parquet/layout.js';
-import { isStored } from '../engine/parquet/stored-values.js';
+import { chunkPositions, hasLayoutsOf, withChunks } from '../engine/parquet/layout.js';
 import type { Transaction } from '../log/transaction.js';
 import type { AddFile } from '../protocol/actions.js';
 import type { Field } from '../protocol/types.js';
 import type { Plan } from '../sql/plan.js';
 import { mapConcurrently } from '../storage/concurrency.js';
 import type { OperationContext } from './context.js';
-import { publishSpliced, spliceableFooters } from './file-chunks.js';
+import {
+  canReplaceChunks,
+  MIN_COPIED_SHARE,
+  publishSpliced,
+  spliceableFooters,
+} from './file-chunks.js';
 import { encodeRows, pickColumns, stagingFolder, storedColumns } from './write-files.js';
 
 /** Positions of rows in a file. `end` is exclusive. */
@@ -32,9 +36,6 @@ export interface FileChange {
    */
   rows(range: RowRange): Promise<Plan>;
 }
-
-/** Below this, it is quicker to re-encode everything. */
-const MIN_COPIED_SHARE = 1 / 3;
 
 /** A query on one row group keeps about one core busy. Node runs at most four at a time. */
 export const PARALLEL_QUERIES = 3;
@@ -113,11 +114,13 @@ class Splice {
     if (!run.isTouched || !this.fits) return run.groups;
     const { groups } = run;
     const pieces = await this.encode(run);
-    if (!this.change.columns) return pieces.map((piece) => this.merged(groups[0]!, piece));
+    if (!this.change.columns)
+      return pieces.map((piece) => withChunks(groups[0]!, this.positions, piece));
     const linesUp =
       pieces.length === groups.length &&
       pieces.every(({ rowCount }, index) => rowCount === groups[index]!.rowCount);
-    if (linesUp) return pieces.map((piece, index) => this.merged(groups[index]!, piece));
+    if (linesUp)
+      return pieces.map((piece, index) => withChunks(groups[index]!, this.positions, piece));
     this.fits &&= groups.length > 1;
     let end = run.start;
     const singles = groups.map((group) => ({
@@ -145,15 +148,8 @@ class Splice {
     const [written] = await encodeRows(context, table, rows, encoded, { folder, rowGroupRows });
     if (!written) return [];
     const { schema, rowGroups } = (await readFooter(written.localPath))!;
-    const layouts = new Set(this.base.schema.children.map(layoutKey));
-    this.fits &&= schema.children.every((child) => layouts.has(layoutKey(child)));
+    this.fits &&= hasLayoutsOf(this.base, schema.children);
     return rowGroups;
-  }
-
-  private merged(old: RowGroup, { rowCount, chunks }: RowGroup): RowGroup {
-    const merged = [...old.chunks];
-    this.positions.forEach((position, index) => (merged[position] = chunks[index]!));
-    return { rowCount, chunks: merged };
   }
 }
 
@@ -168,9 +164,7 @@ export async function spliceDataFile(
   change: FileChange,
 ): Promise<AddFile | undefined> {
   const { columns, changed, piecewise } = change;
-  const isUnstored = (field: Field): boolean =>
-    transaction.table.partitionFields.includes(field) || !isStored(field);
-  if (columns?.some(isUnstored)) return undefined;
+  if (columns && !canReplaceChunks(transaction.table, columns)) return undefined;
   const [base] = (await spliceableFooters(context.job, transaction, [file])) ?? [];
   if (!base) return undefined;
   const runs = runsOf(
@@ -185,9 +179,12 @@ export async function spliceDataFile(
     await mapConcurrently(runs, splice.width, (run) => splice.replace(run))
   ).flat();
   if (!splice.fits || rowGroups.length === 0) return undefined;
-  const [added] = await publishSpliced(context, transaction, [{ ...base, rowGroups }], {
-    ...file,
-    dataChange: true,
-  });
+  const { partitionValues } = file;
+  const [added] = await publishSpliced(
+    context,
+    transaction,
+    [{ ...base, rowGroups, partitionValues }],
+    true,
+  );
   return added;
 }

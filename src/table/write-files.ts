@@ -73,7 +73,7 @@ export function encodeRows(
   table: TableDefinition,
   rows: Plan,
   columns: readonly Field[],
-  write: Pick<ParquetWrite, 'folder' | 'targetSize' | 'rowGroupRows'>,
+  write: Pick<ParquetWrite, 'folder' | 'targetSize' | 'rowGroupRows' | 'orderBy'>,
 ): Promise<WrittenFile[]> {
   const fields = physicalFields(table, columns);
   const items = rows.output.map((attribute, index) =>

@@ -76,3 +76,23 @@ test.each([
   expect(chunksOf(await lastCommit('t')).map((group) => group.length)).toEqual([width]);
   expect(await column('SELECT sum(a) FROM t')).toEqual([1599960000n]);
 });
+
+test.each([
+  ['none', 'UPDATE t SET n = n + id % 3'],
+  ['id', 'UPDATE t SET n = n + id % 3 WHERE id % 3 > 0'],
+  [
+    'name',
+    'MERGE INTO t USING (SELECT id, n + id % 3 AS n, note, part FROM t WHERE id % 3 > 0) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET *',
+  ],
+])(
+  'a column of several files is replaced row for row (mapping: %s)',
+  async (mapping, statement) => {
+    const { sql, column } = await maintainedLake();
+    await sql(`CREATE TABLE t PARTITIONED BY (part) TBLPROPERTIES ('delta.columnMapping.mode' = '${mapping}')
+    AS SELECT id, id * 7 AS n, md5(CAST(id AS STRING)) AS note, id % 4 AS part FROM range(30000)`);
+    await sql(statement);
+    const isRight = 'n = id * 7 + id % 3 AND note = md5(CAST(id AS STRING)) AND part = id % 4';
+    expect(await column(`SELECT CAST(count_if(${isRight}) AS INT) FROM t`)).toEqual([30000]);
+    expect(await column('SELECT CAST(id AS INT) FROM t WHERE n > 29999 * 7')).toEqual([29999]);
+  },
+);

@@ -1,7 +1,7 @@
 import { childTypes, isNested, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import { leavesOf } from './footer.js';
-import type { Footer, SchemaNode } from './footer.js';
+import type { Footer, RowGroup, SchemaNode } from './footer.js';
 import { leafType, REPEATED } from './stored-types.js';
 
 // How a file's Parquet schema relates to a table's columns, and to another file's schema.
@@ -81,4 +81,20 @@ export function chunkPositions({ schema }: Footer, names: readonly string[]): nu
   const positions = new Map(leavesOf(schema).map((leaf, index) => [leaf, index]));
   const columns = new Map(schema.children.map((child) => [child.name, leavesOf(child)]));
   return names.flatMap((name) => columns.get(name) ?? []).map((leaf) => positions.get(leaf)!);
+}
+
+/** Whether a file stores each of these columns in just this way. */
+export function hasLayoutsOf({ schema }: Footer, columns: readonly SchemaNode[]): boolean {
+  const stored = new Map(schema.children.map((child) => [child.name, child]));
+  return columns.every(
+    (column) =>
+      stored.has(column.name) && layoutKey(stored.get(column.name)!) === layoutKey(column),
+  );
+}
+
+/** A row group whose chunks at `positions` are the leading ones of `piece`. */
+export function withChunks(old: RowGroup, positions: readonly number[], piece: RowGroup): RowGroup {
+  const chunks = [...old.chunks];
+  positions.forEach((position, index) => (chunks[position] = piece.chunks[index]!));
+  return { rowCount: piece.rowCount, chunks };
 }

@@ -2,7 +2,6 @@ import { rm } from 'node:fs/promises';
 import { readFooter, rowCountOf, sizeOf } from '../../engine/parquet/footer.js';
 import type { Footer, RowGroup } from '../../engine/parquet/footer.js';
 import { layoutKey } from '../../engine/parquet/layout.js';
-import { ROW_GROUP_ROWS } from '../../engine/parquet/write.js';
 import type { WrittenFile } from '../../engine/parquet/write.js';
 import { zOrder } from '../../engine/z-order.js';
 import type { Transaction } from '../../log/transaction.js';
@@ -28,8 +27,8 @@ import {
 } from '../../table/write-files.js';
 import type { Bin } from './bins.js';
 
-/** Row groups smaller than this scan slowly, so compaction merges them and does not copy them. */
-const MIN_COPIED_ROWS = ROW_GROUP_ROWS / 4;
+/** Row groups below this share of a full one scan slowly, so compaction merges them and does not copy them. */
+const MIN_COPIED_FILL = 1 / 4;
 
 interface Encoding {
   /** The columns to order by, each as the exact names that lead to it. */
@@ -110,18 +109,24 @@ export async function compact(
   transaction: Transaction,
   bin: Bin,
 ): Promise<AddFile[]> {
+  const minRows = MIN_COPIED_FILL * rowGroupRowsLike(bin);
   const isLarge = (file: AddFile): boolean =>
-    !file.deletionVector && (physicalRowCount(file) ?? 0) >= MIN_COPIED_ROWS;
+    !file.deletionVector && (physicalRowCount(file) ?? 0) >= minRows;
   const footers = (await spliceableFooters(context.job, transaction, bin.filter(isLarge))) ?? [];
   const copied = footers.flatMap(({ rowGroups }) => rowGroups);
-  if (!haveOneLayout(footers) || rowCountOf(copied) < copied.length * MIN_COPIED_ROWS)
+  if (!haveOneLayout(footers) || rowCountOf(copied) < copied.length * minRows)
     return reencode(context, transaction, bin);
   const small = bin.filter((file) => !isLarge(file));
   const [rest] = small.length > 0 ? await encode(context, transaction, small) : [];
   if (rest) footers.push((await readFooter(rest.localPath))!);
   if (!haveOneLayout(footers)) return reencode(context, transaction, bin);
   const whole = { ...footers[0]!, rowGroups: footers.flatMap(({ rowGroups }) => rowGroups) };
-  return publishSpliced(context, transaction, [whole], { ...bin[0]!, dataChange: false });
+  return publishSpliced(
+    context,
+    transaction,
+    [{ ...whole, partitionValues: bin[0]!.partitionValues }],
+    false,
+  );
 }
 
 /** Cuts row groups into `count` runs of about equal size. */
@@ -156,12 +161,9 @@ export async function sortBin(
     return publishFiles(context, transaction, sorted, { dataChange: false });
   const footer = (await readFooter(sorted[0].localPath))!;
   const pieces = cut(footer.rowGroups, Math.min(count, footer.rowGroups.length)).map(
-    (rowGroups) => ({ ...footer, rowGroups }),
+    (rowGroups) => ({ ...footer, rowGroups, partitionValues: bin[0]!.partitionValues }),
   );
-  const added = await publishSpliced(context, transaction, pieces, {
-    ...bin[0]!,
-    dataChange: false,
-  });
+  const added = await publishSpliced(context, transaction, pieces, false);
   await rm(sorted[0].localPath);
   return added;
 }

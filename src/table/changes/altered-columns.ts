@@ -4,12 +4,15 @@ import { castTo } from '../../sql/coercion.js';
 import { column, intLiteral, TRUE } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
 import { aggregate, named } from '../../sql/plan.js';
+import type { Plan } from '../../sql/plan.js';
 import type { RowRange } from '../splice-file.js';
 import { within } from './edits.js';
 import type { RowEdits, TouchedFile } from './edits.js';
 import type { ChangeTarget } from './target.js';
 
 const SAMPLE_ROWS = 16_384;
+/** Planning a comparison of many columns is slow, so this many are tried first. */
+const SAMPLE_COLUMNS = 12;
 
 /** Stricter than `!=`, which takes -0.0 for 0.0, and variants that are stored differently for equal. */
 function differs(before: Expression, after: Expression): Expression {
@@ -27,13 +30,15 @@ function differs(before: Expression, after: Expression): Expression {
 }
 
 /**
- * The positions of the stored columns in which a file's updated rows really get another value.
+ * The positions of the stored columns in which the files' updated rows really get another value.
  * `UPDATE SET *` assigns all, but often alters few, and comparing is far cheaper than encoding.
+ * Once too many are altered for that to be `worthwhile`, all that are assigned count as altered.
  */
 export async function alteredColumns(
   { context, attributes }: ChangeTarget,
   edits: RowEdits,
-  file: TouchedFile,
+  files: readonly TouchedFile[],
+  worthwhile: (altered: number) => boolean,
 ): Promise<number[]> {
   const { columns, table, rowIndex } = attributes;
   const { values } = edits.decision;
@@ -42,7 +47,7 @@ export async function alteredColumns(
   );
   if (assigned.length < 2) return assigned;
 
-  const unalteredIn = async (range: RowRange, positions: readonly number[]): Promise<number[]> => {
+  const unalteredIn = async (rows: Plan, positions: readonly number[]): Promise<number[]> => {
     if (positions.length === 0) return [];
     const tests = positions.map((position) =>
       named(
@@ -50,18 +55,29 @@ export async function alteredColumns(
         call('bool_or', differs(column(columns[position]!), column(values.get(position)!))),
       ),
     );
-    const [found] = await context.job.rows(
-      aggregate(within(edits.changedRows([file]), rowIndex, range), [], tests),
-    );
+    const [found] = await context.job.rows(aggregate(rows, [], tests));
     return positions.filter((_, index) => found![index] === false);
   };
   // A few rows rule out most of the columns that are altered, so the rest of those is never read.
+  const [file] = files as [TouchedFile];
   const [first] = file.ranges as [RowRange];
   const end = file.ranges.reduce((last, range) => Math.max(last, range.end), 0);
   const split = Math.min(first.end, first.start + SAMPLE_ROWS);
-  const sampled = await unalteredIn({ start: first.start, end: split }, assigned);
-  const unaltered = new Set(
-    end > split ? await unalteredIn({ start: split, end }, sampled) : sampled,
-  );
+  const part = (range: RowRange): Plan => within(edits.changedRows([file]), rowIndex, range);
+  const sample = part({ start: first.start, end: split });
+  if (assigned.length > 2 * SAMPLE_COLUMNS) {
+    const step = assigned.length / SAMPLE_COLUMNS;
+    const tried = Array.from(
+      { length: SAMPLE_COLUMNS },
+      (_, index) => assigned[Math.floor((index + 0.5) * step)]!,
+    );
+    if (!worthwhile(assigned.length - step * (await unalteredIn(sample, tried)).length))
+      return assigned;
+  }
+  const sampled = await unalteredIn(sample, assigned);
+  if (!worthwhile(assigned.length - sampled.length)) return assigned;
+  const rest =
+    files.length > 1 ? edits.changedRows(files) : end > split && part({ start: split, end });
+  const unaltered = new Set(rest ? await unalteredIn(rest, sampled) : sampled);
   return assigned.filter((position) => !unaltered.has(position));
 }

@@ -1,4 +1,5 @@
 import { call } from '../../engine/functions/registry.js';
+import { ROW_GROUP_ROWS } from '../../engine/parquet/write.js';
 import { keepsScanOrder } from '../../engine/row-positions.js';
 import { hasCode } from '../../errors.js';
 import type { AddFile } from '../../protocol/actions.js';
@@ -7,6 +8,7 @@ import { ascending, column } from '../../sql/expression.js';
 import { filter, named, passThrough, project, select, sort } from '../../sql/plan.js';
 import type { NamedExpression, Plan } from '../../sql/plan.js';
 import { mapConcurrently } from '../../storage/concurrency.js';
+import { spliceColumns } from '../splice-columns.js';
 import { PARALLEL_QUERIES, spliceDataFile } from '../splice-file.js';
 import type { FileChange } from '../splice-file.js';
 import { rowGroupRowsLike, writeDataFiles } from '../write-files.js';
@@ -18,28 +20,44 @@ import type { ChangeTarget } from './target.js';
 
 /** Files with fewer rows are rewritten several to a query, since starting one costs more than they do. */
 const SMALL_FILE_ROWS = 25_000;
-/** The engine writes this many sorted rows on one thread, so each file of a batch gets them in order. */
-const BATCH_ROWS = 100_000;
-const BATCH_FILES = 100;
 /** A file of this size keeps every core busy by itself. */
 const LARGE_FILE_BYTES = 16 * 2 ** 20;
+const BATCH_FILES = 100;
+const BATCH_BYTES = 64 * 2 ** 20;
+/** A smaller file is encoded sooner than its footer is taken apart and put together. */
+const MIN_SPLICED_BYTES = 128 * 2 ** 10;
 
-function batchesOf(files: readonly TouchedFile[]): TouchedFile[][] {
+interface Batching {
+  /** A file with this many rows stays alone. */
+  readonly aloneFrom: number;
+  readonly rows: number;
+}
+
+/** The engine writes this many sorted rows on one thread, so each file of a batch gets them in order. */
+const WHOLE_ROWS: Batching = { aloneFrom: SMALL_FILE_ROWS, rows: 100_000 };
+const SOME_COLUMNS: Batching = { aloneFrom: ROW_GROUP_ROWS + 1, rows: 500_000 };
+
+function batchesOf(files: readonly TouchedFile[], limits: Batching): TouchedFile[][] {
   const batches: TouchedFile[][] = [];
   let open: TouchedFile[] = [];
-  let openRows = 0;
+  let [openRows, openBytes] = [0, 0];
   for (const each of files) {
     const rows = physicalRowCount(each.file) ?? Infinity;
-    if (rows >= SMALL_FILE_ROWS) {
+    if (rows >= limits.aloneFrom) {
       batches.push([each]);
       continue;
     }
-    if (openRows + rows > BATCH_ROWS || open.length === BATCH_FILES) [open, openRows] = [[], 0];
+    const isFull = openRows + rows > limits.rows || openBytes + each.file.size > BATCH_BYTES;
+    if (isFull || open.length === BATCH_FILES) [open, openRows, openBytes] = [[], 0, 0];
     if (open.push(each) === 1) batches.push(open);
     openRows += rows;
+    openBytes += each.file.size;
   }
   return batches;
 }
+
+/** Lining columns up by a sort pays only if it spares a good share of them. */
+const MAX_SORTED_SHARE = 0.7;
 
 /** Copy-on-write: writes each file anew, in its own order, without the rows that leave it. */
 class Rewriter {
@@ -50,6 +68,55 @@ class Rewriter {
     private readonly target: ChangeTarget,
     private readonly edits: RowEdits,
   ) {}
+
+  /** Encodes only the columns that change, several files to a query. Gives back the files that this does not suit. */
+  async spliceInBatches(
+    files: readonly TouchedFile[],
+  ): Promise<{ added: AddFile[]; left: TouchedFile[] }> {
+    const left = new Set(files);
+    const fitting = this.target.tracking
+      ? []
+      : files.filter(({ file }) => !file.deletionVector && file.size >= MIN_SPLICED_BYTES);
+    const batches = batchesOf(fitting, SOME_COLUMNS).filter(({ length }) => length > 1);
+    let suits = true;
+    const added = await mapConcurrently(batches, 2, async (batch) => {
+      const spliced = suits ? await this.spliceTogether(batch) : undefined;
+      if (spliced) for (const file of batch) left.delete(file);
+      // The other batches are likely to be no different.
+      else suits = false;
+      return spliced ?? [];
+    });
+    return { added: added.flat(), left: [...left] };
+  }
+
+  private async spliceTogether(batch: readonly TouchedFile[]): Promise<AddFile[] | undefined> {
+    const { context, transaction, attributes, fileKey } = this.target;
+    const positions = await this.fewAltered(batch, MAX_SORTED_SHARE);
+    if (!positions) return undefined;
+    const all = this.columns();
+    const items = [
+      ...positions.map((position) => all[position]!),
+      named('row', column(attributes.rowIndex)),
+      named('key', column(fileKey)),
+    ];
+    return spliceColumns(context, transaction, {
+      files: new Map(batch.map(({ key, file }) => [key, file])),
+      columns: positions.map((position) => attributes.table.schema.fields[position]!),
+      rows: this.result(this.edits.allRows(batch), items, false),
+    });
+  }
+
+  /** The positions of the columns that change, if no row leaves and they are less than a share of all. */
+  private async fewAltered(
+    files: readonly TouchedFile[],
+    share: number,
+  ): Promise<number[] | undefined> {
+    if (files.some(({ moved, deleted }) => moved + deleted > 0)) return undefined;
+    const areFew = (count: number): boolean =>
+      count < share * this.target.attributes.table.dataFields.length;
+    const positions = await alteredColumns(this.target, this.edits, files, areFew);
+    return positions.length > 0 && areFew(positions.length) ? positions : undefined;
+  }
 
   async rewrite(batch: readonly TouchedFile[]): Promise<AddFile[]> {
     const [touched] = batch as [TouchedFile];
@@ -85,21 +152,16 @@ class Rewriter {
   /** Encodes only the row groups, and if no row leaves only the columns, that change. */
   private async splice(touched: TouchedFile, needsSort: boolean): Promise<AddFile | undefined> {
     const { context, transaction, attributes } = this.target;
-    const { schema, dataFields } = attributes.table;
+    const { schema } = attributes.table;
     const { edits } = this;
-    const positions =
-      touched.moved + touched.deleted === 0
-        ? await alteredColumns(this.target, edits, touched)
-        : [];
-    // Lining columns up by a sort pays only if it spares a good share of them.
-    const byColumn =
-      positions.length > 0 && positions.length < (needsSort ? 0.7 : 1) * dataFields.length;
+    const positions = await this.fewAltered([touched], needsSort ? MAX_SORTED_SHARE : 1);
+    const byColumn = positions !== undefined;
     const all = this.columns();
     const items = byColumn ? positions.map((position) => all[position]!) : all;
     const change: FileChange = {
       changed: touched.ranges,
       piecewise: needsSort && !byColumn,
-      columns: byColumn ? positions.map((position) => schema.fields[position]!) : undefined,
+      columns: positions?.map((position) => schema.fields[position]!),
       // One thread reads a row group, which keeps its order. Where new columns must line up with old ones, that is made certain.
       rows: (range) =>
         Promise.resolve(this.result(edits.allRows([touched], range), items, byColumn && needsSort)),
@@ -146,7 +208,8 @@ export async function rewriteFiles(
   files: readonly TouchedFile[],
 ): Promise<AddFile[]> {
   const rewriter = new Rewriter(target, edits);
-  const batches = batchesOf(files);
+  const { added, left } = await rewriter.spliceInBatches(files);
+  const batches = batchesOf(left, WHOLE_ROWS);
   const isSmall = ([first]: TouchedFile[]): boolean => first!.file.size < LARGE_FILE_BYTES;
   const small = await mapConcurrently(batches.filter(isSmall), PARALLEL_QUERIES, (batch) =>
     rewriter.rewrite(batch),
@@ -157,5 +220,5 @@ export async function rewriteFiles(
     edits.areStored ? 1 : 2,
     (batch) => rewriter.rewrite(batch),
   );
-  return [...small, ...large].flat();
+  return [added, ...small, ...large].flat();
 }
