@@ -7,6 +7,7 @@ import { launchChromium, loaded } from '../../test/support/browser.js';
 import type { Trial, Workload } from '../workload.js';
 
 // The log is generated. Only the data files that a view reads exist: the first and the last few.
+// The files view does not wait for its estimate of what VACUUM would free, so that is not timed.
 
 const COMMITS = 10_000;
 const FILES_PER_COMMIT = 10;

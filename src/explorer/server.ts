@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
+import { createAdaptorServer } from '@hono/node-server';
 import { Hono } from 'hono';
 import type { Context } from 'hono';
 import { ServedLake } from '../api/served/lake.js';
@@ -109,9 +109,10 @@ async function listen(server: Server, port: number): Promise<number> {
 export async function startExplorer(options: ExplorerOptions): Promise<Explorer> {
   const token = randomBytes(24).toString('base64url');
   const lake = await ServedLake.open(options);
-  const server = createServer(
-    getRequestListener(application(lake, token).fetch, { overrideGlobalObjects: false }),
-  );
+  const server = createAdaptorServer({
+    fetch: application(lake, token).fetch,
+    overrideGlobalObjects: false,
+  }) as Server;
   const close = async (): Promise<void> => {
     server.close().closeAllConnections();
     await lake.close();

@@ -39,7 +39,6 @@ export class FencedStorage implements Storage {
   private isEnclosingLog(folder: string): boolean {
     return (
       folder.endsWith('/_delta_log') &&
-      !this.folders.has(parentOf(folder)!) &&
       [...this.folders].some((admitted) => isInside(admitted, parentOf(folder)!))
     );
   }

@@ -147,7 +147,7 @@ describe('SQL reaches only the served tables', () => {
     await once(site, 'listening');
     const visited = vi.fn();
     site.on('connection', visited);
-    const url = `http://127.0.0.1:${(site.address() as any).port}/a`;
+    const url = `http://127.0.0.1:${site.address().port}/a`;
     await sql(
       `CREATE TABLE delta.\`${table}\` AS SELECT 7 AS id; CREATE VIEW hidden AS SELECT * FROM csv.\`${csv}\``,
     );

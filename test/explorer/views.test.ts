@@ -173,7 +173,7 @@ describe('files', () => {
 });
 
 describe('history', () => {
-  test('follows rows and bytes, through later commits and a cleaned log', async () => {
+  test('follows rows and bytes, through later commits and a gap in the log', async () => {
     const { call, sql, locationOf, folder } = await sample();
     expect((await call('growth', { table })).rows).toEqual([0, 10, 20, 19, 14]);
     await sql("INSERT INTO t VALUES (50, 'c', NULL)");
@@ -182,7 +182,7 @@ describe('history', () => {
       15,
       Number((await sql('DESCRIBE DETAIL t'))[0].sizeInBytes),
     ]);
-    for (const version of [0, 1]) rmSync(commitPath(await locationOf('t'), version));
+    rmSync(commitPath(await locationOf('t'), 1));
     expect(await (await serve(folder)).call('growth', { table })).toMatchObject({
       versions: [2, 3, 4, 5],
       rows: [20, 19, 14, 15],
@@ -247,6 +247,10 @@ describe('changes', () => {
       (await call('run', { sql: 'CREATE TABLE u (id INT); INSERT INTO u VALUES (1)' })).previews[1]
         .summary,
     ).toMatch(/cannot be previewed/);
+    expect(figuresOf(await call('run', { sql: 'CREATE SCHEMA s; USE s; DELETE FROM t' }))).toEqual([
+      {},
+      {},
+    ]);
     expect(await call('run', { sql: 'SELECT 1;\n  DELETE FROM t WHERE idd = 1' })).toMatchObject({
       position: { line: 2, column: 23 },
     });
@@ -318,7 +322,7 @@ test('serves an attached catalog or one of its tables, and outlives its failure'
   await once(server, 'listening');
   const options = {
     warehouse: `${folder}/empty`,
-    unity: { url: `http://127.0.0.1:${(server.address() as any).port}` },
+    unity: { url: `http://127.0.0.1:${server.address().port}` },
   };
   const [whole, single] = [await serve(undefined, options), await serve('main.s.t', options)];
   for (const { call } of [whole, single])

@@ -11,8 +11,8 @@ export async function serve(target, options = {}) {
   const { origin, hash } = new URL(explorer.url);
   const token = hash.slice('#token='.length);
   /** Unlike fetch, it lets a test set any header. */
-  const send = (path, { body = '', method = 'POST', headers = {}, signal }: any = {}) =>
-    new Promise<any>((resolve, reject) => {
+  const send = (path, { body = '', method = 'POST', headers = {}, signal } = {}) =>
+    new Promise((resolve, reject) => {
       const given = Object.entries({ authorization: `Bearer ${token}`, ...headers }).filter(
         ([, value]) => value,
       );

@@ -280,13 +280,11 @@ describe('changes', () => {
       ['Append rows', 4],
     ]) {
       await click(page, 'link', 'Upload a file');
-      await page
-        .getByLabel('File', { exact: true })
-        .setInputFiles({
-          name: 'Stores.csv',
-          mimeType: 'text/csv',
-          buffer: Buffer.from('id,city\n1,Oslo\n2,Lima\n'),
-        });
+      await page.getByLabel('File', { exact: true }).setInputFiles({
+        name: 'Stores.csv',
+        mimeType: 'text/csv',
+        buffer: Buffer.from('id,city\n1,Oslo\n2,Lima\n'),
+      });
       await textOf(card(page, 'Preview')).toContain('Lima');
       await click(page, 'button', button);
       await textOf(card(page, 'Sample rows')).toContain(`${rows} rows`);
@@ -342,7 +340,7 @@ describe('guards', () => {
     const page = await browser.newPage();
     onTestFinished(() => page.close().then(() => void site.close()));
     const { origin, port, hash } = new URL(writer.url);
-    await page.goto(`http://127.0.0.1:${(site.address() as any).port}`);
+    await page.goto(`http://127.0.0.1:${site.address().port}`);
     const posting = page.evaluate(
       ([url, token]) =>
         fetch(url, { method: 'POST', headers: { authorization: `Bearer ${token}` }, body: '{}' }),

@@ -17,6 +17,8 @@ const READS: readonly Kind[] = [
   'reset',
   'describeTable',
   'describeQuery',
+  'describeColumn',
+  'refreshTable',
   'describeDetail',
   'describeHistory',
   'describeLineage',

@@ -1,4 +1,3 @@
-import { messageOf } from '../../errors.js';
 import { vacuum } from '../../operations/vacuum.js';
 import { describeName } from '../../sql/describe.js';
 import type { ScriptEntry, Statement } from '../../sql/statements/script.js';
@@ -20,6 +19,11 @@ type Figures = ChangePreview['figures'];
 
 const FILES_SHOWN = 20;
 const UNDO = 'Earlier versions keep the old rows until a VACUUM.';
+const NOT_PREVIEWED: Effect = {
+  summary: 'This cannot be previewed before the statements above have run.',
+  isDestructive: true,
+  figures: [],
+};
 
 async function sizeFigures(
   context: StatementContext,
@@ -225,15 +229,17 @@ export async function previewScript(
   options: RunOptions,
 ): Promise<ChangePreview[]> {
   const previews: ChangePreview[] = [];
+  // After a USE or SET that could not run, the figures might be those of some other table.
+  let isSessionKnown = true;
   for (const entry of entries) {
-    const effect = await previewOf(caller, entry, options).catch(
-      (error: unknown): Effect | undefined => {
-        if (previews.length === 0 || options.signal?.aborted)
-          throw positioned(error, source, entry.at);
-        const summary = `This cannot be previewed before the statements above have run. ${messageOf(error)}`;
-        return isChange(entry) ? { summary, isDestructive: true, figures: [] } : undefined;
-      },
-    );
+    let effect = isChange(entry) ? NOT_PREVIEWED : undefined;
+    try {
+      if (isSessionKnown) effect = await previewOf(caller, entry, options);
+    } catch (error) {
+      if (previews.length === 0 || options.signal?.aborted)
+        throw positioned(error, source, entry.at);
+      isSessionKnown = isChange(entry);
+    }
     if (effect) previews.push({ statement: entry.text, ...effect });
   }
   return previews;

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Job } from '../../engine/job.js';
-import type { CommitFile } from '../../log/commit-store.js';
+import type { CommitFile, LogListing } from '../../log/commit-store.js';
 import { fileTimes } from '../../log/commit-times.js';
 import { commitInfoOf, readCommits } from '../../log/commits.js';
 import type { DeltaLog } from '../../log/delta-log.js';
@@ -57,13 +57,15 @@ class Tally {
 const tallies = new WeakMap<DeltaLog, { readonly turns: Mutex; tally?: Tally }>();
 
 /** The index of the first commit to chart: one whose version can still be rebuilt. */
-function firstCharted(commits: readonly CommitFile[], earliest: number): number {
+function firstCharted({ commits, others }: LogListing): number {
+  const lastGap = commits.findLastIndex(
+    ({ version }, index) => commits[index - 1]?.version !== version - 1,
+  );
+  const earliest = earliestVersion({ commits: commits.slice(lastGap), others }) ?? Infinity;
   let index = commits.length - 1;
-  for (let bytes = 0; index > 0; index--) {
+  for (let bytes = 0; index > lastGap && commits[index]!.version > earliest; index--) {
     bytes += commits[index]!.size;
-    const { version } = commits[index - 1]!;
-    if (bytes > MAX_LOG_BYTES || version < earliest || version !== commits[index]!.version - 1)
-      break;
+    if (bytes > MAX_LOG_BYTES) break;
   }
   return index;
 }
@@ -72,7 +74,7 @@ async function updatedTally(job: Job, log: DeltaLog, known: Tally | undefined): 
   const listing = await log.commits.list(0);
   const { commits } = listing;
   const times = fileTimes(commits);
-  const first = firstCharted(commits, earliestVersion(listing) ?? Infinity);
+  const first = firstCharted(listing);
   const reached = commits.findLastIndex(
     ({ version, etag }) => version === known?.last?.version && etag === known.last.etag,
   );

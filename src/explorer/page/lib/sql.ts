@@ -1,7 +1,10 @@
+/** Always in backticks, since a column may be called `null` or `current_date`. */
+export function quoted(name: string): string {
+  return `\`${name.replaceAll('`', '``')}\``;
+}
+
 export function sqlName(parts: readonly string[]): string {
-  return parts
-    .map((part) => (/^[a-z_]\w*$/i.test(part) ? part : `\`${part.replaceAll('`', '``')}\``))
-    .join('.');
+  return parts.map((part) => (/^[a-z_]\w*$/i.test(part) ? part : quoted(part))).join('.');
 }
 
 export function sqlString(text: string): string {

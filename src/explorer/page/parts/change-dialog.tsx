@@ -67,6 +67,11 @@ export function ConfirmDialog({
         {previews?.map((preview) => (
           <Preview preview={preview} />
         ))}
+        {previews && previews.length > 1 && (
+          <p class="muted">
+            Each figure is for the tables as they are now, before any of these statements.
+          </p>
+        )}
         {failure ? <Problem failure={failure} /> : !previews && <Skeleton />}
       </div>
       <footer>

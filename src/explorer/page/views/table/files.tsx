@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import type { Advice, FileLayout } from '../../../../protocol/survey.js';
 import { bytes, compact, count, plural } from '../../lib/format.js';
 import { useCall, useLake } from '../../lib/hooks.js';
-import { shortName, sqlName } from '../../lib/sql.js';
+import { sqlName } from '../../lib/sql.js';
 import { ChangeButton } from '../../parts/change-button.js';
 import { Card, Facts } from '../../parts/layout.js';
 import { Loaded } from '../../parts/states.js';
@@ -11,7 +11,7 @@ import { FileBrowser } from './file-browser.js';
 import type { TabProps } from './props.js';
 
 function remedySql(remedy: NonNullable<Advice['remedy']>, table: readonly string[]): string {
-  const name = sqlName(shortName(table));
+  const name = sqlName(table);
   return {
     optimize: `OPTIMIZE ${name}`,
     purge: `REORG TABLE ${name} APPLY (PURGE)`,

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { ColumnStatistics } from '../../../../protocol/survey.js';
 import { count } from '../../lib/format.js';
 import { useCall, useQuery } from '../../lib/hooks.js';
-import { sqlName, sqlTable } from '../../lib/sql.js';
+import { quoted, sqlTable } from '../../lib/sql.js';
 import { Segments } from '../../parts/controls.js';
 import { Card, Table } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
@@ -12,7 +12,7 @@ type Figures = ColumnStatistics & { readonly distinct?: number };
 
 function scanSql(source: string, columns: readonly ColumnStatistics[]): string {
   const terms = columns
-    .map(({ path }) => sqlName(path))
+    .map(({ path }) => path.map(quoted).join('.'))
     .map(
       (name) =>
         `min(${name}), max(${name}), count_if(${name} IS NULL), approx_count_distinct(${name})`,
