@@ -7,7 +7,7 @@ import { literalSyntax, numberLiteral, parseTypedLiteral, valueSyntax } from './
 import type { Parser } from './parser.js';
 import { parsePredicate } from './predicates.js';
 import { parseQuery, seesParenthesizedQuery, seesQuery } from './queries.js';
-import { parseType } from './types.js';
+import { parseCollation, parseType } from './types.js';
 
 const NOT_POWER = 3;
 const PREDICATE_POWER = 4;
@@ -125,6 +125,8 @@ function parsePostfix(parser: Parser, primary: ExpressionSyntax): ExpressionSynt
     const at = parser.at;
     if (parser.accept('::')) {
       operand = { kind: 'cast', operand, type: parseType(parser), mode: 'ansi', at };
+    } else if (parser.sees('COLLATE') && /^(UTF8_|UNICODE)/.test(parser.peek(1).key)) {
+      parseCollation(parser);
     } else if (parser.accept('[')) {
       operand = { kind: 'subscript', operand, index: parseExpression(parser), at };
       parser.expect(']');

@@ -8,6 +8,7 @@ import type {
   TableSyntax,
   TimeTravelSyntax,
 } from '../syntax.js';
+import { parseDescribed } from './described.js';
 import { parseExpression, parseValue } from './expressions.js';
 import { literalSyntax } from './literals.js';
 import type { Parser } from './parser.js';
@@ -93,6 +94,8 @@ function parseTableFunction(parser: Parser): TableFunctionSyntax {
 }
 
 function parseUnaliased(parser: Parser): RelationSyntax {
+  const described = parseDescribed(parser);
+  if (described) return described;
   if (parser.sees('VALUES') && seesQuery(parser))
     return { kind: 'derived', query: parseValues(parser) };
   if (!parser.sees('(')) {

@@ -79,6 +79,16 @@ function inAngles(parser: Parser, parse: () => DataType): DataType {
   return type;
 }
 
+export function parseCollation(parser: Parser): void {
+  const { at } = parser.next();
+  if (!parser.accept('UTF8_BINARY'))
+    throw new SiltError(
+      'UNSUPPORTED_FEATURE.COLLATION',
+      'The only collation is UTF8_BINARY. To ignore case, compare lower(value).',
+      { at },
+    );
+}
+
 export function parseType(parser: Parser): DataType {
   if (parser.peek().kind !== 'word') parser.fail('a type');
   const { key, text, at } = parser.next();
@@ -101,6 +111,12 @@ export function parseType(parser: Parser): DataType {
       return { kind: 'string', limit: { kind: key === 'VARCHAR' ? 'varchar' : 'char', length } };
     }
     case 'INTERVAL':
+      if (parser.sees(')'))
+        throw new SiltError(
+          'UNSUPPORTED_DATATYPE',
+          'INTERVAL needs its units, as in INTERVAL DAY. To add a count of days, use n * INTERVAL 1 DAY.',
+          { at },
+        );
       return parseIntervalUnits(parser);
     case 'ARRAY':
       return inAngles(parser, () => types.arrayOf(parseType(parser)));
@@ -115,12 +131,7 @@ export function parseType(parser: Parser): DataType {
       return inAngles(parser, () => types.structOf(parser.commaSeparated(parseField)));
   }
   if (key === 'TIMESTAMP' && parser.accept('WITHOUT', 'TIME', 'ZONE')) return types.TIMESTAMP_NTZ;
-  if (key === 'STRING' && parser.accept('COLLATE') && !parser.accept('UTF8_BINARY'))
-    throw new SiltError(
-      'UNSUPPORTED_FEATURE.COLLATION',
-      'The only collation is UTF8_BINARY. To ignore case, compare lower(value).',
-      { at },
-    );
+  if (key === 'STRING' && parser.sees('COLLATE')) parseCollation(parser);
   const type = SIMPLE_TYPES[key];
   if (type) return type;
   throw new SiltError(

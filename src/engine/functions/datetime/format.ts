@@ -1,9 +1,11 @@
+import { STRING } from '../../../protocol/types.js';
 import { yearText } from '../../emit/cast-to-text.js';
-import { quoteString } from '../../emit/quote.js';
+import { quoteString, raiseAbout } from '../../emit/quote.js';
 import { toWallClock } from '../../emit/time-zone.js';
 import { once } from '../../emit/variables.js';
-import { unsupported } from '../define.js';
+import { UNSUPPORTED, unsupported } from '../define.js';
 import { readPattern } from './patterns.js';
+import { NAMED_ZONES } from './zone-names.js';
 
 interface Moment {
   readonly wallClock: string;
@@ -59,10 +61,18 @@ function offsetText(
   return zero === undefined ? text : `if(${offset} = 0, '${zero}', ${text})`;
 }
 
+function abbreviation(offset: string, { hours, names }: (typeof NAMED_ZONES)[number]): string {
+  const cases = names.map((name, daylight) => `WHEN ${(hours + daylight) * 3600} THEN '${name}'`);
+  return `CASE ${offset} ${cases.join(' ')} ELSE ${raiseAbout(UNSUPPORTED, 'No zone name is known for an offset of ', offset, ' seconds. Use XXX.', STRING)} END`;
+}
+
 function zoneText(letter: string, count: number, { offset, timeZone }: Moment): string {
   if (letter === 'V' && count === 2) return quoteString(timeZone);
   if (letter === 'z' && timeZone === 'UTC')
     return count === 4 ? "'Coordinated Universal Time'" : "'UTC'";
+  const named =
+    letter === 'z' && count < 4 && NAMED_ZONES.find(({ region }) => region === timeZone);
+  if (named) return abbreviation(offset, named);
   if (letter === 'X' || letter === 'x')
     return offsetText(
       offset,

@@ -39,10 +39,13 @@ type Sign = '+' | '-';
 
 const signedSql = (sign: Sign, amount: string): string => (sign === '+' ? amount : `(- ${amount})`);
 
+function isCalendarInterval(amount: Expression): amount is Call {
+  return amount.kind === 'call' && amount.name === 'make_interval';
+}
+
 function bindShift(sign: Sign, start: Expression, amount: Expression, unit: IntervalType): Binding {
   const isMonths = unit.kind === 'yearMonthInterval';
-  if (amount.kind === 'call' && amount.name === 'make_interval')
-    return bindCalendarShift(sign, start, amount);
+  if (isCalendarInterval(amount)) return bindCalendarShift(sign, start, amount);
   if (start.type.kind === 'date' && unit.to === 'day')
     return {
       args: [start, amount],
@@ -184,6 +187,11 @@ function scaledSql(name: '*' | '/', amount: string, factor: string, type: DataTy
 function bindScaling(name: '*' | '/', site: CallSite, intervalAt: number): Binding {
   const amount = site.args[intervalAt]!;
   const factor = numericArgument(site, 1 - intervalAt);
+  if (name === '*' && isCalendarInterval(amount) && isIntegral(factor.type))
+    return site.call(
+      'make_interval',
+      ...amount.args.map((part) => site.call('*', part, factor)),
+    ) as Call;
   const type =
     amount.type.kind === 'yearMonthInterval'
       ? interval('year', 'month')

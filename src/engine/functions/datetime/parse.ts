@@ -6,6 +6,7 @@ import { UNSUPPORTED, unsupported } from '../define.js';
 import { literalCharacter } from '../strings/regex-characters.js';
 import { badPattern, readPattern } from './patterns.js';
 import type { PatternPiece } from './patterns.js';
+import { NAMED_ZONES } from './zone-names.js';
 
 const MONTHS =
   'january february march april may june july august september october november december'.split(
@@ -189,7 +190,7 @@ export function wallClockSql(part: Parts): string {
   return hour && afternoon ? `CASE WHEN ${hour} // 12 = ${afternoon} THEN ${time} END` : time;
 }
 
-/** Java reads an abbreviation such as PDT by tables that the engine lacks. */
+/** Java reads an abbreviation as a region, so PST in July means daylight time. */
 function knownZone(name: string): string {
   const refusal = raiseAbout(
     UNSUPPORTED,
@@ -198,7 +199,11 @@ function knownZone(name: string): string {
     ' cannot be parsed. Use an offset or a region.',
     STRING,
   );
-  return `CASE WHEN ${name} NOT IN ('UTC', 'GMT') AND regexp_matches(${name}, '^[A-Za-z]{3,5}$') THEN ${refusal} ELSE ${zoneOrNull(name)} END`;
+  const regions = NAMED_ZONES.map(
+    ({ region, names }) =>
+      `WHEN ${name} IN (${names.map(quoteString).join(', ')}) THEN '${region}'`,
+  );
+  return `CASE ${regions.join(' ')} WHEN ${name} NOT IN ('UTC', 'GMT') AND regexp_matches(${name}, '^[A-Za-z]{3,5}$') THEN ${refusal} ELSE ${zoneOrNull(name)} END`;
 }
 
 /** The time that a text gives by a Java pattern, or NULL. With no `timeZone` it has no zone either. */
