@@ -7,7 +7,6 @@ import type { LineageEdge } from '../operations/lineage.js';
 import type { Action } from '../protocol/actions.js';
 import { typeName } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
-import { parseTableName } from '../sql/parser/relations.js';
 import { changeFeed } from '../table/change-feed.js';
 import { closable } from './closable.js';
 import type { OpenOptions, RunOptions, WriteOptions } from './options.js';
@@ -18,7 +17,7 @@ import type { Rows } from './rows.js';
 import type { Caller } from './session-state.js';
 import type { StreamOptions } from './stream/options.js';
 import { TableStream } from './stream/table-stream.js';
-import { checkOptions, parseText, RUN_KEYS, WRITE_KEYS } from './table/arguments.js';
+import { checkOptions, RUN_KEYS, WRITE_KEYS } from './table/arguments.js';
 import type { TableVersion } from './table/arguments.js';
 import { CREATE_KEYS, createFromOptions, schemaFields } from './table/creation.js';
 import type { ColumnDefinition, CreateOptions, SchemaDefinition } from './table/creation.js';
@@ -57,6 +56,7 @@ import {
   openHandle,
   openSession,
   pathName,
+  tableNamed,
 } from './table/opening.js';
 import { commitActions, countRows, scanRows, tableDetail } from './table/reading.js';
 import type { FilterOptions, ScanOptions } from './table/reading.js';
@@ -143,7 +143,7 @@ export class DeltaTable<T = Row> {
   ): Promise<DeltaTable<T>> {
     checkOptions('table', at, ['version', 'timestamp', 'published']);
     const { caller, close } = closable(owner, 'This DeltaTable is closed.');
-    return new DeltaTable(await openHandle(caller, parseText(name, parseTableName), at), close);
+    return new DeltaTable(await openHandle(caller, tableNamed(name), at), close);
   }
 
   /** The version that this handle last read or wrote. */
@@ -290,7 +290,9 @@ export class DeltaTable<T = Row> {
 
   /** The commits, newest first. */
   async history(options: number | { readonly limit?: number } = {}): Promise<HistoryItem[]> {
-    const { limit } = typeof options === 'number' ? { limit: options } : options;
+    const given = typeof options === 'number' ? { limit: options } : options;
+    checkOptions('history', given, ['limit']);
+    const { limit } = given;
     return this.handle.read({}, (_, log) =>
       historyOf(log, limit, this.handle.reference.asOf && this.version),
     );

@@ -5,12 +5,16 @@ import type { ArrowRows } from '../engine/values/from-arrow.js';
 import { inferFields } from '../engine/values/infer.js';
 import { loadColumns } from '../engine/values/load.js';
 import type { ColumnValues } from '../engine/values/load.js';
-import { isRecord, memberConverter } from '../engine/values/physical.js';
+import { isRecord, memberConverter, physicalConverter } from '../engine/values/physical.js';
 import type { Physical } from '../engine/values/physical.js';
 import { messageOf, SiltError, throwIfCancelled } from '../errors.js';
+import { DEFAULT_KEY } from '../protocol/columns.js';
 import { sameType, structOf } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
 import { attributesFor } from '../sql/expression.js';
+import { named, ONE_ROW, project } from '../sql/plan.js';
+import { defaultOf } from '../table/assignment.js';
+import type { OperationContext } from '../table/context.js';
 
 type Loosened<V> = V extends bigint
   ? bigint | number
@@ -117,14 +121,20 @@ function* inGroups(items: Iterable<unknown>): Generator<unknown> {
   yield group;
 }
 
-/** Checks rows against fields, and gives their columns. Row numbers in errors count on across calls. */
+/**
+ * Checks rows against fields, and gives their columns. Row numbers in errors count on across calls.
+ * `defaults` has, by position, the values for keys that a row leaves out.
+ */
 export function columnConverter(
   fields: readonly Field[],
+  defaults: readonly Physical[] = [],
 ): (rows: readonly unknown[]) => Physical[][] {
   const convert = memberConverter(fields);
   let rowNumber = 0;
   return (rows) => {
-    const columns = fields.map(() => new Array<Physical>(rows.length).fill(null));
+    const columns = fields.map((_, index) =>
+      new Array<Physical>(rows.length).fill(defaults[index] ?? null),
+    );
     let row = 0;
     const store = (index: number, member: Physical): void => void (columns[index]![row] = member);
     try {
@@ -143,7 +153,17 @@ export function columnConverter(
   };
 }
 
+async function defaultValue(context: OperationContext, field: Field): Promise<Physical> {
+  if (!(DEFAULT_KEY in field.metadata)) return null;
+  const [[value]] = (await context.job.rows(
+    project(ONE_ROW, [named(field.name, await defaultOf(context, field))]),
+  )) as [[unknown]];
+  return physicalConverter(field.type, field.name)(value);
+}
+
 export interface LoadOptions {
+  /** Works out the defaults of `known` columns. */
+  readonly context?: OperationContext;
   /** The table's columns, whose types the rows' values must fit. */
   readonly known?: readonly Field[];
   /** Admits a key that is not among them, as a column whose type is inferred. */
@@ -199,7 +219,12 @@ export async function loadRows(
         'CANNOT_INFER_SCHEMA',
         'There are no columns to infer a schema from. Give a schema.',
       );
-    const convert = columnConverter(fields);
+    const { context } = options;
+    const defaults =
+      !context || isArrow(first)
+        ? []
+        : await Promise.all(fields.map((field) => defaultValue(context, field)));
+    const convert = columnConverter(fields, defaults);
     const columnsOf = function* (batch: unknown[] | ArrowRows): Generator<readonly ColumnValues[]> {
       if (!isArrow(batch)) return yield convert(batch);
       if (!sameType(structOf(arrowFields(batch.schema.fields)), structOf(given)))

@@ -54,7 +54,7 @@ export class StatementContext implements OperationContext {
     this.session = session;
     this.slot = slot;
     this.environment = warehouse.environment;
-    this.names = new Names(warehouse, namespace);
+    this.names = new Names(warehouse, namespace, temporaryViews);
     const timeZone = this.setting(TIME_ZONE_SETTING) ?? 'UTC';
     const facts = {
       timeZone,
@@ -62,11 +62,7 @@ export class StatementContext implements OperationContext {
       catalog: namespace[0]!,
       schema: namespace[1]!,
     };
-    this.analyzer = new Analyzer(
-      FUNCTIONS,
-      facts,
-      new CatalogResolver(this, this.names, temporaryViews),
-    );
+    this.analyzer = new Analyzer(FUNCTIONS, facts, new CatalogResolver(this, this.names));
     this.scope = new TransactionScope(() => this.commitOptions, slot?.block);
     this.job = new Job(engine, {
       signal: options.signal,

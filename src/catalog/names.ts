@@ -30,6 +30,7 @@ export class Names {
   constructor(
     readonly warehouse: Warehouse,
     readonly namespace: readonly string[],
+    readonly temporaryViews: ReadonlyMap<string, ViewEntry> = new Map(),
   ) {}
 
   /** Fills in the leading parts of a table's name, or with `length` 2, a schema's. */
@@ -169,8 +170,13 @@ export class Names {
     throw Object.assign(notFound(name, suggestion(name[2]!, siblings)), { offset: reference.at });
   }
 
+  /** It hides a table of the same name. */
+  temporaryView({ parts }: TableName): ViewEntry | undefined {
+    return parts.length === 1 ? this.temporaryViews.get(parts[0]!.toLowerCase()) : undefined;
+  }
+
   async table(reference: TableName): Promise<LocatedTable> {
-    const found = await this.require(reference);
+    const found = this.temporaryView(reference) ?? (await this.require(reference));
     if (found.kind === 'table') return found;
     throw new SiltError(
       'EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE',

@@ -29,15 +29,13 @@ export class CatalogResolver implements NameResolver {
   constructor(
     private readonly context: OperationContext,
     private readonly names: Names,
-    private readonly temporaryViews: ReadonlyMap<string, ViewEntry>,
     private readonly viewDepth = 0,
   ) {}
 
   async table(reference: TableSyntax): Promise<Relation> {
     const { context, names } = this;
     const { parts, asOf } = reference;
-    const temporary =
-      parts.length === 1 ? this.temporaryViews.get(parts[0]!.toLowerCase()) : undefined;
+    const temporary = names.temporaryView(reference);
     const found =
       temporary ??
       (await systemView(context, names, reference)) ??
@@ -69,13 +67,12 @@ export class CatalogResolver implements NameResolver {
         'RECURSIVE_VIEW',
         `The view ${name} refers to itself, or views nest more than ${MAX_VIEW_DEPTH} deep.`,
       );
-    const names = new Names(this.names.warehouse, view.namespace);
-    const resolver = new CatalogResolver(
-      this.context,
-      names,
-      isTemporary ? this.temporaryViews : new Map(),
-      this.viewDepth + 1,
+    const names = new Names(
+      this.names.warehouse,
+      view.namespace,
+      isTemporary ? this.names.temporaryViews : undefined,
     );
+    const resolver = new CatalogResolver(this.context, names, this.viewDepth + 1);
     try {
       const plan = await new Analyzer(FUNCTIONS, this.context.analyzer.session, resolver).query(
         parseWhole(view.query, parseQuery),

@@ -115,3 +115,30 @@ test.each([
   const { code, message } = await failure(attempt(scratchFolder()));
   expect([code, message]).toEqual(['INVALID_OPTIONS', expect.stringContaining(name)]);
 });
+
+test('a table is opened by a name with a hyphen, or by its path', async () => {
+  const { lake, sql, locationOf } = await scratchLake();
+  await sql('CREATE TABLE `my-table` AS SELECT 1 AS id');
+  for (const name of ['my-table', 'default.my-table', '`my-table`', await locationOf('`my-table`')])
+    expect(await (await lake.table(name)).scan().toArray(), name).toEqual([{ id: 1 }]);
+});
+
+test('a row that leaves a key out gets the default, whatever the other rows have', async () => {
+  const { lake, sql, values } = await scratchLake();
+  await sql(
+    "CREATE TABLE t (id INT, day DATE DEFAULT '2024-01-31') TBLPROPERTIES ('delta.feature.allowColumnDefaults' = 'supported')",
+  );
+  const table = await lake.table('t');
+  await table.append([{ id: 1 }, { id: 2, day: null }, { id: 3, day: undefined }]);
+  await table
+    .merge([{ id: 4 }, { id: 5, day: '2025-01-01' }], { on: 't.id = s.id' })
+    .whenNotMatchedInsertAll()
+    .execute();
+  expect((await values('SELECT day FROM t ORDER BY id')).flat()).toEqual([
+    '2024-01-31',
+    null,
+    '2024-01-31',
+    '2024-01-31',
+    '2025-01-01',
+  ]);
+});

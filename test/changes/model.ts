@@ -172,6 +172,22 @@ export class History {
     return changes;
   }
 
+  /** One large file, in which most conditions find only a few rows. */
+  load(count) {
+    const rows = Array.from({ length: count }, (_, id) => ({
+      id,
+      p: id % 9973 ? 'bulk' : 'a b',
+      n: id % 40_000,
+      s: id % 7 ? { a: -id - 1, b: `b${id}` } : null,
+      extra: null,
+    }));
+    this.nextId = count;
+    return {
+      sql: `INSERT INTO ${this.table} SELECT id, if(id % 9973 = 0, 'a b', 'bulk'), id % 40000, if(id % 7 = 0, NULL, struct(-id - 1, 'b' || id)) FROM range(${count})`,
+      changes: this.edit(() => undefined, rows),
+    };
+  }
+
   insert() {
     const rows = this.fresh(4 + this.below(10));
     return {
@@ -211,7 +227,9 @@ export class History {
 
   merge() {
     const source = [
-      ...this.rows.filter(() => this.below(3) === 0).map(({ id }) => this.values(id)),
+      ...this.rows
+        .filter(() => this.below(this.rows.length > 1000 ? 10_000 : 3) === 0)
+        .map(({ id }) => this.values(id)),
       ...this.fresh(1 + this.below(3)),
     ];
     const change = () => this.pick([this.assignment(), undefined]);

@@ -245,3 +245,21 @@ describe('deletion vectors', () => {
     ]);
   });
 });
+
+test('a write never reaches a table that a temporary view hides', async () => {
+  const { sql, values } = await scratchLake();
+  await sql(
+    'CREATE TEMPORARY VIEW t AS SELECT 2 AS id; CREATE TABLE t AS SELECT id - 1 AS id FROM t',
+  );
+  for (const statement of [
+    'DELETE FROM t',
+    'UPDATE t SET id = 3',
+    'INSERT OVERWRITE t VALUES (3)',
+    'TRUNCATE TABLE t',
+  ])
+    expect((await failure(sql(statement))).code, statement).toBe(
+      'EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE',
+    );
+  await sql('DROP TABLE t');
+  expect(await values('SELECT * FROM t')).toEqual([[1]]);
+});

@@ -57,7 +57,7 @@ async function columnsOf(
 
 export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
   async describeTable(context, { table: reference, extended }) {
-    const isTemporary = context.session.temporaryViews.has(reference.parts.join('.').toLowerCase());
+    const isTemporary = context.names.temporaryView(reference) !== undefined;
     const isFile = (await context.names.pathIn(reference, 'parquet', 'json', 'csv')) !== undefined;
     const found = isTemporary || isFile ? undefined : await context.names.require(reference);
     if (found?.kind !== 'table')

@@ -1,4 +1,5 @@
 // Turns what a caller of the library passes into the syntax trees that SQL would have given.
+import { isRecord } from '../../engine/values/physical.js';
 import { SiltError } from '../../errors.js';
 import { findField } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
@@ -67,6 +68,11 @@ export function assignmentsOf(
   fields: readonly Field[],
   params?: Parameters,
 ): AssignmentSyntax[] {
+  if (!isRecord(set))
+    throw new SiltError(
+      'INVALID_OPTIONS',
+      `Expected SQL expressions by column, such as { total: 's.total' }, not ${String(set)}.`,
+    );
   return Object.entries(set).map(([name, sql]) => ({
     column: columnSyntax(name, fields),
     value: typeof sql === 'string' ? parseText(sql, parseExpression, params) : valueSyntax(sql, 0),

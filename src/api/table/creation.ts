@@ -52,6 +52,11 @@ export function schemaFields(schema: SchemaDefinition): Field[] {
     ? schema
     : Object.entries(schema).map(([name, type]) => ({ name, type }));
   return columns.map(({ name, type, nullable = true, comment }) => {
+    if (typeof name !== 'string' || typeof type !== 'string')
+      throw new SiltError(
+        'INVALID_OPTIONS',
+        "Each column of a schema has a name and a type in text, such as { name: 'id', type: 'bigint' }.",
+      );
     const [declared, isRequired] = parseText(
       type,
       (parser) => [parseType(parser), parser.accept('NOT', 'NULL')] as const,

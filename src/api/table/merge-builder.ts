@@ -124,6 +124,7 @@ export class MergeBuilder {
           const known = (await context.begin(log)).table.schema.fields;
           return (
             await loadRows(context.job, source, {
+              context,
               known,
               allowsExtra,
               keepsArrowTypes: mergeSchema,

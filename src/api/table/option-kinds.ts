@@ -9,6 +9,9 @@ interface Kind {
   holds(value: unknown): boolean;
 }
 
+const isNameList = (value: unknown): value is string[] =>
+  Array.isArray(value) && value.every((name) => typeof name === 'string');
+
 const KINDS: readonly Kind[] = [
   {
     wanted: 'true or false',
@@ -23,8 +26,18 @@ const KINDS: readonly Kind[] = [
   },
   {
     wanted: 'a list of column names',
-    names: 'clusterBy columns partitionBy zOrderBy',
-    holds: (value) => Array.isArray(value) && value.every((name) => typeof name === 'string'),
+    names: 'clusterBy partitionBy zOrderBy',
+    holds: isNameList,
+  },
+  {
+    wanted: 'a list of one or more column names',
+    names: 'columns',
+    holds: (value) => isNameList(value) && value.length > 0,
+  },
+  {
+    wanted: 'a whole number from 0 up',
+    names: 'limit',
+    holds: (value) => Number.isSafeInteger(value) && Number(value) >= 0,
   },
   { wanted: 'an object', names: 'properties set storage values', holds: isRecord },
   {

@@ -65,6 +65,7 @@ export function writeRows(
         if (result) return result;
       }
       const loading = {
+        context,
         known: options.overwriteSchema ? [] : table.schema.fields,
         allowsExtra: evolves || options.overwriteSchema ? () => true : undefined,
         keepsArrowTypes: evolves,

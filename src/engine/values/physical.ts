@@ -205,7 +205,8 @@ export function memberConverter(
     let index = -1;
     for (const key in record) {
       index = names[index + 1] === key ? index + 1 : positionOf(key, record);
-      store(index, converters[index]!(record[key]));
+      const member = record[key];
+      if (member !== undefined) store(index, converters[index]!(member));
     }
   };
 }
