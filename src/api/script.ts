@@ -71,6 +71,11 @@ export async function* runScript<T>(
   options: WriteOptions,
   use: (step: Step) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
+  if (typeof source !== 'string')
+    throw new SiltError(
+      'INVALID_OPTIONS',
+      `Expected SQL in a string, not ${typeof source}. Bind values with the params option.`,
+    );
   const slot = owner.slot ?? new TransactionSlot();
   const caller = { ...owner, slot };
   const blockBefore = slot.block;

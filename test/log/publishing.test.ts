@@ -56,6 +56,7 @@ test('holds commits from any process, by name and by path, and publishes them in
   ).sql('BEGIN; INSERT INTO t VALUES (3); DELETE FROM t WHERE id = 1; COMMIT');
   expect([await ids(lake), await byPath.count(), await ids(outside)]).toEqual([[2, 3], 2, [1]]);
   expect((await DeltaTable.open(location, { published: true })).version).toBe(1);
+  expect(await (await lake.table('t', { published: true })).scan().toArray()).toEqual([{ id: 1 }]);
   expect(await values('SELECT id FROM t VERSION AS OF 2 ORDER BY id')).toEqual([[1], [2]]);
   expect((await byPath.actions(2)).some(({ add }) => add)).toBe(true);
   expect(visible()).toEqual(before);
@@ -194,6 +195,16 @@ describe('during a pause', () => {
       'deletionVectors',
       'invariants',
     ]);
+  });
+
+  test('a copy of the definition is not paused, and a reader feature is dropped only after the resume', async () => {
+    const { sql, outside } = await paused("'delta.checkpointPolicy' = 'v2'");
+    await sql('CREATE SCHEMA s; CREATE TABLE s.copy LIKE t; INSERT INTO s.copy VALUES (2)');
+    expect(await ids(outside, 's.copy')).toEqual([2]);
+    const drop = 'ALTER TABLE t DROP FEATURE v2Checkpoint';
+    expect((await failure(sql(drop))).code).toBe('LOG_PUBLISHING_PAUSED');
+    await sql(`${RESUME}; ${drop}`);
+    expect((await sql('DESCRIBE DETAIL t'))[0].minReaderVersion).toBe(1);
   });
 
   test('a writer that ignores the fence is noticed', async () => {

@@ -4,7 +4,6 @@ import { DeltaTable } from '../../dist/index.js';
 
 const [location, writer, count, mixed] = process.argv.slice(2);
 const table = await DeltaTable.open(location);
-writeSync(1, 'ready\n');
 for (let batch = 0; batch < Number(count); batch++) {
   await table.append([0, 1].map((half) => ({ writer: Number(writer), batch, half })));
   writeSync(1, `${batch}\n`);

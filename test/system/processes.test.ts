@@ -30,10 +30,12 @@ test('200 kills at random moments leave a sound table with every acknowledged ro
   let started = 0;
   const killInTurn = async () => {
     while (started < 200) {
-      const mixed = started % 5 === 0;
+      const mixed = started % 8 === 0;
       const writer = startWriter(location, started++, Infinity, mixed);
-      await writer.ready;
-      await setTimeout(random() * (mixed ? 1200 : 120));
+      // Past its start-up, so that the kill falls in its work however slow the machine is.
+      await writer.nextBatch();
+      if (mixed) await writer.nextBatch();
+      await setTimeout(random() * (mixed ? 150 : 25));
       writer.child.kill('SIGKILL');
       expect(await writer.ended).toBe('SIGKILL');
       acknowledged.push(...writer.acknowledged);
@@ -41,7 +43,10 @@ test('200 kills at random moments leave a sound table with every acknowledged ro
   };
   await Promise.all([killInTurn(), killInTurn()]);
   const batches = new Set(await batchesIn(lake, location));
-  expect(acknowledged.length).toBeGreaterThan(40);
+  expect(acknowledged.length).toBeGreaterThanOrEqual(200);
   expect(acknowledged.filter((name) => !batches.has(name))).toEqual([]);
-  expect(await silt(folder, ['check', 't'])).toMatchObject({ code: 0, stdout: expect.stringContaining(': 0 problems') });
+  expect(await silt(folder, ['check', 't'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining(': 0 problems'),
+  });
 });
