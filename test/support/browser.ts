@@ -13,7 +13,8 @@ export function launchChromium() {
 
 /** Waits until the explorer shows a view, and no part of it is loading. */
 export function loaded(page) {
-  return page
-    .locator('body:has(main):not(:has([aria-busy="true"]))')
-    .waitFor({ state: 'attached' });
+  // Unlike a locator, which backs off, this looks at every frame, so a benchmark can time it.
+  return page.waitForFunction(
+    () => document.querySelector('main') && !document.querySelector('[aria-busy="true"]'),
+  );
 }

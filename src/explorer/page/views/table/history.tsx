@@ -97,10 +97,13 @@ export function History({ table, overview: { latestVersion } }: TabProps): VNode
         <div class="charts">
           <Loaded value={growth}>
             {(data) =>
-              data.versions.length > 0 &&
-              (['rows', 'bytes'] as const).map((measure) => (
-                <GrowthChart growth={data} measure={measure} byTime={byTime} />
-              ))
+              data.versions.length === 0 ? (
+                <Empty title="The log has no commits to chart" />
+              ) : (
+                (['rows', 'bytes'] as const).map((measure) => (
+                  <GrowthChart growth={data} measure={measure} byTime={byTime} />
+                ))
+              )
             }
           </Loaded>
         </div>
