@@ -5,9 +5,8 @@ import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import type { OperationContext } from '../table/context.js';
 import { byPartition, compactionBins, partitionKey } from './optimize/bins.js';
-import type { Bin } from './optimize/bins.js';
 import { numericSetting, reorganize } from './optimize/reorganize.js';
-import { compact } from './optimize/rewrite.js';
+import { compacting } from './optimize/rewrite.js';
 
 const MIN_SMALL_FILES = 50;
 const TARGET_SIZE = 128 << 20;
@@ -38,7 +37,7 @@ async function compactPartitions(
     bins: byPartition(table, small)
       .filter((partition) => partition.length >= minFiles)
       .flatMap((partition) => compactionBins(partition, smallSize, targetSize)),
-    rewrite: (bin: Bin) => compact(context, transaction, bin),
+    ...compacting(context, transaction),
   };
   await reorganize(context, transaction, plan).finally(() => transaction.abandon());
 }

@@ -15,7 +15,7 @@ import { byPartition, clusteringBins, compactionBins, inCube } from './optimize/
 import type { Bin } from './optimize/bins.js';
 import { numericSetting, reorganize, selectFiles, targetFileSize } from './optimize/reorganize.js';
 import type { OptimizeResult, Reorganization } from './optimize/reorganize.js';
-import { compact, sortBin } from './optimize/rewrite.js';
+import { compacting, sortBin } from './optimize/rewrite.js';
 
 export type { OptimizeResult };
 
@@ -152,14 +152,14 @@ export async function optimize(
     bins: byPartition(table, files),
     rewrite: (bin) => sortBin(context, transaction, bin, zOrderBy, targetSize),
   });
-  const compaction = (): Pick<Reorganization, 'bins' | 'rewrite'> => {
+  const compaction = (): Pick<Reorganization, 'bins' | 'rewrite' | 'rewriteTogether'> => {
     const smallSize =
       numericSetting(context, 'optimize.minFileSize') ?? FULL_FILE_SHARE * targetSize;
     return {
       bins: byPartition(table, files).flatMap((partition) =>
         compactionBins(partition, smallSize, targetSize),
       ),
-      rewrite: (bin) => compact(context, transaction, bin),
+      ...compacting(context, transaction),
     };
   };
   const strategy = clusterBy.length > 0 ? clustering : zOrderBy.length > 0 ? zOrdering : compaction;

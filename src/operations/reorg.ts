@@ -53,7 +53,7 @@ export async function purge(
     bins: byPartition(table, stale).flatMap((partition) =>
       packFiles(partition, targetFileSize(context, table)),
     ),
-    rewrite: (bin) => reencode(context, transaction, bin),
+    rewrite: (bin) => reencode(context, transaction, [bin]),
   });
 }
 

@@ -134,3 +134,16 @@ test('what cannot be optimized is refused by name', async () => {
   for (const [statement, code] of Object.entries(refusals))
     expect([statement, (await failure(sql(statement))).code]).toEqual([statement, code]);
 });
+
+test('many tiny partitions are compacted to a file each, keeping their rows and row ids', async () => {
+  const { sql, lastCommit } = await maintainedLake();
+  const rows = (start) =>
+    `SELECT id, nullif(id % 150, 0) AS part FROM range(${start}, ${start + 600})`;
+  await sql(`CREATE TABLE t PARTITIONED BY (part) TBLPROPERTIES ('delta.enableRowTracking' = true, 'delta.enableDeletionVectors' = true) AS ${rows(0)};
+    INSERT INTO t ${rows(600)}; DELETE FROM t WHERE id < 10`);
+  const content = () => sql('SELECT *, _metadata.row_id FROM t ORDER BY id');
+  const before = await content();
+  await sql('OPTIMIZE t');
+  expect((await lastCommit('t')).adds).toHaveLength(150);
+  expect(await content()).toEqual(before);
+});

@@ -1,7 +1,7 @@
 import type { AddFile } from '../../protocol/actions.js';
 import { physicalRowCount } from '../../protocol/statistics.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
-import { partitionValuesOf, totalBytes } from '../../table/write-files.js';
+import { partitionValuesOf, totalBytes, totalRows } from '../../table/write-files.js';
 
 /** Files of one partition that are rewritten together. */
 export type Bin = readonly AddFile[];
@@ -11,6 +11,9 @@ const CLUSTERING_PROVIDER = 'liquid';
 const CUBE_ID = 'ZCUBE_ID';
 const CUBE_COLUMNS = 'ZCUBE_ZORDER_BY';
 const MAX_DELETED_SHARE = 0.05;
+/** Starting a query for a bin below both of these costs more than rewriting it. */
+const TINY_BIN = { bytes: 256 << 10, rows: 10_000 };
+const TINY_BINS_AT_ONCE = 100;
 
 function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): T[][] {
   const groups = new Map<unknown, T[]>();
@@ -51,6 +54,16 @@ export function packFiles(files: Bin, size: number): Bin[] {
   return pack(
     inOrder.map((file) => [file]),
     size,
+  );
+}
+
+/** Batches of tiny bins, and each other bin alone. */
+export function tinyBinsTogether(bins: readonly Bin[]): Bin[][] {
+  let tiny = 0;
+  return groupBy(bins, (bin) =>
+    totalBytes(bin) < TINY_BIN.bytes && totalRows(bin) < TINY_BIN.rows
+      ? Math.floor(tiny++ / TINY_BINS_AT_ONCE)
+      : bin,
   );
 }
 

@@ -14,7 +14,7 @@ import { planSkipping } from '../../table/skipping.js';
 import { PARALLEL_QUERIES } from '../../table/splice-file.js';
 import { totalBytes } from '../../table/write-files.js';
 import type { Bin } from './bins.js';
-import { byPartition } from './bins.js';
+import { byPartition, tinyBinsTogether } from './bins.js';
 
 // What OPTIMIZE, REORG and auto-compaction share.
 
@@ -35,6 +35,8 @@ export interface Reorganization {
   readonly consideredFiles: number;
   readonly bins: readonly Bin[];
   rewrite(bin: Bin): Promise<AddFile[]>;
+  /** Rewrites several tiny bins at once, where the order of their rows does not matter. */
+  rewriteTogether?(bins: readonly Bin[]): Promise<AddFile[]>;
 }
 
 /** A bin of this size keeps every core busy, and may need all the memory. */
@@ -111,7 +113,12 @@ export async function reorganize(
 ): Promise<OptimizeResult> {
   const { bins } = plan;
   const atOnce = bins.some((bin) => totalBytes(bin) > LARGE_BIN_BYTES) ? 1 : PARALLEL_QUERIES;
-  const added = (await mapConcurrently(bins, atOnce, (bin) => plan.rewrite(bin))).flat();
+  const batches = plan.rewriteTogether ? tinyBinsTogether(bins) : bins.map((bin) => [bin]);
+  const added = (
+    await mapConcurrently(batches, atOnce, (batch) =>
+      batch.length > 1 ? plan.rewriteTogether!(batch) : plan.rewrite(batch[0]!),
+    )
+  ).flat();
   const removed = bins.flat();
   const now = environment.now();
   const result = await transaction.commit(

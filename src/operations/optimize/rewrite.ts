@@ -7,7 +7,9 @@ import { zOrder } from '../../engine/z-order.js';
 import type { Transaction } from '../../log/transaction.js';
 import type { AddFile } from '../../protocol/actions.js';
 import { physicalRowCount } from '../../protocol/statistics.js';
+import { INT } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
+import { newAttribute } from '../../sql/expression.js';
 import { extend, named, select } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import type { OperationContext } from '../../table/context.js';
@@ -26,6 +28,7 @@ import {
   totalRows,
 } from '../../table/write-files.js';
 import type { Bin } from './bins.js';
+import type { Reorganization } from './reorganize.js';
 
 /** Row groups below this share of a full one scan slowly, so compaction merges them and does not copy them. */
 const MIN_COPIED_FILL = 1 / 4;
@@ -36,12 +39,12 @@ interface Encoding {
   readonly rowGroupRows?: number;
 }
 
-/** Stages the live rows of some files as one file, in which they keep their row ids. */
+/** Stages the live rows of each bin as one file, in which they keep their row ids. */
 async function encode(
   context: OperationContext,
   transaction: Transaction,
-  files: Bin,
-  { keys = [], rowGroupRows = rowGroupRowsLike(files) }: Encoding = {},
+  bins: readonly Bin[],
+  { keys = [], rowGroupRows = rowGroupRowsLike(bins.flat()) }: Encoding = {},
 ): Promise<WrittenFile[]> {
   const { job } = context;
   const { table, snapshot } = transaction;
@@ -54,14 +57,22 @@ async function encode(
       .filter(({ field }) => stored.has(field)),
     ...(tracking ? [tracking.rowId, tracking.commitVersion] : []).filter(({ field }) => field),
   ];
-  const output = kept.map(({ attribute }) => attribute);
+  const binKey = {
+    attribute: newAttribute('bin', INT),
+    values: bins.flatMap((bin, index) => bin.map(() => String(index))),
+  };
+  const perFile = bins.length > 1 ? [binKey] : [];
+  const output = [...kept, ...perFile].map(({ attribute }) => attribute);
   const values = keys.map((path) => valueAt(attributes, path));
   const sortKeys = values.map((value) =>
     value.kind === 'column'
       ? { attribute: value.attribute, expression: value }
       : named('key', value),
   );
-  const read = select(await readDataFiles(job, snapshot, files, attributes, { tracking }), output);
+  const read = select(
+    await readDataFiles(job, snapshot, bins.flat(), attributes, { tracking, perFile }),
+    output,
+  );
   const keyed = extend(
     read,
     sortKeys.filter(({ attribute }) => !output.includes(attribute)),
@@ -84,17 +95,20 @@ async function encode(
   });
   return written.map((file) => ({
     ...file,
-    partitionValues: partitionValuesOf(table, files[0]!.partitionValues),
+    partitionValues: partitionValuesOf(
+      table,
+      bins[Number(file.partitionValues[0] ?? 0)]![0]!.partitionValues,
+    ),
   }));
 }
 
-/** Rewrites a bin as one file, from its decoded rows. */
+/** Rewrites each bin as one file, from its decoded rows. Only a lone bin's rows keep their order. */
 export async function reencode(
   context: OperationContext,
   transaction: Transaction,
-  bin: Bin,
+  bins: readonly Bin[],
 ): Promise<AddFile[]> {
-  return publishFiles(context, transaction, await encode(context, transaction, bin), {
+  return publishFiles(context, transaction, await encode(context, transaction, bins), {
     dataChange: false,
   });
 }
@@ -104,7 +118,7 @@ function haveOneLayout(footers: readonly Footer[]): boolean {
 }
 
 /** Rewrites a bin as one file. Row groups that are large enough already are copied as bytes. */
-export async function compact(
+async function compact(
   context: OperationContext,
   transaction: Transaction,
   bin: Bin,
@@ -115,11 +129,11 @@ export async function compact(
   const footers = (await spliceableFooters(context.job, transaction, bin.filter(isLarge))) ?? [];
   const copied = footers.flatMap(({ rowGroups }) => rowGroups);
   if (!haveOneLayout(footers) || rowCountOf(copied) < copied.length * minRows)
-    return reencode(context, transaction, bin);
+    return reencode(context, transaction, [bin]);
   const small = bin.filter((file) => !isLarge(file));
-  const [rest] = small.length > 0 ? await encode(context, transaction, small) : [];
+  const [rest] = small.length > 0 ? await encode(context, transaction, [small]) : [];
   if (rest) footers.push((await readFooter(rest.localPath))!);
-  if (!haveOneLayout(footers)) return reencode(context, transaction, bin);
+  if (!haveOneLayout(footers)) return reencode(context, transaction, [bin]);
   const whole = { ...footers[0]!, rowGroups: footers.flatMap(({ rowGroups }) => rowGroups) };
   return publishSpliced(
     context,
@@ -127,6 +141,17 @@ export async function compact(
     [{ ...whole, partitionValues: bin[0]!.partitionValues }],
     false,
   );
+}
+
+/** How compaction rewrites its bins. */
+export function compacting(
+  context: OperationContext,
+  transaction: Transaction,
+): Pick<Reorganization, 'rewrite' | 'rewriteTogether'> {
+  return {
+    rewrite: (bin) => compact(context, transaction, bin),
+    rewriteTogether: (bins) => reencode(context, transaction, bins),
+  };
 }
 
 /** Cuts row groups into `count` runs of about equal size. */
@@ -156,7 +181,7 @@ export async function sortBin(
   const count = Math.max(Math.round(totalBytes(bin) / targetSize), 1);
   const rowsPerFile = Math.ceil(totalRows(bin) / count);
   const rowGroupRows = Math.min(rowGroupRowsLike(bin), (count > 1 && rowsPerFile) || Infinity);
-  const sorted = await encode(context, transaction, bin, { keys, rowGroupRows });
+  const sorted = await encode(context, transaction, [bin], { keys, rowGroupRows });
   if (count === 1 || !sorted[0])
     return publishFiles(context, transaction, sorted, { dataChange: false });
   const footer = (await readFooter(sorted[0].localPath))!;

@@ -63,6 +63,8 @@ const MAX_SORTED_SHARE = 0.7;
 class Rewriter {
   /** Set once several row groups at a time have proved too much for the memory limit. */
   private serial = false;
+  /** Set once a file's rows have come out of order. A sort is never wrong, so no more are asked about. */
+  private sorts = false;
 
   constructor(
     private readonly target: ChangeTarget,
@@ -123,10 +125,13 @@ class Rewriter {
     if ((physicalRowCount(touched.file) ?? Infinity) < SMALL_FILE_ROWS)
       return this.encode(batch, true);
     const { context, tracking } = this.target;
-    const needsSort = !(await keepsScanOrder(
-      context.job,
-      this.result(this.edits.allRows(batch), this.columns(), false),
-    ));
+    const needsSort =
+      this.sorts ||
+      !(await keepsScanOrder(
+        context.job,
+        this.result(this.edits.allRows(batch), this.columns(), false),
+      ));
+    this.sorts ||= needsSort && this.edits.areStored;
     // Row ids and deletion vectors go by position, so such files are always encoded anew.
     const spliced =
       !tracking && !touched.file.deletionVector && (await this.splice(touched, needsSort));
