@@ -1,7 +1,8 @@
 import type { Job } from '../engine/job.js';
+import { mapLeafTypes } from '../engine/values/decode.js';
 import type { Value } from '../engine/values/decode.js';
 import type { WriteResult } from '../log/transaction.js';
-import { fieldsOf, LONG } from '../protocol/types.js';
+import { fieldsOf, isInterval, LONG, STRING } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
 import type { Plan } from '../sql/plan.js';
 import type { StatementContext } from './statement-context.js';
@@ -23,6 +24,11 @@ export type Outcome =
   | { readonly plan: Plan }
   | HeldRows
   | { readonly fields: readonly Field[]; parts(): AsyncIterable<ResultPart> };
+
+/** Outside the engine an interval is text, and it goes back in as that. */
+export function withTextIntervals(field: Field): Field {
+  return { ...field, type: mapLeafTypes(field.type, (leaf) => (isInterval(leaf) ? STRING : leaf)) };
+}
 
 export const NO_RESULT: HeldRows = { fields: [], rows: [] };
 

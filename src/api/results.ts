@@ -6,6 +6,7 @@ import type { Value } from '../engine/values/decode.js';
 import type { WriteResult } from '../log/transaction.js';
 import { typeName } from '../protocol/types.js';
 import type { Plan } from '../sql/plan.js';
+import { withTextIntervals } from './outcome.js';
 import type { Outcome, ResultPart } from './outcome.js';
 import { loadRows } from './row-source.js';
 
@@ -108,7 +109,10 @@ export class Cursor {
       ? outcome.plan
       : (
           await loadRows(this.job, this.batches(), {
-            known: outcome.fields.map((field, index) => ({ ...field, name: this.names[index]! })),
+            known: outcome.fields.map((field, index) => ({
+              ...withTextIntervals(field),
+              name: this.names[index]!,
+            })),
           })
         ).plan();
   }

@@ -33,11 +33,11 @@ async function bothWays(setUp, remote = remoteAt()) {
 }
 
 /** Passes connections on to the cluster. `meddle` sees what the client sends. */
-async function relay(create, meddle: (bytes, client) => void = () => undefined) {
+async function relay(create, meddle: (bytes, client, upstream) => void = () => undefined) {
   const relaying = create((client) => {
     const upstream = connect(server.port, '127.0.0.1');
     client
-      .on('data', (bytes) => meddle(bytes, client))
+      .on('data', (bytes) => meddle(bytes, client, upstream))
       .on('error', () => undefined)
       .pipe(upstream, { end: false });
     upstream.on('error', () => undefined).pipe(client);
@@ -86,12 +86,12 @@ test('the two take turns on one table, through SQL and DeltaTable', async () => 
   const merged = await table
     .merge(
       [
-        { id: 2, price: '2.50', note: 'B' },
-        { id: 3, price: 19.99, note: 'c' },
+        { id: 2, price: '2.50' },
+        { id: 3, price: 19.99 },
       ],
       { on: 't.id = s.id -- the key', params: { mark: "'\\" }, userMetadata: 'nightly' },
     )
-    .whenMatchedUpdate({ price: 's.price', note: 's.note || :mark' })
+    .whenMatchedUpdate({ price: 's.price', note: 'upper(t.note) || :mark' })
     .whenNotMatchedInsertAll('s.id > 0')
     .execute();
   expect(merged).toMatchObject({
@@ -154,6 +154,15 @@ test('names, views, parameters, types and error codes are the same', async () =>
   ]) {
     expect(await far.sql(query, { params }), query).toEqual(await near.sql(query, { params }));
   }
+  const file = path.join(scratchFolder(), 'saved.parquet');
+  for await (const { cursor } of far.statements('SELECT 1 AS a, 2 AS a, INTERVAL 1 DAY AS i'))
+    await cursor.writeParquet(file);
+  expect((await near.sql(`SELECT * FROM parquet.\`${file}\``)).rows).toEqual([
+    { a: 1, a_1: 2, i: "INTERVAL '1' DAY" },
+  ]);
+  expect((await far.sql('DELETE FROM orders WHERE id IN (SELECT n FROM late)')).rows).toEqual([
+    { num_affected_rows: 1n },
+  ]);
   const arrow = (lake) => lake.query('SELECT id, 1.5 AS d FROM range(3) ORDER BY id').toArrow();
   expect(String((await arrow(far)).schema)).toBe(String((await arrow(near)).schema));
   for (const query of [
@@ -188,24 +197,29 @@ test('rows stream, and work can be abandoned or cancelled', async () => {
   expect((await far.sql('SELECT count(*) AS n FROM range(10)')).rows).toEqual([{ n: 10n }]);
 });
 
-test('a dropped connection gives a clear error, and never a doubled write', async () => {
-  let sent = 0;
-  const port = await relay(createServer, (bytes, client) => {
-    // The cluster gets the statement and goes on, but its answer is lost.
-    if (bytes.includes('INSERT INTO') && ++sent === 1) setImmediate(() => client.destroy());
-  });
-  const { far, values } = await bothWays('CREATE TABLE t (id INT)', remoteAt(port));
-  const insert = () => far.sql('INSERT INTO t VALUES (1)', { appId: 'job', version: 1 });
-  const error = await failure(insert());
-  expect(error).toMatchObject({
-    code: 'DELTA_COMMIT_STATE_UNKNOWN',
-    message: expect.stringContaining('after version 0'),
-  });
-  while ((await values('SELECT * FROM t')).length === 0) await setTimeout(200);
-  await insert();
-  expect([sent, await values('SELECT * FROM t')]).toEqual([1, [[1]]]);
-  expect((await far.sql('SELECT count(*) AS n FROM range(2)')).rows).toEqual([{ n: 2n }]);
-});
+test.each(['at once', 'after the commit'])(
+  'a connection that drops %s gives a clear error, and never a doubled write',
+  async (when) => {
+    let sent = 0;
+    const port = await relay(createServer, async (bytes, client, upstream) => {
+      if (!bytes.includes('INSERT INTO') || ++sent > 1) return;
+      // The cluster gets the statement and goes on, but its answer is lost.
+      upstream.unpipe(client);
+      do await setTimeout(100);
+      while (when !== 'at once' && (await values('SELECT * FROM t')).length === 0);
+      client.destroy();
+    });
+    const { far, values } = await bothWays('CREATE TABLE t (id INT)', remoteAt(port));
+    const insert = () => far.sql('INSERT INTO t VALUES (1)', { appId: 'job', version: 1 });
+    expect(await failure(insert())).toMatchObject({
+      code: 'DELTA_COMMIT_STATE_UNKNOWN',
+      message: expect.stringContaining('after version 0'),
+    });
+    expect(sent).toBe(1);
+    await insert();
+    expect((await far.sql('SELECT * FROM t')).rows).toEqual([{ id: 1 }]);
+  },
+);
 
 test('a cluster that has another table at the path is not used', async () => {
   const { far, near, locationOf } = await bothWays('CREATE TABLE t (id INT)');

@@ -191,13 +191,12 @@ test('a refused token is reported, and not shown', async () => {
 
 test('storage is reached with the credentials that the catalog hands out, renewed in time', async () => {
   const s3 = await startS3();
-  const signers = new Set();
-  const store = await startProxy(
-    s3.storage.s3.endpoint,
-    ({ headers }) =>
-      void signers.add(
-        `${/Credential=([^/]+)/.exec(headers.authorization)[1]} ${headers['x-amz-security-token']}`,
-      ),
+  // The store refuses the caller's own credentials.
+  const store = await startProxy(s3.storage.s3.endpoint, ({ headers }) =>
+    headers.authorization.includes('Credential=vended-key/') &&
+    headers['x-amz-security-token'] === 'vended-session'
+      ? undefined
+      : 403,
   );
   onTestFinished(() => void [store.stop(), s3.stop()]);
   let lead = 0;
@@ -212,7 +211,6 @@ test('storage is reached with the credentials that the catalog hands out, renewe
   expect([await values('SELECT sum(id) FROM main.sales.cloud'), vendings()]).toEqual([[[3n]], 1]);
   lead = 14 * 60_000;
   expect([await values('SELECT sum(id) FROM main.sales.cloud'), vendings()]).toEqual([[[3n]], 2]);
-  expect([...signers]).toEqual(['vended-key vended-session']);
 });
 
 test('a catalog-managed table is written through the catalog, by racing writers', async () => {
@@ -249,7 +247,7 @@ test('a catalog-managed table is written through the catalog, by racing writers'
     `SELECT * FROM ${byPath}`,
     `SELECT * FROM ${byPath}@v1`,
     `INSERT INTO ${byPath} VALUES (1)`,
-    `DESCRIBE HISTORY ${byPath}`,
+    `SELECT * FROM table_changes('${location}', 1)`,
     `VACUUM ${byPath}`,
   ])
     expect((await failure(one.sql(statement))).code, statement).toBe(

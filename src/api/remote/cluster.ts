@@ -35,7 +35,7 @@ export class Cluster {
       if (used) return this.borrow(job, settings);
       throw error;
     }
-    job.defer(async () => this.#idle.push(session));
+    job.defer(async () => (session.hasLooseEnds ? session.close() : this.#idle.push(session)));
     return session;
   }
 

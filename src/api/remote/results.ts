@@ -1,14 +1,13 @@
 // Spark's rows pass through the engine, and so come out as the same values as local ones.
 import { tableFromIPC } from 'apache-arrow';
 import { Job } from '../../engine/job.js';
-import { mapLeafTypes } from '../../engine/values/decode.js';
 import { arrowColumns, arrowFields } from '../../engine/values/from-arrow.js';
 import { loadColumns } from '../../engine/values/load.js';
 import { SiltError } from '../../errors.js';
 import * as types from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import { attributesFor } from '../../sql/expression.js';
-import { NO_RESULT } from '../outcome.js';
+import { NO_RESULT, withTextIntervals } from '../outcome.js';
 import type { HeldRows, Outcome, ResultPart } from '../outcome.js';
 import type { WireType } from './messages.js';
 import type { SparkSession } from './spark-session.js';
@@ -75,12 +74,7 @@ async function* partsOf(
   fields: readonly Field[],
   streams: AsyncIterable<Uint8Array>,
 ): AsyncGenerator<ResultPart> {
-  const attributes = attributesFor(
-    fields.map((field) => ({
-      ...field,
-      type: mapLeafTypes(field.type, (leaf) => (types.isInterval(leaf) ? types.STRING : leaf)),
-    })),
-  );
+  const attributes = attributesFor(fields.map(withTextIntervals));
   for await (const bytes of streams) {
     const job = new Job(engine, { ...options, onProgress: undefined });
     try {

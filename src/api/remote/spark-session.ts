@@ -34,6 +34,8 @@ export class SparkSession {
   private readonly id: string;
   /** Has the server refuse a request if it has lost the session, and so its settings. */
   private serverSessionId?: string;
+  /** Work that was cut off may go on at the server, and still read the session's settings. */
+  hasLooseEnds = false;
   private settingNames: readonly string[] = [];
 
   constructor(address: ClusterAddress, givenId?: string) {
@@ -169,12 +171,15 @@ export class SparkSession {
       hasEnded = true;
     } catch (error) {
       job.throwIfCancelled();
-      hasEnded = error instanceof Error && 'metadata' in error;
-      throw hasEnded ? remoteFailure(error as ServiceError, this.#address) : error;
+      if (!(error instanceof Error && 'metadata' in error)) throw error;
+      const failure = remoteFailure(error as ServiceError, this.#address);
+      hasEnded = failure.code !== 'REMOTE_CONNECTION_FAILED';
+      throw failure;
     } finally {
       signal?.removeEventListener('abort', onAbort);
       // Cancelling a call that is no longer read raises an error that nobody awaits.
       call.on('error', () => undefined);
+      this.hasLooseEnds ||= !hasEnded;
       if (!hasEnded) await stop();
     }
   }

@@ -1,6 +1,7 @@
 import type { LocatedTable } from '../../catalog/names.js';
 import { publishingOf } from '../../catalog/publishing.js';
-import { SiltError } from '../../errors.js';
+import { hasCode, SiltError } from '../../errors.js';
+import { assertOutsideTables } from '../../operations/create.js';
 import { constraintsOf } from '../../protocol/constraints.js';
 import { Parser } from '../../sql/parser/parser.js';
 import { seesQuery } from '../../sql/parser/queries.js';
@@ -149,8 +150,10 @@ async function createAsSelect(
   while (!seesQuery(parser))
     skipTo(parser, parser.peek(parser.sees('(') ? parser.closing(0) : 0).end);
   const create = async ({ log }: LocatedTable): Promise<unknown> => {
+    const { exists } = (await context.begin(log)).snapshot;
+    if (!exists) await assertOutsideTables(context.environment.storage, log.location);
     // Only a table whose id can be checked is replaced.
-    const text = `${creationText(statement, log.location, (await context.begin(log)).snapshot.exists)} AS `;
+    const text = `${creationText(statement, log.location, exists)} AS `;
     return writeRemotely(
       context,
       log,
@@ -181,6 +184,8 @@ export async function runRemotely(
       ? change(context, source, statement)
       : query(context, source, statement));
   } catch (error) {
+    // Delta Spark has no subqueries in UPDATE and DELETE, and says so before it writes.
+    if (hasCode(error, 'DELTA_UNSUPPORTED_SUBQUERY')) return undefined;
     // An offset into the rewritten text means nothing in the caller's script.
     if (error instanceof SiltError) error.offset = undefined;
     throw error;

@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { exportParquet } from '../../engine/parquet/export.js';
 import type { DeltaLog } from '../../log/delta-log.js';
 import type { WriteResult } from '../../log/transaction.js';
+import { findField } from '../../protocol/types.js';
 import { parseExpression } from '../../sql/parser/expressions.js';
 import { MarkingParser } from '../../sql/parser/markers.js';
 import type { Parameters } from '../../sql/parser/parser.js';
@@ -104,13 +105,32 @@ export async function mergeRemotely(
   source: () => Promise<Plan>,
 ): Promise<WriteResult | undefined> {
   const fragments = new Fragments(context, log, params);
-  const rest = await Promise.all([
-    fragments.expression(on),
-    ...clauses.map((clause) => fragments.clause(clause)),
-  ]);
+  const conditionAnd = async (all: readonly Clause[]): Promise<string> =>
+    (
+      await Promise.all([
+        fragments.expression(on),
+        ...all.map((clause) => fragments.clause(clause)),
+      ])
+    ).join(' ');
+  // Some sources can be read only once, so it is settled first who does the work.
+  await conditionAnd(clauses);
   if (clauses.length === 0 || !(await fragments.canBeSent())) return undefined;
-  const rows = pathText(await stage(context, log, await source()), 'parquet');
-  const sql = `MERGE ${mergeSchema ? 'WITH SCHEMA EVOLUTION ' : ''}INTO ${pathText(log.location)} AS ${nameText(targetAlias)} USING ${rows} AS ${nameText(sourceAlias)} ON ${rest.join(' ')}`;
+  const rows = await source();
+  const { fields } = (await context.begin(log)).table.schema;
+  // Spark's * wants every column, unless the schema may evolve. The library's covers those that the rows have.
+  const given = Object.fromEntries(
+    rows.output
+      .filter(({ name }) => findField(fields, name))
+      .map(({ name }) => [name, `${nameText(sourceAlias)}.${nameText(name)}`]),
+  );
+  const spelledOut = clauses.map((clause) =>
+    clause.action === 'all' && !mergeSchema ? { ...clause, action: given } : clause,
+  );
+  const sql = [
+    `MERGE ${mergeSchema ? 'WITH SCHEMA EVOLUTION ' : ''}INTO ${pathText(log.location)} AS ${nameText(targetAlias)}`,
+    `USING ${pathText(await stage(context, log, rows), 'parquet')} AS ${nameText(sourceAlias)}`,
+    `ON ${await conditionAnd(spelledOut)}`,
+  ].join(' ');
   return (await writeRemotely(context, log, sql, { sources: fragments.translation.tables })).write;
 }
 
