@@ -14,24 +14,28 @@ import {
 import type { DataType } from '../../../protocol/types.js';
 import { asDecimal, castTo } from '../../../sql/coercion.js';
 import { intLiteral } from '../../../sql/expression.js';
+import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, FormContext, FunctionDefinition } from '../../../sql/function.js';
 import { asText } from '../../emit/numbers.js';
-import { nativeCast, quoteString } from '../../emit/quote.js';
+import { nativeCast, quoteString, raiseAbout } from '../../emit/quote.js';
 import { once } from '../../emit/variables.js';
 import {
   argumentAs,
   checkArity,
   constantArgument,
+  constantOf,
   generic,
   nullOf,
   numericArgument,
   shared,
+  UNSUPPORTED,
   unsupported,
   wrongType,
 } from '../define.js';
 import { roundHalfEven } from '../math/rounding.js';
 
 const MAX_PLACES = 30;
+const MAX_COLUMN_PLACES = 8;
 
 /** Puts commas into the digits before the point. */
 function grouped(sql: string, size = 3): string {
@@ -98,11 +102,36 @@ function patternedNumber(
   return isFloating(type) ? `CASE WHEN isnan(${value}) THEN 'NaN' ELSE ${text} END` : text;
 }
 
+function patternWith(places: number): string {
+  return `#,##0${places === 0 ? '' : '.'}${'0'.repeat(Math.min(places, MAX_PLACES + 1))}`;
+}
+
+function bindPlacesFromColumn(number: Expression, places: Expression): Binding {
+  const form = shared(([value, count], context) => {
+    const cases = Array.from(
+      { length: MAX_COLUMN_PLACES + 1 },
+      (_, each) =>
+        `WHEN ${count} = ${each} THEN ${patternedNumber(value!, number.type, patternWith(each), context)}`,
+    );
+    const refusal = raiseAbout(
+      UNSUPPORTED,
+      `From a column, format_number takes at most ${MAX_COLUMN_PLACES} places, not `,
+      count!,
+      '.',
+      STRING,
+    );
+    return `CASE ${cases.join(' ')} WHEN ${count} > 0 THEN ${refusal} END`;
+  });
+  return { args: [number, places], type: STRING, form };
+}
+
 function bindFormatNumber(site: CallSite): Binding {
   checkArity(site, 2);
   if (site.args[0]!.type.kind === 'string') throw wrongType(site, 0, 'a number');
   const number = numericArgument(site, 0);
   const isPattern = site.args[1]!.type.kind === 'string';
+  if (!isPattern && constantOf(site.args[1]!) === undefined)
+    return bindPlacesFromColumn(number, argumentAs(site, 1, INT));
   const format = constantArgument(
     { ...site, args: [site.args[0]!, argumentAs(site, 1, isPattern ? STRING : INT)] },
     1,
@@ -118,9 +147,7 @@ function bindFormatNumber(site: CallSite): Binding {
   ];
   if (format === null || (!isPattern && Number(format) < 0))
     return { args, type: STRING, form: nullOf(STRING) };
-  const pattern = isPattern
-    ? format
-    : `#,##0${format === '0' ? '' : '.'}${'0'.repeat(Math.min(Number(format), MAX_PLACES + 1))}`;
+  const pattern = isPattern ? format : patternWith(Number(format));
   return {
     args,
     type: STRING,
