@@ -7,7 +7,7 @@ import { loadColumns } from '../engine/values/load.js';
 import type { ColumnValues } from '../engine/values/load.js';
 import { isRecord, memberConverter, physicalConverter } from '../engine/values/physical.js';
 import type { Physical } from '../engine/values/physical.js';
-import { messageOf, SiltError, throwIfCancelled } from '../errors.js';
+import { hasCode, messageOf, SiltError, throwIfCancelled } from '../errors.js';
 import { DEFAULT_KEY } from '../protocol/columns.js';
 import { sameType, structOf } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
@@ -202,7 +202,8 @@ export async function loadRows(
   const needsSample =
     options.allowsExtra ?? options.known?.some((field) => options.omissible?.(field));
   const sampleRows = !needsSample ? 1 : Array.isArray(source) ? Infinity : SAMPLE_ROWS;
-  for (let seen = 0, next; seen < sampleRows && !(next = await batches.next()).done;) {
+  let seen = 0;
+  for (let next; seen < sampleRows && !(next = await batches.next()).done;) {
     ahead.push(next.value);
     seen += isArrow(next.value) ? Infinity : next.value.length;
   }
@@ -242,6 +243,11 @@ export async function loadRows(
         for await (const batch of batches) yield* columnsOf(batch);
       })(),
     );
+  } catch (error) {
+    if (needsSample && seen >= sampleRows && hasCode(error, 'DELTA_METADATA_MISMATCH'))
+      (error as SiltError).message +=
+        ` The first ${SAMPLE_ROWS} rows of a stream decide its columns, so give the key in one of them, if only as null.`;
+    throw error;
   } finally {
     const closing = reading.return(undefined);
     // A source that is waiting closes only when it next gives a row.

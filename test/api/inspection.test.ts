@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { scratchLake } from '../support/lake.js';
+import { failure, scratchLake } from '../support/lake.js';
 
 test('EXPLAIN of a write shows the files that it would read, and writes nothing', async () => {
   const { sql, values } = await scratchLake();
@@ -35,4 +35,30 @@ test('DESCRIBE shows the clustering columns, or one column', async () => {
     ['data_type', 'int'],
     ['comment', 'key'],
   ]);
+});
+
+test('history and detail can be queried like tables', async () => {
+  const { sql, values } = await scratchLake();
+  await sql('CREATE TABLE t AS SELECT id FROM range(3); DELETE FROM t WHERE id = 1');
+  expect(await sql('SELECT * FROM (DESCRIBE HISTORY t)')).toEqual(await sql('DESCRIBE HISTORY t'));
+  expect(await sql('SELECT * FROM (DESCRIBE DETAIL t)')).toEqual(await sql('DESCRIBE DETAIL t'));
+  expect(
+    await values(
+      "SELECT h.version, operationMetrics['numDeletedRows'] FROM (DESC HISTORY t LIMIT 1) h",
+    ),
+  ).toEqual([[1n, '1']]);
+});
+
+test('SHOW PARTITIONS takes the values of some partition columns', async () => {
+  const { sql, values } = await scratchLake();
+  await sql(
+    'CREATE TABLE t PARTITIONED BY (a, b) AS SELECT id, int(id % 2) AS a, int(id % 3) AS b FROM range(12)',
+  );
+  expect(await values('SHOW PARTITIONS t PARTITION (b = 2)')).toEqual([
+    [0, 2],
+    [1, 2],
+  ]);
+  expect((await failure(sql('SHOW PARTITIONS t PARTITION (id = 2)'))).code).toBe(
+    'DELTA_SHOW_PARTITION_IN_NON_PARTITIONED_COLUMN',
+  );
 });

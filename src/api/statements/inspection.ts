@@ -8,10 +8,10 @@ import {
 } from '../../operations/inspect.js';
 import { clusteringColumns } from '../../protocol/clustering.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
-import { LONG, STRING, typeName } from '../../protocol/types.js';
+import { findField, LONG, STRING, typeName } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
 import type { InspectionStatement } from '../../sql/statements/inspection.js';
-import { selectAllFrom } from '../../sql/syntax.js';
+import { callSyntax, selectAllFrom } from '../../sql/syntax.js';
 import type { TableName } from '../../sql/syntax.js';
 import { nameOf, toUrl } from '../../storage/location.js';
 import { requirePath } from '../../table/columns.js';
@@ -152,18 +152,32 @@ export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
     );
   },
 
-  async showPartitions(context, { table: reference }) {
+  async showPartitions(context, { table: reference, values }) {
     const { table } = await context.begin((await context.names.table(reference)).log);
     if (table.partitionFields.length === 0)
       throw new SiltError(
         'DELTA_SHOW_PARTITION_IN_NON_PARTITIONED_TABLE',
         'The table is not partitioned.',
       );
+    const stray = values.find(
+      ({ column }) => !findField(table.partitionFields, column.parts.join('.')),
+    );
+    if (stray)
+      throw new SiltError(
+        'DELTA_SHOW_PARTITION_IN_NON_PARTITIONED_COLUMN',
+        `${stray.column.parts.join('.')} is not a partition column.`,
+        { at: stray.column.at },
+      );
+    const tests = values.map(({ column, value }) => callSyntax('<=>', [column, value], column.at));
     const items = table.partitionFields.map(
       ({ name }) => ({ kind: 'name', parts: [name], at: reference.at }) as const,
     );
     const body = {
       ...selectAllFrom({ kind: 'table', ...reference }, reference.at),
+      where:
+        tests.length > 0
+          ? tests.reduce((all, each) => callSyntax('and', [all, each], each.at))
+          : undefined,
       distinct: true,
       items,
     };

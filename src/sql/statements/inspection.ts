@@ -4,6 +4,8 @@ import { parseQuery, seesQuery } from '../parser/queries.js';
 import { parseTableName } from '../parser/relations.js';
 import type { QuerySyntax, TableName } from '../syntax.js';
 import { parsePropertyKey } from './clauses.js';
+import { parseAssignment } from './row-changes.js';
+import type { AssignmentSyntax } from './row-changes.js';
 
 export type InspectionStatement =
   | { readonly kind: 'describeTable'; readonly table: TableName; readonly extended: boolean }
@@ -18,7 +20,11 @@ export type InspectionStatement =
   | { readonly kind: 'describeHistory'; readonly table: TableName; readonly limit?: number }
   | { readonly kind: 'showProperties'; readonly table: TableName; readonly key?: string }
   | { readonly kind: 'showColumns'; readonly table: TableName }
-  | { readonly kind: 'showPartitions'; readonly table: TableName }
+  | {
+      readonly kind: 'showPartitions';
+      readonly table: TableName;
+      readonly values: readonly AssignmentSyntax[];
+    }
   | { readonly kind: 'list'; readonly path: string };
 
 /** A table's name, or its path in quotes, as Delta's own commands allow. */
@@ -66,7 +72,11 @@ export function parseInspectionStatement(parser: Parser): InspectionStatement | 
     return { kind: 'refreshTable', table: parseTableName(parser) };
   if (parser.accept('LIST')) return { kind: 'list', path: parser.string() };
   if (parser.accept('SHOW', 'PARTITIONS'))
-    return { kind: 'showPartitions', table: parseTableName(parser) };
+    return {
+      kind: 'showPartitions',
+      table: parseTableName(parser),
+      values: parser.accept('PARTITION') ? parser.parenthesized(parseAssignment) : [],
+    };
   if (parser.accept('SHOW', 'COLUMNS', 'IN') || parser.accept('SHOW', 'COLUMNS', 'FROM'))
     return { kind: 'showColumns', table: parseTableName(parser) };
   if (!parser.accept('SHOW', 'TBLPROPERTIES')) return undefined;

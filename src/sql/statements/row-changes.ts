@@ -58,12 +58,10 @@ function parseTarget(parser: Parser): Target {
   return { table: parseTableName(parser), alias: parseAliasName(parser) };
 }
 
-function parseAssignments(parser: Parser): AssignmentSyntax[] {
-  return parser.commaSeparated(() => {
-    const column = parseName(parser);
-    parser.expect('=');
-    return { column, value: parseExpression(parser) };
-  });
+export function parseAssignment(parser: Parser): AssignmentSyntax {
+  const column = parseName(parser);
+  parser.expect('=');
+  return { column, value: parseExpression(parser) };
 }
 
 function parseWhere(parser: Parser): ExpressionSyntax | undefined {
@@ -91,7 +89,7 @@ function parseChangeAction(parser: Parser, when: MergeClauseKind): MergeClauseSy
   if (parser.accept('DELETE')) return 'delete';
   if (!parser.accept('UPDATE')) parser.fail('UPDATE or DELETE');
   parser.expect('SET');
-  return when === 'matched' && parser.accept('*') ? 'all' : parseAssignments(parser);
+  return when === 'matched' && parser.accept('*') ? 'all' : parser.commaSeparated(parseAssignment);
 }
 
 function parseMergeClause(parser: Parser): MergeClauseSyntax {
@@ -133,7 +131,7 @@ function parseChange(parser: Parser): RowChangeStatement | undefined {
   return {
     kind: 'update',
     ...target,
-    assignments: parseAssignments(parser),
+    assignments: parser.commaSeparated(parseAssignment),
     where: parseWhere(parser),
   };
 }
