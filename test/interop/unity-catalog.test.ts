@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { ServedLake } from '../../src/api/served/lake.js';
 import { DeltaTable } from '../../src/index.js';
 import { silt } from '../support/cli.js';
 import { commitPath, failure, scratchFolder, scratchLake } from '../support/lake.js';
@@ -141,6 +142,14 @@ test('schemas and external tables are made, used and dropped', async () => {
     ['DROP SCHEMA main.shop', 'SCHEMA_NOT_EMPTY'],
   ])
     expect((await failure(sql(statement))).code, statement).toBe(code);
+
+  const explorer = await ServedLake.open({
+    warehouse: folder,
+    unity: { url: server.url, token: server.token },
+  });
+  onTestFinished(() => explorer.close());
+  expect(await explorer.children(['main', 'shop'], {})).toEqual([{ name: 'items', kind: 'table' }]);
+  expect((await explorer.query('SELECT count(*) FROM main.shop.items', {})).rows).toEqual([['2']]);
 
   vi.stubEnv('SILT_UNITY_TOKEN', server.token);
   onTestFinished(() => void vi.unstubAllEnvs());
