@@ -1,3 +1,4 @@
+import { linkSync, mkdirSync, readdirSync } from 'node:fs';
 import type { DeltaTable, Lakehouse } from '../src/index.js';
 import { mapConcurrently } from '../src/storage/concurrency.js';
 import { tableAt, withLake } from './lake.js';
@@ -50,7 +51,7 @@ function sourcesOf(shape: Shape, rows: number): Record<string, string> {
 
 const INSERTS_AT_ONCE = 3;
 
-/** Makes the table `orders` by this many appends, and the sources for MERGE beside it. */
+/** Makes the table `orders` by this many appends. Beside it are its files as plain Parquet, and the sources for MERGE. */
 export function prepareOrders(
   shape: Shape,
   appends: (scale: number) => number,
@@ -67,6 +68,11 @@ export function prepareOrders(
           `INSERT INTO ${table} ${rowsOf(shape, `range(${start(index)}, ${start(index + 1)})`)}`,
         ),
       );
+      mkdirSync(`${folder}/parquet`);
+      for (const name of readdirSync(`${folder}/orders`).filter((each) =>
+        each.endsWith('.parquet'),
+      ))
+        linkSync(`${folder}/orders/${name}`, `${folder}/parquet/${name}`);
       for (const [name, query] of Object.entries(sourcesOf(shape, rows)))
         await lake.sql(`CREATE TABLE ${tableAt(folder, name)} AS ${query}`);
     });
@@ -125,7 +131,7 @@ export function loading(statement: (copy: string, folder: string) => string): Co
 export function loadingOrders(clause = ''): Contender {
   return loading(
     (copy, folder) =>
-      `CREATE TABLE ${copy} ${clause} AS SELECT * FROM ${tableAt(folder, 'orders')}`,
+      `CREATE TABLE ${copy} ${clause} AS SELECT * FROM parquet.\`${folder}/parquet\``,
   );
 }
 

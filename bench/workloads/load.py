@@ -8,7 +8,7 @@ from orders import totals
 def load(partition_by):
     def contender(folder, _scale, timed):
         with timed():
-            source = ds.dataset(f"{folder}/orders").scanner().to_reader()
+            source = ds.dataset(f"{folder}/parquet").scanner().to_reader()
             write_deltalake(f"{folder}/copy", source, partition_by=partition_by)
         return totals(f"{folder}/copy")
 
