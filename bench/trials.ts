@@ -16,7 +16,7 @@ interface Measurement extends Omit<Figures, 'runs'> {
 }
 
 /** Work that takes longer than this varies little, and is run once. */
-const LONG_RUN_SECONDS = 8;
+const LONG_RUN_SECONDS = 2.5;
 
 /** Hard links keep each file's time, and no contender changes a file in place. */
 function linkTree(from: string, to: string): void {
@@ -68,7 +68,10 @@ export class Dataset {
     });
     for (let run = 0; run < runCount; run++) {
       for (const { contender, runs } of trials) {
-        const isDone = runs.length > run || (runs[0]?.seconds ?? 0) > LONG_RUN_SECONDS;
+        // Silt's other ways in give no ratio, so one run of each is enough.
+        const isAside = contender !== trials[0]!.contender && !(contender in goals);
+        const isDone =
+          runs.length > run || (run > 0 && (isAside || runs[0]!.seconds > LONG_RUN_SECONDS));
         if (!isDone) runs.push(this.measure(entry, contender));
         const [expected, { answer }] = [trials[0]!.runs[0]!.answer, runs[run] ?? runs[0]!];
         if (expected === undefined || !isDeepStrictEqual(answer, expected))
