@@ -261,7 +261,7 @@ describe('views', () => {
     await page.goto(new URL(ORDERS, single.url).href);
     await textOf(page.getByRole('alert')).toContain('no table or view named');
     expect(await single.stop()).toBe(0);
-    await click(page, 'button', 'Try again');
+    await click(page.getByRole('alert'), 'button', 'Try again');
     await textOf(page.getByRole('alert')).toContain('Is silt ui still running?');
   });
 });
