@@ -47,7 +47,8 @@ export class CatalogResolver implements NameResolver {
           'UNSUPPORTED_FEATURE.TIME_TRAVEL',
           'Only a Delta table has past versions.',
         );
-      return 'plan' in found ? found : this.view(parts.at(-1)!, found, found === temporary);
+      if ('plan' in found) return found;
+      return this.view(temporary ? parts : names.qualify(parts), found, found === temporary);
     }
     const { log } = found;
     const transaction = asOf
@@ -61,7 +62,12 @@ export class CatalogResolver implements NameResolver {
     return TABLE_FUNCTIONS.get(call.name)?.(this.context, this.names, call);
   }
 
-  private async view(name: string, view: ViewEntry, isTemporary: boolean): Promise<Relation> {
+  private async view(
+    qualifier: readonly string[],
+    view: ViewEntry,
+    isTemporary: boolean,
+  ): Promise<Relation> {
+    const name = qualifier.at(-1)!;
     if (this.viewDepth >= MAX_VIEW_DEPTH)
       throw new SiltError(
         'RECURSIVE_VIEW',
@@ -77,7 +83,8 @@ export class CatalogResolver implements NameResolver {
       const plan = await new Analyzer(FUNCTIONS, this.context.analyzer.session, resolver).query(
         parseWhole(view.query, parseQuery),
       );
-      return aliased(relationOf(plan), { name, columns: view.columns });
+      const { columns } = aliased(relationOf(plan), { name, columns: view.columns });
+      return { plan, columns: columns.map((each) => ({ ...each, qualifier })) };
     } catch (error) {
       // An offset into the view's text means nothing in the caller's script.
       if (error instanceof SiltError) error.offset = undefined;

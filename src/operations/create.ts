@@ -1,4 +1,4 @@
-import { SiltError } from '../errors.js';
+import { hasCode, SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { logFolder } from '../log/file-names.js';
 import { ROW_TRACKING_DOMAIN } from '../log/stamping.js';
@@ -61,7 +61,12 @@ export async function assertFreeLocation(storage: Storage, location: string): Pr
 
 export async function assertOutsideTables(storage: Storage, location: string): Promise<void> {
   for (let folder = parentOf(location); folder; folder = parentOf(folder)) {
-    if ((await storage.list(logFolder(folder))).length > 0) {
+    const entries = await storage.list(logFolder(folder)).catch((error: unknown) => {
+      // Credentials may reach the table alone.
+      if (hasCode(error, 'STORAGE_ACCESS_DENIED')) return [];
+      throw error;
+    });
+    if (entries.length > 0) {
       throw new SiltError(
         'LOCATION_OVERLAP',
         `${location} is inside the table at ${folder}, whose VACUUM would delete it. Choose a folder outside.`,

@@ -107,3 +107,11 @@ test('a setting that would change answers is refused, not ignored', async () => 
     [['2024-01-01T00:00:00.000000Z']],
   );
 });
+
+test("a view's columns can be qualified by its whole name", async () => {
+  const { sql, values } = await scratchLake();
+  await sql('CREATE SCHEMA sales; CREATE VIEW sales.v AS SELECT 1 AS n');
+  expect(await values('SELECT v.n, sales.v.n, hive_metastore.sales.V.* FROM sales.v')).toEqual([
+    [1, 1, 1],
+  ]);
+});
