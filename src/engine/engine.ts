@@ -51,6 +51,8 @@ async function openDatabase({
       connection,
       "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'",
     );
+    // Every file is local, and prefetching would read whole row groups to find one row.
+    await duckdb().query(connection, 'SET GLOBAL disable_parquet_prefetching = true');
     duckdb().disconnect_sync(connection);
     return database;
   } catch (cause) {
