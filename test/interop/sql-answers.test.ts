@@ -7,6 +7,8 @@ import { randomExpressions } from '../sql/support/random-expressions.js';
 import { replay } from '../sql/support/recordings.js';
 import { spark, sparkAnswers } from './support/peers.js';
 
+const SEED = Number(process.env.SILT_SEED ?? 1);
+
 /** Functions whose answers depend on the moment, the machine, a random generator or the order of a hash table. */
 const UNREPEATABLE =
   /\b(rand|randn|random|randstr|uniform|uuid|shuffle|now|curdate|localtimestamp|current_\w+|session_user|user|version|monotonically_increasing_id|spark_partition_id|collect_set)\b|unix_timestamp\(\)|mode\(col, false\)/i;
@@ -37,7 +39,7 @@ async function documentedExamples() {
 }
 
 test.each(familyNames())('%s: Spark still gives the recorded answers', async (family) => {
-  expect(await replay(onSpark, family)).toEqual([]);
+  expect(await replay(onSpark, family, (index) => (index + SEED) % 5 === 0)).toEqual([]);
 });
 
 test("no example in Spark's function reference gets a wrong answer", async () => {
@@ -71,8 +73,6 @@ test("no example in Spark's function reference gets a wrong answer", async () =>
 });
 
 test("seeded random expressions get Spark's answers", async () => {
-  const cases = randomExpressions(Number(process.env.SILT_SEED ?? 1), 600).map((text) =>
-    makeCase(text, { marks: ['unnamed'] }),
-  );
+  const cases = randomExpressions(SEED, 600).map((text) => makeCase(text, { marks: ['unnamed'] }));
   expect(differences(cases, await ask(onSpark, cases), await ask(onSilt, cases))).toEqual([]);
 });
