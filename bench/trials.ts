@@ -68,8 +68,11 @@ export class Dataset {
     });
     for (let run = 0; run < runCount; run++) {
       for (const { contender, runs } of trials) {
-        // Silt's other ways in give no ratio, so one run of each is enough.
-        const isAside = contender !== trials[0]!.contender && !(contender in goals);
+        // One run is enough for what goes into no ratio.
+        const isAside =
+          contender === trials[0]!.contender
+            ? Object.keys(goals).length === 0
+            : !(contender in goals);
         const isDone =
           runs.length > run || (run > 0 && (isAside || runs[0]!.seconds > LONG_RUN_SECONDS));
         if (!isDone) runs.push(this.measure(entry, contender));
