@@ -37,7 +37,7 @@ export function writeAnswers(family, cases: Case[], answers: Map<string, Answer>
 }
 
 /** Where an engine's answers to a family differ from the recorded ones. `picks` chooses among the cases that need a query each. */
-export async function replay(run, family, picks = (_index: number) => true) {
+export async function replay(run, family, picks: (index: number) => boolean = () => true) {
   const recorded = readAnswers(family);
   const cases = readCases(family).filter(
     ({ key, isQuery }, index) => !(isQuery || recorded.get(key)?.error) || picks(index),
