@@ -16,7 +16,10 @@ function entry({ names: [name, ...synonyms], usage }: FunctionDefinition): strin
 export function functionReference(): string {
   const [introduction] = readFileSync(PAGE, 'utf8').split(MARKER);
   const sections = Object.entries(FUNCTION_FAMILIES).flatMap(([family, definitions]) => {
-    const entries = definitions.filter(({ unlisted }) => !unlisted).map(entry).sort();
+    const entries = definitions
+      .filter(({ unlisted }) => !unlisted)
+      .map(entry)
+      .sort();
     return entries.length > 0 ? [`## ${family}\n\n${entries.join('\n')}\n`] : [];
   });
   return [`${introduction}${MARKER}\n`, ...sections].join('\n');

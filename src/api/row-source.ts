@@ -43,6 +43,19 @@ export function isReplayable(source: unknown): boolean {
   return Array.isArray(source) || isArrow(source);
 }
 
+/** A generator may fill and yield one object again and again, while its rows wait to be converted. */
+function asItIsNow(item: unknown): unknown {
+  if (Array.isArray(item)) return item.map(asItIsNow);
+  if (item instanceof Date) return new Date(item);
+  if (item instanceof Uint8Array) return new Uint8Array(item);
+  if (item instanceof Map)
+    return new Map(Array.from(item, (entry) => asItIsNow(entry) as [unknown, unknown]));
+  if (!isRecord(item) || isArrow(item)) return item;
+  const copy = { ...item };
+  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = asItIsNow(copy[key]);
+  return copy;
+}
+
 async function* batchesOf(source: unknown): AsyncGenerator<unknown[] | ArrowRows> {
   if (isArrow(source)) return yield source;
   if (
@@ -63,11 +76,11 @@ async function* batchesOf(source: unknown): AsyncGenerator<unknown[] | ArrowRows
   const items =
     Symbol.asyncIterator in source
       ? (source as AsyncIterable<unknown>)
-      : inGroups(source as Iterable<unknown>);
+      : inGroups(source as Iterable<unknown>, Array.isArray(source) ? (item) => item : asItIsNow);
   try {
     for await (const item of items) {
       if (isArrow(item)) yield item;
-      else add(item);
+      else add(Symbol.asyncIterator in source ? asItIsNow(item) : item);
       if (pending.length >= BATCH_ROWS) {
         yield pending;
         pending = [];
@@ -107,9 +120,10 @@ function untilCancelled<T>(
   };
 }
 
-function* inGroups(items: Iterable<unknown>): Generator<unknown> {
+function* inGroups(items: Iterable<unknown>, keep: (item: unknown) => unknown): Generator<unknown> {
   let group: unknown[] = [];
-  for (const item of items) {
+  for (const given of items) {
+    const item = keep(given);
     if (Array.isArray(item) || isArrow(item)) {
       yield group.splice(0);
       yield item;

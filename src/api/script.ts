@@ -6,6 +6,7 @@ import type { WriteOptions } from './options.js';
 import type { Cursor } from './results.js';
 import { assertNotFailed, withCursor } from './runner.js';
 import type { Caller } from './session-state.js';
+import { assertNoVariables } from './settings.js';
 import { runStatement } from './statements/handlers.js';
 import { TransactionSlot } from './transaction-slot.js';
 
@@ -88,6 +89,7 @@ export async function* runScript<T>(
       const { statement, text } = entry;
       const isLast = current === entries.at(-1);
       assertAllowed(caller, statement);
+      assertNoVariables(text, caller.session.settings);
       // A transaction's one commit is the one that carries the appId.
       const given =
         slot.block && statement.kind !== 'commit'

@@ -45,3 +45,15 @@ export function checkedSetting(key: string, value?: string): { key: string; valu
     return { key, value };
   throw new SiltError('UNSUPPORTED_FEATURE.SET_PROPERTY', `Silt runs only with ${key} = ${fixed}.`);
 }
+
+/** Spark would paste a setting's value into the text, so leaving the marker would change the answer. */
+export function assertNoVariables(statement: string, settings: ReadonlyMap<string, string>): void {
+  if (settings.size === 0) return;
+  for (const [marker, name] of statement.matchAll(/\$\{(?:\w+:)?([\w.]+)\}/g)) {
+    if (!settings.has(name!) && !settings.has(marker.slice(2, -1))) continue;
+    throw new SiltError(
+      'UNSUPPORTED_FEATURE.VARIABLE_SUBSTITUTION',
+      `Silt does not substitute ${marker}. Pass the value as a parameter, such as :name.`,
+    );
+  }
+}

@@ -28,10 +28,15 @@ function isExact(value: LiteralValue, from: DataType, to: DataType, isUtc: boole
   if (to.kind === 'date') return DATE_TEXT.test(value as string);
   const time = TIME_TEXT.exec(value as string);
   if (!time) return false;
-  return to.kind === 'timestamp' ? isUtc || Boolean(time[1]) : to.kind === 'timestamp_ntz' && !time[1];
+  return to.kind === 'timestamp'
+    ? isUtc || Boolean(time[1])
+    : to.kind === 'timestamp_ntz' && !time[1];
 }
 
-function cellReader(to: DataType, isUtc: boolean): (cell: ExpressionSyntax) => Physical | undefined {
+function cellReader(
+  to: DataType,
+  isUtc: boolean,
+): (cell: ExpressionSyntax) => Physical | undefined {
   const convert = physicalConverter(to, '');
   return (cell) => {
     const isTyped = cell.kind === 'cast' && cell.mode === 'literal' && cell.type.kind === to.kind;
@@ -51,7 +56,10 @@ function cellReader(to: DataType, isUtc: boolean): (cell: ExpressionSyntax) => P
 }
 
 /** For each of the table's columns, its place in a row or -1. Undefined for a faulty column list. */
-function placesOf(fields: readonly Field[], columns: InsertSource['columns']): number[] | undefined {
+function placesOf(
+  fields: readonly Field[],
+  columns: InsertSource['columns'],
+): number[] | undefined {
   if (typeof columns === 'string') return columns === 'position' ? [...fields.keys()] : undefined;
   const listed = columns.map((name) => findField(fields, name));
   const places = fields.map((field) => listed.indexOf(field));
@@ -66,7 +74,8 @@ export async function appendLiterals(
 ): Promise<WriteResult | undefined> {
   if (typeof query === 'function' || query.kind !== 'values' || partition) return undefined;
   const { table } = transaction;
-  if ((mergeSchema ?? autoMergesSchema(context)) || !suitsSmallAppend(table, query.rows.length)) return undefined;
+  if ((mergeSchema ?? autoMergesSchema(context)) || !suitsSmallAppend(table, query.rows.length))
+    return undefined;
   const { fields } = table.schema;
   const places = placesOf(fields, columns);
   const width = (typeof columns === 'string' ? fields : columns).length;
@@ -76,6 +85,7 @@ export async function appendLiterals(
     const read = cellReader(fields[index]!.type, isUtc);
     return query.rows.map((row) => (place < 0 ? null : read(row[place]!)));
   });
-  const isWhole = (column: (Physical | undefined)[]): column is Physical[] => !column.includes(undefined);
+  const isWhole = (column: (Physical | undefined)[]): column is Physical[] =>
+    !column.includes(undefined);
   return values.every(isWhole) ? appendSmall(context, transaction, values) : undefined;
 }

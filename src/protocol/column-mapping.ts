@@ -7,8 +7,15 @@ import type { DataType, Field, StructType } from './types.js';
  * Gives each field that lacks them an id above `maxId` and a physical name. `physicalName` must
  * never repeat a name, or a new column would show a dropped one's values.
  */
-export function assignColumnMapping(schema: StructType, maxId: number, physicalName: (field: Field) => string): { schema: StructType; maxId: number } {
-  let lastId = allFields(schema).reduce((max, { metadata }) => Math.max(max, Number(metadata[COLUMN_ID_KEY] ?? 0)), maxId);
+export function assignColumnMapping(
+  schema: StructType,
+  maxId: number,
+  physicalName: (field: Field) => string,
+): { schema: StructType; maxId: number } {
+  let lastId = allFields(schema).reduce(
+    (max, { metadata }) => Math.max(max, Number(metadata[COLUMN_ID_KEY] ?? 0)),
+    maxId,
+  );
   const assignField = (field: Field): Field => {
     const mapped = withMetadata(field, {
       [COLUMN_ID_KEY]: field.metadata[COLUMN_ID_KEY] ?? ++lastId,
@@ -16,10 +23,19 @@ export function assignColumnMapping(schema: StructType, maxId: number, physicalN
     });
     return { ...mapped, type: assign(field.type) };
   };
-  const assign = (type: DataType): DataType => type.kind === 'struct' ? { ...type, fields: type.fields.map(assignField) } : mapChildTypes(type, assign);
+  const assign = (type: DataType): DataType =>
+    type.kind === 'struct'
+      ? { ...type, fields: type.fields.map(assignField) }
+      : mapChildTypes(type, assign);
   return { schema: assign(schema) as StructType, maxId: lastId };
 }
 
 export function withoutColumnMapping(schema: StructType): StructType {
-  return mapFields(schema, (field) => withMetadata(field, { [COLUMN_ID_KEY]: undefined, [PHYSICAL_NAME_KEY]: undefined, 'delta.columnMapping.nested.ids': undefined }));
+  return mapFields(schema, (field) =>
+    withMetadata(field, {
+      [COLUMN_ID_KEY]: undefined,
+      [PHYSICAL_NAME_KEY]: undefined,
+      'delta.columnMapping.nested.ids': undefined,
+    }),
+  );
 }

@@ -26,19 +26,29 @@ export function constraintsOf({ configuration }: Pick<Metadata, 'configuration'>
   return Object.entries(configuration).flatMap(([key, condition]) =>
     Object.entries(PREFIXES)
       .filter(([, prefix]) => key.toLowerCase().startsWith(prefix))
-      .map(([action, prefix]) => ({ name: key.slice(prefix.length), condition, onViolation: action as ViolationAction })),
+      .map(([action, prefix]) => ({
+        name: key.slice(prefix.length),
+        condition,
+        onViolation: action as ViolationAction,
+      })),
   );
 }
 
 export function findConstraint(configuration: StringMap, name: string): Constraint | undefined {
-  return constraintsOf({ configuration }).find((constraint) => constraint.name.toLowerCase() === name.toLowerCase());
+  return constraintsOf({ configuration }).find(
+    (constraint) => constraint.name.toLowerCase() === name.toLowerCase(),
+  );
 }
 
 export function withConstraint(configuration: StringMap, constraint: Constraint): StringMap {
   const name = constraint.name.toLowerCase();
   const existing = findConstraint(configuration, name);
-  if (!existing) return { ...configuration, [constraintKey({ ...constraint, name })]: constraint.condition };
-  throw new SiltError('DELTA_CONSTRAINT_ALREADY_EXISTS', `There is already a constraint named ${name}: ${existing.condition}. Drop it first, or choose another name.`);
+  if (!existing)
+    return { ...configuration, [constraintKey({ ...constraint, name })]: constraint.condition };
+  throw new SiltError(
+    'DELTA_CONSTRAINT_ALREADY_EXISTS',
+    `There is already a constraint named ${name}: ${existing.condition}. Drop it first, or choose another name.`,
+  );
 }
 
 /** Whether the table has expectations that count or drop rows, which other engines would ignore. */

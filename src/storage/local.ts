@@ -181,7 +181,13 @@ export class LocalStorage implements Storage {
     return attempt('write', location, () => publish(location, bytes, fs.renameSync));
   }
 
-  createStagingFolder(destination: string): Promise<string> {
+  async createStagingFolder(destination: string): Promise<string> {
+    // The engine would take it for a separator, and write somewhere else.
+    if (destination.includes('\\'))
+      throw new SiltError(
+        'INVALID_LOCATION',
+        `Silt cannot write at ${destination}, which has a backslash in a folder's name.`,
+      );
     return attempt('write', destination, async () => {
       await createFolder(destination);
       return fs.mkdtempSync(`${destination}/.silt-staging-`);

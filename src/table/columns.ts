@@ -5,14 +5,24 @@ import { describeName } from '../sql/describe.js';
 import { suggestion } from '../sql/suggest.js';
 
 /** `parent` is the path of the struct that has the fields, if they are not the table's own. */
-export function requireField(fields: readonly Field[], name: string, parent: readonly string[] = []): Field {
+export function requireField(
+  fields: readonly Field[],
+  name: string,
+  parent: readonly string[] = [],
+): Field {
   const found = findField(fields, name);
   if (found) return found;
   const names = fields.map((field) => field.name);
   const advice = suggestion(name, names) || ` It has ${names.join(', ')}.`;
   throw parent.length > 0
-    ? new SiltError('FIELD_NOT_FOUND', `${describeName(parent)} has no field named ${name}.${advice}`)
-    : new SiltError('UNRESOLVED_COLUMN.WITH_SUGGESTION', `The table has no column named ${name}.${advice}`);
+    ? new SiltError(
+        'FIELD_NOT_FOUND',
+        `${describeName(parent)} has no field named ${name}.${advice}`,
+      )
+    : new SiltError(
+        'UNRESOLVED_COLUMN.WITH_SUGGESTION',
+        `The table has no column named ${name}.${advice}`,
+      );
 }
 
 /** The fields that lead to a column or a field of a struct. */
@@ -22,7 +32,10 @@ export function requirePath(schema: StructType, path: readonly string[]): Field[
     const type = found.at(-1)?.type ?? schema;
     const parent = path.slice(0, depth);
     if (type.kind !== 'struct')
-      throw new SiltError('INVALID_FIELD_NAME', `${describeName(parent)} is ${typeName(type)}, so it has no field ${name}.`);
+      throw new SiltError(
+        'INVALID_FIELD_NAME',
+        `${describeName(parent)} is ${typeName(type)}, so it has no field ${name}.`,
+      );
     found.push(requireField(type.fields, name, parent));
   }
   return found;
@@ -30,7 +43,9 @@ export function requirePath(schema: StructType, path: readonly string[]): Field[
 
 /** Whether `path` is `prefix`, or lies inside it. */
 export function startsWithPath(path: readonly string[], prefix: readonly string[]): boolean {
-  return prefix.length <= path.length && prefix.every((name, index) => sameName(name, path[index]!));
+  return (
+    prefix.length <= path.length && prefix.every((name, index) => sameName(name, path[index]!))
+  );
 }
 
 /** The first name that repeats an earlier one, ignoring case. */

@@ -7,18 +7,33 @@ import { parseWhole } from '../sql/parser/parser.js';
 import type { OperationContext } from './context.js';
 
 /** Resolves Spark SQL that a table's metadata holds. `what` names it in messages. */
-export async function resolveStored({ analyzer }: OperationContext, text: string, columns: readonly Attribute[], what: string): Promise<Expression> {
+export async function resolveStored(
+  { analyzer }: OperationContext,
+  text: string,
+  columns: readonly Attribute[],
+  what: string,
+): Promise<Expression> {
   try {
-    return await analyzer.expression(parseWhole(text, parseExpression), what, new Scope(columnsOf(columns)));
+    return await analyzer.expression(
+      parseWhole(text, parseExpression),
+      what,
+      new Scope(columnsOf(columns)),
+    );
   } catch (error) {
     if (!(error instanceof SiltError)) throw error;
     // A new error, as the position of this one is not in the user's statement.
-    throw new SiltError(error.code, `${what}, ${text}, cannot be used. ${error.message}`, { cause: error });
+    throw new SiltError(error.code, `${what}, ${text}, cannot be used. ${error.message}`, {
+      cause: error,
+    });
   }
 }
 
 /** An expression over `columns`, applied to other values. */
-export function appliedTo(expression: Expression, columns: readonly Attribute[], values: readonly Expression[]): Expression {
+export function appliedTo(
+  expression: Expression,
+  columns: readonly Attribute[],
+  values: readonly Expression[],
+): Expression {
   return substitute(expression, new Map(columns.map(({ id }, index) => [id, values[index]!])));
 }
 
@@ -27,6 +42,7 @@ export function pathsIn(expression: Expression, columns: readonly Attribute[]): 
   const names: string[] = [];
   let node = expression;
   for (; node.kind === 'field'; node = node.operand) names.unshift(node.name);
-  if (node.kind === 'column') return columns.includes(node.attribute) ? [[node.attribute.name, ...names]] : [];
+  if (node.kind === 'column')
+    return columns.includes(node.attribute) ? [[node.attribute.name, ...names]] : [];
   return childrenOf(node).flatMap((child) => pathsIn(child, columns));
 }

@@ -100,6 +100,9 @@ test('a setting that would change answers is refused, not ignored', async () => 
   expect(await failure(sql('SET spark.sql.ansi.enabled = false'))).toMatchObject({
     code: 'UNSUPPORTED_FEATURE.SET_PROPERTY',
   });
+  expect(await failure(sql("SET env = prod; SELECT '${env}'"))).toMatchObject({
+    code: 'UNSUPPORTED_FEATURE.VARIABLE_SUBSTITUTION',
+  });
   expect(await failure(sql("SET TIME ZONE 'Mars/Olympus'"))).toMatchObject({
     code: 'INVALID_TIMEZONE',
   });

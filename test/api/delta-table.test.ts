@@ -146,3 +146,23 @@ test('a closed handle and a missing table say so', async () => {
     code: 'DELTA_TABLE_NOT_FOUND',
   });
 });
+
+test('a generator may reuse one object for its rows', async () => {
+  const table = await DeltaTable.create(scratchFolder(), { schema: 'id INT, tags ARRAY<INT>' });
+  function* rows() {
+    const row = { id: 0, tags: [0] };
+    while (row.id < 2) yield Object.assign(row, { id: ++row.tags[0] });
+  }
+  await table.append(rows());
+  await table.append(
+    (async function* () {
+      yield* rows();
+    })(),
+  );
+  expect((await table.scan().toArray()).map(({ id, tags }) => `${id}:${tags}`).sort()).toEqual([
+    '1:1',
+    '1:1',
+    '2:2',
+    '2:2',
+  ]);
+});

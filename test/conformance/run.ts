@@ -32,7 +32,7 @@ async function checkCase(lake, folder, { expect, logOnly }) {
   check('numFiles', (await first(`DESCRIBE DETAIL ${table}`)).numFiles, expect.numFiles);
   const opened = await DeltaTable.open(location);
   const { version } = opened;
- await opened.close();
+  await opened.close();
   check('version', version, expect.version);
   if (logOnly) return;
 

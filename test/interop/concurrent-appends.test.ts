@@ -22,8 +22,12 @@ test('Silt and delta-rs append to one table at once and lose nothing', async () 
   expect(await ours.ended).toBe(0);
 
   expect(await batchesIn(lake, folder)).toHaveLength(160);
-  expect(await deltaRs('result = query(folder, "SELECT count(*) AS n FROM t")', { folder })).toEqual([{ n: 320 }]);
+  expect(
+    await deltaRs('result = query(folder, "SELECT count(*) AS n FROM t")', { folder }),
+  ).toEqual([{ n: 320 }]);
   expect(await table.check()).toMatchObject({ version: 160, problems: [] });
-  const engines = (await table.history()).map(({ engineInfo }) => (engineInfo === 'Silt' ? 's' : 'd'));
+  const engines = (await table.history()).map(({ engineInfo }) =>
+    engineInfo === 'Silt' ? 's' : 'd',
+  );
   expect(engines.slice(0, -1).join(''), 'their commits were interleaved').toMatch(/sd+s|ds+d/);
 });

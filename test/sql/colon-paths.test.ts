@@ -2,7 +2,8 @@
 import { expect, test } from 'vitest';
 import { scratchLake } from '../support/lake.js';
 
-const DOCUMENT = '{"Owner":"amy","n":null,"price":12345678901234567890.125,"items":[{"id":1},{"id":2},{}],"zip code":"94025"}';
+const DOCUMENT =
+  '{"Owner":"amy","n":null,"price":12345678901234567890.125,"items":[{"id":1},{"id":2},{}],"zip code":"94025"}';
 
 test.each([
   ['raw:Owner', 'amy'],
@@ -17,5 +18,7 @@ test.each([
   ['raw:price::decimal(38,3)', '12345678901234567890.125'],
 ])('%s on a JSON string', async (path, expected) => {
   const { values } = await scratchLake();
-  expect(await values(`SELECT ${path} FROM VALUES (:text), ('{bad') AS t(raw)`, { text: DOCUMENT })).toEqual([[expected], [null]]);
+  expect(
+    await values(`SELECT ${path} FROM VALUES (:text), ('{bad') AS t(raw)`, { text: DOCUMENT }),
+  ).toEqual([[expected], [null]]);
 });

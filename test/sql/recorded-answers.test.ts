@@ -9,7 +9,13 @@ test.each(familyNames())("%s: Silt gives Spark's recorded answers", async (famil
 });
 
 test('every function has cases', () => {
-  const words = new Set(familyNames().flatMap(readCases).flatMap(({ text }) => text.toLowerCase().match(/\w+(?=\()/g) ?? []));
-  const untested = Object.values(FUNCTION_FAMILIES).flat().filter(({ names, unlisted }) => !unlisted && !names.some((name) => words.has(name)));
+  const words = new Set(
+    familyNames()
+      .flatMap(readCases)
+      .flatMap(({ text }) => text.toLowerCase().match(/\w+(?=\()/g) ?? []),
+  );
+  const untested = Object.values(FUNCTION_FAMILIES)
+    .flat()
+    .filter(({ names, unlisted }) => !unlisted && !names.some((name) => words.has(name)));
   expect(untested.map(({ names }) => names[0])).toEqual([]);
 });

@@ -9,12 +9,18 @@ const PAGE = 4096;
 // Where mounting is not allowed, test/log/full-disk.test.ts still covers this with injected errors.
 test('a full file system gives a clear error and the old version', async ({ skip }) => {
   const folder = scratchFolder();
-  skip(spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=2m', 'tmpfs', folder]).status !== 0, 'mounting a tmpfs is not allowed here');
+  skip(
+    spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=2m', 'tmpfs', folder]).status !== 0,
+    'mounting a tmpfs is not allowed here',
+  );
   onTestFinished(() => void spawnSync('umount', [folder]));
   const lake = await Lakehouse.open(folder);
   onTestFinished(() => lake.close());
   await lake.sql('CREATE TABLE t AS SELECT id FROM range(3)');
-  const state = async () => [(await lake.sql('SELECT sum(id) FROM t')).rows, readdirSync(`${folder}/default.db`, { recursive: true }).sort()];
+  const state = async () => [
+    (await lake.sql('SELECT sum(id) FROM t')).rows,
+    readdirSync(`${folder}/default.db`, { recursive: true }).sort(),
+  ];
   const before = await state();
 
   const refusals = [

@@ -35,7 +35,10 @@ function seesInsert(parser: Parser): boolean {
 }
 
 function parsePartitionValue(parser: Parser): PartitionValueSyntax {
-  return { name: parser.identifier(), value: parser.accept('=') ? parseExpression(parser) : undefined };
+  return {
+    name: parser.identifier(),
+    value: parser.accept('=') ? parseExpression(parser) : undefined,
+  };
 }
 
 export function parseInsertStatement(parser: Parser): InsertStatement | undefined {
@@ -46,14 +49,24 @@ export function parseInsertStatement(parser: Parser): InsertStatement | undefine
   const verb = parser.acceptOneOf('INTO', 'OVERWRITE') ?? parser.fail('INTO or OVERWRITE');
   parser.accept('TABLE');
   const table = parseTableName(parser);
-  const parsePartition = (): PartitionValueSyntax[] | undefined => parser.accept('PARTITION') ? parser.parenthesized(parsePartitionValue) : undefined;
+  const parsePartition = (): PartitionValueSyntax[] | undefined =>
+    parser.accept('PARTITION') ? parser.parenthesized(parsePartitionValue) : undefined;
   const partition = parsePartition();
   const listed = parser.sees('(') && !seesQuery(parser) ? parser.identifierList() : undefined;
   const columns = listed ?? (parser.accept('BY', 'NAME') ? 'name' : 'position');
-  const replaceWhere = verb === 'INTO' && !partition && parser.accept('REPLACE', 'WHERE') ? parseExpression(parser) : undefined;
+  const replaceWhere =
+    verb === 'INTO' && !partition && parser.accept('REPLACE', 'WHERE')
+      ? parseExpression(parser)
+      : undefined;
   const body = parseQuery(parser);
   return {
-    kind: 'insert', table, overwrite: verb === 'OVERWRITE' || replaceWhere !== undefined, mergeSchema, partition, columns, replaceWhere,
+    kind: 'insert',
+    table,
+    overwrite: verb === 'OVERWRITE' || replaceWhere !== undefined,
+    mergeSchema,
+    partition,
+    columns,
+    replaceWhere,
     rows: tables.length > 0 ? { kind: 'with', tables, body } : body,
   };
 }

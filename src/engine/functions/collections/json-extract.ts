@@ -55,7 +55,11 @@ export function bindGetJsonObject(site: CallSite): Binding {
       const checked = `CASE WHEN NOT ${matches(path, VALID_PATH)} THEN NULL WHEN ${hasWildcard} THEN ${refusal} ELSE ${enginePath(path)} END`;
       // A field that holds null is no match, but an element that does is.
       return once(`CAST(json_extract(${document}, ${checked}) AS VARCHAR)`, (json) =>
- jsonAsText(json, `CASE WHEN ${json} <> 'null' OR ${matches(path, /^\$$|\[\d+\]$/)} THEN ${withJavaNumbers(json, context)} END`));
+        jsonAsText(
+          json,
+          `CASE WHEN ${json} <> 'null' OR ${matches(path, /^\$$|\[\d+\]$/)} THEN ${withJavaNumbers(json, context)} END`,
+        ),
+      );
     });
   };
   return { args, type: STRING, form };
@@ -89,5 +93,7 @@ function follow(json: string, [step, ...rest]: readonly PathStep[]): string {
 
 /** Databricks's `text:path`, in which names outside brackets ignore case. */
 export function extractFromText(text: string, path: readonly PathStep[]): string {
-  return once(`CAST(${follow(jsonDocument(text, PATH_LENIENCY), path)} AS VARCHAR)`, (json) => jsonAsText(json, `nullif(${json}, 'null')`));
+  return once(`CAST(${follow(jsonDocument(text, PATH_LENIENCY), path)} AS VARCHAR)`, (json) =>
+    jsonAsText(json, `nullif(${json}, 'null')`),
+  );
 }

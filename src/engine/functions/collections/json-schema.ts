@@ -19,13 +19,19 @@ interface Dialect {
 function integerType(text: string): DataType {
   const value = BigInt(text);
   const digits = text.replace('-', '').length;
-  return BigInt.asIntN(64, value) === value ? types.LONG : digits > types.MAX_PRECISION ? types.DOUBLE : types.decimal(digits, 0);
+  return BigInt.asIntN(64, value) === value
+    ? types.LONG
+    : digits > types.MAX_PRECISION
+      ? types.DOUBLE
+      : types.decimal(digits, 0);
 }
 
 function exactFractionType(text: string): DataType {
   const [, whole = '', fraction = ''] = /^-?0?(\d*)\.(\d*?)0*$/.exec(text) ?? [];
   const precision = Math.max(whole.length + fraction.length, 1);
-  return /e/i.test(text) || precision > types.MAX_PRECISION ? types.DOUBLE : types.decimal(precision, fraction.length);
+  return /e/i.test(text) || precision > types.MAX_PRECISION
+    ? types.DOUBLE
+    : types.decimal(precision, fraction.length);
 }
 
 function withoutEmptyParts(type: DataType): DataType | undefined {
@@ -42,29 +48,59 @@ function withoutEmptyParts(type: DataType): DataType | undefined {
   return fields.length > 0 ? types.structOf(fields) : undefined;
 }
 
-export const JSON_DIALECT: Dialect = { objectWord: 'STRUCT', mixed: types.STRING, fractionType: () => types.DOUBLE, tidy: withoutEmptyParts };
-export const VARIANT_DIALECT: Dialect = { objectWord: 'OBJECT', mixed: types.VARIANT, fractionType: exactFractionType, tidy: (type) => type };
+export const JSON_DIALECT: Dialect = {
+  objectWord: 'STRUCT',
+  mixed: types.STRING,
+  fractionType: () => types.DOUBLE,
+  tidy: withoutEmptyParts,
+};
+export const VARIANT_DIALECT: Dialect = {
+  objectWord: 'OBJECT',
+  mixed: types.VARIANT,
+  fractionType: exactFractionType,
+  tidy: (type) => type,
+};
 
 function objectType(members: readonly (readonly [string, DataType])[], dialect: Dialect): DataType {
   const merged = new Map<string, DataType>();
-  for (const [name, type] of members) merged.set(name, merge(merged.get(name) ?? types.VOID, type, dialect));
-  return types.structOf([...merged.keys()].sort().map((name) => types.field(name, merged.get(name)!)));
+  for (const [name, type] of members)
+    merged.set(name, merge(merged.get(name) ?? types.VOID, type, dialect));
+  return types.structOf(
+    [...merged.keys()].sort().map((name) => types.field(name, merged.get(name)!)),
+  );
 }
 
 function merge(left: DataType, right: DataType, dialect: Dialect): DataType {
-  if (left.kind === 'array' && right.kind === 'array') return types.arrayOf(merge(left.element, right.element, dialect));
+  if (left.kind === 'array' && right.kind === 'array')
+    return types.arrayOf(merge(left.element, right.element, dialect));
   if (left.kind === 'struct' && right.kind === 'struct')
-    return objectType([...left.fields, ...right.fields].map(({ name, type }) => [name, type]), dialect);
-  const alike = left.kind === right.kind || [left, right].every(types.isNumeric) || [left.kind, right.kind].includes('void');
+    return objectType(
+      [...left.fields, ...right.fields].map(({ name, type }) => [name, type]),
+      dialect,
+    );
+  const alike =
+    left.kind === right.kind ||
+    [left, right].every(types.isNumeric) ||
+    [left.kind, right.kind].includes('void');
   return (alike && widerType(left, right)) || dialect.mixed;
 }
 
 function infer(value: unknown, dialect: Dialect): DataType {
   if (value === null || (value === '' && dialect === JSON_DIALECT)) return types.VOID;
-  if (isLosslessNumber(value)) return /[.e]/i.test(value.value) ? dialect.fractionType(value.value) : integerType(value.value);
+  if (isLosslessNumber(value))
+    return /[.e]/i.test(value.value) ? dialect.fractionType(value.value) : integerType(value.value);
   if (Array.isArray(value))
-    return types.arrayOf(value.reduce<DataType>((type, item) => merge(type, infer(item, dialect), dialect), types.VOID));
-  if (typeof value === 'object') return objectType(Object.entries(value).map(([name, item]) => [name, infer(item, dialect)]), dialect);
+    return types.arrayOf(
+      value.reduce<DataType>(
+        (type, item) => merge(type, infer(item, dialect), dialect),
+        types.VOID,
+      ),
+    );
+  if (typeof value === 'object')
+    return objectType(
+      Object.entries(value).map(([name, item]) => [name, infer(item, dialect)]),
+      dialect,
+    );
   return typeof value === 'string' ? types.STRING : types.BOOLEAN;
 }
 
@@ -79,9 +115,16 @@ export function schemaOfJson(json: string, dialect: Dialect): string {
   try {
     value = parse(json);
   } catch (cause) {
-    throw new SiltError('MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION', `${json.slice(0, 200)} is not strict JSON.`, { cause });
+    throw new SiltError(
+      'MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION',
+      `${json.slice(0, 200)} is not strict JSON.`,
+      { cause },
+    );
   }
   const type = infer(value, dialect);
   const nothing = types.structOf([]);
-  return schemaText(dialect.tidy(type) ?? (type.kind === 'array' ? types.arrayOf(nothing) : nothing), dialect);
+  return schemaText(
+    dialect.tidy(type) ?? (type.kind === 'array' ? types.arrayOf(nothing) : nothing),
+    dialect,
+  );
 }

@@ -73,8 +73,11 @@ function printNumber(token: string, bytes: string, context: ValueContext): strin
 
 function printInstant(token: string, bytes: string, context: ValueContext): string {
   const value = `CAST(${token}[2:-2] AS TIMESTAMPTZ)`;
-  const offset = once(`CAST((epoch(${context.cast(value, TIMESTAMP, TIMESTAMP_NTZ)}) - epoch(${value})) / 60 AS INTEGER)`, (minutes) =>
-    `printf('%s%02d:%02d', CASE WHEN ${minutes} < 0 THEN '-' ELSE '+' END, abs(${minutes}) // 60, abs(${minutes}) % 60)`);
+  const offset = once(
+    `CAST((epoch(${context.cast(value, TIMESTAMP, TIMESTAMP_NTZ)}) - epoch(${value})) / 60 AS INTEGER)`,
+    (minutes) =>
+      `printf('%s%02d:%02d', CASE WHEN ${minutes} < 0 THEN '-' ELSE '+' END, abs(${minutes}) // 60, abs(${minutes}) % 60)`,
+  );
   return `CASE WHEN contains(${bytes}, hex(${token}[2:-2])) THEN ${token} ELSE concat('"', ${context.cast(value, TIMESTAMP, STRING)}, ${offset}, '"') END`;
 }
 
@@ -85,8 +88,13 @@ const MAY_PRINT_OTHERWISE = /\de[\d+-]|\d{8}\.|0\.000|\.\d*0\b|\+00"/;
  * which strings are timestamps, but the bytes do.
  */
 export function variantJson(sql: string, context: ValueContext): string {
-  const both = once(sql, (variant) => once(`CAST(CAST(${variant} AS JSON) AS VARCHAR)`, (json) =>
-    `row(${json}, CASE WHEN ${matches(json, MAY_PRINT_OTHERWISE)} THEN hex(${member(encoded(variant), 1)}) END)`));
+  const both = once(sql, (variant) =>
+    once(
+      `CAST(CAST(${variant} AS JSON) AS VARCHAR)`,
+      (json) =>
+        `row(${json}, CASE WHEN ${matches(json, MAY_PRINT_OTHERWISE)} THEN hex(${member(encoded(variant), 1)}) END)`,
+    ),
+  );
   return once(both, (pair) => {
     const [json, bytes] = [member(pair, 0), member(pair, 1)];
     const numbered = rewriteNumbers(json, (token) => printNumber(token, bytes, context));
