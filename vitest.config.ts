@@ -1,6 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
-const slowSuite = { testTimeout: 600_000, hookTimeout: 900_000, isolate: false, maxWorkers: 1 };
+const slowSuite = {
+  testTimeout: 600_000,
+  hookTimeout: 900_000,
+  isolate: false,
+  maxWorkers: 1,
+  sequence: { groupOrder: 1 },
+};
 
 export default defineConfig({
   test: {

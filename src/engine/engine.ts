@@ -21,6 +21,21 @@ export function duckdb(): DuckDb {
   return (bindings ??= createRequire(import.meta.url)('@duckdb/node-bindings') as DuckDb);
 }
 
+/** About what Node, the engine's code and the buffers that it does not count take up. */
+const PROCESS_BYTES = 350e6;
+/** The engine keeps at least this much of a limit, as less would make ordinary work fail. */
+const WORKING_BYTES = 650e6;
+
+/** The part of a memory limit that the engine may use. A text that is no size is left for it to refuse. */
+function engineShare(limit: string | number): string {
+  const [, amount, prefix = '', binary] =
+    /^([\d.]+)\s*(?:([kmgt])(i)?)?b?$/i.exec(String(limit)) ?? [];
+  if (!amount) return String(limit);
+  const bytes =
+    Number(amount) * (binary ? 1024 : 1000) ** ' kmgt'.indexOf(prefix.toLowerCase() || ' ');
+  return `${Math.floor(Math.max(bytes - PROCESS_BYTES, Math.min(bytes, WORKING_BYTES)))}B`;
+}
+
 async function openDatabase({
   memoryLimit,
   threads,
@@ -38,7 +53,7 @@ async function openDatabase({
     partitioned_write_max_open_files: '2048',
     order_by_non_integer_literal: 'true',
     temp_directory: path.join(tempDir ?? tmpdir(), `silt-spill-${randomUUID()}`),
-    memory_limit: typeof memoryLimit === 'number' ? `${memoryLimit}B` : memoryLimit,
+    memory_limit: memoryLimit === undefined ? undefined : engineShare(memoryLimit),
     threads: threads?.toString(),
   };
   try {

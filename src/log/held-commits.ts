@@ -1,7 +1,7 @@
 import type { Job } from '../engine/job.js';
 import type { RemoveFile } from '../protocol/actions.js';
 import type { CommitFile } from './commit-store.js';
-import { readCommits, readLogFile } from './commits.js';
+import { readCommits } from './commits.js';
 import type { DeltaLog } from './delta-log.js';
 import { commitLocation } from './file-names.js';
 import type { Snapshot } from './snapshot.js';
@@ -27,11 +27,12 @@ export async function publishHeld(job: Job, log: DeltaLog, snapshot: Snapshot): 
   const held = await heldCommits(log, snapshot);
   for (const { version, location, modificationTime } of held) {
     job.throwIfCancelled();
-    await storage.putIfAbsent(
-      commitLocation(log.location, version),
-      await readLogFile(storage, location),
-      { modificationTime },
-    );
+    const content = await storage.get(location);
+    // Clean-up takes a held file only after another process has published it.
+    if (content)
+      await storage.putIfAbsent(commitLocation(log.location, version), content, {
+        modificationTime,
+      });
   }
   return held.length;
 }

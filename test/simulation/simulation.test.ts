@@ -13,6 +13,10 @@ test('seeds keep their totals in a serial order, and replay call for call', asyn
   expect(first[0]).not.toEqual(first[2]);
 });
 
+test('a stalled resume survives another process publishing and cleaning up first', async () => {
+  await expect(simulate(1400, 1)).resolves.not.toThrow();
+});
+
 test('catches a commit loop that lets two writers change one file', async () => {
   breakRules(
     'DELTA_CONCURRENT_APPEND',
