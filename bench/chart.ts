@@ -77,7 +77,10 @@ export function chart(results: readonly Result[]): string {
   const [low, high] = [Math.floor(Math.min(0, ...powers)), Math.ceil(Math.max(1, ...powers))];
   const xOf: Axis = (ratio) =>
     LABEL_WIDTH + ((Math.log2(ratio) - low) / (high - low)) * (WIDTH - LABEL_WIDTH - RIGHT_MARGIN);
-  const ticks = Array.from({ length: high - low + 1 }, (_, index) => 2 ** (low + index));
+  // Every second power of two, so that the labels do not touch.
+  const ticks = Array.from({ length: high - low + 1 }, (_, index) => low + index)
+    .filter((power) => power % 2 === 0)
+    .map((power) => 2 ** power);
   const height = TOP + (rows.length - 0.5) * ROW_HEIGHT + BOTTOM;
   const title = `How many times as fast as ${PEER} Silt is`;
   return [

@@ -97,3 +97,8 @@ test('joins, subqueries and common tables work together', async () => {
     ['x', 1n],
   ]);
 });
+
+test('a notebook cell may start with %sql', async () => {
+  const { values } = await scratchLake();
+  expect(await values('%sql\nSELECT 7 %sql FROM (SELECT 4 AS sql)')).toEqual([[3]]);
+});

@@ -48,7 +48,8 @@ export function parseScript(source: string, parameters?: Parameters): ScriptEntr
   const parser = new MarkingParser(source, parameters);
   const entries: ScriptEntry[] = [];
   while (parser.peek().kind !== 'end') {
-    if (parser.accept(';')) continue;
+    // A cell pasted from a notebook may start by naming its language.
+    if (parser.accept(';') || parser.accept('%', 'SQL')) continue;
     const { at, kind } = parser.peek();
     entries.push({
       statement: parseStatement(parser),
