@@ -2,6 +2,7 @@
 
 import glob
 import json
+import logging
 import sys
 import tempfile
 import threading
@@ -69,6 +70,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 def main():
+    # Failures are answers here, and PySpark would log each one with its stack.
+    logging.disable(logging.ERROR)
     with tempfile.TemporaryDirectory() as warehouse:
         settings = {**SETTINGS, "spark.sql.warehouse.dir": warehouse}
         server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
