@@ -15,6 +15,7 @@ import { checkConflicts } from './conflicts.js';
 import type { Contender } from './conflicts.js';
 import type { DeltaLog } from './delta-log.js';
 import { publishHeld } from './held-commits.js';
+import { completeCheckpoints } from './segment.js';
 import { usesInCommitTimestamps } from './snapshot.js';
 import type { Snapshot } from './snapshot.js';
 import { ROW_TRACKING_DOMAIN, stampCommit } from './stamping.js';
@@ -93,6 +94,14 @@ async function attempt(
 }
 
 /**
+ * A late publisher can put a held commit back after clean-up took it, so its presence proves nothing
+ * once there is a checkpoint beyond the next version, up to which clean-up could have gone.
+ */
+async function mayHaveReturned(log: DeltaLog, { isHeld, version }: Snapshot): Promise<boolean> {
+  return isHeld && completeCheckpoints(await log.commits.list(version + 2)).length > 0;
+}
+
+/**
  * A version may be free only because clean-up took it while the writer stalled, and a commit there
  * is lost. Clean-up goes oldest first, so it is ruled out if `base` is too young or still there.
  */
@@ -102,7 +111,7 @@ async function assertNotOvertaken(log: DeltaLog, base: Snapshot, txnId: string):
   if (log.environment.now() - base.timestamp < Math.min(retention, HOUR)) return;
   let cause: unknown = 'its log was cleaned up meanwhile';
   try {
-    if (await log.stillHolds(base)) return;
+    if ((await log.stillHolds(base)) && !(await mayHaveReturned(log, base))) return;
   } catch (error) {
     cause = error;
   }

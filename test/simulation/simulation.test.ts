@@ -13,8 +13,11 @@ test('seeds keep their totals in a serial order, and replay call for call', asyn
   expect(first[0]).not.toEqual(first[2]);
 });
 
-test('a stalled resume survives another process publishing and cleaning up first', async () => {
-  await expect(simulate(1400, 1)).resolves.not.toThrow();
+test.each([
+  ['a stalled resume survives another process publishing and cleaning up first', 1400],
+  ['a commit that clean-up overtook during a resume is not acknowledged', 2998],
+])('%s', async (_, seed) => {
+  await expect(simulate(seed, 1)).resolves.not.toThrow();
 });
 
 test('catches a commit loop that lets two writers change one file', async () => {
