@@ -94,11 +94,20 @@ async function attempt(
 }
 
 /**
- * A late publisher can put a held commit back after clean-up took it, so its presence proves nothing
- * once there is a checkpoint beyond the next version, up to which clean-up could have gone.
+ * A late publisher can put a held commit back after clean-up took it. Its presence then proves
+ * nothing if clean-up could have taken the next version too, cutting at a later, expired checkpoint.
  */
-async function mayHaveReturned(log: DeltaLog, { isHeld, version }: Snapshot): Promise<boolean> {
-  return isHeld && completeCheckpoints(await log.commits.list(version + 2)).length > 0;
+async function mayHaveReturned(log: DeltaLog, base: Snapshot, retention: number): Promise<boolean> {
+  if (!base.isHeld) return false;
+  const listing = await log.commits.list(base.version + 1);
+  const expiry = log.environment.now() - retention;
+  const isYoung = (version: number): boolean =>
+    listing.commits.some(
+      (commit) => commit.version === version && commit.modificationTime > expiry,
+    );
+  return completeCheckpoints(listing).some(
+    ({ version }) => version > base.version + 1 && !isYoung(version),
+  );
 }
 
 /**
@@ -111,7 +120,7 @@ async function assertNotOvertaken(log: DeltaLog, base: Snapshot, txnId: string):
   if (log.environment.now() - base.timestamp < Math.min(retention, HOUR)) return;
   let cause: unknown = 'its log was cleaned up meanwhile';
   try {
-    if ((await log.stillHolds(base)) && !(await mayHaveReturned(log, base))) return;
+    if ((await log.stillHolds(base)) && !(await mayHaveReturned(log, base, retention))) return;
   } catch (error) {
     cause = error;
   }
