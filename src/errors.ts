@@ -43,3 +43,8 @@ export function throwIfCancelled(signal: AbortSignal | undefined): void {
     });
   }
 }
+
+/** Such as `1 row` or `2 rows`. */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

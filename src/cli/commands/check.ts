@@ -1,13 +1,11 @@
 import type { Command } from 'commander';
 import { parseText } from '../../api/table/arguments.js';
 import { checkNamed } from '../../api/table/check.js';
+import { counted } from '../../errors.js';
 import { parseTableName } from '../../sql/parser/relations.js';
 import { addCommand, supervised, tableReference, withLakehouse } from '../common.js';
 import type { CommonOptions } from '../common.js';
 import { print, printable } from '../terminal.js';
-
-const counted = (count: number, noun: string): string =>
-  `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 export function addCheckCommand(program: Command): void {
   addCommand(
