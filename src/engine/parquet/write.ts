@@ -44,12 +44,14 @@ export interface WrittenFile extends StagedFile {
 /** Small enough that changing a row re-encodes little, and large enough to scan at full speed. */
 export const ROW_GROUP_ROWS = 122_880;
 /** Bounds the memory that wide rows take while they wait to be encoded. */
-const ROW_GROUP_BYTES = 64 << 20;
+const ROW_GROUP_BYTES = 32 << 20;
 /** Pages that fit in the processor's cache compress faster. */
 const PAGE_BYTES = 512 << 10;
 
 /** A larger dictionary saves little, and trying for one slows every column that has none. */
 const DICTIONARY_VALUES = 4096;
+/** As in other writers. Long strings that never repeat are hashed and copied until they reach it. */
+const DICTIONARY_BYTES = 1 << 20;
 
 type Statistics = Map<string, Map<string, string>>;
 type ResultRow = [string, bigint, bigint, bigint, Statistics, Map<string, string | null> | null];
@@ -104,6 +106,7 @@ function copyOptions(
     `FORMAT parquet, COMPRESSION ${quoteString(codec)}, RETURN_STATS, WRITE_BLOOM_FILTER false`,
     // Partitions often get small row groups, which the engine's own limit, a share of the rows, suits better.
     keys.length === 0 && `DICTIONARY_SIZE_LIMIT ${DICTIONARY_VALUES}`,
+    `STRING_DICTIONARY_PAGE_SIZE_LIMIT ${DICTIONARY_BYTES}`,
     `DATA_PAGE_SIZE_LIMIT ${PAGE_BYTES}, ROW_GROUP_SIZE ${rowGroupRows ?? ROW_GROUP_ROWS}`,
     // Where it keeps the order, a limit in bytes stops the engine from merging small batches.
     !keepsOrder && `ROW_GROUP_SIZE_BYTES ${groupBytes}`,
