@@ -26,6 +26,8 @@ export interface PreparedCommit extends Contender {
   /** The table as the commit leaves it. */
   readonly table: TableDefinition;
   readonly info: CommitInfo & { readonly txnId: string };
+  /** Resolves once the files that it names are durable. */
+  readonly flushed: Promise<unknown>;
 }
 
 type Attempt =
@@ -66,16 +68,21 @@ async function attempt(
   log: DeltaLog,
   base: Snapshot,
   lines: readonly Action[],
-  txnId: string,
+  { info: { txnId }, flushed }: PreparedCommit,
   draft: Draft,
 ): Promise<Attempt> {
   const content = Buffer.from(serializeActions(lines));
   let failure: unknown;
   for (let tries = 1; tries <= MAX_TRIES_FOR_ONE_VERSION; tries++) {
     try {
-      const file = await log.commits.commit(base.version + 1, content, placeAfter(base), draft);
+      const file = await log.commits.commit(base.version + 1, content, placeAfter(base), {
+        draft,
+        after: flushed,
+      });
       if (file) return { kind: 'won', file };
     } catch (error) {
+      // If a flush is what failed, nothing was committed.
+      await flushed;
       failure = error;
     }
     try {
@@ -180,7 +187,7 @@ async function race(
       // Any other time is only for show, and keeping it lets the next attempt use the same bytes.
       usesInCommitTimestamps(commit.table) ? log.environment.now() : started,
     );
-    const outcome = await attempt(log, base, lines, commit.info.txnId, draft);
+    const outcome = await attempt(log, base, lines, commit, draft);
     // A loss proves as little as a win: the winner may be a latecomer at a version that was ours.
     await assertNotOvertaken(log, base, commit.info.txnId);
     if (outcome.kind === 'won')
@@ -200,6 +207,8 @@ export async function commitToLog(
 ): Promise<number> {
   log.assertReachable(commit.table.protocol);
   log.commits.catalog?.assertAccepts(commit.info.operation ?? '', commit.actions);
+  // Only the folder's own commit can wait for them while it is being written.
+  if (log.commits.catalog) await commit.flushed;
   const turn = turns.get(log) ?? { mutex: new Mutex(), lastWon: -1 };
   turns.set(log, turn);
   const { before, after, lines } = await turn.mutex.run(async () => {

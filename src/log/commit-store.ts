@@ -1,7 +1,7 @@
 import { SiltError } from '../errors.js';
 import type { Action } from '../protocol/actions.js';
 import { isOnWebServer, listsFromName } from '../storage/location.js';
-import type { Draft, Storage, StoredFile } from '../storage/storage.js';
+import type { PutOptions, Storage, StoredFile } from '../storage/storage.js';
 import {
   commitLocation,
   heldCommitLocation,
@@ -43,7 +43,7 @@ export interface CommitStore {
     version: number,
     content: Uint8Array,
     place?: CommitPlace,
-    draft?: Draft,
+    options?: PutOptions,
   ): Promise<CommitFile | undefined>;
   /** Fails if this store takes no commits. */
   assertWritable?(): void;
@@ -118,10 +118,10 @@ export class FolderCommitStore implements CommitStore {
     version: number,
     content: Uint8Array,
     place: CommitPlace = 'published',
-    draft?: Draft,
+    options?: PutOptions,
   ): Promise<CommitFile | undefined> {
     return asCommit(
-      await this.storage.putIfAbsent(this.locationOf(version, place), content, { draft }),
+      await this.storage.putIfAbsent(this.locationOf(version, place), content, options),
       version,
       place,
     );

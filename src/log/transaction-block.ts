@@ -39,6 +39,10 @@ class StagingTransaction extends Transaction {
     super(target.log, target.current, options, target.reads);
   }
 
+  override get isPlain(): boolean {
+    return false;
+  }
+
   override assertWritable(): void {
     super.assertWritable();
     this.block.claim(this.target);
@@ -50,6 +54,7 @@ class StagingTransaction extends Transaction {
     actions: readonly Action[],
   ): Promise<number> {
     const { target } = this;
+    await this.flushed();
     target.statements.push({
       operation,
       actions,

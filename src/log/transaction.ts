@@ -6,6 +6,7 @@ import type { Action, AddFile } from '../protocol/actions.js';
 import { assertWritable, supportsFeature, withPause } from '../protocol/features.js';
 import { assertNoManifests, property } from '../protocol/properties.js';
 import { TableDefinition } from '../protocol/table-definition.js';
+import type { StoredFile } from '../storage/storage.js';
 import { commitToLog, createPaused } from './commit-loop.js';
 import { isConflict, isolationOf } from './conflicts.js';
 import type { ReadSet } from './conflicts.js';
@@ -51,6 +52,7 @@ export class Transaction {
   private redefined?: TableDefinition;
   /** Files that were written for it, and that no commit can have named yet. */
   protected readonly uncommitted: string[] = [];
+  private readonly flushes: Promise<unknown>[] = [];
   /** The files that its commit added to the table. */
   added: readonly AddFile[] = [];
   /** Set before a table is created, to hold its rows back from other engines. */
@@ -73,6 +75,17 @@ export class Transaction {
     const { appId, version } = this.options;
     const seen = appId === undefined ? undefined : this.snapshot.state.transactions.get(appId);
     return seen !== undefined && version !== undefined && seen.version >= version;
+  }
+
+  /** Whether it has nothing of its own to commit, so that another's commit may carry its rows. */
+  get isPlain(): boolean {
+    const { appId, userMetadata } = this.options;
+    return (
+      appId === undefined &&
+      userMetadata === undefined &&
+      !this.redefined &&
+      this.reads.filters.length === 0
+    );
   }
 
   /** Changes the protocol or metadata as part of the commit. Call before writing data. */
@@ -109,6 +122,25 @@ export class Transaction {
   /** Notes new files, so that they are deleted if the transaction is abandoned. */
   wrote(locations: readonly string[]): void {
     for (const location of locations) this.uncommitted.push(location);
+  }
+
+  /** Stores a new file, from its bytes or a staged path. It is durable by the time of the commit. */
+  async addFile(location: string, content: Uint8Array | string): Promise<StoredFile> {
+    const { storage } = this.log.environment;
+    this.wrote([location]);
+    const file = await (typeof content === 'string'
+      ? storage.upload(content, location, { isUnread: true })
+      : storage.put(location, content, { isUnread: true }));
+    if (file.flushed) this.flushes.push(file.flushed);
+    return file;
+  }
+
+  /** Resolves once the files added so far are durable. */
+  protected flushed(): Promise<unknown> {
+    const all = Promise.all(this.flushes);
+    // A commit may fail before it comes to wait for them.
+    all.catch(() => undefined);
+    return all;
   }
 
   /** VACUUM takes whatever this fails to. */
@@ -170,7 +202,7 @@ export class Transaction {
       const version = await (this.startsPaused && !base.exists ? createPaused : commitToLog)(
         job,
         log,
-        { base, table, reads, isolation, actions, info },
+        { base, table, reads, isolation, actions, info, flushed: this.flushed() },
       );
       this.added = actions.flatMap(({ add }) => add ?? []);
       return version;

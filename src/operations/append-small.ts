@@ -1,10 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   canEncodeSmall,
   encodeSmall,
   printPhysical,
   summarizeColumn,
 } from '../engine/parquet/encode-small.js';
+import type { Job } from '../engine/job.js';
 import type { Physical } from '../engine/values/physical.js';
+import type { DeltaLog } from '../log/delta-log.js';
 import type { Transaction, WriteResult } from '../log/transaction.js';
 import { encodePath } from '../protocol/actions.js';
 import type { AddFile } from '../protocol/actions.js';
@@ -13,6 +16,7 @@ import { property } from '../protocol/properties.js';
 import { serializeStatistics } from '../protocol/statistics.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import type { Field } from '../protocol/types.js';
+import { Batcher } from '../storage/batcher.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import type { OperationContext } from '../table/context.js';
 import { placeFile, statisticsColumns } from '../table/publish-files.js';
@@ -77,10 +81,8 @@ async function writePartition(
     return summarizeColumn(column.values, column.field.type);
   });
   const { name, partitionValues } = placeFile(transaction, values);
-  const location = `${log.location}/${name}`;
-  transaction.wrote([location]);
-  const { size, modificationTime } = await log.environment.storage.put(
-    location,
+  const { size, modificationTime } = await transaction.addFile(
+    `${log.location}/${name}`,
     await encodeSmall(stored),
   );
   return {
@@ -93,27 +95,77 @@ async function writePartition(
   };
 }
 
+interface Append {
+  readonly job: Job;
+  readonly transaction: Transaction;
+  /** A list for each column. */
+  readonly values: readonly (readonly Physical[])[];
+}
+
+/** Writes the rows of them all in the transaction of the first. */
+async function commitTogether(appends: readonly Append[]): Promise<WriteResult> {
+  const { job, transaction } = appends[0]!;
+  const { table } = transaction;
+  const columns = new Map(
+    table.schema.fields.map((field, index) => [
+      field,
+      appends.flatMap(({ values }) => values[index]!),
+    ]),
+  );
+  const rowCount = appends.reduce((sum, { values }) => sum + values[0]!.length, 0);
+  const added = await mapConcurrently(
+    partitionsOf(table, columns, rowCount),
+    PARALLEL_REQUESTS,
+    (partition) => writePartition(transaction, columns, partition),
+  );
+  const { operation, actions } = stageAppend(added);
+  return transaction.commit(job, operation, actions);
+}
+
+interface Queue {
+  readonly table: TableDefinition;
+  readonly batcher: Batcher<Append, WriteResult>;
+}
+
+const queues = new WeakMap<DeltaLog, Queue>();
+
+/** Only appends that were checked against the same definition can share a commit. */
+function queueFor({ log, table }: Transaction): Queue {
+  const known = queues.get(log);
+  if (known && isDeepStrictEqual(known.table, table)) return known;
+  const queue = { table, batcher: new Batcher(commitTogether) };
+  queues.set(log, queue);
+  return queue;
+}
+
+function breaksNotNull(
+  { schema, partitionFields }: TableDefinition,
+  values: Append['values'],
+): boolean {
+  return schema.fields.some(
+    (field, index) =>
+      !field.nullable &&
+      (values[index]!.includes(null) ||
+        (partitionFields.includes(field) && values[index]!.includes(''))),
+  );
+}
+
 /**
- * Appends checked values, one list for each column of a table that `suitsSmallAppend`. Gives
- * undefined if one breaks NOT NULL, so that the usual path can refuse the batch in its own words.
+ * Appends checked values, one list for each column of a table that `suitsSmallAppend`. Those that
+ * overlap in time share a commit, which they would otherwise queue for. Gives undefined if a value
+ * breaks NOT NULL, so that the usual path can refuse the batch in its own words.
  */
 export async function appendSmall(
   { job }: OperationContext,
   transaction: Transaction,
-  values: readonly (readonly Physical[])[],
+  values: Append['values'],
 ): Promise<WriteResult | undefined> {
   const { table } = transaction;
-  const columns = new Map(table.schema.fields.map((field, index) => [field, values[index]!]));
-  const hasNull = (field: Field): boolean =>
-    columns
-      .get(field)!
-      .some((value) => value === null || (value === '' && table.partitionFields.includes(field)));
-  if (table.schema.fields.some((field) => !field.nullable && hasNull(field))) return undefined;
+  if (breaksNotNull(table, values)) return undefined;
   transaction.assertWritable();
-  const partitions = partitionsOf(table, columns, values[0]!.length);
-  const added = await mapConcurrently(partitions, PARALLEL_REQUESTS, (partition) =>
-    writePartition(transaction, columns, partition),
-  );
-  const { operation, actions } = stageAppend(added);
-  return transaction.commit(job, operation, actions);
+  const append = { job, transaction, values };
+  // One caller's cancellation must not fail the others.
+  if (!transaction.isPlain || job.options.signal) return commitTogether([append]);
+  const { version, metrics } = await queueFor(transaction).batcher.add(append);
+  return { version, metrics: { ...metrics, numOutputRows: values[0]!.length } };
 }

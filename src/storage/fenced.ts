@@ -1,6 +1,15 @@
 import { SiltError } from '../errors.js';
 import { isInside, parentOf } from './location.js';
-import type { ByteRange, Entry, ListOptions, PutOptions, Storage, StoredFile } from './storage.js';
+import type {
+  ByteRange,
+  Entry,
+  ListOptions,
+  PlacedFile,
+  PlaceOptions,
+  PutOptions,
+  Storage,
+  StoredFile,
+} from './storage.js';
 
 /** A shallow clone's log names such files in another table's folder. */
 const TABLE_DATA = /(\.parquet|\/deletion_vector_[^/]*\.bin)$/;
@@ -72,16 +81,16 @@ export class FencedStorage implements Storage {
     return this.inner.putIfAbsent(this.change(location), bytes, options);
   }
 
-  async put(location: string, bytes: Uint8Array): Promise<StoredFile> {
-    return this.inner.put(this.change(location), bytes);
+  async put(location: string, bytes: Uint8Array, options?: PlaceOptions): Promise<PlacedFile> {
+    return this.inner.put(this.change(location), bytes, options);
   }
 
   async createStagingFolder(destination: string): Promise<string> {
     return this.inner.createStagingFolder(this.change(destination));
   }
 
-  async upload(localPath: string, location: string): Promise<StoredFile> {
-    return this.inner.upload(localPath, this.change(location));
+  async upload(localPath: string, location: string, options?: PlaceOptions): Promise<PlacedFile> {
+    return this.inner.upload(localPath, this.change(location), options);
   }
 
   async delete(locations: readonly string[]): Promise<void> {

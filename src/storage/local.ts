@@ -1,23 +1,27 @@
-import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname } from 'node:path';
-import { promisify } from 'node:util';
 import { hasCode, messageOf, SiltError } from '../errors.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from './concurrency.js';
+import {
+  createFolder,
+  flushFile,
+  flushFolder,
+  placeUnflushed,
+  publish,
+  renameIfAbsent,
+  unlessMissing,
+  unlink,
+} from './local-writes.js';
 import type {
   ByteRange,
-  Draft,
   Entry,
   ListOptions,
+  PlacedFile,
+  PlaceOptions,
   PutOptions,
   Storage,
   StoredFile,
 } from './storage.js';
-
-// Calls that return from the page cache are synchronous, being far quicker than a trip through the
-// thread pool. Only those that wait for the disk leave the main thread.
-const fsync = promisify(fs.fsync);
-const unlink = promisify(fs.unlink);
 
 function describe(location: string, stats: fs.Stats): StoredFile {
   const etag = `${stats.ino}-${stats.mtimeMs}-${stats.size}`;
@@ -41,39 +45,8 @@ async function attempt<T>(
   }
 }
 
-function unlessMissing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
-    throw error;
-  }
-}
-
 function statOf(location: string): fs.Stats | undefined {
   return unlessMissing(() => fs.statSync(location, { throwIfNoEntry: false }));
-}
-
-async function flush(location: string, flags: string, bytes?: Uint8Array): Promise<void> {
-  const descriptor = fs.openSync(location, flags);
-  try {
-    if (bytes) fs.writeFileSync(descriptor, bytes);
-    await fsync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
-
-/** A new name survives a power cut only once its folder is flushed. Windows has no such call. */
-async function flushFolder(folder: string): Promise<void> {
-  if (process.platform !== 'win32') await flush(folder, 'r');
-}
-
-async function createFolder(folder: string): Promise<void> {
-  if (fs.existsSync(folder)) return;
-  await createFolder(dirname(folder));
-  fs.mkdirSync(folder, { recursive: true });
-  await flushFolder(dirname(folder));
 }
 
 function listInto(entries: Entry[], folder: string, prefix: string, options: ListOptions): Entry[] {
@@ -102,43 +75,12 @@ function readRange(location: string, { start, end }: ByteRange): Buffer {
   }
 }
 
-/** Takes a draft's file, if it has these bytes. */
-function reuse(draft: Draft | undefined, bytes: Uint8Array): string | undefined {
-  if (!draft?.kept) return undefined;
-  const { kept } = draft;
-  draft.kept = undefined;
-  if (Buffer.compare(kept.bytes, bytes) === 0) return kept.location;
-  fs.rmSync(kept.location, { force: true });
-  return undefined;
-}
-
-/** Writes under a hidden name first, so that no reader sees part of a file. */
-async function publish(
-  location: string,
-  bytes: Uint8Array,
-  reveal: (from: string, to: string) => void,
-  { flush: durable = true, modificationTime, draft }: PutOptions = {},
-): Promise<StoredFile> {
-  const folder = dirname(location);
-  await createFolder(folder);
-  const written = reuse(draft, bytes);
-  const hidden = written ?? `${folder}/.${randomUUID()}.tmp`;
-  try {
-    if (!durable) fs.writeFileSync(hidden, bytes);
-    else if (!written) await flush(hidden, 'wx', bytes);
-    // Half a millisecond more, so that rounding cannot move it into the one before.
-    if (modificationTime !== undefined)
-      fs.utimesSync(hidden, new Date(), (modificationTime + 0.5) / 1000);
-    const stats = fs.statSync(hidden);
-    reveal(hidden, location);
-    if (durable) await flushFolder(folder);
-    return describe(location, stats);
-  } catch (error) {
-    if (draft && hasCode(error, 'EEXIST')) draft.kept = { location: hidden, bytes };
-    throw error;
-  } finally {
-    if (!draft?.kept) fs.rmSync(hidden, { force: true });
-  }
+function placed(location: string, create: () => void): PlacedFile {
+  const flushing = placeUnflushed(location, create);
+  const flushed = attempt('write', location, () => flushing);
+  // A write that is abandoned never asks how its flush went.
+  flushed.catch(() => undefined);
+  return { ...describe(location, fs.statSync(location)), flushed };
 }
 
 export class LocalStorage implements Storage {
@@ -168,8 +110,7 @@ export class LocalStorage implements Storage {
   ): Promise<StoredFile | undefined> {
     return attempt('write', location, async () => {
       try {
-        // Unlike a rename, a link fails if the name is taken.
-        return await publish(location, bytes, fs.linkSync, options);
+        return describe(location, await publish(location, bytes, renameIfAbsent, options));
       } catch (error) {
         if (hasCode(error, 'EEXIST')) return undefined;
         throw error;
@@ -177,8 +118,12 @@ export class LocalStorage implements Storage {
     });
   }
 
-  put(location: string, bytes: Uint8Array): Promise<StoredFile> {
-    return attempt('write', location, () => publish(location, bytes, fs.renameSync));
+  put(location: string, bytes: Uint8Array, { isUnread }: PlaceOptions = {}): Promise<PlacedFile> {
+    return attempt('write', location, async () =>
+      isUnread
+        ? placed(location, () => fs.writeFileSync(location, bytes))
+        : describe(location, await publish(location, bytes, fs.renameSync)),
+    );
   }
 
   async createStagingFolder(destination: string): Promise<string> {
@@ -194,9 +139,14 @@ export class LocalStorage implements Storage {
     });
   }
 
-  upload(localPath: string, location: string): Promise<StoredFile> {
+  upload(
+    localPath: string,
+    location: string,
+    { isUnread }: PlaceOptions = {},
+  ): Promise<PlacedFile> {
     return attempt('write', location, async () => {
-      await Promise.all([flush(localPath, 'r+'), createFolder(dirname(location))]);
+      if (isUnread) return placed(location, () => fs.renameSync(localPath, location));
+      await Promise.all([flushFile(localPath), createFolder(dirname(location))]);
       fs.renameSync(localPath, location);
       await flushFolder(dirname(location));
       return describe(location, fs.statSync(location));
@@ -205,11 +155,7 @@ export class LocalStorage implements Storage {
 
   async delete(locations: readonly string[]): Promise<void> {
     await mapConcurrently(locations, PARALLEL_REQUESTS, (location) =>
-      attempt('delete', location, () =>
-        unlink(location).catch((error: unknown) => {
-          if (!hasCode(error, 'ENOENT', 'ENOTDIR')) throw error;
-        }),
-      ),
+      attempt('delete', location, () => unlink(location)),
     );
   }
 

@@ -4,7 +4,16 @@ import { isInside, isLocal, originOf } from './location.js';
 import type { Bucket } from './object/bucket.js';
 import { ObjectStorage } from './object/object-storage.js';
 import type { StorageOptions } from './options.js';
-import type { ByteRange, Entry, ListOptions, PutOptions, Storage, StoredFile } from './storage.js';
+import type {
+  ByteRange,
+  Entry,
+  ListOptions,
+  PlacedFile,
+  PlaceOptions,
+  PutOptions,
+  Storage,
+  StoredFile,
+} from './storage.js';
 
 const KNOWN_OPTIONS: Readonly<Record<string, readonly string[]>> = {
   s3: [
@@ -139,16 +148,16 @@ export class StorageRouter implements Storage {
     return (await this.storeFor(location)).putIfAbsent(location, bytes, options);
   }
 
-  async put(location: string, bytes: Uint8Array): Promise<StoredFile> {
-    return (await this.storeFor(location)).put(location, bytes);
+  async put(location: string, bytes: Uint8Array, options?: PlaceOptions): Promise<PlacedFile> {
+    return (await this.storeFor(location)).put(location, bytes, options);
   }
 
   async createStagingFolder(destination: string): Promise<string> {
     return (await this.storeFor(destination)).createStagingFolder(destination);
   }
 
-  async upload(localPath: string, location: string): Promise<StoredFile> {
-    return (await this.storeFor(location)).upload(localPath, location);
+  async upload(localPath: string, location: string, options?: PlaceOptions): Promise<PlacedFile> {
+    return (await this.storeFor(location)).upload(localPath, location, options);
   }
 
   async delete(locations: readonly string[]): Promise<void> {

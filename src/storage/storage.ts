@@ -34,7 +34,22 @@ export interface Draft {
   kept?: { readonly location: string; readonly bytes: Uint8Array };
 }
 
+export interface PlaceOptions {
+  /**
+   * Nobody reads the file until a commit names it. So it need not appear whole, and a store may
+   * answer before it is durable, with `flushed`. Such a store must honour `PutOptions.after`.
+   */
+  readonly isUnread?: boolean;
+}
+
+export interface PlacedFile extends StoredFile {
+  /** Resolves once the file is durable. Absent if it already is. */
+  readonly flushed?: Promise<unknown>;
+}
+
 export interface PutOptions {
+  /** The file appears only once these flushes, which the same store gave, have succeeded. */
+  readonly after?: Promise<unknown>;
   /** Saves writing and flushing the same bytes again, when they are tried under another name. */
   readonly draft?: Draft;
   /** False for a file that may be lost in a power cut, being only a shortcut. */
@@ -58,11 +73,11 @@ export interface Storage {
     options?: PutOptions,
   ): Promise<StoredFile | undefined>;
   /** Creates or replaces a file atomically and durably. */
-  put(location: string, bytes: Uint8Array): Promise<StoredFile>;
+  put(location: string, bytes: Uint8Array, options?: PlaceOptions): Promise<PlacedFile>;
   /** A new local folder in which to build files that `upload` will move below `destination`. */
   createStagingFolder(destination: string): Promise<string>;
   /** Moves a staged file into place, durably. */
-  upload(localPath: string, location: string): Promise<StoredFile>;
+  upload(localPath: string, location: string, options?: PlaceOptions): Promise<PlacedFile>;
   /** Deletes files. Missing ones are no error. */
   delete(locations: readonly string[]): Promise<void>;
   /** Gives false if the folder holds anything, or if the store has no folders. */

@@ -86,7 +86,6 @@ export async function publishFiles(
   files: readonly WrittenFile[],
   { dataChange = true, folder = '', clustering }: PublishOptions = {},
 ): Promise<AddFile[]> {
-  const { storage } = context.environment;
   const statistics = await statisticsOf(
     context,
     transaction,
@@ -97,8 +96,7 @@ export async function publishFiles(
     context.job.throwIfCancelled();
     const { name, partitionValues } = placeFile(transaction, file.partitionValues, index);
     const location = `${transaction.log.location}/${folder}${name}`;
-    transaction.wrote([location]);
-    const { size, modificationTime } = await storage.upload(file.localPath, location);
+    const { size, modificationTime } = await transaction.addFile(location, file.localPath);
     return {
       path: encodePath(folder + name),
       partitionValues,
