@@ -1,51 +1,44 @@
-import { LONG, STRING } from '../protocol/types.js';
-import type { Expression } from '../sql/expression.js';
+import { BINARY, INT, STRING } from '../protocol/types.js';
 import type { Plan } from '../sql/plan.js';
-import { duckdb } from './engine.js';
 import type { Job } from './job.js';
-import { vectorData } from './values/decode.js';
 
-/** The number of the block of `2 ** bits` rows that a row position lies in. */
-export function blockOf(position: Expression, bits: number): Expression {
-  const args = [position];
-  return {
-    kind: 'call',
-    name: '$block',
-    role: 'scalar',
-    type: LONG,
-    args,
-    written: args,
-    form: ([value]) => `${value} >> ${bits}`,
-  };
+const BLOCK_BITS = 14;
+export const BLOCK_ROWS = 2 ** BLOCK_BITS;
+
+/** The rows that have one label, among `BLOCK_ROWS` neighbours in one file. */
+export interface MarkedBlock {
+  readonly key: number;
+  readonly label: number | null;
+  /** The position of the block's first row. */
+  readonly start: number;
+  /** A bit for each row, from the highest bit of the first byte. */
+  readonly bits: Uint8Array;
+  readonly count: number;
+  /** Whether the plan gave any of the rows twice. */
+  readonly hasRepeats: boolean;
 }
 
 /**
- * Sorts the rows of a plan, an INT key and a row position, into a list of positions for each key,
- * in no order. `counts` says how many rows each key has.
+ * Sums up rows of an INT file key, a row position and an INT label, in the order of key and start.
+ * The result takes about a bit for each row near a marked one, however many are marked.
  */
-export async function collectPositions(
-  job: Job,
-  rows: Plan,
-  counts: ReadonlyMap<number, number>,
-): Promise<Map<number, Uint32Array>> {
-  const api = duckdb();
-  const lists = new Map(
-    Array.from(counts, ([key, count]) => [key, { positions: new Uint32Array(count), filled: 0 }]),
-  );
-  for await (const chunk of job.chunks(
-    `SELECT p0, CAST(p1 AS UINTEGER) FROM (${await job.compile(rows)})`,
-  )) {
-    const size = api.data_chunk_get_size(chunk);
-    const keys = vectorData(api.data_chunk_get_vector(chunk, 0), Int32Array, size);
-    const positions = vectorData(api.data_chunk_get_vector(chunk, 1), Uint32Array, size);
-    for (let start = 0, end = 0; start < size; start = end) {
-      while (end < size && keys[end] === keys[start]) end++;
-      const list = lists.get(keys[start]!)!;
-      list.positions.set(positions.subarray(start, end), list.filled);
-      list.filled += end - start;
-    }
-  }
-  return new Map(Array.from(lists, ([key, { positions }]) => [key, positions]));
+export async function markedBlocks(job: Job, rows: Plan): Promise<MarkedBlock[]> {
+  const last = BLOCK_ROWS - 1;
+  const blocks = `SELECT p0, p2, CAST(p1 >> ${BLOCK_BITS} AS INTEGER) AS block, bitstring_agg(p1 & ${last}, 0, ${last}) AS bits, count(*) AS given FROM (${await job.compile(rows)}) GROUP BY 1, 2, 3`;
+  const found = (await job.query(
+    `SELECT p0, p2, block, CAST(bits AS BLOB), CAST(bit_count(bits) AS INTEGER), CAST(least(given, ${BLOCK_ROWS + 1}) AS INTEGER) FROM (${blocks})`,
+    [INT, INT, INT, BINARY, INT, INT],
+  )) as [number, number | null, number, Uint8Array, number, number][];
+  return found
+    .map(([key, label, block, bits, count, given]) => ({
+      key,
+      label,
+      start: block * BLOCK_ROWS,
+      bits,
+      count,
+      hasRepeats: given > count,
+    }))
+    .sort((left, right) => left.key - right.key || left.start - right.start);
 }
 
 interface Operator {

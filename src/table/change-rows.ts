@@ -99,7 +99,7 @@ export async function applyEdits(target: ChangeTarget, edits: RowEdits): Promise
     ...(await writeUpdatedRows(target, edits, removed, 'moved')),
     ...(await writeUpdatedRows(target, edits, masked, 'updated', 'moved')),
   ];
-  const withVectors = await hideRows(target, edits, masked);
+  const withVectors = await hideRows(target, masked);
   const changeFiles = await recordEdits(target, edits);
   const now = target.context.environment.now();
   const updatedRows = sum(touched, ({ updated, moved }) => updated + moved);

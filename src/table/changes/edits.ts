@@ -1,22 +1,20 @@
 import { allOf, call } from '../../engine/functions/registry.js';
 import type { StoredRows } from '../../engine/job.js';
 import { withEstimate } from '../../engine/row-estimate.js';
-import { blockOf } from '../../engine/row-positions.js';
-import { liveRowCount, physicalRowCount } from '../../protocol/statistics.js';
+import { markedBlocks } from '../../engine/row-positions.js';
+import type { MarkedBlock } from '../../engine/row-positions.js';
 import { attributesFor, column, intLiteral, isRowFunction, TRUE } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
-import { aggregate, filter, join, named, passThrough, select } from '../../sql/plan.js';
+import { filter, join, select } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import type { RowRange } from '../splice-file.js';
-import { FATES, prepareDecision } from './decision.js';
-import type { Branch, Decision, Fate } from './decision.js';
+import { prepareDecision } from './decision.js';
+import type { Branch, Decision } from './decision.js';
 import type { ChangeTarget, KeyedFile } from './target.js';
+import { allUpdated, touchedFiles } from './touched-files.js';
+import type { TouchedFile } from './touched-files.js';
 
-/** A file in which rows change, with how many meet each fate. */
-export interface TouchedFile extends KeyedFile, Record<Fate, number> {
-  /** Every changed row is in one of these. They start in ascending order. */
-  readonly ranges: RowRange[];
-}
+export type { TouchedFile } from './touched-files.js';
 
 /** The changes that a statement makes to existing rows. Each plan gives the same rows every time. */
 export interface RowEdits {
@@ -32,59 +30,16 @@ export interface RowEdits {
   changes(files: readonly KeyedFile[]): Plan;
 }
 
-/** Changed rows are located to within this many bits of their position: far finer than a row group. */
-const BLOCK_BITS = 14;
-
-async function findTouched(
+/** Where the rows of a plan with the decision's attributes lie, by fate. */
+export function locateRows(
   target: ChangeTarget,
-  candidates: readonly KeyedFile[],
   { fate }: Decision,
-  changes: Plan,
-): Promise<TouchedFile[]> {
-  const position = column(target.attributes.rowIndex);
-  const blocks = aggregate(
-    changes,
-    [passThrough(target.fileKey), passThrough(fate), named('block', blockOf(position, BLOCK_BITS))],
-    ['count', 'min', 'max'].map((name) => named(name, call(name, position))),
+  rows: Plan,
+): Promise<MarkedBlock[]> {
+  return markedBlocks(
+    target.context.job,
+    select(rows, [target.fileKey, target.attributes.rowIndex, fate]),
   );
-  const touched = new Map<number, TouchedFile>();
-  const rows = (await target.context.job.rows(blocks)) as [
-    number,
-    number | null,
-    bigint,
-    bigint,
-    bigint,
-    bigint,
-  ][];
-  for (const [key, code, , count, first, last] of rows) {
-    if (code === null) continue;
-    const file = touched.get(key) ?? {
-      ...candidates[key]!,
-      updated: 0,
-      moved: 0,
-      deleted: 0,
-      ranges: [],
-    };
-    file[FATES[code]!] += Number(count);
-    file.ranges.push({ start: Number(first), end: Number(last) + 1 });
-    touched.set(key, file);
-  }
-  for (const { ranges } of touched.values()) ranges.sort((left, right) => left.start - right.start);
-  return [...touched.values()].sort((left, right) => left.key - right.key);
-}
-
-/** Every row of the files as updated, if the log says how many there are. */
-function allUpdated(files: readonly KeyedFile[]): TouchedFile[] | undefined {
-  if (files.some(({ file }) => physicalRowCount(file) === undefined)) return undefined;
-  return files
-    .map((each) => ({
-      ...each,
-      updated: liveRowCount(each.file)!,
-      moved: 0,
-      deleted: 0,
-      ranges: [{ start: 0, end: physicalRowCount(each.file)! }],
-    }))
-    .filter(({ updated }) => updated > 0);
 }
 
 export function within(rows: Plan, position: Attribute, range: RowRange | undefined): Plan {
@@ -129,7 +84,7 @@ export async function storedEdits(
     const rows = withEstimate(within(target.rows(files), locator[1]!, range), 10 * stored.rowCount);
     return join(type, rows, edits, allOf(files.length === 1 ? same.slice(1) : same));
   };
-  const touched = await findTouched(target, candidates, decision, stored.plan(own));
+  const touched = touchedFiles(candidates, await locateRows(target, decision, stored.plan(own)));
   return {
     decision,
     touched,
@@ -152,8 +107,7 @@ export async function pickRows(target: ChangeTarget, branch: Branch): Promise<Ro
   const isRepeatable = [condition, ...assignments.map(({ value }) => value)].every(
     (each) => each === 'default' || isRowFunction(each),
   );
-  // A deletion vector is made of the positions alone, so storing them saves a second scan.
-  if (!isRepeatable || (target.usesVectors && !branch.assignments)) {
+  if (!isRepeatable) {
     const stored = await target.context.job.store(
       select(matching(candidates, true), editColumns(target, filtered)),
     );
@@ -166,7 +120,9 @@ export async function pickRows(target: ChangeTarget, branch: Branch): Promise<Ro
     decision.apply(filter(target.rows(files), condition), false);
   return {
     decision,
-    touched: known ?? (await findTouched(target, candidates, filtered, matching(candidates, true))),
+    touched:
+      known ??
+      touchedFiles(candidates, await locateRows(target, filtered, matching(candidates, true))),
     areStored: false,
     allRows: (files, range) =>
       decision.apply(within(target.rows(files), target.attributes.rowIndex, range), false),

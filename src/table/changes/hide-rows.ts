@@ -1,12 +1,12 @@
-import { collectPositions } from '../../engine/row-positions.js';
 import type { AddFile } from '../../protocol/actions.js';
 import { deletionVectorPath, encodeDeletionVectors } from '../../protocol/deletion-vector.js';
-import { select } from '../../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
 import { resolveLoggedPath } from '../../storage/location.js';
 import { readDeletionVector } from '../deletion-vectors.js';
-import type { RowEdits, TouchedFile } from './edits.js';
+import { FATES } from './decision.js';
 import type { ChangeTarget } from './target.js';
+import { runsOf } from './touched-files.js';
+import type { TouchedFile } from './touched-files.js';
 
 /** Marks statistics as no longer exact. They are edited as text, so that no number loses a digit. */
 function withWideBounds(stats: string): string {
@@ -24,25 +24,21 @@ function withWideBounds(stats: string): string {
 /** Gives each file a deletion vector that hides its changed rows, and those already hidden. */
 export async function hideRows(
   target: ChangeTarget,
-  edits: RowEdits,
   files: readonly TouchedFile[],
 ): Promise<AddFile[]> {
   if (files.length === 0) return [];
-  const { job, environment } = target.context;
+  const { environment } = target.context;
   const { location } = target.transaction.log;
-  const positions = await collectPositions(
-    job,
-    select(edits.changes(files), [target.fileKey, target.attributes.rowIndex]),
-    new Map(files.map(({ key, updated, moved, deleted }) => [key, updated + moved + deleted])),
-  );
-  const vectors = await mapConcurrently(files, PARALLEL_REQUESTS, async ({ key, file }) => {
-    const fresh = positions.get(key)!;
+  const vectors = await mapConcurrently(files, PARALLEL_REQUESTS, async (touched) => {
+    const { file, updated, moved, deleted } = touched;
     const earlier = file.deletionVector
       ? await readDeletionVector(environment.storage, location, file.deletionVector)
       : [];
-    const all = new Uint32Array(earlier.length + fresh.length);
+    const all = new Uint32Array(earlier.length + updated + moved + deleted);
     all.set(earlier);
-    all.set(fresh, earlier.length);
+    const runs = runsOf(touched, ...FATES);
+    for (let run = 0, next = earlier.length; run < runs.length; run += 2)
+      for (let row = runs[run]!; row < runs[run + 1]!; row++) all[next++] = row;
     return all;
   });
   const { file: bytes, descriptors } = await encodeDeletionVectors(environment.uuid(), vectors);

@@ -1,0 +1,106 @@
+import { BLOCK_ROWS } from '../../engine/row-positions.js';
+import type { MarkedBlock } from '../../engine/row-positions.js';
+import { liveRowCount, physicalRowCount } from '../../protocol/statistics.js';
+import type { RowRange } from '../splice-file.js';
+import { FATES } from './decision.js';
+import type { Fate } from './decision.js';
+import type { KeyedFile } from './target.js';
+
+/** A file in which rows change, with how many meet each fate. */
+export interface TouchedFile extends KeyedFile, Record<Fate, number> {
+  /** Every changed row is in one of these. They start in ascending order. */
+  readonly ranges: RowRange[];
+  /** The changed rows, labelled by fate. Absent if every row is updated. */
+  readonly blocks?: readonly MarkedBlock[];
+}
+
+/** The files that have a row with a fate. */
+export function touchedFiles(
+  candidates: readonly KeyedFile[],
+  blocks: readonly MarkedBlock[],
+): TouchedFile[] {
+  const touched = new Map<number, TouchedFile & { blocks: MarkedBlock[] }>();
+  for (const block of blocks) {
+    const { key, label, start, count } = block;
+    if (label === null) continue;
+    const file = touched.get(key) ?? {
+      ...candidates[key]!,
+      updated: 0,
+      moved: 0,
+      deleted: 0,
+      ranges: [],
+      blocks: [],
+    };
+    file[FATES[label]!] += count;
+    file.ranges.push({
+      start: start + 8 * block.bits.findIndex(Boolean),
+      end: start + 8 * (block.bits.findLastIndex(Boolean) + 1),
+    });
+    file.blocks.push(block);
+    touched.set(key, file);
+  }
+  for (const { ranges } of touched.values()) ranges.sort((left, right) => left.start - right.start);
+  return [...touched.values()];
+}
+
+/** Every row of the files as updated, if the log says how many there are. */
+export function allUpdated(files: readonly KeyedFile[]): TouchedFile[] | undefined {
+  if (files.some(({ file }) => physicalRowCount(file) === undefined)) return undefined;
+  return files
+    .map((each) => ({
+      ...each,
+      updated: liveRowCount(each.file)!,
+      moved: 0,
+      deleted: 0,
+      ranges: [{ start: 0, end: physicalRowCount(each.file)! }],
+    }))
+    .filter(({ updated }) => updated > 0);
+}
+
+/** One file's bitmaps by where they start, with the labels of each block taken together. */
+function united(blocks: readonly MarkedBlock[]): Map<number, Uint8Array> {
+  const bitmaps = new Map<number, Uint8Array>();
+  for (const { start, bits } of blocks)
+    bitmaps.set(start, bitmaps.get(start)?.map((byte, index) => byte | bits[index]!) ?? bits);
+  return bitmaps;
+}
+
+/** Appends the positions at which a block's runs start and end. A run that goes on from the block before stays one. */
+function appendEdges(edges: number[], start: number, bits: Uint8Array): void {
+  const words = new DataView(bits.buffer, bits.byteOffset, bits.length);
+  let inRun = edges.at(-1) === start ? 1 : 0;
+  if (inRun) edges.pop();
+  for (let offset = 0; offset < BLOCK_ROWS; offset += 32) {
+    const word = words.getInt32(offset >> 3);
+    for (let changes = word ^ ((word >>> 1) | (inRun << 31)); changes !== 0;) {
+      const bit = Math.clz32(changes);
+      edges.push(start + offset + bit);
+      changes ^= 1 << (31 - bit);
+    }
+    inRun = word & 1;
+  }
+  if (inRun) edges.push(start + BLOCK_ROWS);
+}
+
+/**
+ * The rows that meet any of some fates, as ascending runs: a start, an end that is left out, the
+ * next start and so on. If every row is updated, the one run covers those that were deleted before too.
+ */
+export function runsOf({ file, blocks }: TouchedFile, ...fates: Fate[]): Uint32Array {
+  if (!blocks)
+    return Uint32Array.from(fates.includes('updated') ? [0, physicalRowCount(file)!] : []);
+  const edges: number[] = [];
+  for (const [start, bits] of united(blocks.filter(({ label }) => fates.includes(FATES[label!]!))))
+    appendEdges(edges, start, bits);
+  return Uint32Array.from(edges);
+}
+
+/** Whether any row was given twice, under one label or two. */
+export function repeatsRows(blocks: readonly MarkedBlock[]): boolean {
+  return blocks.some(({ key, start, bits, hasRepeats }, index) => {
+    const overlaps = (other: MarkedBlock): boolean =>
+      other.key === key && other.start === start && bits.some((byte, at) => byte & other.bits[at]!);
+    // A block has a bitmap for each fate at most, and one for the rows that stay.
+    return hasRepeats || blocks.slice(index + 1, index + 1 + FATES.length).some(overlaps);
+  });
+}
