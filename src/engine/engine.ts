@@ -36,6 +36,10 @@ function engineShare(limit: string | number): string {
   return `${Math.floor(Math.max(bytes - PROCESS_BYTES, Math.min(bytes, WORKING_BYTES)))}B`;
 }
 
+/** These exist only once the database is open. Prefetching would read whole row groups to find one row. */
+const EXTENSION_SETTINGS =
+  "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET GLOBAL disable_parquet_prefetching = true";
+
 async function openDatabase({
   memoryLimit,
   threads,
@@ -52,6 +56,8 @@ async function openDatabase({
     // With fewer, a write to many partitions gives each of them several files.
     partitioned_write_max_open_files: '2048',
     order_by_non_integer_literal: 'true',
+    // Every file is local, so reading ahead only holds more row groups in memory.
+    read_ahead_depth: '0',
     temp_directory: path.join(tempDir ?? tmpdir(), `silt-spill-${randomUUID()}`),
     memory_limit: memoryLimit === undefined ? undefined : engineShare(memoryLimit),
     threads: threads?.toString(),
@@ -62,12 +68,7 @@ async function openDatabase({
       if (value) duckdb().set_config(config, name, value);
     const database = await duckdb().open(':memory:', config);
     const connection = await duckdb().connect(database);
-    await duckdb().query(
-      connection,
-      "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'",
-    );
-    // Every file is local, and prefetching would read whole row groups to find one row.
-    await duckdb().query(connection, 'SET GLOBAL disable_parquet_prefetching = true');
+    await duckdb().query(connection, EXTENSION_SETTINGS);
     duckdb().disconnect_sync(connection);
     return database;
   } catch (cause) {
@@ -85,6 +86,7 @@ export class Engine {
   private database?: Promise<Bindings.Database>;
   private readonly idle: Bindings.Connection[] = [];
   private readonly tracking = new WeakSet<Bindings.Connection>();
+  private readonly streamers = new Map<Bindings.Connection, Bindings.PreparedStatement>();
   private users = 0;
   /** Stands for the open database: a key for what is kept in it. */
   lifetime: object = {};
@@ -109,6 +111,8 @@ export class Engine {
     const { database } = this;
     this.database = undefined;
     this.lifetime = {};
+    for (const statement of this.streamers.values()) duckdb().destroy_prepare_sync(statement);
+    this.streamers.clear();
     for (const connection of this.idle.splice(0)) duckdb().disconnect_sync(connection);
     const opened = await database?.catch(() => undefined);
     if (opened) duckdb().close_sync(opened);
@@ -130,6 +134,20 @@ export class Engine {
       this.tracking.add(connection);
     }
     return connection;
+  }
+
+  /**
+   * Starts a SELECT whose rows are made as they are fetched. Only a prepared statement can stream,
+   * and the engine binds one both when it is prepared and when it runs, so the query is a parameter.
+   */
+  async stream(connection: Bindings.Connection, select: string): Promise<Bindings.Result> {
+    if (!this.streamers.has(connection))
+      this.streamers.set(connection, await duckdb().prepare(connection, 'FROM query($1)'));
+    const statement = this.streamers.get(connection)!;
+    duckdb().bind_varchar(statement, 1, select);
+    return duckdb()
+      .execute_prepared_streaming(statement)
+      .finally(() => duckdb().clear_bindings(statement));
   }
 
   recycle(connection: Bindings.Connection): void {

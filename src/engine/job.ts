@@ -1,4 +1,4 @@
-import type { Connection, DataChunk } from '@duckdb/node-bindings';
+import type { Connection, DataChunk, Result } from '@duckdb/node-bindings';
 import { throwIfCancelled } from '../errors.js';
 import type { SiltError } from '../errors.js';
 import type { DataType } from '../protocol/types.js';
@@ -13,6 +13,7 @@ import { duckdb } from './engine.js';
 import type { Engine } from './engine.js';
 import { translateError } from './errors.js';
 import { call } from './functions/registry.js';
+import { knownColumns } from './known-columns.js';
 import { decodeChunk, presented, toRows } from './values/decode.js';
 import type { Value } from './values/decode.js';
 
@@ -94,6 +95,8 @@ export class Job {
 
   /** A plan's rows in bounded memory. Each batch is a list of columns. */
   async *batches(plan: Plan): AsyncGenerator<Value[][]> {
+    const known = knownColumns(plan);
+    if (known) return yield known;
     const shown = presented(plan);
     const types = shown.output.map(({ type }) => type);
     for await (const chunk of this.chunks(await this.compile(shown)))
@@ -141,7 +144,7 @@ export class Job {
     return rows;
   }
 
-  /** A `whole` result is held by the engine, which then plans the query once and not twice. */
+  /** Only a SELECT can be `streamed`. A `whole` result is held by the engine. */
   async *chunks(
     sql: string,
     delivery: 'streamed' | 'whole' = 'streamed',
@@ -150,15 +153,12 @@ export class Job {
     const api = duckdb();
     const connection = await this.engine.connect(this.options.onProgress !== undefined);
     const stopWatching = this.watch(connection);
-    const releases: (() => void)[] = [];
+    let result: Result | undefined;
     let fetching: Promise<unknown> | undefined;
     try {
-      const statement = delivery === 'streamed' ? await api.prepare(connection, sql) : undefined;
-      if (statement) releases.unshift(() => api.destroy_prepare_sync(statement));
-      const result = await (statement
-        ? api.execute_prepared_streaming(statement)
+      result = await (delivery === 'streamed'
+        ? this.engine.stream(connection, sql)
         : api.query(connection, sql));
-      releases.unshift(() => api.destroy_result_sync(result));
       let chunk = await api.fetch_chunk(result);
       while (chunk && api.data_chunk_get_size(chunk) > 0) {
         // The engine makes the next chunk while the caller works on this one.
@@ -176,7 +176,7 @@ export class Job {
       if (fetching) api.interrupt(connection);
       await fetching;
       stopWatching();
-      for (const release of releases) release();
+      if (result) api.destroy_result_sync(result);
       this.engine.recycle(connection);
     }
   }

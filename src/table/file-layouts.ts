@@ -3,11 +3,7 @@ import type { LegacyCalendar } from '../engine/parquet/calendar.js';
 import { columnReader, needsStoredSchema } from '../engine/parquet/column-readers.js';
 import type { Layout } from '../engine/parquet/column-readers.js';
 import { variantCopies } from '../engine/parquet/variant-copies.js';
-import {
-  legacyCalendars,
-  storedColumnNames,
-  storedSchemas,
-} from '../engine/parquet/stored-schemas.js';
+import { legacyCalendars, storedSchemas } from '../engine/parquet/stored-schemas.js';
 import type { StoredNode } from '../engine/parquet/stored-schemas.js';
 import { SiltError } from '../errors.js';
 import type { AddFile } from '../protocol/actions.js';
@@ -85,9 +81,10 @@ async function arePlain(
     return false;
   if (fields.some(({ type }) => isNested(type) || type.kind === 'variant' || type.kind === 'void'))
     return false;
-  return [...(await storedColumnNames(job, paths))].every((stored) =>
-    names.every((name) => stored.has(name)),
-  );
+  return [...new Set((await storedSchemas(job, paths)).values())].every(({ children }) => {
+    const stored = new Set(children.map(({ name }) => name.toLowerCase()));
+    return names.every((name) => stored.has(name));
+  });
 }
 
 function layoutOf(

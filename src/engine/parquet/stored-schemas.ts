@@ -1,116 +1,157 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { deserializeTCompactProtocol, readVarInt } from 'hyparquet/src/thrift.js';
+import { SiltError } from '../../errors.js';
 import { arrayOf, STRING } from '../../protocol/types.js';
 import type { Job } from '../job.js';
 import type { LegacyCalendar } from './calendar.js';
+import type { SchemaElement } from './footer.js';
+import { footerBytes } from './footer-bytes.js';
 import { pathList } from './scan.js';
 
 /** An element of a file's Parquet schema. */
 export interface StoredNode {
   readonly name: string;
   readonly id: number | null;
-  readonly isRepeated: boolean;
   /** A leaf's physical type, or the annotation of a group, such as LIST or VARIANT. */
   readonly type: string | null;
   readonly children: readonly StoredNode[];
 }
 
-type Element = [
-  name: string,
-  id: number | null,
-  isRepeated: boolean,
-  type: string | null,
-  children: number | null,
+// These follow parquet.thrift.
+const PHYSICAL_TYPES = [
+  'BOOLEAN',
+  'INT32',
+  'INT64',
+  'INT96',
+  'FLOAT',
+  'DOUBLE',
+  'BYTE_ARRAY',
+  'FIXED_LEN_BYTE_ARRAY',
 ];
+const GROUP_TYPES = [null, 'MAP', 'MAP_KEY_VALUE', 'LIST'];
 
-function schemaTree(elements: readonly Element[]): StoredNode {
-  let next = 0;
-  const read = (): StoredNode => {
-    const [name, id, isRepeated, type, count] = elements[next++]!;
-    return { name, id, isRepeated, type, children: Array.from({ length: count ?? 0 }, read) };
-  };
-  return read();
+const FILES_PER_TURN = 100;
+/** Each file's schema is compared with this many of those seen last, before it is parsed. */
+const RECENT_SCHEMAS = 8;
+
+/** A schema, and the start of a footer that holds it. */
+interface ParsedSchema {
+  readonly root: StoredNode;
+  readonly bytes: Buffer;
 }
 
-/** Sums up each file's footer rows as JSON. Files that give the same JSON share one parsed value. */
-async function summaries<T>(
+function typeOf({
+  field_1: physical,
+  field_6: converted = 0,
+  field_10: logical,
+}: SchemaElement): string | null {
+  if (logical?.field_16) return 'VARIANT';
+  return (physical === undefined ? GROUP_TYPES[converted] : PHYSICAL_TYPES[physical]) ?? null;
+}
+
+/** Stops before the row groups, which are most of a footer. */
+function parseSchema(footer: Buffer): ParsedSchema {
+  // A footer starts with a version, the header of the schema's list, and its length if that is long.
+  const reader = { view: new DataView(footer.buffer, footer.byteOffset, footer.length), offset: 1 };
+  readVarInt(reader);
+  reader.offset += 2;
+  if (footer[reader.offset - 1]! >= 0xf0) readVarInt(reader);
+  const readNode = (): StoredNode => {
+    const element = deserializeTCompactProtocol(reader) as unknown as SchemaElement;
+    return {
+      name: Buffer.from(element.field_4).toString(),
+      id: element.field_9 ?? null,
+      type: typeOf(element),
+      children: Array.from({ length: element.field_5 ?? 0 }, readNode),
+    };
+  };
+  return { root: readNode(), bytes: Buffer.from(footer.subarray(0, reader.offset)) };
+}
+
+const recent: ParsedSchema[] = [];
+
+function schemaIn(footer: Buffer): StoredNode | undefined {
+  const known = recent.find(({ bytes }) => bytes.equals(footer.subarray(0, bytes.length)));
+  if (known) return known.root;
+  try {
+    recent.unshift(parseSchema(footer));
+  } catch {
+    return undefined;
+  }
+  recent.splice(RECENT_SCHEMAS);
+  return recent[0]!.root;
+}
+
+/** What `read` finds in each file's footer, by path. It gives undefined for a damaged one. */
+async function fromFooters<T>(
   job: Job,
   paths: readonly string[],
-  reader: string,
-  summary: string,
-  parse: (json: unknown) => T,
+  read: (footer: Buffer) => T | undefined,
 ): Promise<Map<string, T>> {
-  const byPath = new Map<string, T>();
-  if (paths.length === 0) return byPath;
-  const ofFiles = `SELECT file_name, CAST(${summary} AS VARCHAR) AS summary FROM ${reader}(${pathList([...new Set(paths)])}) GROUP BY file_name`;
-  const rows = await job.query(
-    `SELECT summary, list(file_name) FROM (${ofFiles}) WHERE summary IS NOT NULL GROUP BY summary`,
-    [STRING, arrayOf(STRING)],
-  );
-  for (const [json, files] of rows as [string, string[]][]) {
-    const value = parse(JSON.parse(json));
-    for (const file of files) byPath.set(file, value);
+  const found = new Map<string, T>();
+  for (const [index, path] of paths.entries()) {
+    if ((index + 1) % FILES_PER_TURN === 0) await nextTurn();
+    job.throwIfCancelled();
+    const footer = footerBytes(path);
+    const value = footer && read(footer);
+    if (value === undefined) {
+      // The engine's failure says what is wrong, and the job knows the name to give the file.
+      await job.query(`FROM parquet_schema(${pathList([path])})`);
+      throw new SiltError(
+        'FAILED_READ_FILE.NO_HINT',
+        `The footer of the Parquet file ${path} is damaged.`,
+      );
+    }
+    found.set(path, value);
   }
-  return byPath;
+  return found;
 }
 
-/** The root of each file's schema, by path. */
+/** The root of each file's schema, by path. Neighbours with the same schema share one root. */
 export function storedSchemas(
   job: Job,
   paths: readonly string[],
 ): Promise<Map<string, StoredNode>> {
-  const element = `json_array(name, field_id, repetition_type = 'REPEATED', CASE WHEN duckdb_type = 'VARIANT' THEN 'VARIANT' ELSE coalesce(type, converted_type) END, num_children)`;
-  return summaries(
-    job,
-    paths,
-    'parquet_schema',
-    `to_json(list(${element} ORDER BY column_id))`,
-    (json) => schemaTree(json as Element[]),
-  );
-}
-
-const MAX_REMEMBERED_FILES = 20_000;
-const columnNames = new Map<string, ReadonlySet<string>>();
-
-/** The sets of top-level columns that the files have, in lower case. Data files never change, so each is read once. */
-export async function storedColumnNames(
-  job: Job,
-  paths: readonly string[],
-): Promise<Set<ReadonlySet<string>>> {
-  if (columnNames.size > MAX_REMEMBERED_FILES) columnNames.clear();
-  const bySchema = new Map<StoredNode, ReadonlySet<string>>();
-  for (const [path, schema] of await storedSchemas(
-    job,
-    paths.filter((each) => !columnNames.has(each)),
-  )) {
-    if (!bySchema.has(schema))
-      bySchema.set(schema, new Set(schema.children.map(({ name }) => name.toLowerCase())));
-    columnNames.set(path, bySchema.get(schema)!);
-  }
-  return new Set(paths.map((path) => columnNames.get(path) ?? new Set()));
+  return fromFooters(job, paths, schemaIn);
 }
 
 const SPARK = 'org.apache.spark.';
+const CALENDAR_KEYS = ['version', 'legacyDateTime', 'legacyINT96', 'timeZone'];
 const SPARK_SCHEMA_KEY = `'${SPARK}sql.parquet.row.metadata'`;
 
-/** The calendar of each file that Spark wrote in its legacy one, by path. */
-export function legacyCalendars(
+function calendarOf(
+  properties: readonly [string, string | null][],
+  sessionZone = 'UTC',
+): LegacyCalendar | undefined {
+  const footer = new Map(properties.map(([key, value]) => [key.slice(SPARK.length), value]));
+  // Spark left its schema in the footer long before it left its version there.
+  const version = parseFloat(footer.get('version') ?? '2');
+  const datetimes = version < 3 || footer.has('legacyDateTime');
+  const int96 = version < 3.1 || footer.has('legacyINT96');
+  return datetimes || int96
+    ? { datetimes, int96, timeZone: footer.get('timeZone') ?? sessionZone }
+    : undefined;
+}
+
+/** The calendar of each file that Spark wrote in its legacy one, by path. Equal ones are one object. */
+export async function legacyCalendars(
   job: Job,
   paths: readonly string[],
 ): Promise<Map<string, LegacyCalendar | undefined>> {
-  const keys = ['version', 'legacyDateTime', 'legacyINT96', 'timeZone'].map(
-    (key) => `'${SPARK}${key}'`,
+  const namesSpark = await fromFooters(job, paths, (footer) => footer.includes(SPARK));
+  const suspects = [...namesSpark.keys()].filter((path) => namesSpark.get(path));
+  if (suspects.length === 0) return new Map();
+  const keys = [...CALENDAR_KEYS.map((key) => `'${SPARK}${key}'`), SPARK_SCHEMA_KEY];
+  const property = `[CAST(key AS VARCHAR), CASE WHEN key != ${SPARK_SCHEMA_KEY} THEN CAST(value AS VARCHAR) END]`;
+  const ofFiles = `SELECT file_name, list(${property}) AS properties FROM parquet_kv_metadata(${pathList(suspects)}) WHERE key IN (${keys.join(', ')}) GROUP BY file_name`;
+  const rows = (await job.query(
+    `SELECT properties, list(file_name) FROM (${ofFiles}) GROUP BY properties`,
+    [arrayOf(arrayOf(STRING)), arrayOf(STRING)],
+  )) as [[string, string | null][], string[]][];
+  return new Map(
+    rows.flatMap(([properties, files]) => {
+      const calendar = calendarOf(properties, job.options.timeZone);
+      return files.map((file) => [file, calendar] as const);
+    }),
   );
-  const entry = `[CAST(key AS VARCHAR), CASE WHEN key != ${SPARK_SCHEMA_KEY} THEN CAST(value AS VARCHAR) END]`;
-  const summary = `to_json(list(${entry}) FILTER (key IN (${keys.join(', ')}, ${SPARK_SCHEMA_KEY})))`;
-  return summaries(job, paths, 'parquet_kv_metadata', summary, (json) => {
-    const footer = new Map(
-      (json as [string, string | null][]).map(([key, value]) => [key.slice(SPARK.length), value]),
-    );
-    // Spark left its schema in the footer long before it left its version there.
-    const version = parseFloat(footer.get('version') ?? '2');
-    const datetimes = version < 3 || footer.has('legacyDateTime');
-    const int96 = version < 3.1 || footer.has('legacyINT96');
-    return datetimes || int96
-      ? { datetimes, int96, timeZone: footer.get('timeZone') ?? job.options.timeZone ?? 'UTC' }
-      : undefined;
-  });
 }
