@@ -5,8 +5,8 @@ import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import type { OperationContext } from '../table/context.js';
 import { byPartition, compactionBins, partitionKey } from './optimize/bins.js';
+import { compacting } from './optimize/compact.js';
 import { numericSetting, reorganize } from './optimize/reorganize.js';
-import { compacting } from './optimize/rewrite.js';
 
 const MIN_SMALL_FILES = 50;
 const TARGET_SIZE = 128 << 20;
@@ -54,7 +54,8 @@ export async function autoCompact(
       context.setting('spark.databricks.delta.autoCompact.enabled') ??
       property(metadata, 'delta.autoOptimize.autoCompact');
     const written = added.filter(({ dataChange }) => dataChange);
-    if (wish.toLowerCase() !== 'false' && written.length > 0)
+    // A catalog that manages a table also maintains it.
+    if (wish.toLowerCase() !== 'false' && written.length > 0 && !log.commits.catalog)
       await compactPartitions(context, log, written);
   } catch {
     // The write stands, and the next one tries again.

@@ -13,9 +13,10 @@ import type { OperationContext } from '../table/context.js';
 import { statisticsColumns } from '../table/publish-files.js';
 import { byPartition, clusteringBins, compactionBins, inCube } from './optimize/bins.js';
 import type { Bin } from './optimize/bins.js';
+import { compacting } from './optimize/compact.js';
 import { numericSetting, reorganize, selectFiles, targetFileSize } from './optimize/reorganize.js';
 import type { OptimizeResult, Reorganization } from './optimize/reorganize.js';
-import { compacting, sortBin } from './optimize/rewrite.js';
+import { sortBin } from './optimize/rewrite.js';
 
 export type { OptimizeResult };
 
@@ -120,6 +121,7 @@ export async function optimize(
   log: DeltaLog,
   request: OptimizeRequest = {},
 ): Promise<OptimizeResult> {
+  log.commits.catalog?.assertAccepts('OPTIMIZE', []);
   const transaction = await context.begin(log);
   const { table, snapshot } = transaction;
   transaction.assertWritable();

@@ -6,12 +6,12 @@ import { supportsFeature } from '../protocol/features.js';
 import type { ExpressionSyntax } from '../sql/syntax.js';
 import type { OperationContext } from '../table/context.js';
 import { rowTracking } from '../table/row-tracking.js';
-import { readFooters } from '../table/file-chunks.js';
+import { readFooters } from '../table/splicer.js';
 import { physicalFields } from '../table/write-files.js';
 import { byPartition, packFiles } from './optimize/bins.js';
+import { compacting } from './optimize/compact.js';
 import { reorganize, selectFiles, targetFileSize } from './optimize/reorganize.js';
 import type { OptimizeResult } from './optimize/reorganize.js';
-import { reencode } from './optimize/rewrite.js';
 
 /** The features under which a file can hold what the schema no longer shows. */
 const HIDING_FEATURES = ['columnMapping', 'typeWidening', 'typeWidening-preview'];
@@ -53,7 +53,7 @@ export async function purge(
     bins: byPartition(table, stale).flatMap((partition) =>
       packFiles(partition, targetFileSize(context, table)),
     ),
-    rewrite: (bin) => reencode(context, transaction, [bin]),
+    rewrite: compacting(context, transaction).rewrite,
   });
 }
 
@@ -62,5 +62,6 @@ export async function purgeTable(
   log: DeltaLog,
   { where }: { readonly where?: ExpressionSyntax } = {},
 ): Promise<OptimizeResult> {
+  log.commits.catalog?.assertAccepts('REORG', []);
   return purge(context, await context.begin(log), where);
 }

@@ -73,7 +73,8 @@ test.each([
   await sql(
     `CREATE TABLE t TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.enableTypeWidening' = true) AS SELECT CAST(id AS INT) AS a, 1 AS b FROM range(40000); ${change}; OPTIMIZE t`,
   );
-  expect(chunksOf(await lastCommit('t')).map((group) => group.length)).toEqual([width]);
+  const compacted = await lastCommit('t');
+  expect([compacted.adds.length, chunksOf(compacted)[0].length]).toEqual([1, width]);
   expect(await column('SELECT sum(a) FROM t')).toEqual([1599960000n]);
 });
 

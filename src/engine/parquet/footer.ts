@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
-import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
-import { serializeTCompactProtocol, ThriftStruct } from 'hyparquet-writer/src/thrift.js';
+import { ThriftStruct } from 'hyparquet-writer/src/thrift.js';
+import { encodeThrift } from './thrift.js';
 
 // Footers stay in the form of parquet.thrift, with members named by their ids there. A reader's
 // friendlier form would lose whatever that reader does not know.
@@ -28,12 +28,19 @@ export interface ChunkStatistics {
   /** The number of NaNs. */ readonly field_9?: bigint;
 }
 
+/** One leaf column of one row group. */
 export interface ChunkMetadata {
+  /** The physical type. */ readonly field_1: number;
+  /** The encodings of its pages. */ readonly field_2: readonly number[];
+  /** The column's path. */ readonly field_3: readonly Uint8Array[];
+  /** The codec. */ readonly field_4: number;
+  /** The number of entries. */ readonly field_5: bigint;
   /** The uncompressed size. */ readonly field_6: bigint;
   /** The size in the file. */ readonly field_7: bigint;
   /** The offset of the first data page. */ readonly field_9: bigint;
   /** The offset of the dictionary page. */ readonly field_11?: bigint;
   readonly field_12?: ChunkStatistics;
+  /** How many pages have each encoding. */ readonly field_13?: readonly object[];
 }
 
 interface FileMetadata {
@@ -58,16 +65,12 @@ export interface SchemaNode {
   readonly children: readonly SchemaNode[];
 }
 
-/** One leaf column of one row group, in a local file. */
-export interface Chunk {
-  readonly path: string;
-  readonly metadata: ChunkMetadata;
-}
-
 export interface RowGroup {
+  /** The local file in which it lies. */
+  readonly path: string;
   readonly rowCount: number;
   /** One for each leaf of the schema. */
-  readonly chunks: readonly Chunk[];
+  readonly chunks: readonly ChunkMetadata[];
 }
 
 export interface Footer {
@@ -121,8 +124,9 @@ export async function readFooter(path: string): Promise<Footer | undefined> {
     return {
       schema: schemaTree(file.field_2.values()),
       rowGroups: file.field_4.map((group) => ({
+        path,
         rowCount: Number(group.field_3),
-        chunks: group.field_1.map((chunk) => ({ path, metadata: chunk.field_3 })),
+        chunks: group.field_1.map((chunk) => chunk.field_3),
       })),
       properties: new Map(file.field_5?.map((entry) => [text(entry.field_1), text(entry.field_2)])),
       createdBy: file.field_6,
@@ -141,8 +145,32 @@ export function rowCountOf(rowGroups: readonly RowGroup[]): number {
   return rowGroups.reduce((sum, { rowCount }) => sum + rowCount, 0);
 }
 
-export function sizeOf(chunks: readonly Chunk[]): number {
-  return chunks.reduce((sum, { metadata }) => sum + Number(metadata.field_7), 0);
+export function sizeOf(rowGroups: readonly RowGroup[]): number {
+  let size = 0;
+  for (const { chunks } of rowGroups) for (const chunk of chunks) size += Number(chunk.field_7);
+  return size;
+}
+
+/** Page indexes and bloom filters are optional and lie outside a chunk, so they are left behind. */
+export function movedTo(chunk: ChunkMetadata, offset: bigint): ChunkMetadata {
+  const { field_1, field_2, field_3, field_4, field_5, field_6, field_7, field_12, field_13 } =
+    chunk;
+  const shift = offset - chunkStart(chunk);
+  const field_9 = chunk.field_9 + shift;
+  const field_11 = chunk.field_11 ? chunk.field_11 + shift : undefined;
+  return {
+    field_1,
+    field_2,
+    field_3,
+    field_4,
+    field_5,
+    field_6,
+    field_7,
+    field_9,
+    field_11,
+    field_12,
+    field_13,
+  };
 }
 
 /** The encoder takes every number for 32 bits, but a width and a variant's version have 8. */
@@ -163,22 +191,21 @@ function flatten(node: SchemaNode): object[] {
 
 /** The end of a file whose chunks already lie where their metadata says. It has no properties. */
 export function encodeFooter({ schema, rowGroups, createdBy, columnOrders }: Footer): Uint8Array {
-  const writer = new ByteWriter();
-  serializeTCompactProtocol(writer, {
+  const encoded = encodeThrift({
     field_1: 1,
     field_2: flatten(schema),
     field_3: BigInt(rowCountOf(rowGroups)),
-    field_4: rowGroups.map(({ rowCount, chunks }) => ({
-      field_1: chunks.map(({ metadata }) => ({ field_2: 0n, field_3: metadata })),
-      field_2: chunks.reduce((sum, { metadata }) => sum + metadata.field_6, 0n),
-      field_3: BigInt(rowCount),
-      field_5: chunkStart(chunks[0]!.metadata),
-      field_6: BigInt(sizeOf(chunks)),
+    field_4: rowGroups.map((group) => ({
+      field_1: group.chunks.map((chunk) => ({ field_2: 0n, field_3: chunk })),
+      field_2: group.chunks.reduce((sum, chunk) => sum + chunk.field_6, 0n),
+      field_3: BigInt(group.rowCount),
+      field_5: chunkStart(group.chunks[0]!),
+      field_6: BigInt(sizeOf([group])),
     })),
     field_6: createdBy,
     field_7: columnOrders,
   });
-  writer.appendUint32(writer.offset);
-  writer.appendBytes(MAGIC);
-  return writer.getBytes();
+  const length = Buffer.allocUnsafe(TAIL_SIZE - MAGIC.length);
+  length.writeUInt32LE(encoded.length);
+  return Buffer.concat([encoded, length, MAGIC]);
 }

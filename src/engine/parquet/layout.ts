@@ -1,7 +1,6 @@
 import { childTypes, isNested, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
-import { leavesOf } from './footer.js';
-import type { Footer, RowGroup, SchemaNode } from './footer.js';
+import type { Footer, SchemaNode } from './footer.js';
 import { leafType, REPEATED } from './stored-types.js';
 
 // How a file's Parquet schema relates to a table's columns, and to another file's schema.
@@ -54,12 +53,17 @@ export function hasPortableChunks({ properties, columnOrders }: Footer): boolean
 }
 
 /** Equal for two nodes whose chunks are interchangeable, however their writers annotated them. */
-export function layoutKey({ name, element, children }: SchemaNode): string {
+function layoutKey({ name, element, children }: SchemaNode): string {
   const { field_1: physical, field_2: length, field_3: repetition, field_9: id } = element;
   const stored = representation(leafType(element));
   const unit = element.field_10?.field_8 ?? (stored === 'timestamp' && element.field_6);
   const own = [name, physical, length ?? 0, repetition, id, stored, unit];
   return `${JSON.stringify(own)}(${children.map(layoutKey).join()})`;
+}
+
+/** Whether there are files, and they store the same columns in the same order and way. */
+export function haveOneLayout(footers: readonly Footer[]): boolean {
+  return new Set(footers.map(({ schema }) => schema.children.map(layoutKey).join())).size === 1;
 }
 
 /** Marks the groups that hold variants. */
@@ -76,13 +80,6 @@ export function annotateVariants(node: SchemaNode, type: DataType): SchemaNode {
   };
 }
 
-/** The positions in a row group of the chunks that store these top-level columns, in their order. */
-export function chunkPositions({ schema }: Footer, names: readonly string[]): number[] {
-  const positions = new Map(leavesOf(schema).map((leaf, index) => [leaf, index]));
-  const columns = new Map(schema.children.map((child) => [child.name, leavesOf(child)]));
-  return names.flatMap((name) => columns.get(name) ?? []).map((leaf) => positions.get(leaf)!);
-}
-
 /** Whether a file stores each of these columns in just this way. */
 export function hasLayoutsOf({ schema }: Footer, columns: readonly SchemaNode[]): boolean {
   const stored = new Map(schema.children.map((child) => [child.name, child]));
@@ -90,11 +87,4 @@ export function hasLayoutsOf({ schema }: Footer, columns: readonly SchemaNode[])
     (column) =>
       stored.has(column.name) && layoutKey(stored.get(column.name)!) === layoutKey(column),
   );
-}
-
-/** A row group whose chunks at `positions` are the leading ones of `piece`. */
-export function withChunks(old: RowGroup, positions: readonly number[], piece: RowGroup): RowGroup {
-  const chunks = [...old.chunks];
-  positions.forEach((position, index) => (chunks[position] = piece.chunks[index]!));
-  return { rowCount: piece.rowCount, chunks };
 }

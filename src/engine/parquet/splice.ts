@@ -1,12 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import type { FileHandle } from 'node:fs/promises';
-import { messageOf, SiltError, hasCode } from '../../errors.js';
+import { hasCode, messageOf, SiltError } from '../../errors.js';
 import type { ColumnSummary } from '../../protocol/statistics.js';
 import type { Field } from '../../protocol/types.js';
 import type { Job } from '../job.js';
-import { chunkStart, encodeFooter, MAGIC, rowCountOf } from './footer.js';
-import type { Chunk, ChunkMetadata, Footer } from './footer.js';
+import { composeGroup } from './compose-group.js';
+import { editedGroups } from './edited-groups.js';
+import { encodeFooter, MAGIC, movedTo, rowCountOf } from './footer.js';
+import type { Footer, RowGroup } from './footer.js';
+import { describeLeaves, ForeignPages } from './pages/format.js';
+import { rowsIn } from './row-groups.js';
+import type { Slice } from './row-groups.js';
 import { footerSummaries } from './summaries.js';
 
 /** A local Parquet file that is ready to join a table. */
@@ -16,115 +21,71 @@ export interface StagedFile {
   summaryOf(path: readonly string[]): ColumnSummary | undefined;
 }
 
-interface Extent {
-  readonly path: string;
-  readonly start: number;
-  end: number;
+async function append(target: FileHandle, pieces: Uint8Array[]): Promise<void> {
+  const { bytesWritten } = await target.writev(pieces);
+  // A write that is cut short gives no reason until the next one.
+  if (bytesWritten < pieces.reduce((sum, { length }) => sum + length, 0))
+    await target.writeFile(Buffer.concat(pieces).subarray(bytesWritten));
 }
 
-const BUFFER_SIZE = 4 << 20;
-
-/**
- * What stays true of a chunk wherever it lies: type, encodings, column, codec, counts, sizes and
- * statistics. Page indexes and bloom filters are optional and lie outside it, so they are left behind.
- */
-const PORTABLE_MEMBERS = [1, 2, 3, 4, 5, 6, 7, 9, 11, 12, 13].map((id) => `field_${id}`);
-
-function movedTo(metadata: ChunkMetadata, offset: bigint): ChunkMetadata {
-  const shift = offset - chunkStart(metadata);
-  const { field_9: data, field_11: dictionary } = metadata;
-  const moved: Record<string, unknown> = {
-    ...metadata,
-    field_9: data + shift,
-    field_11: dictionary ? dictionary + shift : undefined,
-  };
-  return Object.fromEntries(
-    PORTABLE_MEMBERS.map((name) => [name, moved[name]]),
-  ) as unknown as ChunkMetadata;
-}
-
-/** The byte ranges of the chunks, with neighbours joined. */
-function extentsOf(chunks: readonly Chunk[]): Extent[] {
-  const extents: Extent[] = [];
-  for (const { path, metadata } of chunks) {
-    const start = Number(chunkStart(metadata));
-    const end = start + Number(metadata.field_7);
-    const last = extents.at(-1);
-    if (last?.path === path && last.end === start) last.end = end;
-    else extents.push({ path, start, end });
-  }
-  return extents;
-}
-
-async function append(
+/** Each row group is written while the next is composed. */
+async function assemble(
   job: Job,
-  target: FileHandle,
-  { path, start, end }: Extent,
-  buffer: Buffer,
-): Promise<void> {
-  const source = await open(path);
-  try {
-    for (let offset = start; offset < end;) {
-      job.throwIfCancelled();
-      const { bytesRead } = await source.read(
-        buffer,
-        0,
-        Math.min(buffer.length, end - offset),
-        offset,
-      );
-      if (bytesRead === 0)
-        throw new SiltError('FAILED_READ_FILE.NO_HINT', `${path} is shorter than its footer says.`);
-      await target.writeFile(buffer.subarray(0, bytesRead));
-      offset += bytesRead;
-    }
-  } finally {
-    await source.close();
-  }
-}
-
-async function assemble(job: Job, localPath: string, footer: Footer): Promise<void> {
+  path: string,
+  base: Footer,
+  groups: Iterable<readonly Slice[]>,
+): Promise<Footer> {
+  const leaves = describeLeaves(base.schema);
+  const rowGroups: RowGroup[] = [];
+  let unwritten: Uint8Array[] = [MAGIC];
   let offset = BigInt(MAGIC.length);
-  const rowGroups = footer.rowGroups.map(({ rowCount, chunks }) => ({
-    rowCount,
-    chunks: chunks.map(({ metadata }) => {
-      const moved = { path: localPath, metadata: movedTo(metadata, offset) };
-      offset += metadata.field_7;
-      return moved;
-    }),
-  }));
-  const buffer = Buffer.allocUnsafe(Math.min(BUFFER_SIZE, Number(offset)));
-  const target = await open(localPath, 'wx');
+  const target = await open(path, 'wx');
   try {
-    await target.writeFile(MAGIC);
-    for (const extent of extentsOf(footer.rowGroups.flatMap(({ chunks }) => chunks)))
-      await append(job, target, extent, buffer);
-    await target.writeFile(encodeFooter({ ...footer, rowGroups }));
+    for (const slices of groups) {
+      job.throwIfCancelled();
+      const [chunks] = await Promise.all([
+        composeGroup(leaves, slices),
+        rowGroups.length > 0 && append(target, unwritten.splice(0)),
+      ]);
+      unwritten = unwritten.concat(chunks.flatMap(({ bytes }) => bytes));
+      rowGroups.push({
+        path,
+        rowCount: rowsIn(slices),
+        chunks: chunks.map(({ metadata }) =>
+          movedTo(metadata, (offset += metadata.field_7) - metadata.field_7),
+        ),
+      });
+    }
+    const footer = { ...base, rowGroups };
+    await append(target, [...unwritten, encodeFooter(footer)]);
+    return footer;
   } finally {
     await target.close();
   }
 }
 
 /**
- * Builds the file that a footer describes, by copying each chunk as bytes from the file where it
- * lies. The chunks must fit the footer's schema, which `holdsOnly` these fields.
+ * Builds a file out of rows of other files, with no trip through the engine. It gets the schema of
+ * `base`, which `holdsOnly` these fields, and by default its row groups too.
  */
 export async function spliceParquet(
   job: Job,
   folder: string,
-  footer: Footer,
+  base: Footer,
   fields: readonly Field[],
+  groups: Iterable<readonly Slice[]> = editedGroups(base, { dropped: [] }),
 ): Promise<StagedFile> {
   const localPath = `${folder}/${randomUUID()}.parquet`;
   try {
-    await assemble(job, localPath, footer);
+    const footer = await assemble(job, localPath, base, groups);
+    return {
+      localPath,
+      rowCount: rowCountOf(footer.rowGroups),
+      summaryOf: footerSummaries(footer, fields),
+    };
   } catch (cause) {
-    if (cause instanceof SiltError) throw cause;
+    if (cause instanceof SiltError || cause instanceof ForeignPages) throw cause;
     const code = hasCode(cause, 'ENOSPC', 'EDQUOT') ? 'STORAGE_FULL' : 'STORAGE_ERROR';
     throw new SiltError(code, `Cannot write ${localPath}: ${messageOf(cause)}`, { cause });
   }
-  return {
-    localPath,
-    rowCount: rowCountOf(footer.rowGroups),
-    summaryOf: footerSummaries(footer, fields),
-  };
 }

@@ -5,21 +5,20 @@ import type { DataType, Field } from '../../protocol/types.js';
 import { formatDate, formatDecimal, formatTimestamp } from '../values/text.js';
 import { leavesOf } from './footer.js';
 import type { ChunkStatistics, Footer, SchemaElement, SchemaNode } from './footer.js';
+import { PHYSICAL } from './pages/format.js';
 
 type Bound = bigint | number | Buffer;
-
-const [INT32, INT64, FLOAT, DOUBLE] = [1, 2, 4, 5];
 
 function decodeBound(stored: Uint8Array, element: SchemaElement, type: DataType): Bound {
   const bytes = Buffer.from(stored);
   switch (element.field_1) {
-    case INT32:
+    case PHYSICAL.int32:
       return BigInt(bytes.readInt32LE());
-    case INT64:
+    case PHYSICAL.int64:
       return bytes.readBigInt64LE();
-    case FLOAT:
+    case PHYSICAL.float:
       return bytes.readFloatLE();
-    case DOUBLE:
+    case PHYSICAL.double:
       return bytes.readDoubleLE();
     default:
       return type.kind === 'decimal'
@@ -85,7 +84,7 @@ export function footerSummaries(
     }
     const position = node && positions.get(node);
     if (!node || !type || position === undefined) return undefined;
-    const all = rowGroups.map(({ chunks }) => chunks[position]!.metadata.field_12 ?? {});
+    const all = rowGroups.map(({ chunks }) => chunks[position]!.field_12 ?? {});
     if (all.some(({ field_3: nulls }) => nulls === undefined)) return undefined;
     const withValues = all.filter(
       ({ field_3: nulls }, index) => nulls! < rowGroups[index]!.rowCount,

@@ -11,7 +11,6 @@ import { mapConcurrently } from '../../storage/concurrency.js';
 import type { OperationContext } from '../../table/context.js';
 import { rowAttributes } from '../../table/read-files.js';
 import { planSkipping } from '../../table/skipping.js';
-import { PARALLEL_QUERIES } from '../../table/splice-file.js';
 import { totalBytes } from '../../table/write-files.js';
 import type { Bin } from './bins.js';
 import { byPartition, tinyBinsTogether } from './bins.js';
@@ -41,6 +40,7 @@ export interface Reorganization {
 
 /** A bin of this size keeps every core busy, and may need all the memory. */
 const LARGE_BIN_BYTES = 16 << 20;
+const SMALL_BINS_AT_ONCE = 3;
 
 /** A positive number given by SET, under a name that follows `spark.databricks.delta.`. */
 export function numericSetting(context: OperationContext, name: string): number | undefined {
@@ -112,7 +112,7 @@ export async function reorganize(
   plan: Reorganization,
 ): Promise<OptimizeResult> {
   const { bins } = plan;
-  const atOnce = bins.some((bin) => totalBytes(bin) > LARGE_BIN_BYTES) ? 1 : PARALLEL_QUERIES;
+  const atOnce = bins.some((bin) => totalBytes(bin) > LARGE_BIN_BYTES) ? 1 : SMALL_BINS_AT_ONCE;
   const batches = plan.rewriteTogether ? tinyBinsTogether(bins) : bins.map((bin) => [bin]);
   const added = (
     await mapConcurrently(batches, atOnce, (batch) =>

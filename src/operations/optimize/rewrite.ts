@@ -1,23 +1,22 @@
 import { rm } from 'node:fs/promises';
-import { readFooter, rowCountOf, sizeOf } from '../../engine/parquet/footer.js';
-import type { Footer, RowGroup } from '../../engine/parquet/footer.js';
-import { layoutKey } from '../../engine/parquet/layout.js';
+import { readFooter, sizeOf } from '../../engine/parquet/footer.js';
+import type { RowGroup } from '../../engine/parquet/footer.js';
 import type { WrittenFile } from '../../engine/parquet/write.js';
 import { zOrder } from '../../engine/z-order.js';
 import type { Transaction } from '../../log/transaction.js';
 import type { AddFile } from '../../protocol/actions.js';
-import { physicalRowCount } from '../../protocol/statistics.js';
 import { INT } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
 import { newAttribute } from '../../sql/expression.js';
 import { extend, named, select } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
+import { mapConcurrently } from '../../storage/concurrency.js';
 import type { OperationContext } from '../../table/context.js';
 import { valueAt } from '../../table/measure-files.js';
 import { publishFiles } from '../../table/publish-files.js';
 import { readDataFiles, rowAttributes } from '../../table/read-files.js';
 import { rowTracking } from '../../table/row-tracking.js';
-import { publishSpliced, spliceableFooters } from '../../table/file-chunks.js';
+import { Splicer } from '../../table/splicer.js';
 import {
   encodeRows,
   partitionValuesOf,
@@ -28,10 +27,8 @@ import {
   totalRows,
 } from '../../table/write-files.js';
 import type { Bin } from './bins.js';
-import type { Reorganization } from './reorganize.js';
 
-/** Row groups below this share of a full one scan slowly, so compaction merges them and does not copy them. */
-const MIN_COPIED_FILL = 1 / 4;
+const PIECES_AT_ONCE = 4;
 
 interface Encoding {
   /** The columns to order by, each as the exact names that lead to it. */
@@ -40,7 +37,7 @@ interface Encoding {
 }
 
 /** Stages the live rows of each bin as one file, in which they keep their row ids. */
-async function encode(
+export async function encodeBins(
   context: OperationContext,
   transaction: Transaction,
   bins: readonly Bin[],
@@ -108,59 +105,18 @@ export async function reencode(
   transaction: Transaction,
   bins: readonly Bin[],
 ): Promise<AddFile[]> {
-  return publishFiles(context, transaction, await encode(context, transaction, bins), {
+  return publishFiles(context, transaction, await encodeBins(context, transaction, bins), {
     dataChange: false,
   });
 }
 
-function haveOneLayout(footers: readonly Footer[]): boolean {
-  return new Set(footers.map(({ schema }) => schema.children.map(layoutKey).join())).size === 1;
-}
-
-/** Rewrites a bin as one file. Row groups that are large enough already are copied as bytes. */
-async function compact(
-  context: OperationContext,
-  transaction: Transaction,
-  bin: Bin,
-): Promise<AddFile[]> {
-  const minRows = MIN_COPIED_FILL * rowGroupRowsLike(bin);
-  const isLarge = (file: AddFile): boolean =>
-    !file.deletionVector && (physicalRowCount(file) ?? 0) >= minRows;
-  const footers = (await spliceableFooters(context.job, transaction, bin.filter(isLarge))) ?? [];
-  const copied = footers.flatMap(({ rowGroups }) => rowGroups);
-  if (!haveOneLayout(footers) || rowCountOf(copied) < copied.length * minRows)
-    return reencode(context, transaction, [bin]);
-  const small = bin.filter((file) => !isLarge(file));
-  const [rest] = small.length > 0 ? await encode(context, transaction, [small]) : [];
-  if (rest) footers.push((await readFooter(rest.localPath))!);
-  if (!haveOneLayout(footers)) return reencode(context, transaction, [bin]);
-  const whole = { ...footers[0]!, rowGroups: footers.flatMap(({ rowGroups }) => rowGroups) };
-  return publishSpliced(
-    context,
-    transaction,
-    [{ ...whole, partitionValues: bin[0]!.partitionValues }],
-    false,
-  );
-}
-
-/** How compaction rewrites its bins. */
-export function compacting(
-  context: OperationContext,
-  transaction: Transaction,
-): Pick<Reorganization, 'rewrite' | 'rewriteTogether'> {
-  return {
-    rewrite: (bin) => compact(context, transaction, bin),
-    rewriteTogether: (bins) => reencode(context, transaction, bins),
-  };
-}
-
 /** Cuts row groups into `count` runs of about equal size. */
 function cut(rowGroups: readonly RowGroup[], count: number): RowGroup[][] {
-  const total = sizeOf(rowGroups.flatMap(({ chunks }) => chunks));
+  const total = sizeOf(rowGroups);
   const runs = Array.from({ length: count }, (): RowGroup[] => []);
   let before = 0;
   for (const group of rowGroups) {
-    const size = sizeOf(group.chunks);
+    const size = sizeOf([group]);
     runs[Math.floor(((before + size / 2) / total) * count)]!.push(group);
     before += size;
   }
@@ -181,14 +137,16 @@ export async function sortBin(
   const count = Math.max(Math.round(totalBytes(bin) / targetSize), 1);
   const rowsPerFile = Math.ceil(totalRows(bin) / count);
   const rowGroupRows = Math.min(rowGroupRowsLike(bin), (count > 1 && rowsPerFile) || Infinity);
-  const sorted = await encode(context, transaction, [bin], { keys, rowGroupRows });
+  const sorted = await encodeBins(context, transaction, [bin], { keys, rowGroupRows });
   if (count === 1 || !sorted[0])
     return publishFiles(context, transaction, sorted, { dataChange: false });
   const footer = (await readFooter(sorted[0].localPath))!;
-  const pieces = cut(footer.rowGroups, Math.min(count, footer.rowGroups.length)).map(
-    (rowGroups) => ({ ...footer, rowGroups, partitionValues: bin[0]!.partitionValues }),
+  const splicer = new Splicer(context, transaction);
+  const pieces = await mapConcurrently(
+    cut(footer.rowGroups, Math.min(count, footer.rowGroups.length)),
+    PIECES_AT_ONCE,
+    async (rowGroups) => (await splicer.stage(bin[0]!, { ...footer, rowGroups }))!,
   );
-  const added = await publishSpliced(context, transaction, pieces, false);
   await rm(sorted[0].localPath);
-  return added;
+  return publishFiles(context, transaction, pieces, { dataChange: false });
 }

@@ -1,0 +1,142 @@
+import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
+import { Bounds, isSummarized } from './pages/bounds.js';
+import type { DecodedChunk } from './pages/decode.js';
+import { encodeChunk } from './pages/encode.js';
+import type { EncodedChunk } from './pages/encode.js';
+import { isPlain } from './pages/format.js';
+import type { Leaf } from './pages/format.js';
+import { gather, plainPage } from './pages/gather.js';
+import type { ChunkRows } from './pages/gather.js';
+import type { GroupRows, Slice, SourceGroup } from './row-groups.js';
+
+// Builds each chunk of a new row group in the cheapest way that is open to it.
+
+/** Enough to keep the threads that run Snappy busy. */
+const CHUNKS_AT_ONCE = 4;
+/** Smaller pages scan slowly and compress badly, so they are merged. */
+const MIN_PAGE_ROWS = 1024;
+
+/** Rows in their order, with neighbours joined, and the row groups that they come from. */
+class Selection {
+  readonly parts: { source: SourceGroup; start: number; end: number }[] = [];
+  readonly sources: readonly SourceGroup[];
+  readonly rowCount: number = 0;
+  /** Whether no row group is taken in part. */
+  readonly isWhole: boolean;
+
+  constructor(rows: readonly GroupRows[]) {
+    for (const { source, start, end } of rows) {
+      const last = this.parts.at(-1);
+      if (last?.source === source && last.end === start) last.end = end;
+      else this.parts.push({ source, start, end });
+      this.rowCount += end - start;
+    }
+    this.sources = [...new Set(this.parts.map(({ source }) => source))];
+    this.isWhole = this.parts.every(({ source, start, end }) => end - start === source.rowCount);
+  }
+
+  rowsIn(chunks: ReadonlyMap<SourceGroup, DecodedChunk>): ChunkRows[] {
+    return this.parts.map(({ source, start, end }) => ({ chunk: chunks.get(source)!, start, end }));
+  }
+}
+
+async function copied(leaf: Leaf, source: SourceGroup): Promise<EncodedChunk> {
+  return { metadata: source.metadata(leaf)!, bytes: [await source.bytes(leaf)] };
+}
+
+function canJoinPages(leaf: Leaf, { sources, isWhole, rowCount }: Selection): boolean {
+  const chunks = sources.map((source) => source.metadata(leaf)!);
+  return (
+    isWhole &&
+    rowCount >= sources.length * MIN_PAGE_ROWS &&
+    chunks.every(
+      (chunk) =>
+        isPlain(chunk) &&
+        chunk.field_4 === chunks[0]!.field_4 &&
+        isSummarized(leaf, chunk.field_12),
+    )
+  );
+}
+
+/** Chunks with no dictionary become one by laying their pages end to end, still compressed. */
+async function joinedPages(leaf: Leaf, sources: readonly SourceGroup[]): Promise<EncodedChunk> {
+  const chunks = sources.map((source) => source.metadata(leaf)!);
+  const total = (count: (chunk: (typeof chunks)[number]) => bigint): bigint =>
+    chunks.reduce((sum, chunk) => sum + count(chunk), 0n);
+  const bounds = new Bounds(leaf);
+  for (const chunk of chunks) bounds.addChunk(chunk.field_12!);
+  return {
+    bytes: await Promise.all(sources.map((source) => source.bytes(leaf))),
+    metadata: {
+      ...chunks[0]!,
+      field_2: [...new Set(chunks.flatMap((chunk) => chunk.field_2))],
+      field_5: total((chunk) => chunk.field_5),
+      field_6: total((chunk) => chunk.field_6),
+      field_7: total((chunk) => chunk.field_7),
+      field_12: bounds.statistics(total((chunk) => chunk.field_12!.field_3!)),
+      field_13: undefined,
+    },
+  };
+}
+
+async function decodeAll(
+  leaf: Leaf,
+  sources: readonly SourceGroup[],
+): Promise<Map<SourceGroup, DecodedChunk>> {
+  return new Map(
+    await Promise.all(sources.map(async (source) => [source, await source.decoded(leaf)] as const)),
+  );
+}
+
+class Composition {
+  /** The rows of the columns that no patch has, and of those that it has. */
+  private readonly kept: Selection;
+  private readonly patched: Selection;
+  /** The patched rows alone. */
+  private readonly before: Selection;
+  private readonly after: Selection;
+
+  constructor(slices: readonly Slice[]) {
+    const changed = slices.filter(({ patch }) => patch);
+    this.kept = new Selection(slices);
+    this.patched =
+      changed.length > 0 ? new Selection(slices.map((slice) => slice.patch ?? slice)) : this.kept;
+    this.before = new Selection(changed);
+    this.after = new Selection(changed.map(({ patch }) => patch!));
+  }
+
+  async build(leaves: readonly Leaf[]): Promise<EncodedChunk[]> {
+    await mapConcurrently(this.kept.sources, PARALLEL_REQUESTS, (source) => source.load());
+    return mapConcurrently(leaves, CHUNKS_AT_ONCE, (leaf) => this.chunk(leaf));
+  }
+
+  private async chunk(leaf: Leaf): Promise<EncodedChunk> {
+    const { kept, before, after } = this;
+    const isPatched = after.sources[0]?.metadata(leaf) !== undefined;
+    const rows = isPatched ? this.patched : kept;
+    const first = rows.sources[0]!;
+    if (rows.isWhole && rows.parts.length === 1) return copied(leaf, first);
+    if (canJoinPages(leaf, rows)) return joinedPages(leaf, rows.sources);
+    const chunks = await decodeAll(leaf, rows.sources);
+    // `UPDATE SET *` assigns every column but often alters few, and comparing is cheaper than encoding.
+    if (
+      isPatched &&
+      kept.isWhole &&
+      kept.parts.length === 1 &&
+      2 * before.rowCount < kept.rowCount
+    ) {
+      const content = (selection: Selection): Buffer =>
+        plainPage(gather(leaf, selection.rowsIn(chunks)));
+      if (content(before).equals(content(after))) return copied(leaf, kept.sources[0]!);
+    }
+    return encodeChunk(leaf, rows.rowsIn(chunks), first.metadata(leaf)!, first.rowCount);
+  }
+}
+
+/** The chunks of a row group that has these rows. All their files store `leaves` in one layout. */
+export function composeGroup(
+  leaves: readonly Leaf[],
+  slices: readonly Slice[],
+): Promise<EncodedChunk[]> {
+  return new Composition(slices).build(leaves);
+}

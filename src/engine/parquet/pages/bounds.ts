@@ -1,0 +1,209 @@
+import type { ChunkStatistics } from '../footer.js';
+import { leafType } from '../stored-types.js';
+import { PHYSICAL } from './format.js';
+import type { Leaf } from './format.js';
+import { LENGTH_BYTES, viewOf } from './plain.js';
+
+/** The offsets of the least and the greatest of some PLAIN values, and how many are NaN. */
+type Extremes = [least: number, greatest: number, nans?: number];
+type Search = (values: Buffer, width: number) => Extremes;
+
+/** A longer string is cut short in a bound. */
+const MAX_BOUND_BYTES = 256;
+const LAST_ASCII = 0x7f;
+
+const amongBooleans: Search = (values) => [
+  Math.max(values.indexOf(0), 0),
+  Math.max(values.indexOf(1), 0),
+];
+
+const amongInt32: Search = (values) => {
+  const view = viewOf(values);
+  let [least, greatest, min, max] = [0, 0, Infinity, -Infinity];
+  for (let at = 0; at < values.length; at += 4) {
+    const value = view.getInt32(at, true);
+    if (value < min) [least, min] = [at, value];
+    if (value > max) [greatest, max] = [at, value];
+  }
+  return [least, greatest];
+};
+
+const amongInt64: Search = (values) => {
+  const view = viewOf(values);
+  let least = 0;
+  let greatest = 0;
+  for (let at = 8; at < values.length; at += 8) {
+    const high = view.getInt32(at + 4, true);
+    const low = view.getUint32(at, true);
+    if ((high - view.getInt32(greatest + 4, true) || low - view.getUint32(greatest, true)) > 0)
+      greatest = at;
+    else if ((high - view.getInt32(least + 4, true) || low - view.getUint32(least, true)) < 0)
+      least = at;
+  }
+  return [least, greatest];
+};
+
+const amongFloats: Search = (values, width) => {
+  const view = viewOf(values);
+  let [least, greatest, nans, min, max] = [0, 0, 0, Infinity, -Infinity];
+  for (let at = 0; at < values.length; at += width) {
+    const value = width === 8 ? view.getFloat64(at, true) : view.getFloat32(at, true);
+    if (value < min) {
+      least = at;
+      min = value;
+    }
+    if (value > max) {
+      greatest = at;
+      max = value;
+    }
+    if (Number.isNaN(value)) nans++;
+  }
+  return [least, greatest, nans];
+};
+
+/** Decimals have their sign in the first byte, and then order as bytes do. */
+const amongDecimals: Search = (values, width) => {
+  const view = viewOf(values);
+  const compare = (left: number, right: number): number =>
+    view.getInt8(left) - view.getInt8(right) || compareBytes(view, left, right, width);
+  let least = 0;
+  let greatest = 0;
+  for (let at = width; at < values.length; at += width) {
+    if (compare(at, greatest) > 0) greatest = at;
+    else if (compare(at, least) < 0) least = at;
+  }
+  return [least, greatest];
+};
+
+const amongStrings: Search = (values) => {
+  const view = viewOf(values);
+  let least = 0;
+  let greatest = 0;
+  for (let at = 0; at < values.length; at += LENGTH_BYTES + view.getInt32(at, true)) {
+    if (compareStrings(view, at, greatest) > 0) greatest = at;
+    else if (compareStrings(view, at, least) < 0) least = at;
+  }
+  return [least, greatest];
+};
+
+function compareBytes(view: DataView, left: number, right: number, length: number): number {
+  let index = 0;
+  for (; index + 4 <= length; index += 4) {
+    const one = view.getUint32(left + index);
+    const other = view.getUint32(right + index);
+    if (one !== other) return one < other ? -1 : 1;
+  }
+  for (; index < length; index++) {
+    const difference = view.getUint8(left + index) - view.getUint8(right + index);
+    if (difference !== 0) return difference;
+  }
+  return 0;
+}
+
+function compareStrings(view: DataView, left: number, right: number): number {
+  const one = view.getInt32(left, true);
+  const other = view.getInt32(right, true);
+  return (
+    compareBytes(view, left + LENGTH_BYTES, right + LENGTH_BYTES, Math.min(one, other)) ||
+    one - other
+  );
+}
+
+/** Undefined for the types that get no bounds, such as INT96. */
+function searchFor({ element, width }: Leaf): Search | undefined {
+  const isDecimal = leafType(element)?.kind === 'decimal';
+  switch (element.field_1) {
+    case PHYSICAL.boolean:
+      return amongBooleans;
+    case PHYSICAL.int32:
+      return amongInt32;
+    case PHYSICAL.int64:
+      return amongInt64;
+    case PHYSICAL.float:
+    case PHYSICAL.double:
+      return amongFloats;
+    default:
+      if (width === 0) return isDecimal ? undefined : amongStrings;
+      return isDecimal ? amongDecimals : undefined;
+  }
+}
+
+/** Cuts at an ASCII character, which leaves text valid and can be raised by one. */
+function shortened(bound: Buffer, side: 'min' | 'max'): Buffer {
+  let end = MAX_BOUND_BYTES;
+  while (end < bound.length && bound[end]! >= LAST_ASCII) end++;
+  if (end >= bound.length) return bound;
+  return Buffer.concat([bound.subarray(0, end), Buffer.of(bound[end]! + Number(side === 'max'))]);
+}
+
+/** Parquet wants a zero bound to cover both zeros. */
+function withSignedZero(bound: Buffer, side: 'min' | 'max'): Buffer {
+  if ((bound.length === 8 ? bound.readDoubleLE() : bound.readFloatLE()) !== 0) return bound;
+  return Buffer.alloc(bound.length).fill(side === 'min' ? 0x80 : 0, bound.length - 1);
+}
+
+/** Whether a chunk's statistics say all that `Bounds` would find out from its values. */
+export function isSummarized(leaf: Leaf, statistics: ChunkStatistics = {}): boolean {
+  const { field_3: nulls, field_5: max, field_6: min, field_9: nans } = statistics;
+  const search = searchFor(leaf);
+  return (
+    nulls !== undefined &&
+    (!search ||
+      [min, max].every((bound) => bound && bound.length === (leaf.width || bound.length))) &&
+    (search !== amongFloats || nans === 0n)
+  );
+}
+
+/** Works out the statistics of a new chunk. */
+export class Bounds {
+  private readonly search?: Search;
+  /** Each page's least and greatest value. */
+  private readonly candidates: Uint8Array[] = [];
+  private hasNan = false;
+
+  constructor(private readonly leaf: Leaf) {
+    this.search = searchFor(leaf);
+  }
+
+  /** Takes in values in the PLAIN encoding. */
+  add(values: Buffer): void {
+    if (!this.search || values.length === 0) return;
+    const [least, greatest, nans] = this.search(values, this.leaf.width);
+    this.candidates.push(this.encodedAt(values, least), this.encodedAt(values, greatest));
+    if (nans) this.hasNan = true;
+  }
+
+  /** Takes in a chunk that `isSummarized`. */
+  addChunk({ field_5: max, field_6: min }: ChunkStatistics): void {
+    for (const bound of this.search ? [min!, max!] : []) {
+      const length = Buffer.allocUnsafe(LENGTH_BYTES);
+      length.writeUInt32LE(bound.length);
+      this.candidates.push(this.leaf.width ? bound : Buffer.concat([length, bound]));
+    }
+  }
+
+  /** A chunk with a NaN gets no bounds, as readers disagree on where it sorts. */
+  statistics(nullCount: bigint): ChunkStatistics {
+    const { search, leaf } = this;
+    if (!search || this.candidates.length === 0 || this.hasNan) return { field_3: nullCount };
+    const values = Buffer.concat(this.candidates);
+    const [least, greatest] = search(values, leaf.width);
+    const bound = (at: number, side: 'min' | 'max'): Buffer => {
+      const encoded = this.encodedAt(values, at);
+      if (leaf.width === 0) return shortened(encoded.subarray(LENGTH_BYTES), side);
+      return search === amongFloats ? withSignedZero(encoded, side) : encoded;
+    };
+    return {
+      field_3: nullCount,
+      field_5: bound(greatest, 'max'),
+      field_6: bound(least, 'min'),
+      field_9: search === amongFloats ? 0n : undefined,
+    };
+  }
+
+  /** A copy, so that no page is kept alive for one value. */
+  private encodedAt(values: Buffer, at: number): Buffer {
+    const size = this.leaf.width || LENGTH_BYTES + values.readUInt32LE(at);
+    return Buffer.from(new Uint8Array(values.subarray(at, at + size)).buffer);
+  }
+}

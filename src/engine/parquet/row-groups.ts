@@ -1,0 +1,101 @@
+import { open } from 'node:fs/promises';
+import { SiltError } from '../../errors.js';
+import { chunkStart } from './footer.js';
+import type { ChunkMetadata, Footer, RowGroup } from './footer.js';
+import { decodeChunk } from './pages/decode.js';
+import type { DecodedChunk } from './pages/decode.js';
+import { describeLeaves } from './pages/format.js';
+import type { Leaf } from './pages/format.js';
+
+/** Where each leaf stands among the chunks of a file's row groups. */
+export type LeafPositions = ReadonlyMap<string, number>;
+
+export function leafPositions({ schema }: Footer): LeafPositions {
+  return new Map(describeLeaves(schema).map(({ key }, position) => [key, position]));
+}
+
+/** A row group of a local file, from which new row groups take rows. Its bytes are read on first use. */
+export class SourceGroup {
+  readonly rowCount: number;
+  private readonly start: number;
+  private readonly end: number;
+  private content?: Promise<Buffer>;
+  private readonly decodings?: Map<string, Promise<DecodedChunk>>;
+
+  /** One that `isShared` among several new row groups keeps the chunks that it has decoded. */
+  constructor(
+    private readonly group: RowGroup,
+    private readonly positions: LeafPositions,
+    isShared = false,
+  ) {
+    this.rowCount = group.rowCount;
+    this.start = Infinity;
+    this.end = 0;
+    for (const chunk of group.chunks) {
+      const start = Number(chunkStart(chunk));
+      this.start = Math.min(this.start, start);
+      this.end = Math.max(this.end, start + Number(chunk.field_7));
+    }
+    if (isShared) this.decodings = new Map();
+  }
+
+  metadata({ key }: Leaf): ChunkMetadata | undefined {
+    return this.group.chunks[this.positions.get(key) ?? -1];
+  }
+
+  async bytes(leaf: Leaf): Promise<Buffer> {
+    const chunk = this.metadata(leaf)!;
+    const start = Number(chunkStart(chunk)) - this.start;
+    return (await this.load()).subarray(start, start + Number(chunk.field_7));
+  }
+
+  decoded(leaf: Leaf): Promise<DecodedChunk> {
+    const decoding =
+      this.decodings?.get(leaf.key) ??
+      this.bytes(leaf).then((bytes) =>
+        decodeChunk(bytes, this.metadata(leaf)!, leaf, this.rowCount),
+      );
+    this.decodings?.set(leaf.key, decoding);
+    return decoding;
+  }
+
+  load(): Promise<Buffer> {
+    return (this.content ??= this.read());
+  }
+
+  private async read(): Promise<Buffer> {
+    const { path } = this.group;
+    const content = Buffer.allocUnsafe(this.end - this.start);
+    const file = await open(path);
+    try {
+      for (let at = 0; at < content.length;) {
+        const { bytesRead } = await file.read(content, at, content.length - at, this.start + at);
+        if (bytesRead === 0)
+          throw new SiltError(
+            'FAILED_READ_FILE.NO_HINT',
+            `${path} is shorter than its footer says.`,
+          );
+        at += bytesRead;
+      }
+    } finally {
+      await file.close();
+    }
+    return content;
+  }
+}
+
+/** Rows of a row group. `end` is exclusive. */
+export interface GroupRows {
+  readonly source: SourceGroup;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Rows for a new row group. Where they have a `patch`, the columns of that replace their own. */
+export interface Slice extends GroupRows {
+  readonly patch?: GroupRows;
+}
+
+export function rowsIn(slices: readonly GroupRows[]): number {
+  return slices.reduce((sum, { start, end }) => sum + end - start, 0);
+}

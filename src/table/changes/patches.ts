@@ -1,0 +1,123 @@
+import { Patch } from '../../engine/parquet/edited-groups.js';
+import { readFooter, rowCountOf } from '../../engine/parquet/footer.js';
+import { isStored } from '../../engine/parquet/stored-values.js';
+import { ROW_GROUP_ROWS } from '../../engine/parquet/write.js';
+import { keepsScanOrder } from '../../engine/row-positions.js';
+import { SiltError } from '../../errors.js';
+import { physicalRowCount } from '../../protocol/statistics.js';
+import type { Field } from '../../protocol/types.js';
+import { ascending, column } from '../../sql/expression.js';
+import type { Attribute } from '../../sql/expression.js';
+import { filter, select, sort } from '../../sql/plan.js';
+import type { Splicer } from '../splicer.js';
+import { encodeRows, pickColumns, rowGroupRowsLike, storedColumns } from '../write-files.js';
+import { batchesOf } from './batches.js';
+import { hasFate } from './decision.js';
+import type { RowEdits } from './edits.js';
+import type { ChangeTarget } from './target.js';
+import type { TouchedFile } from './touched-files.js';
+
+/** Bounds what is sorted at once. */
+const PATCH_LIMIT = { rows: 1_000_000, bytes: 32 << 20 };
+/** Sorting fewer rows takes less time than asking whether they are in order already. */
+const QUICKLY_SORTED_ROWS = 20_000;
+
+/** The updated rows of some files, of which one patch holds the new values. */
+interface PatchBatch {
+  readonly files: readonly TouchedFile[];
+  encoding?: Promise<Patch>;
+  /** How many of the files have yet to ask for it. */
+  waiting: number;
+}
+
+/** The new values of updated rows, which the engine encodes for several files at a time. */
+export class Patches {
+  /** The stored columns that the statement assigns. */
+  readonly fields: readonly Field[];
+  private readonly values: readonly Attribute[];
+  private readonly places = new Map<TouchedFile, { batch: PatchBatch; firstRow: number }>();
+
+  constructor(
+    private readonly target: ChangeTarget,
+    private readonly edits: RowEdits,
+    private readonly splicer: Splicer,
+  ) {
+    const { table } = target.attributes;
+    const stored = new Set(storedColumns(table).filter(isStored));
+    const assigned = [...edits.decision.values].filter(([position]) =>
+      stored.has(table.schema.fields[position]!),
+    );
+    this.fields = assigned.map(([position]) => table.schema.fields[position]!);
+    this.values = assigned.map(([, value]) => value);
+  }
+
+  /** Announces the files that will be asked about, in the order of their keys. */
+  expect(files: readonly TouchedFile[]): void {
+    const updated = files.filter((file) => file.updated > 0 && this.fields.length > 0);
+    for (const members of batchesOf(updated, (file) => this.share(file))) {
+      const batch = { files: members, waiting: members.length };
+      let firstRow = 0;
+      for (const file of members) {
+        this.places.set(file, { batch, firstRow });
+        firstRow += file.updated;
+      }
+    }
+  }
+
+  /** The patch with a file's rows, and where they start. Undefined if none of its stored values is assigned. */
+  async take(
+    file: TouchedFile,
+    groupRows: number,
+  ): Promise<{ patch: Patch; firstRow: number } | undefined> {
+    const place = this.places.get(file);
+    if (!place) return undefined;
+    const { batch, firstRow } = place;
+    const encoding = (batch.encoding ??= this.encode(batch.files, groupRows));
+    if (--batch.waiting === 0) batch.encoding = undefined;
+    return { patch: await encoding, firstRow };
+  }
+
+  /** A file with many updated rows has a patch to itself, whose row groups can then line up with its own. */
+  private share({ file, updated }: TouchedFile): number {
+    if (updated > ROW_GROUP_ROWS) return Infinity;
+    const columns = this.fields.length / this.target.attributes.table.dataFields.length;
+    const bytes = (columns * file.size * updated) / (physicalRowCount(file) ?? updated);
+    return Math.max(updated / PATCH_LIMIT.rows, bytes / PATCH_LIMIT.bytes);
+  }
+
+  private async encode(files: readonly TouchedFile[], groupRows: number): Promise<Patch> {
+    const { target, edits, fields } = this;
+    const { context, attributes } = target;
+    const rowCount = files.reduce((sum, { updated }) => sum + updated, 0);
+    const updated = filter(edits.changes(files), hasFate(edits.decision, 'updated'));
+    const isInOrder =
+      !edits.areStored &&
+      rowCount > QUICKLY_SORTED_ROWS &&
+      (await keepsScanOrder(context.job, select(updated, this.values)));
+    const order = isInOrder ? [] : [target.fileKey, attributes.rowIndex];
+    const rows = sort(
+      select(updated, [...this.values, ...order]),
+      order.map((key) => ascending(column(key))),
+    );
+    const [written] = await encodeRows(
+      context,
+      attributes.table,
+      pickColumns(select(rows, this.values), fields, fields),
+      fields,
+      {
+        folder: await this.splicer.folder(),
+        rowGroupRows:
+          rowCount > groupRows && files.length === 1
+            ? groupRows
+            : rowGroupRowsLike(files.map(({ file }) => file)),
+      },
+    );
+    const footer = written && (await readFooter(written.localPath));
+    if (!footer || rowCountOf(footer.rowGroups) !== rowCount)
+      throw new SiltError(
+        'INTERNAL_ERROR',
+        `The statement picked ${rowCount} rows to update, and then ${written?.rowCount ?? 0}. Nothing was changed.`,
+      );
+    return new Patch(footer);
+  }
+}

@@ -1,0 +1,109 @@
+import type { Job } from '../engine/job.js';
+import type { Runs } from '../engine/parquet/edited-groups.js';
+import { readFooter } from '../engine/parquet/footer.js';
+import type { Footer } from '../engine/parquet/footer.js';
+import { hasPortableChunks, holdsOnly } from '../engine/parquet/layout.js';
+import { ForeignPages, SNAPPY } from '../engine/parquet/pages/format.js';
+import type { Slice } from '../engine/parquet/row-groups.js';
+import { spliceParquet } from '../engine/parquet/splice.js';
+import type { WrittenFile } from '../engine/parquet/write.js';
+import type { Transaction } from '../log/transaction.js';
+import type { AddFile } from '../protocol/actions.js';
+import { property } from '../protocol/properties.js';
+import type { Field } from '../protocol/types.js';
+import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
+import { localPaths } from '../storage/local-copies.js';
+import { resolveLoggedPath } from '../storage/location.js';
+import type { OperationContext } from './context.js';
+import { readDeletionVector } from './deletion-vectors.js';
+import { rowTracking } from './row-tracking.js';
+import { partitionValuesOf, physicalFields, stagingFolder, storedColumns } from './write-files.js';
+
+/** Each file's footer, or undefined where it cannot be read. */
+export async function readFooters(
+  job: Job,
+  { snapshot }: Transaction,
+  files: readonly AddFile[],
+): Promise<(Footer | undefined)[]> {
+  const wanted = files.map(({ path, size, modificationTime }) => ({
+    location: resolveLoggedPath(snapshot.location, path),
+    size,
+    modificationTime,
+  }));
+  return mapConcurrently(
+    await localPaths(snapshot.storage, job, wanted),
+    PARALLEL_REQUESTS,
+    (path) => readFooter(path),
+  );
+}
+
+/** Builds a table's new data files out of the pages of its old ones. */
+export class Splicer {
+  /** False where rows have ids. Those follow from a row's place, so moving it means storing them. */
+  readonly isUsable: boolean;
+  private readonly fields: readonly Field[];
+  private readonly storedPartitions: readonly string[];
+  private staging?: Promise<string>;
+
+  constructor(
+    private readonly context: OperationContext,
+    private readonly transaction: Transaction,
+  ) {
+    const { table } = transaction;
+    const stored = storedColumns(table);
+    this.isUsable = !rowTracking(table);
+    this.fields = physicalFields(table, stored);
+    this.storedPartitions = table.partitionFields
+      .filter((field) => stored.includes(field))
+      .map((field) => table.physicalName(field));
+  }
+
+  folder(): Promise<string> {
+    return (this.staging ??= stagingFolder(this.context, this.transaction));
+  }
+
+  /** The footer of each file whose chunks can move to a new file as they are. */
+  async footers(files: readonly AddFile[]): Promise<(Footer | undefined)[]> {
+    const usesSnappy =
+      property(this.transaction.table.metadata, 'delta.parquet.compression.codec') === 'snappy';
+    const fits = (footer: Footer): boolean =>
+      hasPortableChunks(footer) &&
+      // New pages take after the old ones, but the table may have turned away from Snappy since.
+      (usesSnappy || footer.rowGroups[0]?.chunks[0]?.field_4 !== SNAPPY) &&
+      holdsOnly(footer, this.fields) &&
+      this.storedPartitions.every((name) =>
+        footer.schema.children.some((child) => child.name === name),
+      );
+    const footers = await readFooters(this.context.job, this.transaction, files);
+    return footers.map((footer) => (footer && fits(footer) ? footer : undefined));
+  }
+
+  /** The rows that a file's deletion vector hides. */
+  async hiddenRows({ deletionVector }: AddFile): Promise<Runs> {
+    if (!deletionVector) return [];
+    const { storage, location } = this.transaction.snapshot;
+    const runs: number[] = [];
+    for (const row of await readDeletionVector(storage, location, deletionVector)) {
+      if (runs.at(-1) === row) runs[runs.length - 1]!++;
+      else runs.push(row, row + 1);
+    }
+    return runs;
+  }
+
+  /** A file for the partition of `sibling`, or undefined if only the engine can rewrite some page. */
+  async stage(
+    sibling: AddFile,
+    base: Footer,
+    groups?: Iterable<readonly Slice[]>,
+  ): Promise<WrittenFile | undefined> {
+    try {
+      return {
+        ...(await spliceParquet(this.context.job, await this.folder(), base, this.fields, groups)),
+        partitionValues: partitionValuesOf(this.transaction.table, sibling.partitionValues),
+      };
+    } catch (error) {
+      if (error instanceof ForeignPages) return undefined;
+      throw error;
+    }
+  }
+}
