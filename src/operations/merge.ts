@@ -1,20 +1,23 @@
 import type { DeltaLog } from '../log/delta-log.js';
 import type { WriteResult } from '../log/transaction.js';
 import type { AddFile } from '../protocol/actions.js';
+import { identityOf } from '../protocol/columns.js';
 import { describe } from '../sql/describe.js';
 import type { MergeClauseKind } from '../sql/statements/row-changes.js';
 import { insertsAsChangeData } from '../table/change-data.js';
 import { applyEdits, removeFiles } from '../table/change-rows.js';
 import type { AppliedChanges } from '../table/change-rows.js';
+import { sideBySide } from '../table/changes/side-by-side.js';
 import type { OperationContext } from '../table/context.js';
 import { assertRemovable } from '../table/rules.js';
 import { totalBytes, totalRows } from '../table/write-files.js';
 import { writeInserts } from './merge/inserts.js';
 import { matchRows } from './merge/match.js';
 import type { Matches } from './merge/match.js';
+import { surveySource } from './merge/prune.js';
 import { resolveMerge } from './merge/resolve.js';
 import type { MergeRequest, ResolvedMerge } from './merge/resolve.js';
-import { storeSource } from './merge/source.js';
+import { stableSource } from './merge/source.js';
 import { vectorCounts } from './row-changes.js';
 
 export type { MergeRequest } from './merge/resolve.js';
@@ -70,26 +73,29 @@ export async function merge(
   const transaction = await context.begin(log);
   transaction.assertWritable();
   const resolved = await resolveMerge(context, transaction, request);
-  const source = await storeSource(resolved);
+  const source = await stableSource(resolved);
   const storedAt = environment.now();
 
-  const matches = await matchRows(resolved, source);
+  const { rowCount, mayMatch } = await surveySource(resolved, source);
+  const matches = await matchRows(resolved, source, mayMatch);
   const { edits } = matches;
   const matchedAt = environment.now();
   if (edits?.touched.length) assertRemovable(transaction.table);
-  const changes = await (edits
+  const changing = edits
     ? applyEdits(resolved.target, edits)
-    : removeFiles(context, transaction, []));
-  const { files: inserted, metrics: expectations } = await writeInserts(
-    resolved,
-    matches.unmatched,
+    : removeFiles(context, transaction, []);
+  // Drawing identity values redefines the table, which must not happen under a rewrite.
+  if (transaction.table.schema.fields.some(identityOf)) await changing;
+  const [changes, { files: inserted, metrics: expectations }] = await sideBySide(
+    changing,
+    writeInserts(resolved, matches.unmatched),
   );
   const recorded =
     changes.changeFiles.length > 0 ? await insertsAsChangeData(context, transaction, inserted) : [];
 
   const finishedAt = environment.now();
   const metrics = {
-    numSourceRows: source.rowCount,
+    numSourceRows: rowCount,
     ...metricsOf(matches, changes, inserted),
     ...expectations,
     numTargetChangeFilesAdded: changes.changeFiles.length + recorded.length,

@@ -15,6 +15,7 @@ import { CHANGE_TYPE } from './changes/feed-rows.js';
 import { hideRows } from './changes/hide-rows.js';
 import { columnsAfter, writeUpdatedRows } from './changes/new-rows.js';
 import { rewriteFiles } from './changes/rewrite.js';
+import { sideBySide } from './changes/side-by-side.js';
 import { ChangeTarget } from './changes/target.js';
 import type { OperationContext } from './context.js';
 import type { RowAttributes } from './read-files.js';
@@ -90,17 +91,17 @@ export async function applyEdits(target: ChangeTarget, edits: RowEdits): Promise
   const masked = touched.filter((file) => methodFor(file) === 'mask');
   const removed = touched.filter((file) => methodFor(file) !== 'mask');
 
-  const added = [
-    ...(await rewriteFiles(
-      target,
-      edits,
-      removed.filter((file) => methodFor(file) === 'rewrite'),
-    )),
-    ...(await writeUpdatedRows(target, edits, removed, 'moved')),
-    ...(await writeUpdatedRows(target, edits, masked, 'updated', 'moved')),
-  ];
-  const withVectors = await hideRows(target, masked);
-  const changeFiles = await recordEdits(target, edits);
+  const rewritten = removed.filter((file) => methodFor(file) === 'rewrite');
+
+  const [copies, moved, updated, changeFiles, withVectors] = await sideBySide(
+    (async () =>
+      rewritten.length === 0 ? [] : rewriteFiles(target, await edits.settled(), rewritten))(),
+    writeUpdatedRows(target, edits, removed, 'moved'),
+    writeUpdatedRows(target, edits, masked, 'updated', 'moved'),
+    recordEdits(target, edits),
+    hideRows(target, masked),
+  );
+  const added = [...copies, ...moved, ...updated];
   const now = target.context.environment.now();
   const updatedRows = sum(touched, ({ updated, moved }) => updated + moved);
   return {

@@ -150,6 +150,7 @@ export class MergeBuilder {
             clauses,
             evolveSchema: mergeSchema,
             allowsPartialSource: true,
+            isSourceStored: true,
             source: async () => relationOf(await load(), [sourceAlias]),
           })
         );

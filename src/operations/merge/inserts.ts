@@ -27,7 +27,7 @@ function insertedRows(
   const items = assignments.flatMap(({ path, value }) => {
     if (path.length > 1)
       throw new SiltError(
-        'DELTA_NESTED_FIELDS_NOT_SUPPORTED',
+        'DELTA_UNSUPPORTED_NESTED_FIELD_IN_OPERATION',
         `INSERT takes whole columns, but ${describeName(path)} is a field. Build its column with named_struct.`,
       );
     const { name } = requireField(table.schema.fields, path[0]!);
@@ -42,22 +42,26 @@ function insertedRows(
   );
 }
 
+/** The rows that each clause takes. */
+async function rowsByClause({ target, clauses }: ResolvedMerge, unmatched: Plan): Promise<Plan[]> {
+  const { notMatched } = clauses;
+  if (notMatched.length === 1) return [filter(unmatched, notMatched[0]!.written)];
+  const choice = named('choice', firstThatHolds(notMatched.map(({ condition }) => condition)));
+  // Each clause reads the rows anew, and all must agree on which is whose.
+  const rows = (await target.context.job.store(extend(unmatched, [choice]))).plan();
+  return notMatched.map((_, index) =>
+    filter(rows, call('=', column(choice.attribute), intLiteral(index))),
+  );
+}
+
 /** Writes the rows that the WHEN NOT MATCHED clauses make from the unmatched rows of the source. */
 export async function writeInserts(merge: ResolvedMerge, unmatched: Plan): Promise<Inserts> {
   const { notMatched } = merge.clauses;
   if (notMatched.length === 0) return { files: [], metrics: {} };
   const { context, transaction } = merge.target;
-  const choice = named('choice', firstThatHolds(notMatched.map(({ condition }) => condition)));
-  const decided = extend(unmatched, [choice]);
-  // Each clause reads the rows anew, and all must agree on which is whose.
-  const rows = notMatched.length > 1 ? (await context.job.store(decided)).plan() : decided;
   const parts = await Promise.all(
-    notMatched.map((clause, index) =>
-      insertedRows(
-        merge,
-        clause,
-        filter(rows, call('=', column(choice.attribute), intLiteral(index))),
-      ),
+    (await rowsByClause(merge, unmatched)).map((rows, index) =>
+      insertedRows(merge, notMatched[index]!, rows),
     ),
   );
   const admitted = await admitRows(context, transaction, unionAll(parts));

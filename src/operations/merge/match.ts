@@ -1,19 +1,12 @@
 import { allOf, call } from '../../engine/functions/registry.js';
-import type { StoredRows } from '../../engine/job.js';
-import { withEstimate } from '../../engine/row-estimate.js';
-import { SiltError } from '../../errors.js';
-import { physicalRowCount } from '../../protocol/statistics.js';
-import { STRING } from '../../protocol/types.js';
-import { castTo } from '../../sql/coercion.js';
-import { describe } from '../../sql/describe.js';
+import { BOOLEAN } from '../../protocol/types.js';
 import {
   attributesFor,
-  attributesIn,
   column,
-  intLiteral,
+  FALSE,
   isRowFunction,
   literal,
-  longLiteral,
+  newAttribute,
   TRUE,
 } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
@@ -22,7 +15,6 @@ import {
   extend,
   filter,
   join,
-  limit,
   named,
   passThrough,
   project,
@@ -31,12 +23,16 @@ import {
 } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import { FATES, prepareDecision } from '../../table/changes/decision.js';
-import type { Decision } from '../../table/changes/decision.js';
-import { editColumns, storedEdits } from '../../table/changes/edits.js';
+import type { Decision, Fate } from '../../table/changes/decision.js';
+import { joinedEdits, locateRows } from '../../table/changes/edits.js';
 import type { RowEdits } from '../../table/changes/edits.js';
-import { anyOf, joinKeys, matchCondition } from './prune.js';
+import type { KeyedFile } from '../../table/changes/target.js';
+import { repeatsRows, touchedFiles } from '../../table/changes/touched-files.js';
+import { ambiguityError } from './ambiguity.js';
+import { anyOf } from './prune.js';
 import type { ResolvedMerge } from './resolve.js';
-import type { StoredSource } from './source.js';
+import { hasIdentity } from './source.js';
+import type { StableSource } from './source.js';
 
 export interface Matches {
   /** Absent if the statement only inserts. */
@@ -49,160 +45,170 @@ export interface Matches {
 
 const NONE = { updated: 0, deleted: 0 };
 
-/** Fails if two source rows match one row of the target. `pairs` has a row for each match. */
-async function assertUnambiguous(
-  merge: ResolvedMerge,
-  source: StoredSource,
-  pairs: Plan,
-  sourceRow: Attribute,
-): Promise<void> {
-  const { context, fileKey, attributes } = merge.target;
-  const count = named('count', call('count', column(sourceRow)));
-  const example = named('example', call('min', column(sourceRow)));
-  const groups = aggregate(pairs, [fileKey, attributes.rowIndex].map(passThrough), [
-    count,
-    example,
-  ]);
-  const repeated = limit(
-    filter(groups, call('>', column(count.attribute), longLiteral(1))),
-    intLiteral(1),
-  );
-  const [found] = (await context.job.rows(
-    select(repeated, [count.attribute, example.attribute]),
-  )) as [bigint, bigint][];
-  if (!found) return;
-
-  const equated = joinKeys(merge).map((key) => key.source);
-  const keys =
-    equated.length > 0
-      ? equated
-      : attributesIn(merge.on)
-          .filter((each) => source.rows.output.includes(each))
-          .map(column);
-  const row = filter(source.rows, call('=', column(source.rowNumber), longLiteral(found[1])));
-  const [values = []] = await context.job.rows(
-    project(
-      row,
-      keys.map((key) => named('key', castTo(key, STRING))),
-    ),
-  );
-  const described = keys
-    .map((key, index) => `${describe(key)} = ${(values[index] as string | null) ?? 'NULL'}`)
-    .join(', ');
-  throw new SiltError(
-    'DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE',
-    `${found[0]} source rows match one row of the target${described && `, at ${described}`}, so it is unclear which should apply. Keep one source row for each key.`,
-  );
-}
-
-async function countBySource(
-  { target }: ResolvedMerge,
-  { fate }: Decision,
-  pairs: Plan,
-  sourceRow: Attribute,
-): Promise<Matches['bySource']> {
-  const rows = filter(pairs, call('isnull', column(sourceRow)));
-  const counts = await target.context.job.rows(
-    aggregate(rows, [passThrough(fate)], [named('count', call('count', column(fate)))]),
-  );
-  const countOf = (name: (typeof FATES)[number]): number =>
-    Number(counts.find(([code]) => code === FATES.indexOf(name))?.[1] ?? 0);
-  return { updated: countOf('updated') + countOf('moved'), deleted: countOf('deleted') };
-}
-
-/** One decision for both kinds of target row. Those that match nothing have no source row number. */
-function decisionFor(
-  { target, clauses }: ResolvedMerge,
-  { rowNumber }: StoredSource,
-): Promise<Decision> {
-  const branches = (['matched', 'notMatchedBySource'] as const).flatMap((when) => {
-    const applies = call(when === 'matched' ? 'isnotnull' : 'isnull', column(rowNumber));
-    return clauses[when].map((clause) => ({
-      ...clause,
-      condition: allOf([applies, clause.condition]),
-    }));
-  });
-  return prepareDecision(target, branches);
-}
-
-/** Joins the source to the target, and stores what becomes of each target row. */
-export async function matchRows(merge: ResolvedMerge, source: StoredSource): Promise<Matches> {
-  const { target, on, clauses } = merge;
-  const mayMatch = await matchCondition(merge, source);
-  const mayChangeAlone = anyOf(
+/** What a target row must meet for a NOT MATCHED BY SOURCE clause to apply. */
+function mayChangeAlone({ clauses }: ResolvedMerge): Expression {
+  return anyOf(
     clauses.notMatchedBySource.map(({ condition }) =>
       isRowFunction(condition) ? condition : TRUE,
     ),
   );
-  const candidates = await target.candidates(
-    clauses.notMatchedBySource.length > 0 ? anyOf([mayMatch, mayChangeAlone]) : mayMatch,
-  );
-  const size = candidates.reduce(
-    (rows, { file }) => rows + (physicalRowCount(file) ?? file.size),
-    0,
-  );
-  const rowsWhere = (condition: Expression): Plan =>
-    withEstimate(filter(target.rows(candidates), condition), size);
-  const matchable = rowsWhere(mayMatch);
-  if (clauses.matched.length + clauses.notMatchedBySource.length === 0)
-    return { unmatched: join('anti', source.rows, matchable, on), bySource: NONE };
-
-  const decision = await decisionFor(merge, source);
-  const own = editColumns(target, decision);
-  const inputs: Plan[] = [join('inner', matchable, source.rows, on)];
-  if (clauses.notMatchedBySource.length > 0) {
-    const alone = join('anti', rowsWhere(mayChangeAlone), source.rows, on);
-    inputs.push(
-      extend(
-        alone,
-        source.rows.output.map((attribute) => ({
-          attribute,
-          expression: literal(null, attribute.type),
-        })),
-      ),
-    );
-  }
-  const stored = await target.context.job.store(
-    unionAll(inputs.map((rows) => select(decision.apply(rows, true), [...own, source.rowNumber]))),
-  );
-  const [sourceRow] = attributesFor([source.rowNumber]) as [Attribute];
-  const pairs = stored.plan([...own, sourceRow]);
-
-  // Rows that would all delete their match cannot disagree.
-  const [first] = clauses.matched;
-  const allowsRepeats = first !== undefined && !first.written && !first.assignments;
-  if (!allowsRepeats) await assertUnambiguous(merge, source, pairs, sourceRow);
-  return {
-    edits: await storedEdits(
-      target,
-      candidates,
-      decision,
-      allowsRepeats ? withoutRepeats(stored) : stored,
-    ),
-    unmatched: join(
-      'anti',
-      source.rows,
-      pairs,
-      call('=', column(source.rowNumber), column(sourceRow)),
-    ),
-    bySource:
-      clauses.notMatchedBySource.length > 0
-        ? await countBySource(merge, decision, pairs, sourceRow)
-        : NONE,
-  };
 }
 
-/** One edit for each target row. Repeats are all deletes, so any of them will do. */
-function withoutRepeats(stored: StoredRows): StoredRows {
+/** One decision for both kinds of target row. */
+function decisionFor({ target, clauses }: ResolvedMerge, isMatched: Attribute): Promise<Decision> {
+  const { matched, notMatchedBySource } = clauses;
+  if (notMatchedBySource.length === 0) return prepareDecision(target, matched);
+  const where = (applies: Expression, own: typeof matched): typeof matched =>
+    own.map((clause) => ({ ...clause, condition: allOf([applies, clause.condition]) }));
+  return prepareDecision(target, [
+    ...where(column(isMatched), matched),
+    ...where(call('not', column(isMatched)), notMatchedBySource),
+  ]);
+}
+
+/**
+ * The stored outcome of the join: a row for each match, and for each target row that may change
+ * without one. It holds none of the source's values, which are looked up when they are written.
+ */
+class Pairs {
+  private constructor(
+    private readonly merge: ResolvedMerge,
+    private readonly source: StableSource,
+    private readonly decision: Decision,
+    private readonly isMatched: Attribute,
+    private readonly identity: readonly Attribute[],
+    private readonly rows: Plan,
+  ) {}
+
+  static async store(
+    merge: ResolvedMerge,
+    source: StableSource,
+    candidates: readonly KeyedFile[],
+  ): Promise<Pairs> {
+    const { target, on, clauses } = merge;
+    const isMatched = newAttribute('matched', BOOLEAN);
+    const decision = await decisionFor(merge, isMatched);
+    const inputs = [
+      extend(join('inner', target.rowsToJoin(candidates), source.rows, on), [
+        { attribute: isMatched, expression: TRUE },
+      ]),
+    ];
+    if (clauses.notMatchedBySource.length > 0) {
+      const rows = filter(target.rowsToJoin(candidates), mayChangeAlone(merge));
+      inputs.push(
+        extend(join('anti', rows, source.rows, on), [
+          { attribute: isMatched, expression: FALSE },
+          ...source.rows.output.map((attribute) => ({
+            attribute,
+            expression: literal(null, attribute.type),
+          })),
+        ]),
+      );
+    }
+    const ofSource = new Set(source.rows.output);
+    const own = [
+      ...new Set([
+        target.fileKey,
+        target.attributes.rowIndex,
+        decision.fate,
+        isMatched,
+        ...decision.inputs,
+      ]),
+    ].filter((attribute) => !ofSource.has(attribute));
+    const stored = await target.context.job.store(
+      unionAll(
+        inputs.map((rows) => select(decision.apply(rows, true), [...own, ...source.identity])),
+      ),
+    );
+    const identity = attributesFor(source.identity);
+    return new Pairs(
+      merge,
+      source,
+      decision,
+      isMatched,
+      identity,
+      stored.plan([...own, ...identity]),
+    );
+  }
+
+  async edits(candidates: readonly KeyedFile[]): Promise<RowEdits> {
+    const { merge, source, decision, identity, rows } = this;
+    const { target } = merge;
+    const blocks = await locateRows(target, decision, rows);
+    const hasRepeats = repeatsRows(blocks);
+    // Rows that would all delete their match cannot disagree.
+    const [first] = merge.clauses.matched;
+    if (hasRepeats && (!first || first.written || first.assignments))
+      throw await ambiguityError(merge, source, rows, identity);
+    const changed = filter(rows, call('isnotnull', column(decision.fate)));
+    const changes = this.withSourceRows(hasRepeats ? withoutRepeats(changed) : changed);
+    return joinedEdits(
+      target,
+      decision,
+      touchedFiles(candidates, blocks),
+      decision.withValues(changes),
+    );
+  }
+
+  private withSourceRows(pairs: Plan): Plan {
+    const { merge, source, decision, identity } = this;
+    if (!source.rows.output.some((attribute) => decision.inputs.has(attribute))) return pairs;
+    const isSame = hasIdentity(source, identity);
+    return merge.clauses.notMatchedBySource.length > 0
+      ? join('left', pairs, source.rows, allOf([column(this.isMatched), isSame]))
+      : join('inner', source.rows, pairs, isSame);
+  }
+
+  unmatched(): Plan {
+    const matched = filter(this.rows, column(this.isMatched));
+    return join('anti', this.source.rows, matched, hasIdentity(this.source, this.identity));
+  }
+
+  async countBySource(): Promise<Matches['bySource']> {
+    if (this.merge.clauses.notMatchedBySource.length === 0) return NONE;
+    const { fate } = this.decision;
+    const alone = filter(this.rows, call('not', column(this.isMatched)));
+    const counts = await this.merge.target.context.job.rows(
+      aggregate(alone, [passThrough(fate)], [named('count', call('count', column(fate)))]),
+    );
+    const countOf = (name: Fate): number =>
+      Number(counts.find(([code]) => code === FATES.indexOf(name))?.[1] ?? 0);
+    return { updated: countOf('updated') + countOf('moved'), deleted: countOf('deleted') };
+  }
+}
+
+/** One pair for each target row. Repeats are all deletes, so any of them will do. */
+function withoutRepeats(pairs: Plan): Plan {
+  const [key, position, ...others] = pairs.output as [Attribute, Attribute, ...Attribute[]];
+  const picked = others.map((each) => named(each.name, call('any_value', column(each))));
+  return project(aggregate(pairs, [key, position].map(passThrough), picked), [
+    ...[key, position].map(passThrough),
+    ...others.map((attribute, index) => ({
+      attribute,
+      expression: column(picked[index]!.attribute),
+    })),
+  ]);
+}
+
+/** Joins the source to the target. Every target row that matches meets `mayMatch`. */
+export async function matchRows(
+  merge: ResolvedMerge,
+  source: StableSource,
+  mayMatch: Expression,
+): Promise<Matches> {
+  const { target, on, clauses } = merge;
+  const candidates = await target.candidates(
+    clauses.notMatchedBySource.length > 0 ? anyOf([mayMatch, mayChangeAlone(merge)]) : mayMatch,
+  );
+  if (clauses.matched.length + clauses.notMatchedBySource.length === 0)
+    return {
+      unmatched: join('anti', source.rows, target.rowsToJoin(candidates), on),
+      bySource: NONE,
+    };
+  const pairs = await Pairs.store(merge, source, candidates);
   return {
-    rowCount: stored.rowCount,
-    plan(output = []) {
-      const all = attributesFor(output);
-      const items = all.map((attribute, index) => ({
-        attribute: output[index]!,
-        expression: index < 2 ? column(attribute) : call('any_value', column(attribute)),
-      }));
-      return aggregate(stored.plan(all), items.slice(0, 2), items.slice(2));
-    },
+    edits: await pairs.edits(candidates),
+    unmatched: pairs.unmatched(),
+    bySource: await pairs.countBySource(),
   };
 }

@@ -1,7 +1,7 @@
 import { allOf, call } from '../../engine/functions/registry.js';
 import type { Job } from '../../engine/job.js';
 import type { Value } from '../../engine/values/decode.js';
-import { DOUBLE, isDatetime, isIntegral, LONG, STRING, TIMESTAMP } from '../../protocol/types.js';
+import { DOUBLE, isDatetime, isIntegral, STRING, TIMESTAMP } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { castTo } from '../../sql/coercion.js';
 import {
@@ -16,13 +16,15 @@ import {
 } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
 import { aggregate, distinct, filter, limit, named, project } from '../../sql/plan.js';
-import type { Plan } from '../../sql/plan.js';
+import type { NamedExpression, Plan } from '../../sql/plan.js';
 import type { LiteralValue } from '../../sql/syntax.js';
+import { sideBySide } from '../../table/changes/side-by-side.js';
 import type { ResolvedMerge } from './resolve.js';
-import type { StoredSource } from './source.js';
+import { isExact } from './source.js';
+import type { StableSource } from './source.js';
 
 /** An equality in the ON condition between a value of the target and one of the source. */
-export interface JoinKey {
+interface JoinKey {
   readonly target: Expression;
   readonly source: Expression;
   readonly nullsMatch: boolean;
@@ -56,12 +58,6 @@ export function anyOf(conditions: readonly Expression[]): Expression {
   return conditions.length > 1 ? call('or', ...conditions) : (conditions[0] ?? FALSE);
 }
 
-function hasLiterals(type: DataType): boolean {
-  return (
-    isIntegral(type) || isDatetime(type) || ['string', 'decimal', 'boolean'].includes(type.kind)
-  );
-}
-
 function constant(value: Value, type: DataType): Expression {
   return isDatetime(type)
     ? castTo(literal(value as string, STRING), type, 'literal')
@@ -74,22 +70,32 @@ function magnitude(key: Expression): Expression | undefined {
   return isIntegral(key.type) || key.type.kind === 'decimal' ? castTo(key, DOUBLE) : undefined;
 }
 
+const boundsOf = (value: Expression): NamedExpression[] =>
+  ['min', 'max'].map((name) => named(name, call(name, value)));
+
 /** Ranges that cover the keys. Wide gaps, as between updated keys and new ones, are left out. */
-async function keyRanges(job: Job, rows: Plan, key: Expression): Promise<Value[][]> {
-  const bounds = (of: Expression): ReturnType<typeof named>[] =>
-    ['min', 'max'].map((name) => named(name, call(name, of)));
+async function keyRanges(
+  job: Job,
+  rows: Plan,
+  key: Expression,
+  bounds: Value[],
+): Promise<Value[][]> {
   const size = magnitude(key);
-  if (!size) return job.rows(aggregate(rows, [], bounds(key)));
-  const [[low, high]] = (await job.rows(aggregate(rows, [], bounds(size)))) as [[number, number]];
-  const scale = literal(RANGE_BUCKETS / (high - low || 1), DOUBLE);
-  const bucket = castTo(call('*', call('-', size, literal(low, DOUBLE)), scale), LONG);
+  if (!size) return [bounds];
+  const [low, high] = bounds.map((bound) => magnitude(constant(bound, key.type))!) as [
+    Expression,
+    Expression,
+  ];
+  const span = call('greatest', call('-', high, low), literal(Number.EPSILON, DOUBLE));
+  const share = call('/', call('-', size, low), span);
+  const bucket = call('rint', call('*', share, literal(RANGE_BUCKETS, DOUBLE)));
   const buckets = (await job.rows(
-    aggregate(filter(rows, call('isnotnull', key)), [named('bucket', bucket)], bounds(key)),
-  )) as [bigint, Value, Value][];
-  buckets.sort(([left], [right]) => Number(left - right));
+    aggregate(filter(rows, call('isnotnull', key)), [named('bucket', bucket)], boundsOf(key)),
+  )) as [number, Value, Value][];
+  buckets.sort(([left], [right]) => left - right);
   const ranges: Value[][] = [];
   for (const [index, [number, first, last]] of buckets.entries()) {
-    if (buckets[index - 1]?.[0] === number - 1n) ranges.at(-1)![1] = last;
+    if (buckets[index - 1]?.[0] === number - 1) ranges.at(-1)![1] = last;
     else ranges.push([first, last]);
   }
   return ranges;
@@ -99,18 +105,18 @@ async function keyRanges(job: Job, rows: Plan, key: Expression): Promise<Value[]
 async function keyCondition(
   job: Job,
   source: Plan,
-  { target, source: value, nullsMatch }: JoinKey,
+  { target, source: key, nullsMatch }: JoinKey,
+  bounds: () => Promise<Value[]>,
 ): Promise<Expression> {
-  const rows = project(source, [named('key', value)]);
-  const key = column(rows.output[0]!);
-  const values = (await job.rows(limit(distinct(rows), intLiteral(MAX_LISTED_KEYS + 1)))).flat();
+  const keys = distinct(project(source, [named('key', key)]));
+  const values = (await job.rows(limit(keys, intLiteral(MAX_LISTED_KEYS + 1)))).flat();
   const isListed = values.length <= MAX_LISTED_KEYS;
   const nulls = nullsMatch && (!isListed || values.includes(null)) ? [call('isnull', target)] : [];
   if (isListed) {
     const listed = values.filter((each) => each !== null).map((each) => constant(each, key.type));
     return anyOf([...nulls, ...(listed.length > 0 ? [call('in', target, ...listed)] : [])]);
   }
-  const ranges = (await keyRanges(job, rows, key)).map(([first, last]) =>
+  const ranges = (await keyRanges(job, source, key, await bounds())).map(([first, last]) =>
     call(
       'and',
       call('>=', target, constant(first!, key.type)),
@@ -120,22 +126,35 @@ async function keyCondition(
   return anyOf([...nulls, ...ranges]);
 }
 
-/**
- * A condition on the target alone that every matching row meets. It is made of constants, as it is
- * also the read set against which other writers' commits are checked.
- */
-export async function matchCondition(
+export interface SourceSurvey {
+  readonly rowCount: number;
+  /**
+   * A condition on the target alone that every matching row meets. It is made of constants, as it is
+   * also the read set against which other writers' commits are checked.
+   */
+  readonly mayMatch: Expression;
+}
+
+export async function surveySource(
   merge: ResolvedMerge,
-  source: StoredSource,
-): Promise<Expression> {
-  if (source.rowCount === 0) return FALSE;
+  { rows }: StableSource,
+): Promise<SourceSurvey> {
   const { context, attributes } = merge.target;
-  const conditions = conjunctsOf(merge.on).filter((term) =>
-    dependsOnlyOn(term, attributes.columns),
+  const keys = joinKeys(merge).filter(({ source }) => isExact(source.type));
+  const totals = [
+    ...keys.flatMap(({ source }) => boundsOf(source)),
+    named('count', call('count', intLiteral(1))),
+  ];
+  const summary = context.job.rows(aggregate(rows, [], totals)).then(([row]) => row!);
+  const [found, ...ofKeys] = await sideBySide(
+    summary,
+    ...keys.map((key, index) =>
+      keyCondition(context.job, rows, key, async () =>
+        (await summary).slice(2 * index, 2 * index + 2),
+      ),
+    ),
   );
-  for (const key of joinKeys(merge)) {
-    if (hasLiterals(key.source.type))
-      conditions.push(await keyCondition(context.job, source.rows, key));
-  }
-  return allOf(conditions);
+  const rowCount = Number(found.at(-1));
+  const ofTarget = conjunctsOf(merge.on).filter((term) => dependsOnlyOn(term, attributes.columns));
+  return { rowCount, mayMatch: rowCount === 0 ? FALSE : allOf([...ofTarget, ...ofKeys]) };
 }

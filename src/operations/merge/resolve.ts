@@ -22,8 +22,10 @@ import { evolveForMerge } from './evolve.js';
 export interface MergeRequest {
   /** The names that qualify the target's columns: its alias, or its name. */
   readonly qualifier: readonly string[];
-  /** Called once for each attempt, and its plan is run once. */
-  source(target: TableDefinition): Promise<Relation>;
+  /** Called once for each attempt. */
+  source(): Promise<Relation>;
+  /** Whether the engine holds the source's rows already. */
+  readonly isSourceStored?: boolean;
   readonly on: ExpressionSyntax;
   readonly clauses: readonly MergeClauseSyntax[];
   readonly evolveSchema?: boolean;
@@ -39,6 +41,7 @@ export interface MergeClause extends Branch {
 export interface ResolvedMerge {
   readonly target: ChangeTarget;
   readonly source: Relation;
+  readonly isSourceStored: boolean;
   readonly on: Expression;
   readonly clauses: Readonly<Record<MergeClauseKind, readonly MergeClause[]>>;
 }
@@ -122,7 +125,7 @@ export async function resolveMerge(
   const { qualifier } = request;
   checkClauses(request.clauses);
   const before = transaction.table;
-  const source = withPlainColumns(await request.source(before));
+  const source = withPlainColumns(await request.source());
   const evolves = request.evolveSchema === true || autoMergesSchema(context);
   if (evolves) await evolveForMerge(context, transaction, request, source);
   const target = new ChangeTarget(context, transaction);
@@ -163,5 +166,5 @@ export async function resolveMerge(
       matching: evolves ? 'partial' : 'name',
     });
   }
-  return { target, source, on, clauses };
+  return { target, source, isSourceStored: request.isSourceStored === true, on, clauses };
 }

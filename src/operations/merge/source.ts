@@ -1,44 +1,65 @@
+import { allOf, call } from '../../engine/functions/registry.js';
 import { rowNumber } from '../../engine/row-number.js';
-import { attributesIn } from '../../sql/expression.js';
-import type { Attribute } from '../../sql/expression.js';
-import {
-  expressionsOf,
-  named,
-  nodesOf,
-  passThrough,
-  project,
-  subqueriesIn,
-} from '../../sql/plan.js';
+import { isDatetime, isIntegral } from '../../protocol/types.js';
+import type { DataType } from '../../protocol/types.js';
+import { column, isRowFunction } from '../../sql/expression.js';
+import type { Attribute, Expression } from '../../sql/expression.js';
+import { attributesRead, named, passThrough, project } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
+import { TableScan } from '../../table/scan.js';
 import type { ResolvedMerge } from './resolve.js';
 
-export interface StoredSource {
+/** The source of a MERGE, in a form that every stage can read again. */
+export interface StableSource {
   readonly rows: Plan;
-  readonly rowCount: number;
-  /** Tells the source's rows apart, even equal ones. */
-  readonly rowNumber: Attribute;
+  /** Source rows that agree in these columns match the same rows of the target. */
+  readonly identity: readonly Attribute[];
 }
 
-/** Evaluates the source once, so that every later stage sees the same rows. */
-export async function storeSource({
-  target,
-  source,
-  on,
-  clauses,
-}: ResolvedMerge): Promise<StoredSource> {
+/** Whether equal values of a type are the same in every way, as -0.0 and 0.0 are not. */
+export function isExact(type: DataType): boolean {
+  return (
+    isIntegral(type) || isDatetime(type) || ['string', 'decimal', 'boolean'].includes(type.kind)
+  );
+}
+
+/** True for the source row from which `copies` of its identity were taken. */
+export function hasIdentity({ identity }: StableSource, copies: readonly Attribute[]): Expression {
+  return allOf(identity.map((each, index) => call('<=>', column(each), column(copies[index]!))));
+}
+
+/** Whether a plan is just columns of a table's snapshot, which are read again far sooner than they are stored. */
+function isPlainTable(plan: Plan): boolean {
+  if (plan.kind === 'scan')
+    return plan.source instanceof TableScan && plan.source.collated.size === 0;
+  return (
+    plan.kind === 'project' &&
+    plan.items.every(({ expression: { kind } }) => kind === 'column' || kind === 'literal') &&
+    isPlainTable(plan.input)
+  );
+}
+
+async function stored({ target, source, on, clauses }: ResolvedMerge): Promise<StableSource> {
   const expressions = [...clauses.matched, ...clauses.notMatched].flatMap(
     ({ condition, assignments = [] }) => [
       condition,
       ...assignments.flatMap(({ value }) => (value === 'default' ? [] : value)),
     ],
   );
-  const used = new Set(
-    [on, ...expressions]
-      .flatMap((each) => [each, ...subqueriesIn(each).flatMap(nodesOf).flatMap(expressionsOf)])
-      .flatMap(attributesIn),
-  );
+  const used = new Set([on, ...expressions].flatMap(attributesRead));
   const number = named('number', rowNumber([]));
   const kept = source.plan.output.filter((attribute) => used.has(attribute)).map(passThrough);
-  const stored = await target.context.job.store(project(source.plan, [...kept, number]));
-  return { rows: stored.plan(), rowCount: stored.rowCount, rowNumber: number.attribute };
+  const rows = await target.context.job.store(project(source.plan, [...kept, number]));
+  return { rows: rows.plan(), identity: [number.attribute] };
+}
+
+/** Evaluates the source once, unless it is sure to give the same rows again and its keys tell them apart. */
+export async function stableSource(merge: ResolvedMerge): Promise<StableSource> {
+  const { on, source, isSourceStored } = merge;
+  const read = new Set(attributesRead(on));
+  const keys = source.plan.output.filter((attribute) => read.has(attribute));
+  const hasKeys = isRowFunction(on) && keys.length > 0 && keys.every(({ type }) => isExact(type));
+  return hasKeys && (isSourceStored || isPlainTable(source.plan))
+    ? { rows: source.plan, identity: keys }
+    : stored(merge);
 }

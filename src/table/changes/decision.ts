@@ -1,6 +1,13 @@
 import { allOf, call } from '../../engine/functions/registry.js';
 import { INT } from '../../protocol/types.js';
-import { column, intLiteral, isRowFunction, literal, newAttribute } from '../../sql/expression.js';
+import {
+  attributesIn,
+  column,
+  intLiteral,
+  isRowFunction,
+  literal,
+  newAttribute,
+} from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
 import { extend, named } from '../../sql/plan.js';
 import type { NamedExpression, Plan } from '../../sql/plan.js';
@@ -25,12 +32,16 @@ export interface Branch {
 export interface Decision {
   /** A position in `FATES`, or NULL for a row that stays as it is. */
   readonly fate: Attribute;
-  /** The new values of an updated row, by the position of their columns in the table. */
+  /** The new values of an updated row, by the position of their columns in the table. For other rows they mean nothing. */
   readonly values: ReadonlyMap<number, Attribute>;
+  /** What `values` are computed from. The same inputs always give the same values. */
+  readonly inputs: ReadonlySet<Attribute>;
   /** Whether an update can neither break a rule nor move a row, so that only its condition decides. */
   readonly isPlainUpdate: boolean;
   /** Adds `fate` and `values` to some rows. If `checked`, reading `fate` enforces the table's rules. */
   apply(rows: Plan, checked: boolean): Plan;
+  /** Adds `values` to rows that have `inputs`. */
+  withValues(rows: Plan): Plan;
 }
 
 const fateCode = (fate: Fate): Expression => intLiteral(FATES.indexOf(fate));
@@ -58,31 +69,33 @@ function chosen(choice: Attribute, values: readonly (Expression | undefined)[]):
   return call('case', ...cases, literal(null, cases[1]!.type));
 }
 
-/** Each branch's new row. Values that may differ each time are first computed once, in `inputs`. */
+/** The same, but it may be anything where no value is chosen, which spares the engine a test for each column. */
+function valueChosen(choice: Attribute, values: readonly (Expression | undefined)[]): Expression {
+  const [only, another] = values.filter((value) => value !== undefined);
+  const cannotFail = only?.kind === 'column' || only?.kind === 'literal';
+  return cannotFail && !another ? only : chosen(choice, values);
+}
+
+/** Each branch's new row. Values that may differ each time are first computed once, in `drawn`. */
 async function newRows(
   { context, attributes }: ChangeTarget,
   branches: readonly Branch[],
   choice: Attribute,
   old: readonly Expression[],
-): Promise<{ rows: (readonly Expression[] | undefined)[]; inputs: NamedExpression[] }> {
-  const inputs: NamedExpression[] = [];
+): Promise<{ rows: (readonly Expression[] | undefined)[]; drawn: NamedExpression[] }> {
+  const drawn: NamedExpression[] = [];
   const rows = [];
   for (const [index, { assignments, matching }] of branches.entries()) {
     const settled = assignments?.map(({ path, value }) => {
       if (value === 'default' || isRowFunction(value)) return { path, value };
-      const input = named(
-        'input',
-        chosen(
-          choice,
-          branches.map((_, other) => (other === index ? value : undefined)),
-        ),
-      );
-      inputs.push(input);
+      const ofBranch = branches.map((_, other) => (other === index ? value : undefined));
+      const input = named('drawn', chosen(choice, ofBranch));
+      drawn.push(input);
       return { path, value: column(input.attribute) };
     });
     rows.push(settled && (await updatedRow(context, attributes.table, old, settled, matching)));
   }
-  return { rows, inputs };
+  return { rows, drawn };
 }
 
 export async function prepareDecision(
@@ -93,7 +106,7 @@ export async function prepareDecision(
   const { fields } = table.schema;
   const old = columns.map(column);
   const choice = named('choice', firstThatHolds(branches.map(({ condition }) => condition)));
-  const { rows, inputs } = await newRows(target, branches, choice.attribute, old);
+  const { rows, drawn } = await newRows(target, branches, choice.attribute, old);
 
   const assigned = [...fields.keys()].filter((position) =>
     rows.some((row) => row && row[position] !== old[position]),
@@ -101,7 +114,7 @@ export async function prepareDecision(
   const items = assigned.map((position) =>
     named(
       fields[position]!.name,
-      chosen(
+      valueChosen(
         choice.attribute,
         rows.map((row) => row?.[position]),
       ),
@@ -124,6 +137,8 @@ export async function prepareDecision(
   return {
     fate,
     values,
+    inputs: new Set(items.flatMap(({ expression }) => attributesIn(expression))),
+    withValues: (input) => extend(input, items),
     isPlainUpdate: rows.every(Boolean) && stays.length === 0 && withRules(ofUpdate) === ofUpdate,
     apply(input, checked) {
       const fates = rows.map((row) =>
@@ -131,7 +146,7 @@ export async function prepareDecision(
       );
       const steps = [
         [choice],
-        inputs,
+        drawn,
         items,
         [{ attribute: fate, expression: chosen(choice.attribute, fates) }],
       ];

@@ -1,11 +1,10 @@
 import { allOf, call } from '../../engine/functions/registry.js';
-import type { StoredRows } from '../../engine/job.js';
 import { withEstimate } from '../../engine/row-estimate.js';
 import { markedBlocks } from '../../engine/row-positions.js';
 import type { MarkedBlock } from '../../engine/row-positions.js';
-import { attributesFor, column, intLiteral, isRowFunction, TRUE } from '../../sql/expression.js';
+import { column, intLiteral, isRowFunction, TRUE } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
-import { filter, join, select } from '../../sql/plan.js';
+import { filter, join, named, nodesOf, passThrough, project, select } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import type { RowRange } from '../splice-file.js';
 import { prepareDecision } from './decision.js';
@@ -28,6 +27,8 @@ export interface RowEdits {
   changedRows(files: readonly KeyedFile[]): Plan;
   /** The same, where of the old row only its file key and position are used. */
   changes(files: readonly KeyedFile[]): Plan;
+  /** The same edits, to be read a few files at a time. Until then, each plan may read all of a MERGE's source. */
+  settled(): Promise<RowEdits>;
 }
 
 /** Where the rows of a plan with the decision's attributes lie, by fate. */
@@ -54,45 +55,52 @@ export function within(rows: Plan, position: Attribute, range: RowRange | undefi
   );
 }
 
-/** The columns in which decided rows are stored. More may follow them. */
-export function editColumns(target: ChangeTarget, { fate, values }: Decision): Attribute[] {
+function editColumns(target: ChangeTarget, { fate, values }: Decision): Attribute[] {
   return [target.fileKey, target.attributes.rowIndex, fate, ...values.values()];
 }
 
-/** Edits that were computed once and stored, at most one for each row. */
-export async function storedEdits(
+/** Edits that a plan gives, one for each changed row, and that are joined to the rows by position. */
+export function joinedEdits(
   target: ChangeTarget,
-  candidates: readonly KeyedFile[],
   decision: Decision,
-  stored: StoredRows,
-): Promise<RowEdits> {
+  touched: readonly TouchedFile[],
+  all: Plan,
+): RowEdits {
   const own = editColumns(target, decision);
   const locator = own.slice(0, 2);
-  const editsOf = (files: readonly KeyedFile[], output: readonly Attribute[]): Plan => {
+  const changes = (files: readonly KeyedFile[]): Plan => {
+    if (files.length === touched.length) return select(all, own);
     const keys = files.map(({ key }) => intLiteral(key));
-    const ofFiles =
-      files.length === touched.length ? TRUE : call('in', column(output[0]!), ...keys);
-    return filter(stored.plan(output), allOf([call('isnotnull', column(decision.fate)), ofFiles]));
+    return select(filter(all, call('in', column(target.fileKey), ...keys)), own);
   };
+  const count = touched.reduce((sum, file) => sum + file.updated + file.moved + file.deleted, 0);
   const joined = (type: 'left' | 'inner', files: readonly KeyedFile[], range?: RowRange): Plan => {
-    const other = attributesFor(locator);
-    const edits = within(editsOf(files, [...other, ...own.slice(2)]), other[1]!, range);
-    const same = locator.map((attribute, index) =>
-      call('=', column(attribute), column(other[index]!)),
+    const renamed = locator.map((attribute) => named(attribute.name, column(attribute)));
+    const edits = project(within(changes(files), locator[1]!, range), [
+      ...renamed,
+      ...own.slice(2).map(passThrough),
+    ]);
+    const same = renamed.map(({ attribute, expression }) =>
+      call('=', expression, column(attribute)),
     );
     // It is always the edits that should be hashed: a file has no more of them than it has rows.
-    const rows = withEstimate(within(target.rows(files), locator[1]!, range), 10 * stored.rowCount);
+    const rows = withEstimate(within(target.rows(files), locator[1]!, range), 10 * count);
     return join(type, rows, edits, allOf(files.length === 1 ? same.slice(1) : same));
   };
-  const touched = touchedFiles(candidates, await locateRows(target, decision, stored.plan(own)));
-  return {
+  const edits: RowEdits = {
     decision,
     touched,
     areStored: true,
     allRows: (files, range) => joined('left', files, range),
     changedRows: (files) => joined('inner', files),
-    changes: (files) => editsOf(files, own),
+    changes,
+    async settled() {
+      if (!nodesOf(all).some(({ kind }) => kind === 'join' || kind === 'aggregate')) return edits;
+      const stored = await target.context.job.store(changes(touched));
+      return joinedEdits(target, decision, touched, stored.plan());
+    },
   };
+  return edits;
 }
 
 /** The edits of an UPDATE or a DELETE. */
@@ -111,14 +119,15 @@ export async function pickRows(target: ChangeTarget, branch: Branch): Promise<Ro
     const stored = await target.context.job.store(
       select(matching(candidates, true), editColumns(target, filtered)),
     );
-    return storedEdits(target, candidates, filtered, stored);
+    const blocks = await locateRows(target, filtered, stored.plan());
+    return joinedEdits(target, filtered, touchedFiles(candidates, blocks), stored.plan());
   }
   // What depends on the row alone is cheaper to compute again than to store and join.
   const decision = await prepareDecision(target, [branch]);
   const known = condition === TRUE && decision.isPlainUpdate ? allUpdated(candidates) : undefined;
   const changedRows = (files: readonly KeyedFile[]): Plan =>
     decision.apply(filter(target.rows(files), condition), false);
-  return {
+  const edits: RowEdits = {
     decision,
     touched:
       known ??
@@ -128,5 +137,7 @@ export async function pickRows(target: ChangeTarget, branch: Branch): Promise<Ro
       decision.apply(within(target.rows(files), target.attributes.rowIndex, range), false),
     changedRows,
     changes: changedRows,
+    settled: () => Promise.resolve(edits),
   };
+  return edits;
 }

@@ -43,8 +43,7 @@ export async function hideRows(
   });
   const { file: bytes, descriptors } = await encodeDeletionVectors(environment.uuid(), vectors);
   const stored = resolveLoggedPath(location, deletionVectorPath(descriptors[0]!)!);
-  target.transaction.wrote([stored]);
-  await environment.storage.put(stored, bytes);
+  await target.transaction.addFile(stored, bytes);
   return files.map(({ file }, index) => ({
     ...file,
     dataChange: true,

@@ -1,8 +1,10 @@
 import { call } from '../../engine/functions/registry.js';
+import { withEstimate } from '../../engine/row-estimate.js';
 import type { Transaction } from '../../log/transaction.js';
 import type { AddFile } from '../../protocol/actions.js';
 import { supportsFeature } from '../../protocol/features.js';
 import { property } from '../../protocol/properties.js';
+import { physicalRowCount } from '../../protocol/statistics.js';
 import { INT } from '../../protocol/types.js';
 import { columnsOf } from '../../sql/analyzer/scope.js';
 import type { ScopeColumn } from '../../sql/analyzer/scope.js';
@@ -79,6 +81,12 @@ export class ChangeTarget {
       source,
       output: [...attributes.columns, attributes.rowIndex, fileKey, metadata, ...tracked],
     };
+  }
+
+  /** The same, with a size that keeps the engine from hashing them in a join. */
+  rowsToJoin(files: readonly KeyedFile[]): Plan {
+    const size = files.reduce((rows, { file }) => rows + (physicalRowCount(file) ?? file.size), 0);
+    return withEstimate(this.rows(files), size);
   }
 
   private withOwnTracking(value: Expression, other: RowTracking | undefined): Expression {
