@@ -18,6 +18,9 @@ export interface ViewEntry {
   readonly query: string;
   /** The catalog and schema in which the query's names are looked up. */
   readonly namespace: readonly string[];
+  /** The columns to take from the query, which may have gained others since. */
+  readonly queryColumns?: readonly string[];
+  /** New names for those columns. */
   readonly columns?: readonly string[];
   readonly comment?: string;
 }

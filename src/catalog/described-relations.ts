@@ -3,9 +3,9 @@ import { loadColumns } from '../engine/values/load.js';
 import { physicalConverter } from '../engine/values/physical.js';
 import {
   describeDetail,
+  describeHistory,
   DETAIL_COLUMNS,
   HISTORY_COLUMNS,
-  historyOf,
 } from '../operations/inspect.js';
 import { fieldsOf } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
@@ -46,7 +46,7 @@ export const DESCRIBED_FUNCTIONS: Readonly<Record<string, TableFunction>> = {
     return recordsRelation(
       context,
       HISTORY_COLUMNS,
-      await historyOf(log, limit && Number(limit.value)),
+      await describeHistory(context.job, log, limit && Number(limit.value)),
     );
   },
   'DESCRIBE DETAIL': async (context, names, call) => {

@@ -13,6 +13,8 @@ import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { isOnWebServer, toLocation, toUrl } from '../storage/location.js';
 import type { Warehouse } from './warehouse.js';
 
+const OUT_OF_REACH = /_(NOT_FOUND|ACCESS_DENIED|NOT_SERVED|BLOCKED)$|^DELTA_UNSUPPORTED/;
+
 /** A warehouse's tables and those that they read, with one object for each. */
 class WarehouseScope implements LineageScope {
   private readonly tables = new Map<string, Promise<LineageTable | undefined>>();
@@ -38,7 +40,7 @@ class WarehouseScope implements LineageScope {
     return table;
   }
 
-  /** A table that is gone, or that the caller may not read, is where the trail ends. */
+  /** A table that is gone, or that the caller may not read by its path, is where the trail ends. */
   private async reach(location: string): Promise<LineageTable | undefined> {
     const { warehouse, names } = this;
     try {
@@ -47,11 +49,7 @@ class WarehouseScope implements LineageScope {
         warehouse.logAt(names.has(location) ? location : warehouse.locate(location)),
       );
     } catch (error) {
-      if (
-        error instanceof SiltError &&
-        /_(NOT_FOUND|ACCESS_DENIED|NOT_SERVED)$|^DELTA_UNSUPPORTED/.test(error.code)
-      )
-        return undefined;
+      if (error instanceof SiltError && OUT_OF_REACH.test(error.code)) return undefined;
       throw error;
     }
   }

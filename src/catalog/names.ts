@@ -33,6 +33,11 @@ export class Names {
     readonly temporaryViews: ReadonlyMap<string, ViewEntry> = new Map(),
   ) {}
 
+  /** The names that a view's query sees. A stored view outlives the session, and so its temporary views. */
+  within({ namespace }: ViewEntry, isTemporary: boolean): Names {
+    return new Names(this.warehouse, namespace, isTemporary ? this.temporaryViews : undefined);
+  }
+
   /** Fills in the leading parts of a table's name, or with `length` 2, a schema's. */
   qualify(parts: readonly string[], length = 3): FullName {
     if (parts.length > length)

@@ -16,10 +16,10 @@ import type { ViewEntry } from './catalog-store.js';
 import { CHANGE_FUNCTIONS } from './change-relations.js';
 import { DESCRIBED_FUNCTIONS } from './described-relations.js';
 import { FILE_FUNCTIONS, fileRelation } from './file-relations.js';
-import { Names } from './names.js';
+import type { Names } from './names.js';
 import { systemView } from './system-views.js';
+import { MAX_VIEW_DEPTH, queryOf } from './views.js';
 
-const MAX_VIEW_DEPTH = 100;
 const TABLE_FUNCTIONS = new Map(
   Object.entries({ ...FILE_FUNCTIONS, ...CHANGE_FUNCTIONS, ...DESCRIBED_FUNCTIONS }),
 );
@@ -73,15 +73,11 @@ export class CatalogResolver implements NameResolver {
         'RECURSIVE_VIEW',
         `The view ${name} refers to itself, or views nest more than ${MAX_VIEW_DEPTH} deep.`,
       );
-    const names = new Names(
-      this.names.warehouse,
-      view.namespace,
-      isTemporary ? this.names.temporaryViews : undefined,
-    );
+    const names = this.names.within(view, isTemporary);
     const resolver = new CatalogResolver(this.context, names, this.viewDepth + 1);
     try {
       const plan = await new Analyzer(FUNCTIONS, this.context.analyzer.session, resolver).query(
-        parseWhole(view.query, parseQuery),
+        parseWhole(queryOf(view), parseQuery),
       );
       const { columns } = aliased(relationOf(plan), { name, columns: view.columns });
       return { plan, columns: columns.map((each) => ({ ...each, qualifier })) };

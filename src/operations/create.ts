@@ -22,6 +22,7 @@ import { parentOf } from '../storage/location.js';
 import type { Storage } from '../storage/storage.js';
 import { admitRows } from '../table/admission.js';
 import { completeRows } from '../table/assignment.js';
+import { catalogProperties } from '../table/catalog-managed.js';
 import { namesOf, resolveClustering } from '../table/cluster-by.js';
 import type { OperationContext } from '../table/context.js';
 import { checkEnforceable } from '../table/definition-checks.js';
@@ -146,13 +147,14 @@ export async function stageCreate(
   if (rows?.output.length === 0)
     throw new SiltError('DELTA_EMPTY_DATA', 'A table needs at least one column.');
   checkEnforceable(schema);
+  const kept = transaction.snapshot.exists ? catalogProperties(transaction.table) : {};
   const table = await redefineTable(context, transaction, {
     schema,
     partitionColumns: request.partitionBy,
-    configuration: constraints.reduce(
-      withConstraint,
-      checkedProperties({ ...sessionDefaults(context), ...properties }),
-    ),
+    configuration: constraints.reduce(withConstraint, {
+      ...kept,
+      ...checkedProperties({ ...sessionDefaults(context), ...properties }),
+    }),
     description: description ?? null,
     features: clusterBy.length > 0 ? ['clustering'] : [],
     replacesData: true,

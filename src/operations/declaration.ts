@@ -32,6 +32,8 @@ import {
 import { mapFields } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
 import { describeName, quoteName } from '../sql/describe.js';
+import { stringText } from '../sql/quote.js';
+import { withoutCatalog } from '../table/catalog-managed.js';
 import { namesOf } from '../table/cluster-by.js';
 import { declaredSchema, typeText } from '../table/declared-types.js';
 import type { CreateRequest } from './create.js';
@@ -44,9 +46,10 @@ export type Declaration = Pick<
 
 /** The declaration that would make an empty table like this one. */
 export function declarationOf({
-  table,
+  table: original,
   state,
 }: Snapshot): Declaration & Required<Pick<Declaration, 'columns' | 'clusterBy' | 'constraints'>> {
+  const table = withoutCatalog(original);
   const { protocol, metadata } = table;
   const constraints = constraintsOf(metadata);
   const clusterBy = clusteringColumns(table, state.domains).map(namesOf);
@@ -79,15 +82,11 @@ export function declarationOf({
   };
 }
 
-function quoted(text: string): string {
-  return `'${text.replace(/['\\]/g, '\\$&')}'`;
-}
-
 const nullability = ({ nullable }: Field): string => (nullable ? '' : ' NOT NULL');
 
 function fieldOptions(field: Field): string {
   const comment = metadataText(field, 'comment');
-  return nullability(field) + (comment === undefined ? '' : ` COMMENT ${quoted(comment)}`);
+  return nullability(field) + (comment === undefined ? '' : ` COMMENT ${stringText(comment)}`);
 }
 
 function valueSource(field: Field): string {
@@ -123,15 +122,15 @@ export function createStatementFor(
   const { columns, constraints, partitionBy, clusterBy, comment, properties } =
     declarationOf(snapshot);
   const settings = Object.entries(properties)
-    .map(([key, value]) => `${quoted(key)} = ${quoted(value)}`)
+    .map(([key, value]) => `${stringText(key)} = ${stringText(value)}`)
     .sort();
   const clauses = [
     `CREATE TABLE ${describeName(name)} ${block([...columns.map(columnText), ...constraints.map(constraintText)])}`,
     'USING delta',
     partitionBy.length > 0 && `PARTITIONED BY (${partitionBy.map(quoteName).join(', ')})`,
     clusterBy.length > 0 && `CLUSTER BY (${clusterBy.map(describeName).join(', ')})`,
-    comment !== undefined && `COMMENT ${quoted(comment)}`,
-    location !== undefined && `LOCATION ${quoted(location)}`,
+    comment !== undefined && `COMMENT ${stringText(comment)}`,
+    location !== undefined && `LOCATION ${stringText(location)}`,
     settings.length > 0 && `TBLPROPERTIES ${block(settings)}`,
   ];
   return clauses.filter(Boolean).join('\n');

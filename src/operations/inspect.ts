@@ -1,9 +1,10 @@
 import type { Job } from '../engine/job.js';
 import { formatTimestamp } from '../engine/values/text.js';
-import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { readHistory } from '../log/history.js';
+import type { HistoryEntry } from '../log/history.js';
 import { latestVersion } from '../log/segment.js';
+import { tableNotFound } from '../log/snapshot.js';
 import type { Snapshot } from '../log/snapshot.js';
 import { clusteringColumns } from '../protocol/clustering.js';
 import { featuresOf } from '../protocol/features.js';
@@ -139,11 +140,7 @@ export interface HistoryItem {
 
 function text(value: unknown): string | null {
   if (value === undefined || value === null) return null;
-  return typeof value === 'string'
-    ? value
-    : typeof value === 'object'
-      ? toJson(value)
-      : String(value);
+  return typeof value === 'object' ? toJson(value) : String(value);
 }
 
 function texts(value: unknown): Texts | null {
@@ -153,14 +150,30 @@ function texts(value: unknown): Texts | null {
 }
 
 /** At most `limit` commits, newest first, from `latest` back. */
-export async function historyOf(
+export async function describeHistory(
+  job: Job,
   log: DeltaLog,
   limit?: number,
   latest?: number,
 ): Promise<HistoryItem[]> {
   const entries = await readHistory(log, limit, latest);
+  // A catalog-managed table's folder may lack commits, and loading its snapshot refuses that.
+  // Every such table has in-commit timestamps, so no other needs the load.
+  if (entries[0]?.info.inCommitTimestamp !== undefined) await log.latest(job);
+  return itemsOf(log, entries);
+}
+
+export async function historyOf(
+  log: DeltaLog,
+  limit?: number,
+  latest?: number,
+): Promise<HistoryItem[]> {
+  return itemsOf(log, await readHistory(log, limit, latest));
+}
+
+async function itemsOf(log: DeltaLog, entries: readonly HistoryEntry[]): Promise<HistoryItem[]> {
   if (entries.length === 0 && latestVersion(await log.commits.list(0)) < 0)
-    throw new SiltError('DELTA_TABLE_NOT_FOUND', `There is no Delta table at ${log.location}.`);
+    throw tableNotFound(log.location);
   return entries.map(({ version, timestamp, info }) => ({
     version,
     timestamp: timestampText(timestamp),

@@ -1,3 +1,4 @@
+// RESTORE and CLONE both give a table the state of another snapshot.
 import type { Transaction } from '../log/transaction.js';
 import { fileKey, removalOf } from '../protocol/actions.js';
 import type { Action, AddFile, DomainMetadata, StringMap } from '../protocol/actions.js';
@@ -10,15 +11,13 @@ import { serializeSchema } from '../protocol/schema.js';
 import { TableDefinition } from '../protocol/table-definition.js';
 import { structOf } from '../protocol/types.js';
 import type { StructType } from '../protocol/types.js';
+import { catalogProperties, withoutCatalog } from './catalog-managed.js';
 import type { OperationContext } from './context.js';
+import { MAX_COLUMN_ID, PROTECTED_BEFORE } from './evolution.js';
 import { assertRemovable } from './rules.js';
 
-// RESTORE and CLONE both give a table the state of another snapshot.
-
-const MAX_COLUMN_ID = 'delta.columnMapping.maxColumnId';
-/** It names a version of one log, so it never travels with a state. */
-const CHECKPOINT_PROTECTION = 'delta.requireCheckpointProtectionBeforeVersion';
-const COMMIT_TIMESTAMPS = 'delta.enableInCommitTimestamps';
+/** These tell of one log, so a table keeps its own whatever state it takes. */
+const LOG_PROPERTIES = [PROTECTED_BEFORE, 'delta.enableInCommitTimestamps'];
 
 /** The source's schema, but no identity column goes back to values that were given out. */
 function withHighWaterMarks(source: TableDefinition, current: TableDefinition): StructType {
@@ -42,16 +41,18 @@ function withHighWaterMarks(source: TableDefinition, current: TableDefinition): 
 }
 
 function mergedConfiguration(source: TableDefinition, current: TableDefinition): StringMap {
-  const own = [CHECKPOINT_PROTECTION, COMMIT_TIMESTAMPS];
   const maxColumnId = Math.max(
     property(source.metadata, MAX_COLUMN_ID),
     property(current.metadata, MAX_COLUMN_ID),
   );
   return {
-    ...withoutKeys(source.metadata.configuration, own),
+    ...withoutKeys(source.metadata.configuration, LOG_PROPERTIES),
     ...Object.fromEntries(
-      Object.entries(current.metadata.configuration).filter(([key]) => own.includes(key)),
+      Object.entries(current.metadata.configuration).filter(([key]) =>
+        LOG_PROPERTIES.includes(key),
+      ),
     ),
+    ...catalogProperties(current),
     ...(source.columnMapping !== 'none' && { [MAX_COLUMN_ID]: String(maxColumnId) }),
   };
 }
@@ -59,11 +60,12 @@ function mergedConfiguration(source: TableDefinition, current: TableDefinition):
 /** The source's definition, as the transaction's table can take it. Its id stays, and its protocol never goes down. */
 export function adoptedDefinition(
   { log, snapshot }: Transaction,
-  source: TableDefinition,
+  original: TableDefinition,
 ): TableDefinition {
+  const source = withoutCatalog(original);
   if (!snapshot.exists) {
     const { environment } = log;
-    const configuration = withoutKeys(source.metadata.configuration, [CHECKPOINT_PROTECTION]);
+    const configuration = withoutKeys(source.metadata.configuration, [PROTECTED_BEFORE]);
     return new TableDefinition(source.protocol, {
       ...source.metadata,
       id: environment.uuid(),
@@ -99,9 +101,9 @@ export async function changeTo(
 ): Promise<StateChange> {
   const { snapshot } = transaction;
   const live = snapshot.exists ? await transaction.readFiles(job) : [];
-  const [liveKeys, wantedKeys] = [live, files].map((list) => new Set(list.map(fileKey)));
-  const added = files.filter((file) => !liveKeys!.has(fileKey(file)));
-  const removed = live.filter((file) => !wantedKeys!.has(fileKey(file)));
+  const [liveKeys, wantedKeys] = [new Set(live.map(fileKey)), new Set(files.map(fileKey))];
+  const added = files.filter((file) => !liveKeys.has(fileKey(file)));
+  const removed = live.filter((file) => !wantedKeys.has(fileKey(file)));
   if (removed.length > 0) assertRemovable(snapshot.table);
   const unclustered = snapshot.state.domains.has(CLUSTERING_DOMAIN)
     ? clusteringDomain(transaction.table, [])

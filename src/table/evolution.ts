@@ -42,7 +42,7 @@ export interface TableChange {
   readonly replacesData?: boolean;
 }
 
-const MAX_ID = 'delta.columnMapping.maxColumnId';
+export const MAX_COLUMN_ID = 'delta.columnMapping.maxColumnId';
 export const PROTECTED_BEFORE = 'delta.requireCheckpointProtectionBeforeVersion';
 export const ROW_TRACKING_COLUMNS = {
   'delta.rowTracking.materializedRowIdColumnName': '_row-id-col-',
@@ -65,16 +65,16 @@ function withColumnMapping(
   if (mode === 'none')
     return {
       schema: withoutColumnMapping(shape.schema),
-      configuration: withoutKeys(shape.configuration, [MAX_ID]),
+      configuration: withoutKeys(shape.configuration, [MAX_COLUMN_ID]),
     };
   // Files written without mapping hold their columns under the logical names.
   const adoptsNames = keepsFiles && previous === 'none';
   const { schema, maxId } = assignColumnMapping(
     adoptsNames ? withoutColumnMapping(shape.schema) : shape.schema,
-    before ? property(before.metadata, MAX_ID) : 0,
+    before ? property(before.metadata, MAX_COLUMN_ID) : 0,
     ({ name }) => (adoptsNames ? name : `col-${environment.uuid()}`),
   );
-  return { schema, configuration: { ...shape.configuration, [MAX_ID]: String(maxId) } };
+  return { schema, configuration: { ...shape.configuration, [MAX_COLUMN_ID]: String(maxId) } };
 }
 
 function withRowTrackingColumns(

@@ -1,4 +1,6 @@
 // What needs no cluster or catalog server. test/interop has the rest.
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { inspect } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { Lakehouse } from '../../src/index.js';
@@ -66,10 +68,13 @@ test('what only Silt can do stays in Silt', async () => {
   }
   expect(await values('SELECT id FROM v ORDER BY id')).toEqual([[1], [2], [3]]);
   expect(await values("SELECT count(*) FROM table_diff('plain', 0)")).toEqual([[1n]]);
+  const file = path.join(scratchFolder(), 'rows.csv');
+  writeFileSync(file, 'name\nfirst\n');
+  expect(await sql(`SELECT * FROM csv.\`${file}\``)).toEqual([{ name: 'first' }]);
   expect(await values('SELECT current_schema()')).toEqual([['default']]);
 });
 
-test('a managed table whose catalog takes no commits is only read', async () => {
+test('what a catalog lists is read, written or refused by its kind', async () => {
   const { sql: setUp, locationOf } = await scratchLake();
   await setUp('CREATE TABLE t AS SELECT 1 AS id');
   const table = {
@@ -79,10 +84,15 @@ test('a managed table whose catalog takes no commits is only read', async () => 
     data_source_format: 'DELTA',
     storage_location: await locationOf('t'),
   };
+  const tables = {
+    t: table,
+    text: { ...table, data_source_format: 'CSV' },
+    masked: { ...table, columns: [{ name: 'id', mask: { function_name: 'hide' } }] },
+    filtered: { ...table, row_filter: { function_name: 'mine' } },
+    v: { table_type: 'VIEW', view_definition: 'SELECT id FROM t', columns: [{ name: 'code' }] },
+  };
   const url = await serving(({ url }, response) =>
-    response.end(
-      JSON.stringify(url.endsWith('.t') ? table : { ...table, data_source_format: 'CSV' }),
-    ),
+    response.end(JSON.stringify(tables[url.split('.').at(-1)])),
   );
   const { sql, values } = await scratchLake({ unity: { url } });
   expect(await values('SELECT * FROM main.s.t')).toEqual([[1]]);
@@ -92,7 +102,9 @@ test('a managed table whose catalog takes no commits is only read', async () => 
     'VACUUM main.s.t',
   ])
     expect((await failure(sql(statement))).code, statement).toBe('CATALOG_MANAGED_TABLE_READ_ONLY');
-  expect((await failure(sql('SELECT * FROM main.s.other'))).message).toContain('CSV');
+  expect(await sql('SELECT * FROM main.s.v')).toEqual([{ code: 1 }]);
+  for (const [name, cause] of Object.entries({ text: 'CSV', masked: 'mask', filtered: 'filter' }))
+    expect((await failure(sql(`SELECT * FROM main.s.${name}`))).message).toContain(cause);
 });
 
 test.each([

@@ -8,9 +8,9 @@ import { createServer as createTlsServer } from 'node:tls';
 import { inspect, promisify } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { Lakehouse } from '../../src/index.js';
+import { LocalStorage } from '../../src/storage/local.js';
 import { CLI } from '../support/cli.js';
 import { commitActions, failure, scratchFolder, scratchLake } from '../support/lake.js';
-import { startS3 } from '../system/support/emulators.js';
 import { SPARK_TOKEN, startSparkConnect } from './support/servers.js';
 
 let server;
@@ -124,7 +124,8 @@ test('names, views, parameters, types and error codes are the same', async () =>
     CREATE SCHEMA sales;
     CREATE TABLE sales.orders (id INT NOT NULL, city STRING) TBLPROPERTIES (delta.enableChangeDataFeed = true);
     INSERT INTO sales.orders VALUES (1, 'Oslo'); INSERT INTO sales.orders VALUES (2, 'Lima');
-    USE sales; CREATE VIEW named (n, place) AS SELECT * FROM orders`);
+    USE sales; CREATE VIEW named (n, place) AS SELECT * FROM orders;
+    ALTER TABLE orders ADD COLUMN later INT`);
   const session =
     "USE sales; SET TIME ZONE 'Asia/Tokyo'; CREATE TEMP VIEW late AS SELECT * FROM named WHERE n > 1";
   await Promise.all([near.sql(session), far.sql(session)]);
@@ -145,7 +146,7 @@ test('names, views, parameters, types and error codes are the same', async () =>
     `WITH orders AS (SELECT orders.id + 10 AS id FROM orders) SELECT o.n, late.place, sales.orders.city
      FROM (SELECT id AS n FROM orders) AS o, late JOIN sales.orders ON late.n = orders.id ORDER BY 1`,
     'SELECT id FROM IDENTIFIER(:table) VERSION AS OF :v UNION ALL SELECT count(*) FROM (TABLE orders) ORDER BY 1',
-    "SELECT id, _change_type FROM table_changes('orders', 2)",
+    "SELECT id, _change_type FROM table_changes('orders', 2, 2)",
     'SELECT :text AS a, 1-:minus AS b, :big AS c, :half AS d, :nan AS e, :bytes AS f, CAST(:at AS STRING) AS g, :list AS h, :record AS i',
     `SELECT 1Y AS x, 1.1F AS x, 12345678901234567890.123 AS d, DATE'0001-01-01' AS day, TIMESTAMP'2024-01-01 00:00:00.000001' AS t,
        TIMESTAMP_NTZ'9999-12-31 00:00:00' AS n, NULL AS nothing, map(1, array('a')) AS m, INTERVAL '1-2' YEAR TO MONTH AS i,
@@ -169,7 +170,7 @@ test('names, views, parameters, types and error codes are the same', async () =>
     'SELECT nope FROM range(1)',
     'SELECT * FROM missing',
     'SELECT 1 / id FROM range(1)',
-    "INSERT INTO orders VALUES (NULL, 'x')",
+    "INSERT INTO orders VALUES (NULL, 'x', 1)",
   ]) {
     expect((await failure(far.sql(query))).code, query).toBe((await failure(near.sql(query))).code);
   }
@@ -247,21 +248,58 @@ test('a cluster that has another table at the path is not used', async () => {
   expect((await far.sql('DESCRIBE HISTORY t')).rows).toHaveLength(1);
 });
 
-test('a remote write to S3 is refused with the default log store', async () => {
-  const s3 = await startS3();
-  onTestFinished(() => void s3.stop());
-  const lake = await Lakehouse.open(s3.root, {
-    storage: s3.storage,
-    remote: `${remoteAt()};safe_log_store=io.delta.storage.S3SingleDriverLogStore`,
+/** Silt's side of the cluster's FolderBucket. */
+function folderBucket(root) {
+  const disk = new LocalStorage();
+  const inward = (value) =>
+    Array.isArray(value)
+      ? value.map(inward)
+      : typeof value === 'string'
+        ? value.replace(root, '')
+        : value;
+  const outward = (value) =>
+    Array.isArray(value)
+      ? value.map(outward)
+      : value?.location
+        ? { ...value, location: root + value.location }
+        : value;
+  return new Proxy(disk, {
+    get: (_, name) =>
+      typeof disk[name] === 'function'
+        ? async (...args) => outward(await disk[name](...args.map(inward)))
+        : disk[name],
   });
-  onTestFinished(() => lake.close());
-  await lake.sql('CREATE TABLE t (id INT)');
-  for (const sql of [
-    'INSERT INTO t VALUES (1)',
-    'CREATE TABLE u AS SELECT 1 AS id',
-    'SET spark.delta.logStore.s3.impl = io.delta.storage.S3SingleDriverLogStore; DELETE FROM t',
-  ])
-    expect((await failure(lake.sql(sql))).code).toBe('REMOTE_UNSAFE_LOG_STORE');
+}
+
+test('a remote write to S3 needs a log store that is known to be safe', async () => {
+  const folder = scratchFolder();
+  const open = async (root, remote?) => {
+    const storage = { provider: folderBucket(root) };
+    const lake = await Lakehouse.open(root + folder, { storage, remote });
+    onTestFinished(() => lake.close());
+    return lake;
+  };
+  const near = await open('s3://lake');
+  await near.sql('CREATE TABLE t (id INT)');
+  const vouched = `${remoteAt()};safe_log_store=ConditionalLogStore`;
+
+  // The cluster has that store for s3://, and Delta's own for s3a://.
+  const [unvouched, usual] = [
+    await open('s3://lake', remoteAt()),
+    await open('s3a://lake', vouched),
+  ];
+  for (const [lake, sql] of [
+    [unvouched, 'INSERT INTO t VALUES (1)'],
+    [usual, 'CREATE TABLE u AS SELECT 1 AS id'],
+    [usual, 'SET spark.delta.logStore.s3a.impl = ConditionalLogStore; DELETE FROM t'],
+  ] as const)
+    expect((await failure(lake.sql(sql))).code, sql).toBe('REMOTE_UNSAFE_LOG_STORE');
+
+  const far = await open('s3://lake', vouched);
+  await near.sql('INSERT INTO t VALUES (1)');
+  expect((await far.sql('INSERT INTO t SELECT id + 1 FROM t')).version).toBe(2);
+  expect((await near.sql('SELECT id FROM t ORDER BY id')).rows).toEqual([{ id: 1 }, { id: 2 }]);
+  expect((await near.sql('DESCRIBE HISTORY t')).rows[0].engineInfo).toContain(SPARK);
 });
 
 test('the command connects over TLS, and a refused token is not shown', async () => {

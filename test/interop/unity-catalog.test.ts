@@ -246,7 +246,9 @@ test('a catalog-managed table is written through the catalog, by racing writers'
   for (const statement of [
     'OPTIMIZE main.sales.orders',
     'VACUUM main.sales.orders',
-    'ALTER TABLE main.sales.orders ADD COLUMN x INT',
+    'ALTER TABLE main.sales.orders DROP FEATURE deletionVectors',
+    'ALTER TABLE main.sales.orders SET TBLPROPERTIES (delta.enableInCommitTimestamps = false)',
+    'ALTER TABLE main.sales.orders UNSET TBLPROPERTIES (io.unitycatalog.tableId)',
   ])
     expect((await failure(one.sql(statement))).code, statement).toBe(
       'DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_OPERATION',
@@ -258,6 +260,7 @@ test('a catalog-managed table is written through the catalog, by racing writers'
     `INSERT INTO ${byPath} VALUES (1)`,
     `SELECT * FROM table_changes('${location}', 1)`,
     `VACUUM ${byPath}`,
+    `SELECT * FROM (DESCRIBE HISTORY ${byPath})`,
   ])
     expect((await failure(one.sql(statement))).code, statement).toBe(
       'DELTA_PATH_BASED_ACCESS_TO_CATALOG_MANAGED_TABLE_BLOCKED',
@@ -266,6 +269,52 @@ test('a catalog-managed table is written through the catalog, by racing writers'
     'DELTA_PATH_BASED_ACCESS_TO_CATALOG_MANAGED_TABLE_BLOCKED',
   );
   expect((await state())['latest-table-version']).toBe(14);
+});
+
+test("a catalog-managed table's definition changes in the log and the catalog together", async () => {
+  const { state } = await managedTable('shapes');
+  const { sql, values } = await attached();
+  await sql(`USE main.sales; INSERT INTO shapes VALUES (1);
+    ALTER TABLE shapes ADD COLUMNS (tags MAP<STRING, ARRAY<STRUCT<size: DECIMAL(5,2)>>>);
+    ALTER TABLE shapes SET TBLPROPERTIES (team = 'a', old = 'b', delta.columnMapping.mode = 'name', delta.enableRowTracking = true);
+    ALTER TABLE shapes UNSET TBLPROPERTIES (old); ALTER TABLE shapes RENAME COLUMN id TO code;
+    ALTER TABLE shapes ADD CONSTRAINT positive CHECK (code > 0); ALTER TABLE shapes CLUSTER BY (code);
+    COMMENT ON TABLE shapes IS 'Round'; INSERT INTO shapes (code) VALUES (2)`);
+  const listed = async () => {
+    const { columns, comment } = await rest('tables/main.sales.shapes');
+    return [comment, ...columns.map(({ name, type_name }) => `${name} ${type_name}`)];
+  };
+  expect(await listed()).toEqual(['Round', 'code INT', 'tags MAP']);
+  const { properties } = (await state()).metadata;
+  expect(properties).toMatchObject({
+    team: 'a',
+    'delta.constraints.positive': 'code > 0',
+    'delta.feature.clustering': 'supported',
+    'delta.rowTracking.rowIdHighWaterMark': '1',
+  });
+  expect(properties).not.toHaveProperty('old');
+
+  await sql(`CREATE OR REPLACE TABLE shapes (n BIGINT GENERATED ALWAYS AS IDENTITY, name STRING);
+    INSERT INTO shapes (name) VALUES ('a'); INSERT INTO shapes (name) VALUES ('b')`);
+  expect((await listed()).slice(1)).toEqual(['n LONG', 'name STRING']);
+  expect(await values('SELECT count(DISTINCT n) FROM shapes')).toEqual([[2n]]);
+  await sql('RESTORE shapes TO VERSION AS OF 1');
+  expect((await listed()).slice(1)).toEqual(['id INT']);
+  expect(await (await attached()).values('SELECT * FROM main.sales.shapes')).toEqual([[1]]);
+});
+
+test('a copy of a catalog-managed table is a plain one', async () => {
+  await managedTable('model');
+  const { sql, values } = await attached();
+  await sql(`INSERT INTO main.sales.model VALUES (1);
+    CREATE TABLE cloned DEEP CLONE main.sales.model; CREATE TABLE alike LIKE main.sales.model;
+    INSERT INTO alike SELECT * FROM cloned`);
+  for (const table of ['cloned', 'alike'])
+    expect(String(await values(`SHOW TBLPROPERTIES ${table}`))).not.toMatch(/catalog/i);
+  expect((await sql('DESCRIBE LINEAGE alike')).map(({ source }) => source)).toEqual([
+    'hive_metastore.default.cloned',
+    expect.stringMatching(/main\.sales\.model|^file:/),
+  ]);
 });
 
 test("the catalog's commits count, whatever the folder holds", async () => {

@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Lakehouse } from '../../src/index.js';
+import { CLI } from '../support/cli.js';
 import { launchChromium, loaded } from '../support/browser.js';
 
 const MARKUP = '<img src=x onerror=document.title=1>';
@@ -13,7 +14,7 @@ const ORDERS = '/browse/hive_metastore/shop/orders';
 let browser, lake, folder, reader, writer;
 
 async function startCommand(...args) {
-  const child = spawn(process.execPath, ['dist/cli.js', 'ui', ...args], {
+  const child = spawn(process.execPath, [CLI, 'ui', ...args], {
     stdio: ['ignore', 'pipe', 'ignore'],
   });
   const [line] = await once(child.stdout, 'data');

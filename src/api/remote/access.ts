@@ -19,6 +19,9 @@ const DIALECT = {
   'spark.sql.variable.substitute': 'false',
 };
 
+/** Delta takes its log store from the cluster alone, so a session's own value would only hide that one. */
+const LOG_STORE_SETTING = /^spark\.delta\.logStore\./;
+
 function settingsOf({ session, commitOptions }: StatementContext): Map<string, string> {
   const ofCommit = Object.entries({
     'spark.databricks.delta.write.txnAppId': commitOptions.appId,
@@ -27,7 +30,7 @@ function settingsOf({ session, commitOptions }: StatementContext): Map<string, s
   }).filter((pair): pair is [string, string] => pair[1] !== undefined);
   return new Map([
     [TIME_ZONE_SETTING, 'UTC'],
-    ...session.settings,
+    ...[...session.settings].filter(([name]) => !LOG_STORE_SETTING.test(name)),
     ...ofCommit,
     ...Object.entries(DIALECT),
   ]);

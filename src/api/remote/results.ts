@@ -7,11 +7,11 @@ import { SiltError } from '../../errors.js';
 import * as types from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import { attributesFor } from '../../sql/expression.js';
+import { nameText, stringText } from '../../sql/quote.js';
 import { NO_RESULT, withTextIntervals } from '../outcome.js';
 import type { HeldRows, Outcome, ResultPart } from '../outcome.js';
 import type { WireType } from './messages.js';
 import type { SparkSession } from './spark-session.js';
-import { nameText, stringText } from './sql-text.js';
 
 function fieldsOf({ struct }: WireType): Field[] {
   return struct!.fields.map(({ name = '', type }) => types.field(name, typeOf(type)));
@@ -20,11 +20,13 @@ function fieldsOf({ struct }: WireType): Field[] {
 function typeOf(wire: WireType): DataType {
   const { kind, decimal, array, map, yearMonthInterval: months, dayTimeInterval: micros } = wire;
   const unit = (index: number): types.IntervalUnit => types.INTERVAL_UNITS[index]!;
+  const fromDays = types.INTERVAL_UNITS.indexOf('day');
   if (decimal) return types.decimal(decimal.precision ?? 10, decimal.scale ?? 0);
   if (array) return types.arrayOf(typeOf(array.element));
   if (map) return types.mapOf(typeOf(map.key), typeOf(map.value));
   if (months) return types.interval(unit(months.from ?? 0), unit(months.to ?? 1));
-  if (micros) return types.interval(unit(2 + (micros.from ?? 0)), unit(2 + (micros.to ?? 3)));
+  if (micros)
+    return types.interval(unit(fromDays + (micros.from ?? 0)), unit(fromDays + (micros.to ?? 3)));
   if (kind === 'struct') return types.structOf(fieldsOf(wire));
   if (kind === 'char' || kind === 'varchar') return types.STRING;
   if (kind && kind !== 'calendarInterval') return { kind } as DataType;

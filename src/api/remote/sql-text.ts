@@ -1,7 +1,8 @@
-// Writes Spark SQL. Users' values go into it only through this file.
+// Writes Spark SQL for a cluster.
 import { typeName } from '../../protocol/types.js';
 import { valueSyntax } from '../../sql/parser/literals.js';
 import type { Marker } from '../../sql/parser/markers.js';
+import { nameText, stringText } from '../../sql/quote.js';
 import type { ExpressionSyntax } from '../../sql/syntax.js';
 import { isLocal } from '../../storage/location.js';
 
@@ -22,14 +23,6 @@ export function edited(source: string, edits: readonly Edit[]): string {
       return piece;
     });
   return pieces.join('') + source.slice(position);
-}
-
-export function nameText(name: string): string {
-  return `\`${name.replaceAll('`', '``')}\``;
-}
-
-export function stringText(text: string): string {
-  return `'${text.replace(/['\\]/g, '\\$&')}'`;
 }
 
 /** With no scheme, a cluster would look on its default file system. */

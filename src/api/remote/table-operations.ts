@@ -8,11 +8,12 @@ import { parseExpression } from '../../sql/parser/expressions.js';
 import { MarkingParser } from '../../sql/parser/markers.js';
 import type { Parameters } from '../../sql/parser/parser.js';
 import type { Plan } from '../../sql/plan.js';
+import { nameText } from '../../sql/quote.js';
 import type { StatementContext } from '../statement-context.js';
 import { columnSyntax } from '../table/arguments.js';
 import type { OptimizeOptions } from '../table/maintenance.js';
 import type { Clause, MergeOptions } from '../table/merge-builder.js';
-import { edited, nameText, pathText, valueText, withValues } from './sql-text.js';
+import { edited, pathText, valueText, withValues } from './sql-text.js';
 import { Translation } from './translation.js';
 import { isWritableRemotely, writeRemotely } from './writing.js';
 

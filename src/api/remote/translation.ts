@@ -1,19 +1,20 @@
 import type { ViewEntry } from '../../catalog/catalog-store.js';
-
-import { Names } from '../../catalog/names.js';
+import type { Names } from '../../catalog/names.js';
+import { MAX_VIEW_DEPTH, queryOf } from '../../catalog/views.js';
 import type { DeltaLog } from '../../log/delta-log.js';
 import type { Snapshot } from '../../log/snapshot.js';
-import { supportsFeature } from '../../protocol/features.js';
 import { LIMITS } from '../../sql/limits.js';
 import { Parser, parseWhole } from '../../sql/parser/parser.js';
 import { parseQuery } from '../../sql/parser/queries.js';
 import { parseAliasName, parseTableReference } from '../../sql/parser/relations.js';
+import { nameText, stringText } from '../../sql/quote.js';
 import type { TableFunctionSyntax, TableSyntax } from '../../sql/syntax.js';
+import { isCatalogManaged } from '../../table/catalog-managed.js';
 import { resolveVersion } from '../../table/time-travel.js';
 import type { StatementContext } from '../statement-context.js';
 import { referencesIn } from './references.js';
 import type { References } from './references.js';
-import { clusterPath, edited, nameText, pathText, stringText } from './sql-text.js';
+import { clusterPath, edited, pathText } from './sql-text.js';
 import type { Edit } from './sql-text.js';
 
 /** Those that need nothing but their arguments. Any other is Silt's own. */
@@ -21,11 +22,9 @@ const SPARK_TABLE_FUNCTIONS =
   /^(range|stack|json_tuple|(explode|posexplode|inline|variant_explode)(_outer)?)$/;
 /** A cluster knows nothing of the session's USE. */
 const SESSION_FUNCTIONS = ['current_catalog', 'current_schema', 'current_database'];
-const MAX_VIEW_DEPTH = 100;
 
 interface Scope {
   readonly names: Names;
-  readonly temporaryViews: ReadonlyMap<string, ViewEntry>;
   readonly depth: number;
 }
 
@@ -40,12 +39,7 @@ export function endOfLast(parser: Parser): number {
 /** Whether a cluster, which goes by a table's folder alone, sees what Silt sees. */
 export function isVisibleByPath(snapshot: Snapshot): boolean {
   return (
-    !snapshot.exists ||
-    !(
-      snapshot.isPaused ||
-      snapshot.isHeld ||
-      supportsFeature(snapshot.table.protocol, 'catalogManaged')
-    )
+    !snapshot.exists || !(snapshot.isPaused || snapshot.isHeld || isCatalogManaged(snapshot.table))
   );
 }
 
@@ -93,13 +87,7 @@ export class Translation {
 
   /** `tree` is the syntax of `source`, which has no parameters. `target` is the name of a table that it writes. */
   edits(source: string, tree: object, target?: readonly string[]): Promise<Edit[]> {
-    const { names, session } = this.context;
-    return this.editsIn(
-      { names, temporaryViews: session.temporaryViews, depth: 0 },
-      source,
-      tree,
-      target,
-    );
+    return this.editsIn({ names: this.context.names, depth: 0 }, source, tree, target);
   }
 
   private async editsIn(
@@ -151,12 +139,15 @@ export class Translation {
   }
 
   private async relation(scope: Scope, reference: TableSyntax): Promise<string> {
-    const { names, temporaryViews } = scope;
+    const { names } = scope;
     const { parts, asOf } = reference;
     const path = await names.pathIn(reference, 'parquet', 'json', 'csv');
+    // Spark would find other headers and types in text files.
     if (path !== undefined)
-      return asOf ? this.onlyInSilt() : pathText(names.warehouse.locate(path), parts[0]);
-    const temporary = parts.length === 1 ? temporaryViews.get(parts[0]!.toLowerCase()) : undefined;
+      return asOf || parts[0]!.toLowerCase() !== 'parquet'
+        ? this.onlyInSilt()
+        : pathText(names.warehouse.locate(path), 'parquet');
+    const temporary = names.temporaryView(reference);
     const found = temporary ?? (await names.find(reference));
     // Silt then reads one of its own system views, or says what is wrong.
     if (!found || (found.kind === 'view' && asOf)) return this.onlyInSilt();
@@ -169,19 +160,17 @@ export class Translation {
   }
 
   private async view(
-    { names, temporaryViews, depth }: Scope,
-    { query, namespace, columns }: ViewEntry,
+    { names, depth }: Scope,
+    view: ViewEntry,
     isTemporary: boolean,
   ): Promise<string> {
+    const { columns } = view;
+    const query = queryOf(view);
     this.viewTextLength += query.length;
     // Silt refuses these by name.
     if (depth >= MAX_VIEW_DEPTH || this.viewTextLength > LIMITS.scriptLength)
       return this.onlyInSilt();
-    const scope = {
-      names: new Names(names.warehouse, namespace),
-      temporaryViews: isTemporary ? temporaryViews : new Map(),
-      depth: depth + 1,
-    };
+    const scope = { names: names.within(view, isTemporary), depth: depth + 1 };
     const text = `(${edited(query, await this.editsIn(scope, query, parseWhole(query, parseQuery)))}\n)`;
     return columns
       ? `(SELECT * FROM ${text} AS renamed(${columns.map(nameText).join(', ')}))`

@@ -29,7 +29,7 @@ async function assertSafeLogStore(
   spark: SparkSession,
   location: string,
 ): Promise<void> {
-  const scheme = /^s3[an]?(?=:)/i.exec(location)?.[0].toLowerCase();
+  const scheme = /^s3a?(?=:)/i.exec(location)?.[0].toLowerCase();
   if (!scheme) return;
   const [forScheme, forAll] = await spark.settings([
     `spark.delta.logStore.${scheme}.impl`,

@@ -1,6 +1,6 @@
 import type { LocatedTable } from '../../catalog/names.js';
-import { SiltError } from '../../errors.js';
 import { publishingState } from '../../log/publishing.js';
+import { tableNotFound } from '../../log/snapshot.js';
 import type { Snapshot } from '../../log/snapshot.js';
 import { describeDetail } from '../../operations/inspect.js';
 import { listActions, listCommits } from '../../operations/survey/commits.js';
@@ -71,7 +71,7 @@ export class ServedTable {
         ? log.latest(context.job)
         : log.at(context.job, this.version));
       if (snapshot.exists) return work(context, snapshot, table);
-      throw new SiltError('DELTA_TABLE_NOT_FOUND', `There is no Delta table at ${table.url}.`);
+      throw tableNotFound(table.url);
     });
   }
 
@@ -148,7 +148,7 @@ export class ServedTable {
 
   /** Commits from the version back. */
   commits(limit: number): Promise<CommitSummary[]> {
-    return this.withTable((_, { log }) => listCommits(log, limit, this.version));
+    return this.withTable(({ job }, { log }) => listCommits(job, log, limit, this.version));
   }
 
   actions(version: number, wanted: Paging & { readonly kind?: string }): Promise<CommitActions> {

@@ -1,11 +1,15 @@
-import { messageOf, SiltError } from '../../errors.js';
+import { hasCode, messageOf, SiltError } from '../../errors.js';
 import type { ErrorCode } from '../../errors.js';
+import { toJson } from '../../protocol/json.js';
 import { backOff } from '../../storage/back-off.js';
 import type { Environment } from '../../storage/storage.js';
 
 const API_PATH = '/api/2.1/unity-catalog';
 const TIMEOUT_MS = 60_000;
-const MAX_READ_TRIES = 4;
+const MAX_TRIES = 4;
+/** Starts the pauses between tries at about an eighth of a second. */
+const FIRST_BACK_OFF = 7;
+const LONGEST_PAUSE_MS = 2000;
 
 /** The server's refusal, by the kinds that callers tell apart. */
 function codeOf(status: number, name: string): ErrorCode {
@@ -52,7 +56,7 @@ export class UnityClient {
     try {
       response = await fetch(`${this.base}/${path}`, {
         method,
-        body: body && JSON.stringify(body),
+        body: body && toJson(body),
         headers: {
           ...(body && { 'content-type': 'application/json' }),
           ...(this.#token && { authorization: `Bearer ${this.#token}` }),
@@ -80,18 +84,24 @@ export class UnityClient {
     throw this.failure(code, `answered HTTP ${response.status}: ${message ?? response.statusText}`);
   }
 
-  /** Undefined if there is no such object. A read is safe to try again. */
-  async get<T>(path: string): Promise<T | undefined> {
+  /** Sends a request that changes nothing, again if the server is busy or cannot be reached. */
+  async ask<T>(method: 'GET' | 'POST', path: string, body?: object): Promise<T> {
     for (let tries = 1; ; tries++) {
       try {
-        return await this.send<T>('GET', path);
+        return await this.send<T>(method, path, body);
       } catch (error) {
-        const { code } = error as SiltError;
-        if (code === 'CATALOG_OBJECT_NOT_FOUND') return undefined;
-        if (code !== 'CATALOG_UNAVAILABLE' || tries === MAX_READ_TRIES) throw error;
-        await backOff(this.environment, tries + 6, 2000);
+        if (!hasCode(error, 'CATALOG_UNAVAILABLE') || tries === MAX_TRIES) throw error;
+        await backOff(this.environment, FIRST_BACK_OFF + tries - 1, LONGEST_PAUSE_MS);
       }
     }
+  }
+
+  /** Undefined if there is no such object. */
+  get<T>(path: string): Promise<T | undefined> {
+    return this.ask<T>('GET', path).catch((error: unknown) => {
+      if (hasCode(error, 'CATALOG_OBJECT_NOT_FOUND')) return undefined;
+      throw error;
+    });
   }
 
   /** Every page of a listing. A page may be empty and still not be the last. */

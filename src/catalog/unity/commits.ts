@@ -9,12 +9,15 @@ import {
   versionPrefix,
 } from '../../log/file-names.js';
 import { parseActions } from '../../protocol/actions.js';
-import type { Action } from '../../protocol/actions.js';
+import type { Action, StringMap } from '../../protocol/actions.js';
+import { property } from '../../protocol/properties.js';
 import { nameOf } from '../../storage/location.js';
 import type { Environment } from '../../storage/storage.js';
+import { CATALOG_TABLE_ID } from '../../table/catalog-managed.js';
 import { notFound } from '../warehouse.js';
 import type { FullName } from '../warehouse.js';
 import type { UnityClient } from './client.js';
+import { definitionUpdates } from './definitions.js';
 
 export interface ManagedTable {
   readonly name: FullName;
@@ -23,7 +26,7 @@ export interface ManagedTable {
 }
 
 interface TableState {
-  readonly metadata: { readonly 'table-uuid': string };
+  readonly metadata: { readonly 'table-uuid': string; readonly properties: StringMap };
   readonly commits?: readonly {
     readonly version: number;
     readonly 'file-name': string;
@@ -33,8 +36,8 @@ interface TableState {
   readonly 'latest-table-version'?: number;
 }
 
-/** Delta's protocol forbids these unless the catalog permits them. */
-const MAINTENANCE = /^(VACUUM|OPTIMIZE|REORG|FSCK|CLUSTER BY)/;
+/** Delta's protocol forbids maintenance unless the catalog permits it, which this API has no way to do. */
+const MAINTENANCE = /^(VACUUM|OPTIMIZE|REORG|FSCK|DROP FEATURE)/;
 
 /** A managed table whose catalog takes no commits from outside. */
 export class ReadOnlyCommitStore extends FolderCommitStore {
@@ -63,12 +66,20 @@ export class UnityCommitStore implements CommitStore {
 
   readonly catalog = {
     assertAccepts: (operation: string, actions: readonly Action[]): void => {
-      const redefines = actions.some(({ metaData, protocol }) => metaData ?? protocol);
-      if (!redefines && !MAINTENANCE.test(operation)) return;
-      throw new SiltError(
-        'DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_OPERATION',
-        `${redefines ? 'A change of schema, properties or protocol' : operation.replace(/ START$/, '')} on the catalog-managed table ${this.table.name.join('.')} is left to its catalog. Silt can insert, update, delete and merge rows.`,
-      );
+      const refuse = (what: string): never => {
+        throw new SiltError(
+          'DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_OPERATION',
+          `${this.table.name.join('.')} is a catalog-managed table, so ${what}.`,
+        );
+      };
+      const [maintenance] = MAINTENANCE.exec(operation) ?? [];
+      if (maintenance) refuse(`${maintenance} is left to its catalog`);
+      const metadata = actions.find(({ metaData }) => metaData)?.metaData;
+      if (!metadata) return;
+      if (!property(metadata, 'delta.enableInCommitTimestamps'))
+        refuse('delta.enableInCommitTimestamps must stay true');
+      if (metadata.configuration[CATALOG_TABLE_ID] !== this.table.id)
+        refuse(`${CATALOG_TABLE_ID} must stay ${this.table.id}`);
     },
   };
 
@@ -81,11 +92,15 @@ export class UnityCommitStore implements CommitStore {
     return `${logFolder(this.table.location)}/_staged_commits/${nameOf(name)}`;
   }
 
+  private async state(): Promise<TableState> {
+    const state = await this.client.get<TableState>(this.path);
+    if (state?.metadata['table-uuid'] === this.table.id) return state;
+    throw notFound(this.table.name, ' It was dropped or replaced meanwhile.');
+  }
+
   /** The latest version, and the commits that may not be in the folder yet. */
   private async ratified(): Promise<{ latest: number; staged: CommitFile[] }> {
-    const state = await this.client.get<TableState>(this.path);
-    if (state?.metadata['table-uuid'] !== this.table.id)
-      throw notFound(this.table.name, ' It was dropped or replaced meanwhile.');
+    const state = await this.state();
     const staged = (state.commits ?? []).map((commit) => ({
       version: commit.version,
       location: this.stagedLocation(commit['file-name']),
@@ -140,10 +155,10 @@ export class UnityCommitStore implements CommitStore {
       .filter((commit, index) => commit.version === version + index);
   }
 
-  private async update(update: object): Promise<void> {
+  private async update(...updates: object[]): Promise<void> {
     await this.client.send('POST', this.path, {
       requirements: [{ type: 'assert-table-uuid', uuid: this.table.id }],
-      updates: [update],
+      updates,
     });
   }
 
@@ -171,21 +186,20 @@ export class UnityCommitStore implements CommitStore {
   async commit(version: number, content: Uint8Array): Promise<CommitFile | undefined> {
     const name = `${versionPrefix(version)}.${this.environment.uuid()}.json`;
     const file = await this.environment.storage.put(this.stagedLocation(name), content);
-    const timestamp = Number(
-      commitInfoOf(parseActions(Buffer.from(content), file.location))?.inCommitTimestamp ??
-        this.environment.now(),
-    );
+    const actions = parseActions(Buffer.from(content), file.location);
+    const commit = {
+      version,
+      timestamp: commitInfoOf(actions)?.inCommitTimestamp ?? this.environment.now(),
+      'file-name': name,
+      'file-size': file.size,
+      'file-modification-timestamp': Math.floor(file.modificationTime),
+    };
+    const listed = async (): Promise<StringMap> => (await this.state()).metadata.properties;
     try {
-      await this.update({
-        action: 'add-commit',
-        commit: {
-          version,
-          timestamp,
-          'file-name': name,
-          'file-size': file.size,
-          'file-modification-timestamp': Math.floor(file.modificationTime),
-        },
-      });
+      await this.update(
+        { action: 'add-commit', commit },
+        ...(await definitionUpdates(actions, listed)),
+      );
     } catch (error) {
       if (hasCode(error, 'CATALOG_CONFLICT')) return undefined;
       // These two codes tell the commit loop that nothing can have been written.

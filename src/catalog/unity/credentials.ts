@@ -57,7 +57,7 @@ export class VendedCredentials {
     if (this.holders.get(folder) === id) return;
     this.mount(folder, id, async () => {
       const ask = (operation: string): Promise<Vended> =>
-        this.client.send('POST', 'temporary-table-credentials', { table_id: id, operation });
+        this.client.ask('POST', 'temporary-table-credentials', { table_id: id, operation });
       return ask('READ_WRITE').catch((error: unknown) => {
         if (hasCode(error, 'CATALOG_ACCESS_DENIED', 'CATALOG_REQUEST_REFUSED')) return ask('READ');
         throw error;
@@ -68,7 +68,7 @@ export class VendedCredentials {
   forNewTable(folder: string): void {
     if (this.holders.get(folder) !== undefined) return;
     this.mount(folder, undefined, () =>
-      this.client.send('POST', 'temporary-path-credentials', {
+      this.client.ask('POST', 'temporary-path-credentials', {
         url: folder,
         operation: 'PATH_CREATE_TABLE',
       }),

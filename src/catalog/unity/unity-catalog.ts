@@ -6,9 +6,9 @@ import type { Environment } from '../../storage/storage.js';
 import type { CatalogEntry, NamespaceEntry, TableEntry, ViewEntry } from '../catalog-store.js';
 import type { CommitOwner, FullName } from '../warehouse.js';
 import { UnityClient } from './client.js';
-import { columnsOf } from './columns.js';
 import { ReadOnlyCommitStore, UnityCommitStore } from './commits.js';
 import { VendedCredentials } from './credentials.js';
+import { columnsOf } from './definitions.js';
 
 /** A catalog, schema or table as the server describes it. */
 interface Info {
@@ -20,6 +20,8 @@ interface Info {
   readonly data_source_format?: string | null;
   readonly storage_location?: string | null;
   readonly view_definition?: string | null;
+  readonly columns?: readonly { readonly name: string; readonly mask?: unknown }[] | null;
+  readonly row_filter?: unknown;
 }
 
 interface Found {
@@ -50,10 +52,26 @@ function entryOf(name: FullName, info: Info): CatalogEntry {
       kind: 'view',
       query: info.view_definition ?? '',
       namespace: name.slice(0, 2),
+      columns: info.columns?.length ? info.columns.map((column) => column.name) : undefined,
       comment,
     };
   // In an entry, `managed` would mean that the warehouse holds the files.
   return { kind: 'table', managed: false, location: info.storage_location ?? '' };
+}
+
+function assertReadable({ name, info }: Found): void {
+  const { data_source_format: format, storage_location: location } = info;
+  if (format !== 'DELTA' || !location || /^dbfs:/i.test(location))
+    throw new SiltError(
+      'DELTA_MISSING_DELTA_TABLE',
+      `${describeName(name)} is not a Delta table on storage that Silt can reach: its format is ${format ?? info.table_type} and its location ${location || 'not given'}.`,
+    );
+  // Its files hold the rows and values that these hide.
+  if (info.row_filter ?? info.columns?.some(({ mask }) => mask))
+    throw new SiltError(
+      'UNSUPPORTED_FEATURE.TABLE_OPERATION',
+      `${describeName(name)} has a row filter or a column mask, which Silt cannot apply. Query it on Databricks.`,
+    );
 }
 
 /** The catalogs of one Unity Catalog server. Nothing is cached, so each statement sees it as it is. */
@@ -107,12 +125,7 @@ export class UnityCatalog {
     const { name, info } = found;
     const entry = entryOf(fullName, info) as TableEntry | ViewEntry;
     if (entry.kind === 'view') return entry;
-    if (info.data_source_format !== 'DELTA' || !entry.location || /^dbfs:/i.test(entry.location)) {
-      throw new SiltError(
-        'DELTA_MISSING_DELTA_TABLE',
-        `${describeName(name)} is not a Delta table on storage that Silt can reach: its format is ${info.data_source_format ?? info.table_type} and its location ${entry.location || 'not given'}.`,
-      );
-    }
+    assertReadable(found);
     const table = { name, id: info.table_id!, location: toLocation(entry.location) };
     this.credentials.forTable(table.location, table.id);
     if (info.table_type === 'EXTERNAL') return entry;

@@ -182,6 +182,7 @@ export async function dropFeature(
   written: string,
   truncateHistory: boolean,
 ): Promise<WriteResult> {
+  log.commits.catalog?.assertAccepts('DROP FEATURE', []);
   const steps = new Steps(context, log);
   const first = await steps.begin();
   first.assertWritable();

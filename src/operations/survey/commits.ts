@@ -1,11 +1,12 @@
 import { parse, stringify } from 'lossless-json';
+import type { Job } from '../../engine/job.js';
 import { readLogFile } from '../../log/commits.js';
 import type { DeltaLog } from '../../log/delta-log.js';
 import { completeCheckpoints, missingCommit } from '../../log/segment.js';
 import { decodePath, parseAction } from '../../protocol/actions.js';
 import { liveRowCount } from '../../protocol/statistics.js';
 import type { CommitActions, CommitSummary, LoggedAction } from '../../protocol/survey.js';
-import { historyOf } from '../inspect.js';
+import { describeHistory } from '../inspect.js';
 
 const KIND = /^\s*\{\s*"(\w+)"/;
 const KIND_BYTES = 64;
@@ -13,11 +14,12 @@ const MAX_JSON_LENGTH = 100_000;
 
 /** At most `limit` commits, newest first, from `latest` back. */
 export async function listCommits(
+  job: Job,
   log: DeltaLog,
   limit: number,
   latest?: number,
 ): Promise<CommitSummary[]> {
-  const commits = await historyOf(log, limit, latest);
+  const commits = await describeHistory(job, log, limit, latest);
   if (commits.length === 0) return [];
   const checkpoints = new Set(
     completeCheckpoints(await log.commits.list(commits.at(-1)!.version)).map(

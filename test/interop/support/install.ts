@@ -29,20 +29,16 @@ export function installPython() {
   });
 }
 
-export function installDeltaJars() {
-  installOnce(path.join(SUPPORT, 'pom.xml'), (pom) => {
-    rmSync(JARS, { recursive: true, force: true });
-    // Spark brings its own copy of everything else that Delta depends on.
-    const only = '-DincludeGroupIds=io.delta,io.unitycatalog';
-    run(
-      'mvn',
-      '--quiet',
-      '--batch-mode',
-      '--file',
-      pom,
-      'dependency:copy-dependencies',
-      only,
-      `-DoutputDirectory=${JARS}`,
-    );
+/** Fills a folder with the jars that a pom of this folder depends on. */
+export function installJars(pomName, folder, ...flags) {
+  installOnce(path.join(SUPPORT, pomName), (pom) => {
+    rmSync(folder, { recursive: true, force: true });
+    const goal = ['dependency:copy-dependencies', `-DoutputDirectory=${folder}`];
+    run('mvn', '--quiet', '--batch-mode', '--file', pom, ...goal, ...flags);
   });
+}
+
+export function installDeltaJars() {
+  // Spark brings its own copy of everything else that Delta depends on.
+  installJars('pom.xml', JARS, '-DincludeGroupIds=io.delta,io.unitycatalog');
 }

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { listen } from '../../support/proxy.js';
-import { installDeltaJars, installOnce, JARS, PEERS, PYTHON, run, SUPPORT } from './install.js';
+import { installDeltaJars, installJars, JARS, PEERS, PYTHON, run, SUPPORT } from './install.js';
 
 export const SPARK_TOKEN = 'test-token';
 const QUICK_JVM = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:ReservedCodeCacheSize=256m'];
@@ -52,6 +52,19 @@ export async function startSparkConnect() {
     encoding: 'utf8',
   }).trim();
   return serve('Spark Connect', (port, folder) => {
+    const standIns = ['FolderBucket', 'ConditionalLogStore'].map(
+      (name) => `${SUPPORT}/${name}.java`,
+    );
+    run(
+      'javac',
+      '-proc:none',
+      '-cp',
+      `${JARS}/*:${home}/jars/*`,
+      '-d',
+      `${folder}/classes`,
+      ...standIns,
+    );
+    const classPath = `${JARS}/*:${folder}/classes`;
     const settings = {
       'spark.connect.grpc.binding.address': '127.0.0.1',
       'spark.connect.grpc.binding.port': port,
@@ -59,10 +72,12 @@ export async function startSparkConnect() {
       'spark.driver.host': '127.0.0.1',
       'spark.driver.bindAddress': '127.0.0.1',
       'spark.driver.memory': '2g',
-      'spark.driver.extraClassPath': `${JARS}/*`,
-      'spark.executor.extraClassPath': `${JARS}/*`,
+      'spark.driver.extraClassPath': classPath,
+      'spark.executor.extraClassPath': classPath,
       'spark.driver.extraJavaOptions': QUICK_JVM.join(' '),
       'spark.executor.extraJavaOptions': QUICK_JVM.join(' '),
+      'spark.hadoop.fs.s3.impl': 'FolderBucket',
+      'spark.delta.logStore.s3.impl': 'ConditionalLogStore',
       'spark.ui.enabled': false,
       'spark.sql.extensions': 'io.delta.sql.DeltaSparkSessionExtension',
       'spark.sql.catalog.spark_catalog': 'org.apache.spark.sql.delta.catalog.DeltaCatalog',
@@ -98,18 +113,7 @@ export async function startSparkConnect() {
 /** The open-source server with authorization on, and its administrator's token. */
 export async function startUnity(properties) {
   const jars = path.join(PEERS, 'unity-jars');
-  installOnce(path.join(SUPPORT, 'unity-pom.xml'), (pom) => {
-    rmSync(jars, { recursive: true, force: true });
-    run(
-      'mvn',
-      '--quiet',
-      '--batch-mode',
-      '--file',
-      pom,
-      'dependency:copy-dependencies',
-      `-DoutputDirectory=${jars}`,
-    );
-  });
+  installJars('unity-pom.xml', jars);
   const { port, folder, stop } = await serve('Unity Catalog', (port, folder) => {
     const write = (name, values) =>
       writeFileSync(
