@@ -49,3 +49,14 @@ export function wrapped(value: string, bits: number): string {
   const half = 1n << BigInt(bits - 1);
   return `(((CAST(${value} AS HUGEINT) + ${half}) & ${2n * half - 1n}) - ${half})`;
 }
+
+export function asHuge(sql: string): string {
+  return `CAST(${sql} AS HUGEINT)`;
+}
+
+/** The low `bits` bits of an integer, as a HUGEINT that is not negative. */
+export function lowBits(value: string, bits: number): string {
+  return `(${asHuge(value)} & ${2n ** BigInt(bits) - 1n})`;
+}
+
+export const MAX_LONG = 2n ** 63n - 1n;

@@ -2,7 +2,7 @@ import { isDatetime, isInterval } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import type { Expression, SortKey, WindowSpecification } from '../../sql/expression.js';
 import type { FrameBound } from '../../sql/syntax.js';
-import { orderingKey } from '../functions/collections/ordering.js';
+import { orderingKey } from '../functions/toolkit/ordering.js';
 import { expressionSql } from './expressions.js';
 import type { EmitContext } from './expressions.js';
 import { toWallClock } from './time-zone.js';

@@ -1,3 +1,6 @@
+// The engine plans a lambda's body twice for each lambda around it. So long forms keep bodies
+// shallow: they chain `once` through its value, and repeat cheap operands.
+
 let lastVariable = 0;
 
 /** A name for a lambda's parameter that shadows no other. */
@@ -32,10 +35,27 @@ export function unlessNull(values: readonly string[], sql: string): string {
   return tests.length > 0 ? `CASE WHEN ${tests.join(' AND ')} THEN ${sql} END` : sql;
 }
 
-/** Applies `map` to each item of a list. */
-export function mapList(list: string, map: (item: string) => string): string {
-  const item = freshVariable();
-  return `list_transform(${list}, lambda ${item}: ${map(item)})`;
+/** Applies `use` to a value that is computed once. NULL gives NULL. */
+export function ifPresent(sql: string, use: (value: string) => string): string {
+  return once(sql, (value) => unlessNull([value], use(value)));
+}
+
+/** Writes a lambda's body. The position counts from 1. */
+type Body = (item: string, position: string) => string;
+
+function lambda(body: Body): string {
+  const [item, position] = [freshVariable(), freshVariable()];
+  const sql = body(item, position);
+  const isIndexed = body.length > 1 && new RegExp(`\\b${position}\\b`).test(sql);
+  return `lambda ${isIndexed ? `${item}, ${position}` : item}: ${sql}`;
+}
+
+export function mapList(list: string, map: Body): string {
+  return `list_transform(${list}, ${lambda(map)})`;
+}
+
+export function filterList(list: string, test: Body): string {
+  return `list_filter(${list}, ${lambda(test)})`;
 }
 
 /** Folds a list into a value of the type of `initial`. */

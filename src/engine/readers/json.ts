@@ -4,7 +4,7 @@ import type { DataType } from '../../protocol/types.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
 import { nativeCast, quoteIdentifier } from '../emit/quote.js';
 import { mapList, once } from '../emit/variables.js';
-import { jsonParts } from '../functions/collections/json-text.js';
+import { jsonParts } from '../functions/semi-structured/json-text.js';
 import type { Job } from '../job.js';
 import { readGroups } from './source.js';
 import type { Conversion, LocalFile, ReadRequest, TextColumn, TextSource } from './source.js';

@@ -15,7 +15,7 @@ import { castSql } from '../emit/casts.js';
 import { nativeCast, quoteString, tryCast } from '../emit/quote.js';
 import { toInstant } from '../emit/time-zone.js';
 import { once } from '../emit/variables.js';
-import { parseVariant } from '../functions/collections/variant-json.js';
+import { parseVariant } from '../functions/semi-structured/variant-json.js';
 import { parseDatetime } from '../functions/datetime/parse.js';
 import type { DecimalMark, ReadOptions } from './options.js';
 

@@ -2,41 +2,33 @@ import { SiltError } from '../../../errors.js';
 import { arrayOf, DOUBLE, isDatetime, isInterval } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
-import { describe } from '../../../sql/describe.js';
 import { intLiteral, isConstant, literal } from '../../../sql/expression.js';
-import type { Expression } from '../../../sql/expression.js';
+import type { Expression, Literal } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
-import { mapList, once } from '../../emit/variables.js';
-import { mismatch } from '../collections/arguments.js';
-import { sortList } from '../collections/ordering.js';
-import { ifPresent } from '../collections/sql.js';
-import { unsupported } from '../define.js';
-import { aggregate, checkUnorderedWindow, quantityArgument } from './define.js';
-import { widestInterval } from './totals.js';
+import { ifPresent, mapList, once } from '../../emit/variables.js';
+import { widestInterval } from '../datetime/calendar.js';
+import { quantityArgument } from '../toolkit/arguments.js';
+import { aggregate } from '../toolkit/define.js';
+import { notFoldable, unsupported, wrongValue } from '../toolkit/errors.js';
+import { sortList } from '../toolkit/ordering.js';
+import { checkUnorderedWindow } from './windows.js';
 
-function checkFraction(site: CallSite, fraction: Expression): void {
-  if (fraction.kind === 'cast') checkFraction(site, fraction.operand);
+/** The literals that a percentage, or an array of them, is made of. */
+function literalsIn(fraction: Expression): Literal[] {
+  if (fraction.kind === 'cast') return literalsIn(fraction.operand);
   if (fraction.kind === 'call' && fraction.name === 'array')
-    for (const item of fraction.args) checkFraction(site, item);
-  if (fraction.kind !== 'literal') return;
-  if (fraction.value === null)
-    throw mismatch('UNEXPECTED_NULL', `The percentage in ${site.name} cannot be NULL.`);
-  if (!(Number(fraction.value) >= 0 && Number(fraction.value) <= 1))
-    throw mismatch(
-      'VALUE_OUT_OF_RANGE',
-      `The percentage in ${site.name} must be from 0 to 1, not ${describe(fraction)}.`,
-    );
+    return fraction.args.flatMap(literalsIn);
+  return fraction.kind === 'literal' ? [fraction] : [];
 }
 
 function fractionArgument(site: CallSite, index: number): Expression {
   const fraction = site.args[index]!;
-  if (!isConstant(fraction))
-    throw mismatch(
-      'NON_FOLDABLE_INPUT',
-      `The percentage in ${site.name} must be a constant, not ${describe(fraction)}.`,
-    );
-  checkFraction(site, fraction);
+  if (!isConstant(fraction)) throw notFoldable(site, index);
+  for (const { value } of literalsIn(fraction)) {
+    if (value === null) throw wrongValue(site, index, 'from 0 to 1', 'UNEXPECTED_NULL');
+    if (!(Number(value) >= 0 && Number(value) <= 1)) throw wrongValue(site, index, 'from 0 to 1');
+  }
   return castTo(fraction, fraction.type.kind === 'array' ? arrayOf(DOUBLE) : DOUBLE);
 }
 
@@ -85,7 +77,7 @@ function interpolated(
 
 /** Works in doubles. An interval is a count of months or microseconds, whose fraction is dropped. */
 function inDoubles(site: CallSite, bind: (value: Expression) => Binding): Binding {
-  const value = quantityArgument(site);
+  const value = quantityArgument(site, 0);
   if (!isInterval(value.type)) return bind(castTo(value, DOUBLE));
   const unit = widestInterval(value.type);
   const { type, args, form } = bind(literal(null, DOUBLE));
@@ -143,7 +135,7 @@ export const PERCENTILES: readonly FunctionDefinition[] = [
   inverseDistribution('disc'),
   // The exact answer is within any accuracy, and is Spark's own on small groups.
   aggregate('percentile_approx|approx_percentile(expr, percentage[, accuracy])', (site) => {
-    const value = isDatetime(site.args[0]!.type) ? site.args[0]! : quantityArgument(site);
+    const value = isDatetime(site.args[0]!.type) ? site.args[0]! : quantityArgument(site, 0);
     return quantile('disc', value, fractionArgument(site, 1));
   }),
 ];

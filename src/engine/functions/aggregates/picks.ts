@@ -7,10 +7,17 @@ import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/f
 import { identityOf } from '../../../sql/identity.js';
 import { quoteString } from '../../emit/quote.js';
 import { mapList } from '../../emit/variables.js';
-import { literalArgument, mismatch } from '../collections/arguments.js';
-import { orderingKey } from '../collections/ordering.js';
-import { argumentAs, checkOrderable, unsupported, wrongType } from '../define.js';
-import { aggregate, checkUnorderedWindow } from './define.js';
+import {
+  argumentAs,
+  checkOrderable,
+  flagArgument,
+  foldableArgument,
+} from '../toolkit/arguments.js';
+import { aggregate } from '../toolkit/define.js';
+import { mismatch, unsupported, wrongType } from '../toolkit/errors.js';
+import { nativeAggregate } from '../toolkit/forms.js';
+import { orderingKey } from '../toolkit/ordering.js';
+import { checkUnorderedWindow } from './windows.js';
 
 function extreme(name: 'min' | 'max'): FunctionDefinition {
   return aggregate(`${name}(expr)`, (site) => {
@@ -40,9 +47,7 @@ function extremeBy(name: 'min' | 'max'): FunctionDefinition {
 function edge(names: string, end: 'first' | 'last'): FunctionDefinition {
   return aggregate(`${names}(expr[, ignoreNulls])`, (site) => {
     const args = site.args.slice(0, 1);
-    const ignoreNulls =
-      site.modifiers.ignoreNulls === true ||
-      (site.args.length > 1 && literalArgument(site, 1, 'boolean') === true);
+    const ignoreNulls = site.modifiers.ignoreNulls === true || flagArgument(site, 1);
     const { over, filter } = site.modifiers;
     const form: Form = ([value], context) => {
       if (over && !filter) return context.aggregate(`${end}_value`, [value!], { ignoreNulls });
@@ -87,7 +92,7 @@ function bindListagg(site: CallSite): Binding {
       `With DISTINCT, ${site.name} can be ordered only by ${describe(value)}.`,
     );
   const delimiter = quoteString(
-    String((site.args.length > 1 && literalArgument(site, 1, 'string')) || ''),
+    String((site.args.length > 1 && foldableArgument(site, 1, 'string')) || ''),
   );
   return {
     ...(keys.length > 0 && { name: 'listagg' }),
@@ -115,7 +120,7 @@ function bindMode(site: CallSite): Binding {
       'mode takes either an argument or WITHIN GROUP (ORDER BY expr).',
     );
   checkOrderable(site.name, value.type);
-  const lowest = site.args.length > 1 && literalArgument(site, 1, 'boolean') === true;
+  const lowest = flagArgument(site, 1);
   const keys = key ? [key] : lowest ? [ascending(value)] : [];
   return {
     args: [value],
@@ -142,11 +147,11 @@ export const PICKS: readonly FunctionDefinition[] = [
     return bindCollect(site, true);
   }),
   aggregate('listagg|string_agg(expr[, delimiter])', bindListagg),
-  aggregate('mode([expr][, lowestOfTies])', bindMode),
+  aggregate('mode([expr[, lowestOfTies]])', bindMode),
   aggregate('approx_count_distinct(expr[, relativeError])', ({ args }) => ({
     args: args.slice(0, 1),
     written: args.slice(0, 1),
     type: LONG,
-    form: (values, context) => context.aggregate('count', values, { distinct: true }),
+    form: nativeAggregate('count', { distinct: true }),
   })),
 ];

@@ -1,27 +1,28 @@
 import { DOUBLE, LONG } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import type { FunctionDefinition } from '../../../sql/function.js';
+import { fail } from '../../emit/fragments.js';
+import { asLong } from '../../emit/numbers.js';
 import { mapList, once } from '../../emit/variables.js';
-import { fail } from '../collections/sql.js';
-import { argumentAs } from '../define.js';
-import { aggregate } from './define.js';
+import { argumentAs } from '../toolkit/arguments.js';
+import { aggregate } from '../toolkit/define.js';
 
 /** One of the engine's aggregates, on the call's arguments. */
 type Measure = (name: string) => string;
 
 function statistic(
-  text: string,
+  signature: string,
   form: (measure: Measure) => string,
   type: DataType = DOUBLE,
 ): FunctionDefinition {
-  return aggregate(text, (site) => ({
+  return aggregate(signature, (site) => ({
     args: site.args.map((_, index) => argumentAs(site, index, DOUBLE)),
     type,
     form: (args, context) => form((name) => context.aggregate(name, args)),
   }));
 }
 
-function native(names: string, parameters: string): FunctionDefinition {
+function plain(names: string, parameters: string): FunctionDefinition {
   return statistic(`${names}(${parameters})`, (measure) => measure(names.split('|')[0]!));
 }
 
@@ -49,12 +50,12 @@ function correlation(measure: Measure): string {
 
 export const STATISTICS: readonly FunctionDefinition[] = [
   ...['stddev_samp|stddev|std', 'stddev_pop', 'var_samp|variance', 'var_pop'].map((names) =>
-    native(names, 'expr'),
+    plain(names, 'expr'),
   ),
   standardMoment('skewness', 3, 0),
   standardMoment('kurtosis', 4, 3),
   ...['covar_pop', 'covar_samp', 'regr_sxx', 'regr_sxy', 'regr_syy', 'regr_r2'].map((name) =>
-    native(name, 'y, x'),
+    plain(name, 'y, x'),
   ),
   ...['regr_slope', 'regr_intercept'].map((name) =>
     statistic(
@@ -62,6 +63,6 @@ export const STATISTICS: readonly FunctionDefinition[] = [
       (measure) => `CASE WHEN ${measure('regr_sxx')} <> 0 THEN ${measure(name)} END`,
     ),
   ),
-  statistic('regr_count(y, x)', (measure) => `CAST(${measure('regr_count')} AS BIGINT)`, LONG),
+  statistic('regr_count(y, x)', (measure) => asLong(measure('regr_count')), LONG),
   statistic('corr(y, x)', correlation),
 ];

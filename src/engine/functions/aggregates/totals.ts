@@ -2,31 +2,41 @@ import {
   BOOLEAN,
   decimal,
   DOUBLE,
-  interval,
   isIntegral,
   isInterval,
   LONG,
   MAX_PRECISION,
   VOID,
 } from '../../../protocol/types.js';
-import type { DataType, DecimalType, IntervalType } from '../../../protocol/types.js';
+import type { DataType, DecimalType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
 import { literal } from '../../../sql/expression.js';
+import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
-import { nativeCast, sqlType } from '../../emit/quote.js';
-import { once, share } from '../../emit/variables.js';
-import { fail } from '../collections/sql.js';
-import { argumentAs, checkArity, generic, numericArgument, wrongType } from '../define.js';
-import { aggregate, allPresent, quantityArgument } from './define.js';
+import { fail } from '../../emit/fragments.js';
+import { asHuge, fromUnscaled, roundedDiv, tenTo, unscaled } from '../../emit/numbers.js';
+import { nativeCast, tryCast } from '../../emit/quote.js';
+import { once, share, unlessNull } from '../../emit/variables.js';
+import { widestInterval } from '../datetime/calendar.js';
+import { argumentAs, isTry, numericArgument, quantityArgument } from '../toolkit/arguments.js';
+import { aggregate } from '../toolkit/define.js';
+import { wrongType } from '../toolkit/errors.js';
+import { nativeAggregate } from '../toolkit/forms.js';
 
-/** A value in `type`. One that does not fit is an error, or NULL in the `try_` functions. */
-function fitted(value: string, type: DataType, name: string): string {
-  const narrowed = `TRY_CAST(${value} AS ${sqlType(type)})`;
-  if (name.startsWith('try_')) return narrowed;
+/** Spark also totals timestamps, as seconds. */
+function addend(site: CallSite): Expression {
+  const value = site.args[0]!;
+  return value.type.kind === 'timestamp' ? castTo(value, DOUBLE) : quantityArgument(site, 0);
+}
+
+/** A total in `type`. One that does not fit is an error, or NULL in the `try_` functions. */
+function fitted(total: string, type: DataType, site: CallSite): string {
+  if (isTry(site)) return tryCast(total, type);
   const code = isInterval(type)
     ? 'INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION'
     : 'ARITHMETIC_OVERFLOW';
-  return `CASE WHEN ${value} IS NOT NULL THEN coalesce(${narrowed}, ${fail(code, `Overflow in ${name}. Cast to a wider type first.`, type)}) END`;
+  const overflow = fail(code, `Overflow in ${site.name}. Cast to a wider type first.`, type);
+  return unlessNull([total], `coalesce(${tryCast(total, type)}, ${overflow})`);
 }
 
 function sumType(input: DataType): DataType {
@@ -36,60 +46,44 @@ function sumType(input: DataType): DataType {
 }
 
 function bindSum(site: CallSite): Binding {
-  const value = quantityArgument(site);
+  const value = addend(site);
   const type = sumType(value.type);
   if (type.kind === 'double')
     return {
       args: [castTo(value, type)],
       type,
-      form: (args, context) => context.aggregate('sum', args),
+      form: nativeAggregate('sum'),
     };
   return {
     args: [value],
     type,
     form: (args, context) =>
-      once(context.aggregate('sum', args), (total) => fitted(total, type, site.name)),
+      once(context.aggregate('sum', args), (total) => fitted(total, type, site)),
   };
-}
-
-const powerOfTen = (exponent: number): string => `CAST('1${'0'.repeat(exponent)}' AS HUGEINT)`;
-
-/** Integer division that rounds halves away from zero. */
-function roundedQuotient(total: string, count: string): string {
-  return `((2 * ${total} + sign(${total}) * ${count}) // (2 * ${count}))`;
 }
 
 /** The engine averages decimals as doubles, so this divides their digits as integers. */
-function decimalMean(input: DecimalType, type: DecimalType, name: string): Form {
-  const shift = powerOfTen(type.scale - input.scale);
-  const unit = nativeCast(`'0.${'1'.padStart(type.scale, '0')}'`, decimal(type.scale, type.scale));
+function decimalMean(input: DecimalType, type: DecimalType, site: CallSite): Form {
+  const shift = tenTo(type.scale - input.scale);
+  const overflow = isTry(site)
+    ? 'NULL'
+    : fail(
+        'NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION',
+        `The result of ${site.name} has more than ${MAX_PRECISION} digits. Use try_avg to get NULL.`,
+        type,
+      );
   return ([total, count]) => {
-    const digits =
-      input.precision + input.scale <= 27
-        ? `CAST(${total} * 1${'0'.repeat(input.scale)} AS HUGEINT)`
-        : `CAST(replace(CAST(${total} AS VARCHAR), '.', '') AS HUGEINT)`;
     const mean = once(
-      digits,
-      (whole) =>
-        `TRY_CAST(TRY(${whole} // ${count} * ${shift} + ${roundedQuotient(`(${whole} % ${count} * ${shift})`, count!)}) AS DECIMAL(38,0))`,
+      unscaled(total!, sumType(input) as DecimalType),
+      (digits) =>
+        `TRY(${fromUnscaled(`${digits} // ${count} * ${shift} + ${roundedDiv(`(${digits} % ${count} * ${shift})`, count!)}`, type)})`,
     );
-    const overflow = name.startsWith('try_')
-      ? 'NULL'
-      : fail(
-          'NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION',
-          `The result of ${name} has more than 38 digits. Use try_avg to get NULL.`,
-          type,
-        );
-    return `CASE WHEN ${count} > 0 THEN coalesce(${nativeCast(`${mean} * ${unit}`, type)}, ${overflow}) END`;
+    return `CASE WHEN ${count} > 0 THEN coalesce(${mean}, ${overflow}) END`;
   };
 }
 
-export function widestInterval({ kind }: IntervalType): IntervalType {
-  return kind === 'yearMonthInterval' ? interval('year', 'month') : interval('day', 'second');
-}
-
 function bindAverage(site: CallSite): Binding {
-  const value = quantityArgument(site);
+  const value = addend(site);
   const input = value.type;
   const from = (type: DataType, mean: Form): Binding => ({
     args: [input.kind === 'float' ? castTo(value, DOUBLE) : value],
@@ -104,12 +98,12 @@ function bindAverage(site: CallSite): Binding {
       Math.min(input.precision + 4, MAX_PRECISION),
       Math.min(input.scale + 4, MAX_PRECISION),
     );
-    return from(type, decimalMean(input, type, site.name));
+    return from(type, decimalMean(input, type, site));
   }
   if (isInterval(input))
     return from(widestInterval(input), ([total, count]) =>
       nativeCast(
-        roundedQuotient(`CAST(${fitted(total!, input, site.name)} AS HUGEINT)`, count!),
+        once(asHuge(fitted(total!, input, site)), (sum) => roundedDiv(sum, count!)),
         input,
       ),
     );
@@ -131,7 +125,6 @@ function pairedAverage(name: string, index: number): FunctionDefinition {
 }
 
 function bindCount(site: CallSite): Binding {
-  checkArity(site, 1, Infinity);
   const { args, modifiers } = site;
   const [first] = args;
   if (args.length > 1)
@@ -139,7 +132,9 @@ function bindCount(site: CallSite): Binding {
       args,
       type: LONG,
       form: (values, context) =>
-        context.aggregate('count', [`row(${values.join(', ')})`], { where: allPresent(values) }),
+        context.aggregate('count', [`row(${values.join(', ')})`], {
+          where: values.map((value) => `${value} IS NOT NULL`).join(' AND '),
+        }),
     };
   const countsRows = first!.kind === 'literal' && first!.value !== null && !modifiers.distinct;
   return {
@@ -153,7 +148,7 @@ function logical(names: string, engineName: string): FunctionDefinition {
   return aggregate(`${names}(condition)`, (site) => ({
     args: [argumentAs(site, 0, BOOLEAN)],
     type: BOOLEAN,
-    form: (args, context) => context.aggregate(engineName, args),
+    form: nativeAggregate(engineName),
   }));
 }
 
@@ -161,12 +156,12 @@ function bitwise(name: string): FunctionDefinition {
   return aggregate(`${name}(expr)`, (site) => {
     const { type } = site.args[0]!;
     if (!isIntegral(type)) throw wrongType(site, 0, 'an integer');
-    return { args: site.args, type, form: (args, context) => context.aggregate(name, args) };
+    return { args: site.args, type, form: nativeAggregate(name) };
   });
 }
 
 export const TOTALS: readonly FunctionDefinition[] = [
-  generic('count(expr, ...)', bindCount, { role: 'aggregate' }),
+  aggregate('count(expr, ...)', bindCount),
   aggregate('count_if(condition)', (site) => ({
     args: [argumentAs(site, 0, BOOLEAN)],
     type: LONG,

@@ -1,17 +1,18 @@
 import { SiltError } from '../../../errors.js';
 import { DOUBLE, INT, VOID } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
-import { describe } from '../../../sql/describe.js';
 import { intLiteral, isConstant, literal } from '../../../sql/expression.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { nativeCast } from '../../emit/quote.js';
-import { counted, literalArgument, mismatch } from '../collections/arguments.js';
-import { argumentAs, wrongType } from '../define.js';
+import { argumentAs, foldableArgument } from '../toolkit/arguments.js';
+import { define } from '../toolkit/define.js';
+import { notFoldable, wrongType, wrongValue } from '../toolkit/errors.js';
+import { nativeAggregate } from '../toolkit/forms.js';
 
-function windowFunction(text: string, bind: FunctionDefinition['bind']): FunctionDefinition {
-  return counted(
-    text,
+function windowFunction(signature: string, bind: FunctionDefinition['bind']): FunctionDefinition {
+  return define(
+    signature,
     (site) => {
       if (site.modifiers.over?.orderBy.length === 0)
         throw new SiltError(
@@ -42,13 +43,25 @@ function checkFrame({ name, modifiers }: CallSite, unit?: 'rows' | 'range'): voi
   );
 }
 
+/** For the aggregates that sort their own rows, and so take only a whole partition as a window. */
+export function checkUnorderedWindow({ name, modifiers: { over } }: CallSite): void {
+  if (
+    over &&
+    (over.orderBy.length > 0 ||
+      over.frame?.start.offset ||
+      over.frame?.end.offset ||
+      over.frame?.end.direction === 'current')
+  )
+    throw new SiltError(
+      'INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC',
+      `The window of ${name} can have neither an ORDER BY nor a frame.`,
+    );
+}
+
 function positiveArgument(site: CallSite, index: number): Expression {
-  const value = Number(literalArgument(site, index, 'integer'));
+  const value = Number(foldableArgument(site, index, 'integer'));
   if (value > 0) return site.args[index]!;
-  throw mismatch(
-    'VALUE_OUT_OF_RANGE',
-    `Argument ${index + 1} of ${site.name} must be positive, not ${value}.`,
-  );
+  throw wrongValue(site, index, 'positive');
 }
 
 function ranking(
@@ -73,19 +86,13 @@ function neighbour(name: 'lag' | 'lead'): FunctionDefinition {
       Expression,
       ...Expression[],
     ];
-    if (!isConstant(offset))
-      throw mismatch(
-        'NON_FOLDABLE_INPUT',
-        `The offset of ${name} must be a constant, not ${describe(offset)}.`,
-      );
+    if (!isConstant(offset)) throw notFoldable(site, 1);
     if (offset.type.kind !== 'integer') throw wrongType(site, 1, 'an int');
     const full = { ...site, args: [value, offset, fallback] };
     return {
       args: [value, offset, argumentAs(full, 2, value.type)],
-
       type: value.type,
-      form: (args, context) =>
-        context.aggregate(name, args, { ignoreNulls: site.modifiers.ignoreNulls }),
+      form: nativeAggregate(name, { ignoreNulls: site.modifiers.ignoreNulls }),
     };
   });
 }
@@ -117,7 +124,6 @@ export const WINDOWS: readonly FunctionDefinition[] = [
   windowFunction('nth_value(expr, offset)', (site) => ({
     args: [site.args[0]!, positiveArgument(site, 1)],
     type: site.args[0]!.type,
-    form: (args, context) =>
-      context.aggregate('nth_value', args, { ignoreNulls: site.modifiers.ignoreNulls }),
+    form: nativeAggregate('nth_value', { ignoreNulls: site.modifiers.ignoreNulls }),
   })),
 ];

@@ -3,21 +3,22 @@ import type { ArrayType, DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
-import { nativeCast } from '../../emit/quote.js';
-import { joinList, mapList, once } from '../../emit/variables.js';
-import { argumentAs, checkOrderable, shared, strict, wrongType } from '../define.js';
+import { fail, hasNull, member } from '../../emit/fragments.js';
+import { nativeCast, raiseAbout } from '../../emit/quote.js';
+import { filterList, ifPresent, joinList, mapList, once } from '../../emit/variables.js';
 import {
+  argumentAs,
   arrayArgument,
+  checkOrderable,
   checkTyped,
-  counted,
-  literalArgument,
-  matchingType,
-  mismatch,
-  tightMatchingType,
-} from './arguments.js';
-import { sortList } from './ordering.js';
+  foldableArgument,
+} from '../toolkit/arguments.js';
+import { define } from '../toolkit/define.js';
+import { wrongOperands, wrongType } from '../toolkit/errors.js';
+import { shared, strict } from '../toolkit/forms.js';
+import { sortList } from '../toolkit/ordering.js';
+import { matchingType, tightMatchingType } from './matching.js';
 import { bindSequence } from './sequence.js';
-import { fail, filterList, hasNull, mapIndexed, member, withoutNulls } from './sql.js';
 
 interface Operands {
   readonly args: readonly Expression[];
@@ -26,15 +27,15 @@ interface Operands {
 
 function arrayAndElement(site: CallSite, index = 1, match = tightMatchingType): Operands {
   if (site.args[0]!.type.kind === 'void') throw wrongType(site, 0, 'an array');
-  const array = arrayArgument(site);
+  const array = arrayArgument(site, 0);
   const value = site.args[index]!;
   const type = arrayOf(match(site, array.type.element, value.type));
   return { args: [castTo(array, type), castTo(value, type.element)], type };
 }
 
 /** An array and a value to look for in it. */
-function search(text: string, result: DataType | 'same', form: Form): FunctionDefinition {
-  return counted(text, (site) => {
+function search(signature: string, result: DataType | 'same', form: Form): FunctionDefinition {
+  return define(signature, (site) => {
     const { args, type } = arrayAndElement(site);
     checkOrderable(site.name, type);
     return { args, type: result === 'same' ? type : result, form: strict(form) };
@@ -50,12 +51,12 @@ function bindContains(site: CallSite): Binding {
   return { args, type: BOOLEAN, form: strict(form) };
 }
 
-function twoArrays(text: string, result: DataType | 'same', form: Form): FunctionDefinition {
-  return counted(text, (site) => {
+function twoArrays(signature: string, result: DataType | 'same', form: Form): FunctionDefinition {
+  return define(signature, (site) => {
     const [left, right] = site.args.map(({ type }) => type) as [DataType, DataType];
     const type = matchingType(site, left, right, 'BINARY_ARRAY_DIFF_TYPES');
     if (left.kind !== 'array' || right.kind !== 'array')
-      throw mismatch('BINARY_ARRAY_DIFF_TYPES', `${site.name} takes two arrays.`);
+      throw wrongOperands(site, 'two arrays', 'BINARY_ARRAY_DIFF_TYPES');
     checkOrderable(site.name, type);
     return {
       args: site.args.map((array) => castTo(array, type)),
@@ -66,7 +67,7 @@ function twoArrays(text: string, result: DataType | 'same', form: Form): Functio
 }
 
 function orderableArray(site: CallSite): Operands {
-  const array = arrayArgument(site);
+  const array = arrayArgument(site, 0);
   checkOrderable(site.name, array.type);
   return { args: [array], type: array.type };
 }
@@ -75,7 +76,7 @@ function orderableArray(site: CallSite): Operands {
 function distinct(sql: string, skipped = '0'): string {
   return once(sql, (list) => {
     const firsts = once(
-      `list_sort(${mapIndexed(list, (item, position) => `row(${item}, ${position})`)})`,
+      `list_sort(${mapList(list, (item, position) => `row(${item}, ${position})`)})`,
       (sorted) =>
         filterList(
           sorted,
@@ -92,7 +93,7 @@ function except(left: string, sql: string): string {
 }
 
 function extreme(name: string, direction: 'ASC' | 'DESC'): FunctionDefinition {
-  return counted(`${name}(array)`, (site) => {
+  return define(`${name}(array)`, (site) => {
     const {
       args,
       type: { element },
@@ -106,13 +107,9 @@ function extreme(name: string, direction: 'ASC' | 'DESC'): FunctionDefinition {
 }
 
 function attach(name: string, join: (list: string, single: string) => string): FunctionDefinition {
-  return counted(`${name}(array, element)`, (site) => ({
+  return define(`${name}(array, element)`, (site) => ({
     ...arrayAndElement(site),
-    form: ([array, element]) =>
-      once(
-        array!,
-        (list) => `CASE WHEN ${list} IS NOT NULL THEN ${join(list, `[${element}]`)} END`,
-      ),
+    form: ([array, element]) => ifPresent(array!, (list) => join(list, `[${element}]`)),
   }));
 }
 
@@ -130,12 +127,12 @@ function bindInsert(site: CallSite): Binding {
 }
 
 function bindSlice(site: CallSite): Binding {
-  const array = arrayArgument(site);
+  const array = arrayArgument(site, 0);
   const { type } = array;
   const form: Form = ([list, start, length]) => {
     const first = `CASE WHEN ${start} > 0 THEN ${start} ELSE len(${list}) + ${start} + 1 END`;
     return `CASE WHEN ${start} = 0 THEN ${fail('INVALID_PARAMETER_VALUE.START', 'The start in slice counts from 1 or from -1, so it cannot be 0.', type)}
-      WHEN ${length} < 0 THEN ${fail('INVALID_PARAMETER_VALUE.LENGTH', 'The length in slice cannot be negative.', type)}
+      WHEN ${length} < 0 THEN ${raiseAbout('INVALID_PARAMETER_VALUE.LENGTH', 'The length in slice must be 0 or more, not ', length!, '.', type)}
       WHEN ${first} < 1 THEN [] ELSE list_slice(${list}, ${first}, ${first} + ${length} - 1) END`;
   };
   return {
@@ -146,7 +143,7 @@ function bindSlice(site: CallSite): Binding {
 }
 
 function bindJoin(site: CallSite): Binding {
-  const array = castTo(arrayArgument(site), arrayOf(STRING));
+  const array = castTo(arrayArgument(site, 0), arrayOf(STRING));
   const form: Form = ([list, delimiter, replacement]) => {
     const parts = replacement
       ? mapList(list!, (item) => `coalesce(${item}, ${replacement})`)
@@ -164,7 +161,7 @@ function bindJoin(site: CallSite): Binding {
 }
 
 export const ARRAYS: readonly FunctionDefinition[] = [
-  counted('array_contains(array, value)', bindContains),
+  define('array_contains(array, value)', bindContains),
   search(
     'array_position(array, value)',
     LONG,
@@ -186,27 +183,31 @@ export const ARRAYS: readonly FunctionDefinition[] = [
     ([left, right]) =>
       `CASE WHEN list_has_any(${left}, ${right}) THEN true WHEN len(${left}) = 0 OR len(${right}) = 0 OR NOT (${hasNull(left!)} OR ${hasNull(right!)}) THEN false END`,
   ),
-  counted('array_distinct(array)', (site) => ({
+  define('array_distinct(array)', (site) => ({
     ...orderableArray(site),
     form: ([list]) => distinct(list!),
   })),
-  counted('array_compact(array)', (site) => {
-    const array = arrayArgument(site);
-    return { args: [array], type: array.type, form: ([list]) => withoutNulls(list!) };
+  define('array_compact(array)', (site) => {
+    const array = arrayArgument(site, 0);
+    return {
+      args: [array],
+      type: array.type,
+      form: ([list]) => filterList(list!, (item) => `${item} IS NOT NULL`),
+    };
   }),
   extreme('array_min', 'ASC'),
   extreme('array_max', 'DESC'),
   attach('array_append', (list, single) => `list_concat(${list}, ${single})`),
   attach('array_prepend', (list, single) => `list_concat(${single}, ${list})`),
-  counted('array_insert(array, position, element)', bindInsert),
-  counted('array_join(array, delimiter[, nullReplacement])', bindJoin),
-  counted('array_repeat(element, count)', (site) => ({
+  define('array_insert(array, position, element)', bindInsert),
+  define('array_join(array, delimiter[, nullReplacement])', bindJoin),
+  define('array_repeat(element, count)', (site) => ({
     args: [site.args[0]!, argumentAs(site, 1, INT)],
     type: arrayOf(site.args[0]!.type),
     form: ([element, count]) => `repeat([${element}], ${count})`,
   })),
-  counted('slice(array, start, length)', bindSlice),
-  counted('flatten(arrayOfArrays)', (site) => {
+  define('slice(array, start, length)', bindSlice),
+  define('flatten(arrayOfArrays)', (site) => {
     const { type } = site.args[0]!;
     if (type.kind !== 'array' || type.element.kind !== 'array')
       throw wrongType(site, 0, 'an array of arrays');
@@ -216,9 +217,9 @@ export const ARRAYS: readonly FunctionDefinition[] = [
       form: shared(([lists]) => `CASE WHEN NOT ${hasNull(lists!)} THEN flatten(${lists}) END`),
     };
   }),
-  counted('sort_array(array[, ascending])', (site) => {
+  define('sort_array(array[, ascending])', (site) => {
     const { args, type } = orderableArray(site);
-    const ascending = site.args.length === 1 || literalArgument(site, 1, 'boolean');
+    const ascending = site.args.length === 1 || foldableArgument(site, 1, 'boolean');
     return {
       args,
       type,
@@ -230,10 +231,10 @@ export const ARRAYS: readonly FunctionDefinition[] = [
             : sortList(list!, type.element, 'DESC', 'LAST'),
     };
   }),
-  counted(
+  define(
     'shuffle(array)',
     (site) => {
-      const array = arrayArgument(site);
+      const array = arrayArgument(site, 0);
       return {
         args: [array],
         type: array.type,
@@ -244,5 +245,5 @@ export const ARRAYS: readonly FunctionDefinition[] = [
     },
     { volatile: true },
   ),
-  counted('sequence(start, stop[, step])', bindSequence),
+  define('sequence(start, stop[, step])', bindSequence),
 ];

@@ -1,21 +1,20 @@
-import { SiltError } from '../../../errors.js';
 import { arrayOf, field, mapOf, structOf, VOID } from '../../../protocol/types.js';
 import { unify } from '../../../sql/coercion.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
+import { packStruct } from '../../emit/fragments.js';
 import { nativeCast } from '../../emit/quote.js';
 import { mapList } from '../../emit/variables.js';
-import { constantOf, generic, strict, unsupported } from '../define.js';
-import { arrayArgument, mismatch } from './arguments.js';
+import { arrayArgument } from '../toolkit/arguments.js';
+import { constantOf } from '../toolkit/constants.js';
+import { define } from '../toolkit/define.js';
+import { unsupported, wrongCount, wrongValue } from '../toolkit/errors.js';
+import { strict } from '../toolkit/forms.js';
 import { checkKeyType } from './maps.js';
-import { packStruct } from './sql.js';
 
-function pairs({ name, args }: CallSite): [Expression[], Expression[]] {
-  if (args.length % 2 === 1)
-    throw new SiltError(
-      'WRONG_NUM_ARGS.WITHOUT_SUGGESTION',
-      `${name} takes an even number of arguments, not ${args.length}.`,
-    );
+function pairs(site: CallSite, usage: string): [Expression[], Expression[]] {
+  const { args } = site;
+  if (args.length % 2 === 1) throw wrongCount(site, usage, 'an even number of arguments');
   return [args.filter((_, index) => index % 2 === 0), args.filter((_, index) => index % 2 === 1)];
 }
 
@@ -37,19 +36,22 @@ function bindStruct(names: readonly string[], args: readonly Expression[]): Bind
   return { args, type, form: (values) => packStruct(names, values.map(typed)) };
 }
 
-function fieldName(name: Expression): string {
+function fieldName(site: CallSite, index: number): string {
+  const name = site.args[index]!;
   const value = constantOf(name);
   if (value === undefined || name.type.kind !== 'string')
-    throw mismatch(
+    throw wrongValue(
+      site,
+      index,
+      'a string literal',
       'CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING',
-      'The names in named_struct must be string literals.',
     );
-  if (value === null) throw mismatch('UNEXPECTED_NULL', 'A name in named_struct cannot be NULL.');
+  if (value === null) throw wrongValue(site, index, 'a name', 'UNEXPECTED_NULL');
   return String(value);
 }
 
 function bindMap(site: CallSite): Binding {
-  const [keys, values] = pairs(site).map((half) => unify(half, 'map')) as [
+  const [keys, values] = pairs(site, 'key, value, ...').map((half) => unify(half, 'map')) as [
     Expression[],
     Expression[],
   ];
@@ -85,21 +87,24 @@ function bindArraysZip(site: CallSite): Binding {
 }
 
 export const CONSTRUCTORS: readonly FunctionDefinition[] = [
-  generic('array(expr, ...)', (site) => {
+  define('array([expr, ...])', (site) => {
     const args = unify(site.args, 'array');
     const type = arrayOf(args[0]?.type ?? VOID);
     return { args, type, form: (values) => nativeCast(`[${values.join(', ')}]`, type) };
   }),
-  generic('map(key, value, ...)', bindMap),
-  generic('struct(expr, ...)', ({ args, argumentNames }) =>
+  define('map([key, value, ...])', bindMap),
+  define('struct([expr, ...])', ({ args, argumentNames }) =>
     bindStruct(
       args.map((_, index) => argumentNames[index] ?? `col${index + 1}`),
       args,
     ),
   ),
-  generic('named_struct(name, value, ...)', (site) => {
-    const [names, values] = pairs(site);
-    return bindStruct(names.map(fieldName), values);
+  define('named_struct([name, value, ...])', (site) => {
+    const [names, values] = pairs(site, 'name, value, ...');
+    return bindStruct(
+      names.map((_, pair) => fieldName(site, 2 * pair)),
+      values,
+    );
   }),
-  generic('arrays_zip(array, ...)', bindArraysZip),
+  define('arrays_zip([array, ...])', bindArraysZip),
 ];

@@ -5,10 +5,14 @@ import type { DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
 import { describe } from '../../../sql/describe.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
+import { fail } from '../../emit/fragments.js';
+import { asInt } from '../../emit/numbers.js';
 import { raise } from '../../emit/quote.js';
-import { argumentAs, operator, sameAs, shared, wrongType } from '../define.js';
-import { arrayArgument, counted, mapArgument, tightMatchingType } from './arguments.js';
-import { fail } from './sql.js';
+import { argumentAs, arrayArgument, mapArgument } from '../toolkit/arguments.js';
+import { define, operator } from '../toolkit/define.js';
+import { wrongType } from '../toolkit/errors.js';
+import { sameAs, shared } from '../toolkit/forms.js';
+import { tightMatchingType } from './matching.js';
 
 function outOfBounds(
   code: ErrorCode,
@@ -22,7 +26,7 @@ function outOfBounds(
 }
 
 function bindMapValue(site: CallSite): Binding {
-  const map = mapArgument(site);
+  const map = mapArgument(site, 0);
   return {
     args: [map, argumentAs(site, 1, map.type.key)],
     type: map.type.value,
@@ -32,7 +36,7 @@ function bindMapValue(site: CallSite): Binding {
 
 /** Counts from 0. */
 function bindOffset(site: CallSite, checked: boolean): Binding {
-  const array = arrayArgument(site);
+  const array = arrayArgument(site, 0);
   const type = array.type.element;
   const index = site.args[1]!;
   if (checked && !isIntegral(index.type) && index.type.kind !== 'void')
@@ -88,15 +92,15 @@ function bindSize(site: CallSite): Binding {
   return {
     args: [collection],
     type: INT,
-    form: ([value]) => `CAST(${kind === 'map' ? 'cardinality' : 'len'}(${value}) AS INTEGER)`,
+    form: ([value]) => asInt(`${kind === 'map' ? 'cardinality' : 'len'}(${value})`),
   };
 }
 
 export const ELEMENTS: readonly FunctionDefinition[] = [
   operator('[]', bindSubscript),
-  counted('get(array, index)', (site) => bindOffset(site, false)),
-  counted('element_at(collection, indexOrKey)', (site) => bindElementAt(site, true)),
-  counted('try_element_at(collection, indexOrKey)', (site) => bindElementAt(site, false)),
-  counted('size|cardinality(collection)', bindSize),
-  counted('array_size(array)', (site) => bindSize({ ...site, args: [arrayArgument(site)] })),
+  define('get(array, index)', (site) => bindOffset(site, false)),
+  define('element_at(collection, indexOrKey)', (site) => bindElementAt(site, true)),
+  define('try_element_at(collection, indexOrKey)', (site) => bindElementAt(site, false)),
+  define('size|cardinality(collection)', bindSize),
+  define('array_size(array)', (site) => bindSize({ ...site, args: [arrayArgument(site, 0)] })),
 ];

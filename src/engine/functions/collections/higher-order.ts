@@ -18,13 +18,16 @@ import type {
   FormContext,
   FunctionDefinition,
 } from '../../../sql/function.js';
+import { fail, hasNull, member } from '../../emit/fragments.js';
 import { nativeCast } from '../../emit/quote.js';
-import { foldList, mapList, once, share, unlessNull } from '../../emit/variables.js';
-import { checkOrderable, labelled, wrongType } from '../define.js';
-import { arrayArgument, counted, mapArgument, matchingType, mismatch } from './arguments.js';
+import { filterList, foldList, mapList, once, share, unlessNull } from '../../emit/variables.js';
+import { arrayArgument, checkOrderable, mapArgument } from '../toolkit/arguments.js';
+import { define, labelled } from '../toolkit/define.js';
+import { mismatch, wrongType } from '../toolkit/errors.js';
+import { offsetOf } from '../toolkit/forms.js';
+import { sortList } from '../toolkit/ordering.js';
 import { checkKeyType } from './maps.js';
-import { sortList } from './ordering.js';
-import { fail, filterList, hasNull, mapIndexed, member } from './sql.js';
+import { matchingType } from './matching.js';
 
 /** The lambda at `index`, which must take at least `least` of the parameters on offer. */
 function lambdaArgument(
@@ -59,8 +62,6 @@ function returning(
   );
 }
 
-const offset = (position: string): string => `CAST(${position} - 1 AS INTEGER)`;
-
 /** Lets `use` repeat the first two arguments, and gives NULL if either is NULL. */
 function ofBoth(use: (left: string, right: string, context: FormContext) => string): Form {
   return (args, context) =>
@@ -69,8 +70,8 @@ function ofBoth(use: (left: string, right: string, context: FormContext) => stri
 
 /** One result equal to `decisive` settles the answer; otherwise a NULL leaves it unknown. */
 function quantifier(name: string, decisive: boolean): FunctionDefinition {
-  return counted(`${name}(array, predicate)`, (site) => {
-    const array = arrayArgument(site);
+  return define(`${name}(array, predicate)`, (site) => {
+    const array = arrayArgument(site, 0);
     return {
       args: [array, returning(site, lambdaArgument(site, 1, [array.type.element]), BOOLEAN)],
       type: BOOLEAN,
@@ -85,7 +86,7 @@ function quantifier(name: string, decisive: boolean): FunctionDefinition {
 }
 
 function bindAggregate(site: CallSite): Binding {
-  const array = arrayArgument(site);
+  const array = arrayArgument(site, 0);
   const start = site.args[1]!;
   const merge = returning(
     site,
@@ -114,7 +115,7 @@ function bindAggregate(site: CallSite): Binding {
 }
 
 function bindArraySort(site: CallSite): Binding {
-  const array = arrayArgument(site);
+  const array = arrayArgument(site, 0);
   const { type } = array;
   if (site.args.length === 1) {
     checkOrderable(site.name, type);
@@ -136,7 +137,7 @@ function bindArraySort(site: CallSite): Binding {
       );
       const isLess = (left: string, right: string): string =>
         `coalesce(${context.apply(1, left, right)}, ${unknown}) < 0`;
-      const places = mapIndexed(
+      const places = mapList(
         list,
         (item, position) =>
           `len(${filterList(
@@ -166,8 +167,8 @@ function bindMapZipWith(site: CallSite): Binding {
 }
 
 function transformEntries(name: string, changed: 'key' | 'value'): FunctionDefinition {
-  return counted(`${name}(map, function)`, (site) => {
-    const map = mapArgument(site);
+  return define(`${name}(map, function)`, (site) => {
+    const map = mapArgument(site, 0);
     const change = lambdaArgument(site, 1, [map.type.key, map.type.value]);
     const type = { ...map.type, [changed]: change.type, valueContainsNull: true };
     checkKeyType(type.key);
@@ -198,18 +199,18 @@ function withDefaultLambda(
 }
 
 export const HIGHER_ORDER: readonly FunctionDefinition[] = [
-  counted('transform(array, function)', (site) => {
-    const array = arrayArgument(site);
+  define('transform(array, function)', (site) => {
+    const array = arrayArgument(site, 0);
     const change = lambdaArgument(site, 1, [array.type.element, INT], 1);
     return {
       args: [array, change],
       type: arrayOf(change.type),
       form: ([list], context) =>
-        mapIndexed(list!, (item, position) => context.apply(1, item, offset(position))),
+        mapList(list!, (item, position) => context.apply(1, item, offsetOf(position))),
     };
   }),
-  counted('filter(array, predicate)', (site) => {
-    const array = arrayArgument(site);
+  define('filter(array, predicate)', (site) => {
+    const array = arrayArgument(site, 0);
     return {
       args: [
         array,
@@ -217,22 +218,22 @@ export const HIGHER_ORDER: readonly FunctionDefinition[] = [
       ],
       type: array.type,
       form: ([list], context) =>
-        filterList(list!, (item, position) => context.apply(1, item, offset(position))),
+        filterList(list!, (item, position) => context.apply(1, item, offsetOf(position))),
     };
   }),
   quantifier('exists', true),
   quantifier('forall', false),
   withDefaultLambda(
-    counted('aggregate|reduce(array, start, merge[, finish])', bindAggregate),
+    define('aggregate|reduce(array, start, merge[, finish])', bindAggregate),
     3,
     'lambdafunction(?, ?)',
   ),
   withDefaultLambda(
-    counted('array_sort(array[, comparator])', bindArraySort),
+    define('array_sort(array[, comparator])', bindArraySort),
     1,
     DEFAULT_COMPARATOR,
   ),
-  counted('zip_with(array1, array2, function)', (site) => {
+  define('zip_with(array1, array2, function)', (site) => {
     const arrays = [arrayArgument(site, 0), arrayArgument(site, 1)];
     const merge = lambdaArgument(
       site,
@@ -249,8 +250,8 @@ export const HIGHER_ORDER: readonly FunctionDefinition[] = [
       ),
     };
   }),
-  counted('map_filter(map, predicate)', (site) => {
-    const map = mapArgument(site);
+  define('map_filter(map, predicate)', (site) => {
+    const map = mapArgument(site, 0);
     return {
       args: [
         map,
@@ -263,5 +264,5 @@ export const HIGHER_ORDER: readonly FunctionDefinition[] = [
   }),
   transformEntries('transform_keys', 'key'),
   transformEntries('transform_values', 'value'),
-  counted('map_zip_with(map1, map2, function)', bindMapZipWith),
+  define('map_zip_with(map1, map2, function)', bindMapZipWith),
 ];

@@ -13,21 +13,14 @@ import { castTo, unify } from '../../../sql/coercion.js';
 import { intLiteral, stringLiteral } from '../../../sql/expression.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
-import { nativeCast } from '../../emit/quote.js';
+import { hasNull } from '../../emit/fragments.js';
+import { nativeCast, raise } from '../../emit/quote.js';
 import { mapList, once, unlessNull } from '../../emit/variables.js';
-import { bindArguments, generic, shared, strict, wrongType } from '../define.js';
-import {
-  arrayArgument,
-  checkTyped,
-  counted,
-  mapArgument,
-  matchingType,
-  mismatch,
-  unaryLambda,
-} from './arguments.js';
-import { fail, hasNull } from './sql.js';
-
-const STR_TO_MAP = 'str_to_map(text[, pairDelimiter[, keyDelimiter]])';
+import { arrayArgument, checkTyped, mapArgument } from '../toolkit/arguments.js';
+import { bindArguments, define } from '../toolkit/define.js';
+import { mismatch, wrongOperands, wrongType } from '../toolkit/errors.js';
+import { shared, strict, unaryLambda } from '../toolkit/forms.js';
+import { matchingType } from './matching.js';
 
 export function checkKeyType(key: DataType): void {
   if (containsType(key, ({ kind }) => kind === 'map' || kind === 'variant'))
@@ -35,8 +28,8 @@ export function checkKeyType(key: DataType): void {
 }
 
 function contents(name: string, element: (type: MapType) => DataType): FunctionDefinition {
-  return counted(`${name}(map)`, (site) => {
-    const map = mapArgument(site);
+  return define(`${name}(map)`, (site) => {
+    const map = mapArgument(site, 0);
     return {
       args: [map],
       type: arrayOf(element(map.type)),
@@ -47,7 +40,7 @@ function contents(name: string, element: (type: MapType) => DataType): FunctionD
 
 function bindConcat(site: CallSite): Binding {
   if (site.args.some(({ type }) => type.kind !== 'map'))
-    throw mismatch('MAP_CONCAT_DIFF_TYPES', 'Every argument of map_concat must be a map.');
+    throw wrongOperands(site, 'maps', 'MAP_CONCAT_DIFF_TYPES');
   const args = unify(site.args, site.name);
   const type = args[0]?.type ?? mapOf(STRING, STRING);
   if (args.length === 0) return { args, type, form: () => nativeCast('map()', type) };
@@ -65,23 +58,24 @@ function bindFromArrays(site: CallSite): Binding {
   const args = [arrayArgument(site, 0), arrayArgument(site, 1)] as const;
   const type = mapOf(args[0].type.element, args[1].type.element);
   checkKeyType(type.key);
-  const unequal = fail(
-    'KEY_VALUE_LENGTH_MISMATCH',
-    'map_from_arrays needs as many keys as values.',
-    type,
-  );
+  const unequal = (keys: string, values: string): string =>
+    raise(
+      'KEY_VALUE_LENGTH_MISMATCH',
+      `'map_from_arrays needs as many keys as values, not ', len(${keys}), ' and ', len(${values}), '.'`,
+      type,
+    );
   return {
     args,
     type,
     form: strict(
       ([keys, values]) =>
-        `CASE WHEN len(${keys}) = len(${values}) THEN map(${keys}, ${values}) ELSE ${unequal} END`,
+        `CASE WHEN len(${keys}) = len(${values}) THEN map(${keys}, ${values}) ELSE ${unequal(keys!, values!)} END`,
     ),
   };
 }
 
 function bindFromEntries(site: CallSite): Binding {
-  const { element } = arrayArgument(site).type;
+  const { element } = arrayArgument(site, 0).type;
   if (element.kind !== 'struct' || element.fields.length !== 2)
     throw wrongType(site, 0, 'an array of structs with two fields');
   const type = mapOf(element.fields[0]!.type, element.fields[1]!.type);
@@ -97,7 +91,7 @@ function bindFromEntries(site: CallSite): Binding {
 
 function bindContainsKey(site: CallSite): Binding {
   checkTyped(site);
-  const map = mapArgument(site);
+  const map = mapArgument(site, 0);
   const key = matchingType(site, map.type.key, site.args[1]!.type, 'MAP_FUNCTION_DIFF_TYPES');
   return {
     args: [castTo(site.call('map_keys', map), arrayOf(key)), castTo(site.args[1]!, key)],
@@ -107,11 +101,7 @@ function bindContainsKey(site: CallSite): Binding {
 }
 
 function bindStrToMap(site: CallSite): Binding {
-  const { args } = bindArguments(site, STR_TO_MAP, [
-    STRING,
-    stringLiteral(','),
-    stringLiteral(':'),
-  ]);
+  const { args } = bindArguments(site, [STRING, stringLiteral(','), stringLiteral(':')]);
   const [text, pairDelimiter, keyDelimiter] = args as [Expression, Expression, Expression];
   const halves = unaryLambda(STRING, (pair) =>
     site.call('split', pair, keyDelimiter, intLiteral(2)),
@@ -131,9 +121,9 @@ export const MAPS: readonly FunctionDefinition[] = [
   contents('map_keys', ({ key }) => key),
   contents('map_values', ({ value }) => value),
   contents('map_entries', ({ key, value }) => structOf(fieldsOf({ key, value }))),
-  generic('map_concat(map, ...)', bindConcat),
-  generic(STR_TO_MAP, bindStrToMap),
-  counted('map_from_arrays(keys, values)', bindFromArrays),
-  counted('map_from_entries(entries)', bindFromEntries),
-  counted('map_contains_key(map, key)', bindContainsKey),
+  define('map_concat([map, ...])', bindConcat),
+  define('str_to_map(text[, pairDelimiter[, keyDelimiter]])', bindStrToMap),
+  define('map_from_arrays(keys, values)', bindFromArrays),
+  define('map_from_entries(entries)', bindFromEntries),
+  define('map_contains_key(map, key)', bindContainsKey),
 ];

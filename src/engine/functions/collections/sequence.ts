@@ -10,13 +10,13 @@ import {
 import type { DataType } from '../../../protocol/types.js';
 import { unify } from '../../../sql/coercion.js';
 import type { Binding, CallSite, Form } from '../../../sql/function.js';
+import { fail, UNSUPPORTED } from '../../emit/fragments.js';
 import { nativeCast, raise } from '../../emit/quote.js';
-import { mapList, share } from '../../emit/variables.js';
-import { strict, UNSUPPORTED } from '../define.js';
-import { mismatch } from './arguments.js';
-import { fail, filterList } from './sql.js';
+import { filterList, mapList, share } from '../../emit/variables.js';
+import { MICROS_PER_DAY } from '../datetime/calendar.js';
+import { wrongOperands } from '../toolkit/errors.js';
+import { strict } from '../toolkit/forms.js';
 
-const MICROS_PER_DAY = 86_400_000_000;
 const MAX_LENGTH = 100_000_000;
 
 /** Checks the bounds, given as numbers, before `values` lists what lies between them. */
@@ -90,8 +90,9 @@ export function bindSequence(site: CallSite): Binding {
       type: arrayOf(type),
       form: strict(datetimes(type, step?.type.kind === 'yearMonthInterval')),
     };
-  throw mismatch(
+  throw wrongOperands(
+    site,
+    'integers, or dates or timestamps with an interval as the step',
     'SEQUENCE_WRONG_INPUT_TYPES',
-    'sequence takes integers, or dates or timestamps with an interval as the step.',
   );
 }

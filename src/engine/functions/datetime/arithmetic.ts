@@ -6,21 +6,16 @@ import { asInt } from '../../emit/numbers.js';
 import { raiseAbout, unquoteString } from '../../emit/quote.js';
 import { changeWallClock, toInstant, toWallClock } from '../../emit/time-zone.js';
 import { once, share } from '../../emit/variables.js';
-import {
-  argumentAs,
-  checkArity,
-  constantArgument,
-  generic,
-  labelled,
-  scalar,
-  shared,
-  strict,
-  wrongType,
-} from '../define.js';
-import { addDays, addElapsed, addMonths, MICROS_PER_DAY, timestampArgument } from './calendar.js';
+import { argumentAs, constantArgument, timestampArgument } from '../toolkit/arguments.js';
+import { define, labelled, scalar } from '../toolkit/define.js';
+import { wrongType } from '../toolkit/errors.js';
+import { shared, strict } from '../toolkit/forms.js';
+import { addDays, addElapsed, addMonths, MICROS_PER_DAY } from './calendar.js';
 
-/** Each unit of `timestampadd` and `timestampdiff`, in months, days or microseconds. */
-const UNITS = new Map<string, readonly ['months' | 'days' | 'micros', number]>([
+type Unit = readonly [kind: 'months' | 'days' | 'micros', size: number];
+
+/** The units of `timestampadd` and `timestampdiff`. */
+const UNITS = new Map<string, Unit>([
   ['YEAR', ['months', 12]],
   ['QUARTER', ['months', 3]],
   ['MONTH', ['months', 1]],
@@ -34,8 +29,7 @@ const UNITS = new Map<string, readonly ['months' | 'days' | 'micros', number]>([
   ['MICROSECOND', ['micros', 1]],
 ]);
 
-function unitOf(site: CallSite): readonly ['months' | 'days' | 'micros', number] {
-  checkArity(site, 3);
+function unitOf(site: CallSite): Unit {
   const name = constantArgument(site, 0) ?? 'NULL';
   const unit = UNITS.get(name.toUpperCase());
   if (unit && (name !== 'DAYOFYEAR' || site.name === 'timestampadd')) return unit;
@@ -91,12 +85,15 @@ function bindTimestampDiff(site: CallSite): Binding {
   };
 }
 
+const SECONDS_PER_DAY = 86_400;
+
+/** Spark counts every month as 31 days. */
 const monthsBetween = strict(([later, earlier, rounds], { timeZone }) =>
   share([toWallClock(later!, timeZone), toWallClock(earlier!, timeZone)], (end, start) => {
     const secondsInMonth = (instant: string, time: string): string =>
-      `(day(${time}) * 86400 + (epoch_us(${instant}) - epoch_us(${toInstant(`date_trunc('day', ${time})`, timeZone)})) // 1000000)`;
+      `(day(${time}) * ${SECONDS_PER_DAY} + (epoch_us(${instant}) - epoch_us(${toInstant(`date_trunc('day', ${time})`, timeZone)})) // 1000000)`;
     const isWhole = `day(${end}) = day(${start}) OR day(${end}) = day(last_day(${end})) AND day(${start}) = day(last_day(${start}))`;
-    const fraction = `if(${isWhole}, 0, (${secondsInMonth(later!, end)} - ${secondsInMonth(earlier!, start)}) / 2678400)`;
+    const fraction = `if(${isWhole}, 0, (${secondsInMonth(later!, end)} - ${secondsInMonth(earlier!, start)}) / ${31 * SECONDS_PER_DAY})`;
     return once(
       `${monthNumber(end)} - ${monthNumber(start)} + ${fraction}`,
       (months) => `if(${rounds}, floor(${months} * 1e8 + 0.5) / 1e8, ${months})`,
@@ -104,9 +101,8 @@ const monthsBetween = strict(([later, earlier, rounds], { timeZone }) =>
   }),
 );
 
-function dayShift(text: string, sign: string): FunctionDefinition {
-  return generic(text, (site) => {
-    checkArity(site, 2);
+function dayShift(signature: string, sign: string): FunctionDefinition {
+  return define(signature, (site) => {
     if (!['byte', 'short', 'integer', 'string', 'void'].includes(site.args[1]!.type.kind))
       throw wrongType(site, 1, 'int');
     return {
@@ -193,8 +189,8 @@ export const DATETIME_ARITHMETIC: readonly FunctionDefinition[] = [
     DOUBLE,
     monthsBetween,
   ),
-  generic('timestampadd(unit, quantity, timestamp)', bindTimestampAdd),
-  generic('timestampdiff(unit, start, end)', bindTimestampDiff),
+  define('timestampadd(unit, quantity, timestamp)', bindTimestampAdd),
+  define('timestampdiff(unit, start, end)', bindTimestampDiff),
   scalar('last_day(date)', [DATE], DATE, ([date]) => `last_day(${date})`),
   scalar('next_day(date, dayOfWeek)', [DATE, STRING], DATE, nextDay),
   scalar(

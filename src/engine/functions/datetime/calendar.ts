@@ -1,18 +1,10 @@
-import { isTimestamp, TIMESTAMP } from '../../../protocol/types.js';
-import type { DataType } from '../../../protocol/types.js';
-import type { Expression } from '../../../sql/expression.js';
-import type { CallSite } from '../../../sql/function.js';
+import { interval, INTERVAL_UNIT_SIZE } from '../../../protocol/types.js';
+import type { DataType, IntervalType } from '../../../protocol/types.js';
+import { fromMicros } from '../../emit/fragments.js';
 import { changeWallClock, toWallClock } from '../../emit/time-zone.js';
 import { share } from '../../emit/variables.js';
-import { argumentAs } from '../define.js';
 
-export const MICROS_PER_DAY = 86_400_000_000;
-
-/** An argument as either kind of timestamp. */
-export function timestampArgument(site: CallSite, index: number): Expression {
-  const argument = site.args[index]!;
-  return isTimestamp(argument.type) ? argument : argumentAs(site, index, TIMESTAMP);
-}
+export const MICROS_PER_DAY = Number(INTERVAL_UNIT_SIZE.day);
 
 /** The date and time that a date or either kind of timestamp shows. */
 export function wallClockOf(value: string, type: DataType, timeZone: string): string {
@@ -36,7 +28,7 @@ export function addMonths(value: string, type: DataType, months: string, timeZon
 
 /** Adds elapsed time, whatever the clocks do meanwhile. */
 export function addElapsed(value: string, type: DataType, micros: string): string {
-  return `make_${type.kind === 'timestamp' ? 'timestamptz' : 'timestamp'}(epoch_us(${value}) + ${micros})`;
+  return fromMicros(`epoch_us(${value}) + ${micros}`, type);
 }
 
 export function addDays(value: string, type: DataType, days: string, timeZone: string): string {
@@ -63,4 +55,9 @@ export function addDayTime(
       `${micros} % ${MICROS_PER_DAY}`,
     ),
   );
+}
+
+/** The type of an interval that is computed from others. */
+export function widestInterval({ kind }: DataType): IntervalType {
+  return kind === 'yearMonthInterval' ? interval('year', 'month') : interval('day', 'second');
 }

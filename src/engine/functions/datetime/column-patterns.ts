@@ -1,9 +1,8 @@
 // Datetime patterns that differ from row to row, and so are read by the engine. They take the common fields.
 import { STRING } from '../../../protocol/types.js';
+import { UNSUPPORTED } from '../../emit/fragments.js';
 import { quoteString, raiseAbout } from '../../emit/quote.js';
-import { joinList, mapList, once, share, unlessNull } from '../../emit/variables.js';
-import { filterList } from '../collections/sql.js';
-import { UNSUPPORTED } from '../define.js';
+import { filterList, joinList, mapList, once, share, unlessNull } from '../../emit/variables.js';
 import { formatDatetime } from './format.js';
 import { readerFor, wallClockSql } from './parse.js';
 import type { Parts } from './parse.js';

@@ -4,7 +4,6 @@ import {
   INT,
   interval,
   INTERVAL_UNIT_SIZE,
-  isIntegral,
   LONG,
   STRING,
   TIMESTAMP,
@@ -14,21 +13,15 @@ import type { DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
 import { intLiteral, literal } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
+import { EPOCH_DATE } from '../../emit/fragments.js';
 import { asInt, asLong, floorDiv, unscaled } from '../../emit/numbers.js';
 import { raise, raiseAbout } from '../../emit/quote.js';
 import { instantIn, toInstant, toWallClock, wallClockIn } from '../../emit/time-zone.js';
 import { once } from '../../emit/variables.js';
-import {
-  bindArguments,
-  checkArity,
-  generic,
-  numericArgument,
-  sameAs,
-  scalar,
-  strict,
-  unsupported,
-  wrongType,
-} from '../define.js';
+import { integralArgument, isTry, numericArgument } from '../toolkit/arguments.js';
+import { bindArguments, define, scalar } from '../toolkit/define.js';
+import { unsupported, wrongType } from '../toolkit/errors.js';
+import { sameAs, strict } from '../toolkit/forms.js';
 
 const SECONDS = decimal(18, 6);
 const NO_SECONDS = literal('0.000000', SECONDS);
@@ -71,7 +64,7 @@ function makeTimestamp(name: string, type: DataType): FunctionDefinition {
       ' is past 60.',
       TIMESTAMP_NTZ,
     );
-    const wallClock = name.startsWith('try_')
+    const wallClock = isTry({ name })
       ? valid
       : `coalesce(${valid}, CASE WHEN ${second} > 60 AND ${second} < 61 THEN ${leap} ELSE ${failure} END)`;
     return !hasZone
@@ -89,21 +82,14 @@ function makeTimestamp(name: string, type: DataType): FunctionDefinition {
 }
 
 function fromCount(name: string, micros: number): FunctionDefinition {
-  return generic(`${name}(count)`, (site) => {
-    checkArity(site, 1);
-    const count = site.args[0]!;
-    if (!isIntegral(count.type) && count.type.kind !== 'void')
-      throw wrongType(site, 0, 'an integer');
-    return {
-      args: [castTo(count, LONG)],
-      type: TIMESTAMP,
-      form: ([value]) => `make_timestamptz(${value} * ${micros})`,
-    };
-  });
+  return define(`${name}(count)`, (site) => ({
+    args: [castTo(integralArgument(site, 0), LONG)],
+    type: TIMESTAMP,
+    form: ([value]) => `make_timestamptz(${value} * ${micros})`,
+  }));
 }
 
 function bindTimestampSeconds(site: CallSite): Binding {
-  checkArity(site, 1);
   const seconds = numericArgument(site, 0);
   if (seconds.type.kind === 'decimal' && seconds.type.scale > SECONDS.scale)
     throw wrongType(site, 0, 'a number of at most 6 places');
@@ -116,10 +102,9 @@ const toCount =
     once(`epoch_us(${time})`, (value) => floorDiv(value, micros));
 
 function bindConvertTimezone(site: CallSite): Binding {
-  checkArity(site, 2, 3);
   const args = site.args.length === 2 ? [site.call('current_timezone'), ...site.args] : site.args;
   return {
-    ...bindArguments({ ...site, args }, '', [STRING, STRING, TIMESTAMP_NTZ]),
+    ...bindArguments({ ...site, args }, [STRING, STRING, TIMESTAMP_NTZ]),
     type: TIMESTAMP_NTZ,
     form: ([source, target, time]) => wallClockIn(instantIn(time!, source!), target!),
   };
@@ -155,14 +140,14 @@ export const DATETIME_CONSTRUCTION: readonly FunctionDefinition[] = [
       );
     },
   ),
-  generic('timestamp_seconds(seconds)', bindTimestampSeconds),
+  define('timestamp_seconds(seconds)', bindTimestampSeconds),
   fromCount('timestamp_millis', 1000),
   fromCount('timestamp_micros', 1),
   scalar('unix_seconds(timestamp)', [TIMESTAMP], LONG, toCount(1e6)),
   scalar('unix_millis(timestamp)', [TIMESTAMP], LONG, toCount(1000)),
   scalar('unix_micros(timestamp)', [TIMESTAMP], LONG, ([time]) => `epoch_us(${time})`),
-  scalar('unix_date(date)', [DATE], INT, ([date]) => asInt(`${date} - DATE '1970-01-01'`)),
-  scalar('date_from_unix_date(days)', [INT], DATE, ([days]) => `DATE '1970-01-01' + ${days}`),
+  scalar('unix_date(date)', [DATE], INT, ([date]) => asInt(`${date} - ${EPOCH_DATE}`)),
+  scalar('date_from_unix_date(days)', [INT], DATE, ([days]) => `${EPOCH_DATE} + ${days}`),
   scalar(
     'from_utc_timestamp(timestamp, timezone)',
     [TIMESTAMP, STRING],
@@ -172,5 +157,5 @@ export const DATETIME_CONSTRUCTION: readonly FunctionDefinition[] = [
   scalar('to_utc_timestamp(timestamp, timezone)', [TIMESTAMP, STRING], TIMESTAMP, ([time, zone]) =>
     instantIn(toWallClock(time!, 'UTC'), zone!),
   ),
-  generic('convert_timezone([sourceTz, ]targetTz, sourceTs)', bindConvertTimezone),
+  define('convert_timezone([sourceTz, ]targetTz, sourceTs)', bindConvertTimezone),
 ];

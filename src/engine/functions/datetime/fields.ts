@@ -16,16 +16,10 @@ import type { DataType, IntervalType } from '../../../protocol/types.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { asInt, fromUnscaled } from '../../emit/numbers.js';
 import { nativeCast } from '../../emit/quote.js';
-import {
-  argumentAs,
-  checkArity,
-  constantArgument,
-  generic,
-  labelled,
-  nullOf,
-  scalar,
-} from '../define.js';
-import { timestampArgument, wallClockOf } from './calendar.js';
+import { argumentAs, constantArgument, timestampArgument } from '../toolkit/arguments.js';
+import { define, labelled, scalar } from '../toolkit/define.js';
+import { nullOf } from '../toolkit/forms.js';
+import { wallClockOf } from './calendar.js';
 
 const SECONDS = decimal(8, 6);
 
@@ -116,7 +110,6 @@ function bindField(site: CallSite, field: string | undefined): Binding | undefin
 }
 
 function bindExtract(site: CallSite): Binding {
-  checkArity(site, 2);
   const written = constantArgument(site, 0);
   if (written === null) return { args: [], type: DOUBLE, form: nullOf(DOUBLE) };
   const binding = bindField(
@@ -128,13 +121,6 @@ function bindExtract(site: CallSite): Binding {
     'INVALID_EXTRACT_FIELD',
     `${written} is not a field of ${typeName(site.args[1]!.type)}. Use one such as YEAR, MONTH, DAY, HOUR or SECOND.`,
   );
-}
-
-function unary(text: string, bind: (site: CallSite) => Binding): FunctionDefinition {
-  return generic(text, (site) => {
-    checkArity(site, 1);
-    return bind(site);
-  });
 }
 
 const DATE_FUNCTIONS = {
@@ -150,18 +136,18 @@ const DATE_FUNCTIONS = {
 
 export const DATETIME_FIELDS: readonly FunctionDefinition[] = [
   ...Object.entries(DATE_FUNCTIONS).map(([names, field]) =>
-    unary(`${names}(date)`, (site) => bindDateField(site, 0, field)),
+    define(`${names}(date)`, (site) => bindDateField(site, 0, field)),
   ),
   ...['hour', 'minute', 'second'].map((name) =>
-    unary(`${name}(timestamp)`, (site) =>
+    define(`${name}(timestamp)`, (site) =>
       bindTimeField(site, 0, INT, (time) => asInt(`${name}(${time})`)),
     ),
   ),
   scalar('dayname(date)', [DATE], STRING, ([date]) => `strftime(${date}, '%a')`),
   scalar('monthname(date)', [DATE], STRING, ([date]) => `strftime(${date}, '%b')`),
-  generic('extract(field FROM source)', bindExtract),
+  define('extract(field FROM source)', bindExtract),
   labelled(
-    generic('date_part|datepart(field, source)', bindExtract),
+    define('date_part|datepart(field, source)', bindExtract),
     (args, name) => `${name}(${args.join(name === 'datepart' ? ' FROM ' : ', ')})`,
   ),
 ];

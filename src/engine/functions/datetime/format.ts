@@ -1,9 +1,10 @@
 import { STRING } from '../../../protocol/types.js';
 import { yearText } from '../../emit/cast-to-text.js';
+import { UNSUPPORTED } from '../../emit/fragments.js';
 import { quoteString, raiseAbout } from '../../emit/quote.js';
 import { toWallClock } from '../../emit/time-zone.js';
 import { once } from '../../emit/variables.js';
-import { UNSUPPORTED, unsupported } from '../define.js';
+import { unsupported } from '../toolkit/errors.js';
 import { readPattern } from './patterns.js';
 import { NAMED_ZONES } from './zone-names.js';
 

@@ -14,17 +14,13 @@ import type { DataType, IntervalType } from '../../../protocol/types.js';
 import { asDecimal, castTo, operandType } from '../../../sql/coercion.js';
 import type { Call, Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite } from '../../../sql/function.js';
-import { roundedDiv, tenTo, unscaled } from '../../emit/numbers.js';
-import { nativeCast, raise } from '../../emit/quote.js';
+import { fail } from '../../emit/fragments.js';
+import { asHuge, roundedDiv, tenTo, unscaled } from '../../emit/numbers.js';
+import { nativeCast } from '../../emit/quote.js';
 import { share } from '../../emit/variables.js';
-import {
-  argumentAs,
-  nullOf,
-  numericArgument,
-  shared,
-  wrongOperands,
-  wrongType,
-} from '../define.js';
+import { argumentAs, numericArgument } from '../toolkit/arguments.js';
+import { wrongOperands, wrongType } from '../toolkit/errors.js';
+import { nullOf, shared } from '../toolkit/forms.js';
 import {
   addDays,
   addDayTime,
@@ -32,6 +28,7 @@ import {
   addMonths,
   MICROS_PER_DAY,
   wallClockOf,
+  widestInterval,
 } from './calendar.js';
 import { dayTimeMicros } from './construction.js';
 
@@ -162,7 +159,6 @@ function bindAdditive(sign: Sign, site: CallSite): Binding {
   const dateAt = site.args.findIndex(({ type }) => type.kind === 'date');
   if (dateAt >= 0) return bindDays(sign, site, dateAt);
   const type = operandType(sign, left, right);
-
   if (!isInterval(type)) throw wrongOperands(site, 'numbers, or a time and an interval');
   return {
     args: site.args.map((operand) => castTo(operand, type)),
@@ -173,13 +169,11 @@ function bindAdditive(sign: Sign, site: CallSite): Binding {
 
 function scaledSql(name: '*' | '/', amount: string, factor: string, type: DataType): string {
   if (isFloating(type)) return `round(${amount} ${name} CAST(${factor} AS DOUBLE))`;
-  if (isIntegral(type) && name === '*') return `CAST(${amount} AS HUGEINT) * ${factor}`;
+  if (isIntegral(type) && name === '*') return `${asHuge(amount)} * ${factor}`;
   const exact = asDecimal(type);
   const [digits, unit] = [unscaled(factor, exact), tenTo(exact.scale)];
   return share(
-    name === '*'
-      ? [`${amount} * ${digits}`, unit]
-      : [`CAST(${amount} AS HUGEINT) * ${unit}`, digits],
+    name === '*' ? [`${amount} * ${digits}`, unit] : [`${asHuge(amount)} * ${unit}`, digits],
     roundedDiv,
   );
 }
@@ -192,19 +186,16 @@ function bindScaling(name: '*' | '/', site: CallSite, intervalAt: number): Bindi
       'make_interval',
       ...amount.args.map((part) => site.call('*', part, factor)),
     ) as Call;
-  const type =
-    amount.type.kind === 'yearMonthInterval'
-      ? interval('year', 'month')
-      : interval('day', 'second');
+  const type = widestInterval(amount.type);
   return {
     args: [amount, factor],
     written: [amount, site.args[1 - intervalAt]!],
     type,
     form: shared(([count, by]) => {
       const scaled = nativeCast(scaledSql(name, count!, by!, factor.type), type);
-      const failure = raise(
+      const failure = fail(
         'INTERVAL_DIVIDED_BY_ZERO',
-        "'An interval is divided by zero. Use try_divide to get NULL.'",
+        'An interval is divided by zero. Use try_divide to get NULL.',
         type,
       );
       return name === '*'

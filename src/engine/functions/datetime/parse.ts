@@ -1,9 +1,10 @@
 import { STRING } from '../../../protocol/types.js';
+import { UNSUPPORTED } from '../../emit/fragments.js';
 import { quoteString, raiseAbout } from '../../emit/quote.js';
 import { instantIn, toInstant, zoneOrNull } from '../../emit/time-zone.js';
 import { once } from '../../emit/variables.js';
-import { UNSUPPORTED, unsupported } from '../define.js';
-import { literalCharacter } from '../strings/regex-characters.js';
+import { literalCharacter } from '../regex/characters.js';
+import { unsupported } from '../toolkit/errors.js';
 import { badPattern, readPattern } from './patterns.js';
 import type { PatternPiece } from './patterns.js';
 import { NAMED_ZONES } from './zone-names.js';

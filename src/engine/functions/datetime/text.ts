@@ -14,17 +14,11 @@ import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { raiseAbout } from '../../emit/quote.js';
 import { toInstant } from '../../emit/time-zone.js';
-import {
-  argumentAs,
-  checkArity,
-  compiled,
-  constantOf,
-  generic,
-  nullOf,
-  sameAs,
-  shared,
-  wrongType,
-} from '../define.js';
+import { argumentAs, isTry } from '../toolkit/arguments.js';
+import { constantOf } from '../toolkit/constants.js';
+import { compiled, define } from '../toolkit/define.js';
+import { wrongType } from '../toolkit/errors.js';
+import { nullOf, sameAs, shared } from '../toolkit/forms.js';
 import { formatByColumn, parseByColumn } from './column-patterns.js';
 import { formatDatetime } from './format.js';
 import { parseDatetime } from './parse.js';
@@ -42,7 +36,7 @@ function formatter(site: CallSite, instant: (value: string) => string): Form {
   return ([value], { timeZone }) => formatDatetime(instant(value!), pattern, timeZone);
 }
 
-function bindParsed(site: CallSite, type: DataType, tries: boolean): Binding {
+function bindParsed(site: CallSite, type: DataType): Binding {
   const args = [argumentAs(site, 0, STRING), argumentAs(site, 1, STRING)];
   const pattern = constantOf(args[1]!);
   if (pattern === null) return { args, type, form: nullOf(type) };
@@ -64,26 +58,27 @@ function bindParsed(site: CallSite, type: DataType, tries: boolean): Binding {
         "'. Use try_to_timestamp to get NULL.",
         parsedType,
       );
-      return context.cast(tries ? parsed : `coalesce(${parsed}, ${failure})`, parsedType, type);
+      return context.cast(
+        isTry(site) ? parsed : `coalesce(${parsed}, ${failure})`,
+        parsedType,
+        type,
+      );
     }),
   };
 }
 
 function conversion(name: string, type: DataType): FunctionDefinition {
-  const tries = name.startsWith('try_');
-  return generic(`${name}(str[, fmt])`, (site) => {
-    checkArity(site, 1, 2);
+  return define(`${name}(str[, fmt])`, (site) => {
     const value = site.args[0]!;
-    if (site.args.length === 2 && !isDatetime(value.type)) return bindParsed(site, type, tries);
+    if (site.args.length === 2 && !isDatetime(value.type)) return bindParsed(site, type);
     const isDirect = isDatetime(value.type) || (isNumeric(value.type) && type === TIMESTAMP);
     return sameAs(
-      castTo(isDirect ? value : argumentAs(site, 0, STRING), type, tries ? 'try' : 'ansi'),
+      castTo(isDirect ? value : argumentAs(site, 0, STRING), type, isTry(site) ? 'try' : 'ansi'),
     );
   });
 }
 
-function bindUnixTimestamp(site: CallSite): Binding {
-  checkArity(site, site.name === 'unix_timestamp' ? 0 : 1, 2);
+function bindInstant(site: CallSite): Binding {
   const written: Expression[] = [
     site.args[0] ?? site.call('current_timestamp'),
     site.args[1] ?? USUAL_PATTERN,
@@ -91,8 +86,17 @@ function bindUnixTimestamp(site: CallSite): Binding {
   const value = written[0]!;
   if (isNumeric(value.type)) throw wrongType(site, 0, 'a string, date or timestamp');
   if (!isDatetime(value.type))
-    return { ...bindParsed({ ...site, args: written }, TIMESTAMP, false), written };
+    return { ...bindParsed({ ...site, args: written }, TIMESTAMP), written };
   return { ...sameAs(value.type.kind === 'date' ? castTo(value, TIMESTAMP) : value), written };
+}
+
+function bindUnixTimestamp(site: CallSite): Binding {
+  const instant = bindInstant(site);
+  return {
+    ...instant,
+    type: LONG,
+    form: (args, context) => `epoch_us(${instant.form(args, context)}) // 1000000`,
+  };
 }
 
 export const DATETIME_TEXT: readonly FunctionDefinition[] = [
@@ -108,12 +112,6 @@ export const DATETIME_TEXT: readonly FunctionDefinition[] = [
   conversion('try_to_timestamp', TIMESTAMP),
   conversion('to_timestamp_ltz', TIMESTAMP),
   conversion('to_timestamp_ntz', TIMESTAMP_NTZ),
-  generic('unix_timestamp|to_unix_timestamp([time[, fmt]])', (site) => {
-    const instant = bindUnixTimestamp(site);
-    return {
-      ...instant,
-      type: LONG,
-      form: (args, context) => `epoch_us(${instant.form(args, context)}) // 1000000`,
-    };
-  }),
+  define('unix_timestamp([time[, fmt]])', bindUnixTimestamp),
+  define('to_unix_timestamp(time[, fmt])', bindUnixTimestamp),
 ];

@@ -1,21 +1,16 @@
 import { SiltError } from '../../../errors.js';
-import {
-  arrayOf,
-  BYTE,
-  field,
-  interval,
-  LONG,
-  structOf,
-  TIMESTAMP,
-} from '../../../protocol/types.js';
+import { arrayOf, BYTE, field, interval, LONG, structOf } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
+import { describe } from '../../../sql/describe.js';
 import { literal, longLiteral } from '../../../sql/expression.js';
-import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { parseExpression } from '../../../sql/parser/expressions.js';
 import { parseWhole } from '../../../sql/parser/parser.js';
-import { freshVariable } from '../../emit/variables.js';
-import { argumentAs, checkArity, generic, operator, wrongType } from '../define.js';
+import { fromMicros, packStruct } from '../../emit/fragments.js';
+import { mapList, once } from '../../emit/variables.js';
+import { timestampArgument } from '../toolkit/arguments.js';
+import { aggregate, define, operator } from '../toolkit/define.js';
+import { mismatch, wrongType } from '../toolkit/errors.js';
 
 const MAX_OVERLAP = 100_000n;
 
@@ -29,20 +24,8 @@ function misplaced(name: string): Form {
   };
 }
 
-function groupingFunction(
-  text: string,
-  type: DataType,
-  least: number,
-  most: number,
-): FunctionDefinition {
-  return generic(
-    text,
-    (site) => {
-      checkArity(site, least, most);
-      return { args: site.args, type, form: misplaced(site.name) };
-    },
-    { role: 'aggregate' },
-  );
+function groupingFunction(signature: string, type: DataType): FunctionDefinition {
+  return aggregate(signature, ({ name, args }) => ({ args, type, form: misplaced(name) }));
 }
 
 /** In microseconds, from text such as '10 minutes'. */
@@ -62,15 +45,8 @@ function duration(site: CallSite, index: number): bigint {
   );
 }
 
-function timeArgument(site: CallSite): Expression {
-  return site.args[0]!.type.kind === 'timestamp_ntz'
-    ? site.args[0]!
-    : argumentAs(site, 0, TIMESTAMP);
-}
-
 function bindSessionWindow(site: CallSite): Binding {
-  checkArity(site, 2);
-  const [time, gap] = [timeArgument(site), duration(site, 1)];
+  const [time, gap] = [timestampArgument(site, 0), duration(site, 1)];
   if (gap <= 0) throw wrongType(site, 1, 'a positive duration');
   return {
     args: [time, literal(gap, interval('day', 'second'))],
@@ -80,8 +56,7 @@ function bindSessionWindow(site: CallSite): Binding {
 }
 
 function bindWindow(site: CallSite): Binding {
-  checkArity(site, 2, 4);
-  const time = timeArgument(site);
+  const time = timestampArgument(site, 0);
   const length = duration(site, 1);
   const slide = site.args.length > 2 ? duration(site, 2) : length;
   const start = site.args.length > 3 ? duration(site, 3) : 0n;
@@ -92,9 +67,9 @@ function bindWindow(site: CallSite): Binding {
     -start >= slide ||
     length / slide > MAX_OVERLAP
   ) {
-    throw new SiltError(
-      'DATATYPE_MISMATCH.PARAMETER_CONSTRAINT_VIOLATION',
-      `A window's slide must be positive, from 1/${MAX_OVERLAP} of its duration up to all of it, and longer than its start.`,
+    throw mismatch(
+      'PARAMETER_CONSTRAINT_VIOLATION',
+      `A window cannot take ${site.args.slice(1).map(describe).join(', ')}. Its slide must be from 1/${MAX_OVERLAP} of its duration up to all of it, and longer than its start.`,
     );
   }
   const windows = site.call('$windows', time, ...[length, slide, start].map(longLiteral));
@@ -108,23 +83,26 @@ function windowType(time: DataType): DataType {
 /** The windows that a time falls in, latest first. */
 function bindWindows({ args }: CallSite): Binding {
   const { type } = args[0]!;
-  const make = type.kind === 'timestamp' ? 'make_timestamptz' : 'make_timestamp';
   return {
     args,
     type: arrayOf(windowType(type)),
-    form: ([time, length, slide, start], { once }) =>
+    form: ([time, length, slide, start]) =>
       once(`epoch_us(${time})`, (micros) => {
-        const from = freshVariable();
         const latest = `${micros} - ((${micros} - ${start}) % ${slide} + ${slide}) % ${slide}`;
-        return `list_transform(range(${latest}, ${micros} - ${length}, -${slide}), lambda ${from}: {'start': ${make}(${from}), 'end': ${make}(${from} + ${length})})`;
+        return mapList(`range(${latest}, ${micros} - ${length}, -${slide})`, (from) =>
+          packStruct(
+            ['start', 'end'],
+            [fromMicros(from, type), fromMicros(`${from} + ${length}`, type)],
+          ),
+        );
       }),
   };
 }
 
 export const GROUPING_FUNCTIONS: readonly FunctionDefinition[] = [
-  groupingFunction('grouping(key)', BYTE, 1, 1),
-  groupingFunction('grouping_id([key, ...])', LONG, 0, Infinity),
-  generic('window(time, duration[, slide[, start]])', bindWindow),
-  generic('session_window(time, gap)', bindSessionWindow),
-  operator('$windows', bindWindows),
+  groupingFunction('grouping(key)', BYTE),
+  groupingFunction('grouping_id([key, ...])', LONG),
+  define('window(time, duration[, slide[, start]])', bindWindow),
+  define('session_window(time, gap)', bindSessionWindow),
+  operator('$windows', bindWindows, 'time, length, slide, start'),
 ];

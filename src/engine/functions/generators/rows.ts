@@ -1,7 +1,6 @@
-import { SiltError } from '../../../errors.js';
 import {
   arrayOf,
-  field,
+  fieldsOf,
   INT,
   mapOf,
   sameType,
@@ -11,51 +10,47 @@ import {
   VARIANT,
   VOID,
 } from '../../../protocol/types.js';
-import type { DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
 import { literal, stringLiteral } from '../../../sql/expression.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
-import { freshVariable } from '../../emit/variables.js';
-import { checkArity, generic, wrongType } from '../define.js';
+import { member, packStruct } from '../../emit/fragments.js';
+import { asText } from '../../emit/numbers.js';
+import { mapList } from '../../emit/variables.js';
+import { define } from '../toolkit/define.js';
+import { mismatch, wrongOperands, wrongType, wrongValue } from '../toolkit/errors.js';
+import { offsetOf, sameAs } from '../toolkit/forms.js';
 
-type Column = readonly [name: string, type: DataType, sql: string];
-
-function generator(text: string, bind: (site: CallSite) => Binding): FunctionDefinition {
-  return generic(text, bind, { role: 'generator' });
+function generator(signature: string, bind: (site: CallSite) => Binding): FunctionDefinition {
+  return define(signature, bind, { role: 'generator' });
 }
 
 function bindExplode(site: CallSite): Binding {
-  checkArity(site, 1);
   const { type } = site.args[0]!;
   if (type.kind !== 'array' && type.kind !== 'map') throw wrongType(site, 0, 'an array or a map');
-  const [item, index] = [freshVariable(), freshVariable()];
   const isNumbered = site.name.startsWith('pos');
-  const columns: Column[] =
-    type.kind === 'array'
-      ? [['col', type.element, item]]
-      : [
-          ['key', type.key, `struct_extract_at(${item}, 1)`],
-          ['value', type.value, `struct_extract_at(${item}, 2)`],
-        ];
-  if (isNumbered) columns.unshift(['pos', INT, `CAST(${index} - 1 AS INTEGER)`]);
-  const row = `{${columns.map(([name, , sql]) => `'${name}': ${sql}`).join(', ')}}`;
+  const fields = fieldsOf({
+    ...(isNumbered && { pos: INT }),
+    ...(type.kind === 'array' ? { col: type.element } : { key: type.key, value: type.value }),
+  });
+  const row = (item: string, position: string): string =>
+    packStruct(
+      fields.map(({ name }) => name),
+      [
+        ...(isNumbered ? [offsetOf(position)] : []),
+        ...(type.kind === 'array' ? [item] : [member(item, 0), member(item, 1)]),
+      ],
+    );
   return {
     args: site.args,
-    type: arrayOf(structOf(columns.map(([name, member]) => field(name, member)))),
-    form: ([items]) =>
-      `list_transform(${type.kind === 'map' ? `map_entries(${items})` : items}, lambda ${isNumbered ? `${item}, ${index}` : item}: ${row})`,
+    type: arrayOf(structOf(fields)),
+    form: ([items]) => mapList(type.kind === 'map' ? `map_entries(${items})` : items!, row),
   };
 }
 
-function asRows(rows: Expression): Binding {
-  return { args: [rows], type: rows.type, form: ([list]) => list! };
-}
-
 function bindInline(site: CallSite): Binding {
-  checkArity(site, 1);
   const rows = site.args[0]!;
-  if (rows.type.kind === 'array' && rows.type.element.kind === 'struct') return asRows(rows);
+  if (rows.type.kind === 'array' && rows.type.element.kind === 'struct') return sameAs(rows);
   throw wrongType(site, 0, 'an array of structs');
 }
 
@@ -69,24 +64,20 @@ function rowOf({ call }: CallSite, prefix: string, values: readonly Expression[]
 const MAX_STACK_ROWS = 10_000;
 
 function bindStack(site: CallSite): Binding {
-  checkArity(site, 2, Infinity);
   const [count, ...values] = site.args;
   if (count!.kind !== 'literal' || count!.type.kind !== 'integer')
     throw wrongType(site, 0, 'a constant INT');
   const height = Number(count!.value);
   if (height < 1 || height > MAX_STACK_ROWS)
-    throw new SiltError(
-      'DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE',
-      `stack makes from 1 to ${MAX_STACK_ROWS} rows, not ${height}.`,
-    );
+    throw wrongValue(site, 0, `from 1 to ${MAX_STACK_ROWS}`);
   const width = Math.ceil(values.length / height);
   const types = Array.from({ length: width }, () => VOID);
   values.forEach(({ type }, index) => {
     const known = types[index % width]!;
     if (known.kind === 'void') types[index % width] = type;
     else if (type.kind !== 'void' && !sameType(known, type)) {
-      throw new SiltError(
-        'DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES',
+      throw mismatch(
+        'STACK_COLUMN_DIFF_TYPES',
         `Column ${index % width} of stack mixes ${typeName(known)} and ${typeName(type)}. Cast them to one type.`,
       );
     }
@@ -98,16 +89,12 @@ function bindStack(site: CallSite): Binding {
       types.map((type, index) => castTo(values[row * width + index] ?? literal(null, VOID), type)),
     ),
   );
-  return asRows(site.call('array', ...rows));
+  return sameAs(site.call('array', ...rows));
 }
 
 function bindJsonTuple(site: CallSite): Binding {
-  checkArity(site, 2, Infinity);
   if (site.args.some(({ type }) => type.kind !== 'string'))
-    throw new SiltError(
-      'DATATYPE_MISMATCH.NON_STRING_TYPE',
-      'Every argument of json_tuple must be a string.',
-    );
+    throw wrongOperands(site, 'strings', 'NON_STRING_TYPE');
   const [json, ...keys] = site.args;
   const values = keys.map((key, index) => {
     if (key.kind === 'literal' && key.value === null) return literal(null, STRING);
@@ -115,25 +102,25 @@ function bindJsonTuple(site: CallSite): Binding {
       throw wrongType(site, index + 1, "a constant key with no ' or ? in it");
     return site.call('get_json_object', json!, stringLiteral(`$['${key.value}']`));
   });
-  return asRows(site.call('array', rowOf(site, 'c', values)));
+  return sameAs(site.call('array', rowOf(site, 'c', values)));
 }
 
 /** The members of an object or the items of an array. Any other variant has no rows. */
 function bindVariantExplode(site: CallSite): Binding {
-  checkArity(site, 1);
   const variant = site.args[0]!;
   if (variant.type.kind !== 'variant') throw wrongType(site, 0, 'a variant');
-  const [item, index] = [freshVariable(), freshVariable()];
-  const rows = (list: string, key: string, value: string): string =>
-    `list_transform(${list}, lambda ${item}, ${index}: {'pos': CAST(${index} - 1 AS INTEGER), 'key': ${key}, 'value': ${value}})`;
+  const rows = (list: string, keyAndValue: (item: string) => string[]): string =>
+    mapList(list, (item, position) =>
+      packStruct(['pos', 'key', 'value'], [offsetOf(position), ...keyAndValue(item)]),
+    );
   return {
     args: [
       castTo(variant, mapOf(STRING, VARIANT), 'try'),
       castTo(variant, arrayOf(VARIANT), 'try'),
     ],
-    type: arrayOf(structOf([field('pos', INT), field('key', STRING), field('value', VARIANT)])),
+    type: arrayOf(structOf(fieldsOf({ pos: INT, key: STRING, value: VARIANT }))),
     form: ([members, items]) =>
-      `coalesce(${rows(`map_entries(${members})`, `struct_extract_at(${item}, 1)`, `struct_extract_at(${item}, 2)`)}, ${rows(items!, 'CAST(NULL AS VARCHAR)', item)})`,
+      `coalesce(${rows(`map_entries(${members})`, (entry) => [member(entry, 0), member(entry, 1)])}, ${rows(items!, (item) => [asText('NULL'), item])})`,
   };
 }
 

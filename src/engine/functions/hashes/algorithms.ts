@@ -107,16 +107,3 @@ export const XXHASH64: HashAlgorithm = {
     return xxFinish(foldList(wide.split(leftOver(hex, 4), 1), afterInts, xxByte));
   },
 };
-
-export function crc32(hex: string): string {
-  const table = Array.from(
-    { length: 256 },
-    (_, byte) =>
-      Array.from({ length: 8 }).reduce<number>(
-        (crc) => (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0),
-        byte,
-      ) >>> 0,
-  );
-  const bytes = mapList(chunks(hex, 1), (byte) => `CAST('0x' || ${byte} AS BIGINT)`);
-  return `xor(${foldList(bytes, '4294967295', (crc, byte) => `xor(CAST('[${table.join()}]' AS BIGINT[])[(xor(${crc}, ${byte}) & 255) + 1], ${crc} >> 8)`)}, 4294967295)`;
-}

@@ -1,3 +1,4 @@
+import { hexValue } from '../../emit/fragments.js';
 import { foldList, joinList, mapList, once, share } from '../../emit/variables.js';
 import { chunks } from './words.js';
 
@@ -95,7 +96,7 @@ export function sha2(bytes: string, length: 224 | 384 | 512): string {
   );
   const blocks = once(`hex(${bytes})`, (hex) =>
     mapList(chunks(padded(hex, family), 2 * bits), (block) =>
-      mapList(chunks(block, bits / 8), (word) => `CAST('0x' || ${word} AS UBIGINT)`),
+      mapList(chunks(block, bits / 8), (word) => hexValue(word, 'UBIGINT')),
     ),
   );
   const digest = foldList(blocks, wordList(initial), (hash, block) =>

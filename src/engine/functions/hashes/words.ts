@@ -1,3 +1,4 @@
+import { lowBits } from '../../emit/numbers.js';
 import { mapList, once } from '../../emit/variables.js';
 
 /** Unsigned arithmetic that wraps around, in an engine type of twice the width. */
@@ -20,7 +21,7 @@ export class Words {
 
   /** The low bits of a signed integer. */
   unsigned(value: string): string {
-    return this.of(`CAST(${value} AS HUGEINT) & ${2n ** BigInt(this.bits) - 1n}`);
+    return this.of(lowBits(value, this.bits));
   }
 
   wrap(value: string): string {
@@ -39,10 +40,6 @@ export class Words {
 
   xorShifted(value: string, distance: number): string {
     return once(value, (word) => `xor(${word}, ${word} >> ${distance})`);
-  }
-
-  bigEndian(hex: string): string {
-    return this.of(`CAST('0x' || ${hex} AS UBIGINT)`);
   }
 
   littleEndian(hex: string): string {

@@ -1,18 +1,10 @@
 import { DOUBLE, INT, isInterval, LONG } from '../../../protocol/types.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
-import { asLong } from '../../emit/numbers.js';
+import { asLong, MAX_LONG } from '../../emit/numbers.js';
 import { once } from '../../emit/variables.js';
-import {
-  argumentAs,
-  checkArity,
-  generic,
-  labelled,
-  native,
-  overloaded,
-  scalar,
-  shared,
-  strict,
-} from '../define.js';
+import { argumentAs } from '../toolkit/arguments.js';
+import { define, labelled, overloaded, scalar } from '../toolkit/define.js';
+import { native, shared, strict } from '../toolkit/forms.js';
 import { strictAcos, strictAsin, strictAtan, strictAtan2 } from './strict-angles.js';
 import {
   strictCosh,
@@ -21,27 +13,20 @@ import {
   strictLog,
   strictLog10,
   strictLog1p,
-} from './strict-math.js';
+} from './strict-logarithms.js';
 import { strictCbrt, strictHypot, strictPow } from './strict-powers.js';
 
 const NAN = "CAST('NaN' AS DOUBLE)";
 
-/** Spark names these in capitals, unless a synonym was written. */
-function real(text: string, arity: number, form: Form): FunctionDefinition {
-  const definition = scalar(
-    text,
-    Array.from({ length: arity }, () => DOUBLE),
-    DOUBLE,
-    form,
-  );
+/** A function of doubles. Spark names these in capitals, unless a synonym was written. */
+function real(signature: string, form: Form): FunctionDefinition {
+  const definition = scalar(signature, [DOUBLE, DOUBLE], DOUBLE, form);
   return labelled(
     definition,
     (args, name) =>
       `${name === definition.names[0] ? name.toUpperCase() : name}(${args.join(', ')})`,
   );
 }
-
-const ln: Form = ([x]) => strictLog(x!);
 
 const hypot = strict(([x, y]) =>
   once(
@@ -54,7 +39,6 @@ const hypot = strict(([x, y]) =>
 const signum = shared(([x]) => `CASE WHEN ${x} = 0 OR isnan(${x}) THEN ${x} ELSE sign(${x}) END`);
 
 function bindWidthBucket(site: CallSite): Binding {
-  checkArity(site, 4);
   const { type } = site.args[0]!;
   const bounds = [0, 1, 2].map((index) =>
     argumentAs(
@@ -69,7 +53,7 @@ function bindWidthBucket(site: CallSite): Binding {
     args: [...bounds, argumentAs(site, 3, LONG)],
     type: LONG,
     form: strict(([value, low, high, count]) => {
-      const isValid = `${count} > 0 AND ${count} < 9223372036854775807 AND NOT isnan(${value}) AND ${low} <> ${high} AND isfinite(CAST(${low} AS DOUBLE)) AND isfinite(CAST(${high} AS DOUBLE))`;
+      const isValid = `${count} > 0 AND ${count} < ${MAX_LONG} AND NOT isnan(${value}) AND ${low} <> ${high} AND isfinite(CAST(${low} AS DOUBLE)) AND isfinite(CAST(${high} AS DOUBLE))`;
       const inside = asLong(
         `trunc(CAST(${count} AS DOUBLE) * (${value} - ${low}) / (${high} - ${low}))`,
       );
@@ -78,15 +62,9 @@ function bindWidthBucket(site: CallSite): Binding {
   };
 }
 
-const logToBase = real(
-  'log([base, ]expr)',
-  2,
-  ([base, x]) => `${strictLog(x!)} / ${strictLog(base!)}`,
-);
-
 export const REAL_FUNCTIONS: readonly FunctionDefinition[] = [
   ...['sqrt', 'sin', 'cos', 'tan', 'sinh', 'tanh'].map((name) =>
-    real(`${name}(expr)`, 1, native(name)),
+    real(`${name}(expr)`, native(name)),
   ),
   ...Object.entries({
     asin: strictAsin,
@@ -99,47 +77,43 @@ export const REAL_FUNCTIONS: readonly FunctionDefinition[] = [
   }).map(([name, write]) =>
     real(
       `${name}(expr)`,
-      1,
       shared(([x]) => write(x!)),
     ),
   ),
-  real('exp(expr)', 1, ([x]) => strictExp(x!)),
-  real('cot(expr)', 1, ([x]) => `1 / tan(${x})`),
-  real('sec(expr)', 1, ([x]) => `1 / cos(${x})`),
-  real('csc(expr)', 1, ([x]) => `1 / sin(${x})`),
-  ...['asinh', 'acosh', 'atanh'].map((name) => real(`${name}(expr)`, 1, native(name))),
+  real('exp(expr)', ([x]) => strictExp(x!)),
+  real('cot(expr)', ([x]) => `1 / tan(${x})`),
+  real('sec(expr)', ([x]) => `1 / cos(${x})`),
+  real('csc(expr)', ([x]) => `1 / sin(${x})`),
+  ...['asinh', 'acosh', 'atanh'].map((name) => real(`${name}(expr)`, native(name))),
   real(
     'atan2(y, x)',
-    2,
     shared(([y, x]) => strictAtan2(y!, x!)),
   ),
-  real('degrees(expr)', 1, ([x]) => `${x} * 57.29577951308232e0`),
-  real('radians(expr)', 1, ([x]) => `${x} * 0.017453292519943295e0`),
-  real('e()', 0, () => 'exp(1)'),
-  real('pi()', 0, () => 'pi()'),
+  real('degrees(expr)', ([x]) => `${x} * 57.29577951308232e0`),
+  real('radians(expr)', ([x]) => `${x} * 0.017453292519943295e0`),
+  real('e()', () => 'exp(1)'),
+  real('pi()', () => 'pi()'),
   real(
     'power|pow(base, exponent)',
-    2,
     shared(
       ([x, y]) =>
         `CASE WHEN abs(${x}) = 1 AND NOT isfinite(${y}) THEN ${NAN} ELSE ${strictPow(x!, y!)} END`,
     ),
   ),
-
-  real('hypot(x, y)', 2, hypot),
-  scalar('ln(expr)', [DOUBLE], DOUBLE, ln),
-  overloaded(
-    logToBase,
-    labelled(scalar('log(expr)', [DOUBLE], DOUBLE, ln), ([x]) => `LOG(E(), ${x})`),
-    ({ args }) => args.length < 2,
+  real('hypot(x, y)', hypot),
+  scalar('ln(expr)', [DOUBLE], DOUBLE, ([x]) => strictLog(x!)),
+  labelled(
+    scalar('log([base, ]expr)', [DOUBLE, DOUBLE], DOUBLE, (args) =>
+      args.map(strictLog).reverse().join(' / '),
+    ),
+    (args) => `LOG(${args.length === 1 ? 'E(), ' : ''}${args.join(', ')})`,
   ),
-  real('log10(expr)', 1, ([x]) => strictLog10(x!)),
-  real('log2(expr)', 1, ([x]) => `${strictLog(x!)} / ln(2)`),
-
+  real('log10(expr)', ([x]) => strictLog10(x!)),
+  real('log2(expr)', ([x]) => `${strictLog(x!)} / ln(2)`),
   overloaded(
-    real('signum|sign(expr)', 1, signum),
-    generic('signum(interval)', ({ args }) => ({
-      args: args.slice(0, 1),
+    real('signum|sign(expr)', signum),
+    define('signum(interval)', ({ args }) => ({
+      args,
       type: DOUBLE,
       form: ([amount]) => `CAST(sign(${amount}) AS DOUBLE)`,
     })),
@@ -160,5 +134,5 @@ export const REAL_FUNCTIONS: readonly FunctionDefinition[] = [
     LONG,
     shared(([n]) => `CASE WHEN ${n} BETWEEN 0 AND 20 THEN ${asLong(`factorial(${n})`)} END`),
   ),
-  generic('width_bucket(value, min, max, count)', bindWidthBucket),
+  define('width_bucket(value, min, max, count)', bindWidthBucket),
 ];

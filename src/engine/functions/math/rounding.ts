@@ -12,19 +12,22 @@ import type { DataType, DecimalType } from '../../../protocol/types.js';
 import { asDecimal, castTo } from '../../../sql/coercion.js';
 import { intLiteral } from '../../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
-import { asLong, asText, fromUnscaled, tenTo, unscaled } from '../../emit/numbers.js';
-import { nativeCast, raiseAbout, tryCast } from '../../emit/quote.js';
-import { once, share } from '../../emit/variables.js';
-import { constantOf } from '../constants.js';
 import {
-  argumentAs,
-  checkArity,
-  generic,
-  labelled,
-  nullOf,
-  numericArgument,
-  unsupported,
-} from '../define.js';
+  asHuge,
+  asLong,
+  asText,
+  fromUnscaled,
+  MAX_LONG,
+  tenTo,
+  unscaled,
+} from '../../emit/numbers.js';
+import { nativeCast, raiseAbout, tryCast } from '../../emit/quote.js';
+import { once } from '../../emit/variables.js';
+import { argumentAs, numericArgument } from '../toolkit/arguments.js';
+import { constantOf } from '../toolkit/constants.js';
+import { define, labelled } from '../toolkit/define.js';
+import { notFoldable, unsupported } from '../toolkit/errors.js';
+import { nullOf } from '../toolkit/forms.js';
 
 type Mode = 'round' | 'bround' | 'ceil' | 'floor';
 
@@ -103,7 +106,7 @@ function roundInteger(sql: string, type: DataType, places: number, mode: Mode): 
   const digits = Math.min(-places, 20);
   return once(sql, (value) => {
     const rounded = tryCast(
-      `${dropDigits(`CAST(${value} AS HUGEINT)`, digits, mode)} * ${tenTo(digits)}`,
+      `${dropDigits(`${asHuge(value)}`, digits, mode)} * ${tenTo(digits)}`,
       type,
     );
     return `coalesce(${rounded}, ${raiseAbout('ARITHMETIC_OVERFLOW', 'Rounding ', value, ' overflows. Cast it to a wider type first.', type)})`;
@@ -113,14 +116,10 @@ function roundInteger(sql: string, type: DataType, places: number, mode: Mode): 
 function placesOf(site: CallSite): number | null {
   const places = site.args.length > 1 ? constantOf(argumentAs(site, 1, INT)) : 0;
   if (places !== undefined) return places === null ? null : Number(places);
-  throw new SiltError(
-    'DATATYPE_MISMATCH.NON_FOLDABLE_INPUT',
-    `The scale of ${site.name} must be an integer literal.`,
-  );
+  throw notFoldable(site, 1);
 }
 
 function bindRound(site: CallSite, mode: Mode): Binding {
-  checkArity(site, 1, 2);
   const args = [numericArgument(site, 0)];
   const [from, places] = [args[0]!.type, placesOf(site)];
   const type = from.kind === 'decimal' ? roundedType(from, places ?? 0) : from;
@@ -144,15 +143,20 @@ function bindRound(site: CallSite, mode: Mode): Binding {
 
 /** Java's conversion, which gives 0 for NaN and the nearest long for what is out of range. */
 function saturatedLong(value: string): string {
-  return share(
-    [value],
+  return once(
+    value,
     (whole) =>
-      `coalesce(${tryCast(whole, LONG)}, ${asLong(`CASE WHEN isnan(${whole}) THEN 0 WHEN ${whole} > 0 THEN 9223372036854775807 WHEN ${whole} < 0 THEN -9223372036854775808 END`)})`,
+      `coalesce(${tryCast(whole, LONG)}, ${asLong(`CASE WHEN isnan(${whole}) THEN 0 WHEN ${whole} > 0 THEN ${MAX_LONG} WHEN ${whole} < 0 THEN -9223372036854775808 END`)})`,
   );
 }
 
+/** The decimal that Spark casts a number to, for a function that takes only decimals. */
+export function decimalFor(type: DataType): DecimalType {
+  if (type.kind === 'double') return decimal(30, 15);
+  return type.kind === 'float' ? decimal(14, 7) : asDecimal(type);
+}
+
 function bindBound(site: CallSite, mode: Mode): Binding {
-  checkArity(site, 1, 2);
   const operand = numericArgument(site, 0);
   const { type } = operand;
   if (site.args.length === 1 && isIntegral(type))
@@ -165,12 +169,7 @@ function bindBound(site: CallSite, mode: Mode): Binding {
       'INVALID_PARAMETER_VALUE.INTEGER',
       `The scale of ${site.name} cannot be NULL.`,
     );
-  const exact =
-    type.kind === 'double'
-      ? decimal(30, 15)
-      : type.kind === 'float'
-        ? decimal(14, 7)
-        : asDecimal(type);
+  const exact = decimalFor(type);
   if (site.args.length === 1 && exact.scale === 0)
     return { args: [operand], type, form: ([value]) => value! };
   return {
@@ -182,15 +181,15 @@ function bindBound(site: CallSite, mode: Mode): Binding {
 
 function bound(names: string, mode: Mode): FunctionDefinition {
   return labelled(
-    generic(`${names}(expr[, scale])`, (site) => bindBound(site, mode)),
+    define(`${names}(expr[, scale])`, (site) => bindBound(site, mode)),
     (args, name) =>
       `${args.length === 1 && name === mode ? name.toUpperCase() : name}(${args.join(', ')})`,
   );
 }
 
 export const ROUNDING: readonly FunctionDefinition[] = [
-  generic('round(expr[, scale])', (site) => bindRound(site, 'round')),
-  generic('bround(expr[, scale])', (site) => bindRound(site, 'bround')),
+  define('round(expr[, scale])', (site) => bindRound(site, 'round')),
+  define('bround(expr[, scale])', (site) => bindRound(site, 'bround')),
   bound('ceil|ceiling', 'ceil'),
   bound('floor', 'floor'),
 ];

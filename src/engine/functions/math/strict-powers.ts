@@ -8,7 +8,7 @@ import {
   staged,
 } from './approximation.js';
 import type { Stages } from './approximation.js';
-import { EXP_TERMS } from './strict-math.js';
+import { EXP_TERMS } from './strict-logarithms.js';
 
 const POWER_TERMS = [
   '5.99999999999994648725e-01',

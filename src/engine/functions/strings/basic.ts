@@ -1,32 +1,15 @@
-import { SiltError } from '../../../errors.js';
-import {
-  arrayOf,
-  BINARY,
-  BOOLEAN,
-  INT,
-  isNested,
-  LONG,
-  STRING,
-  typeName,
-} from '../../../protocol/types.js';
+import { arrayOf, BINARY, BOOLEAN, INT, isNested, LONG, STRING } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import { castTo, unify } from '../../../sql/coercion.js';
 import { intLiteral, stringLiteral } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { asInt } from '../../emit/numbers.js';
 import { raiseAbout } from '../../emit/quote.js';
-import { joinList, once, unlessNull } from '../../emit/variables.js';
-import {
-  argumentAs,
-  checkArity,
-  generic,
-  native,
-  overloaded,
-  scalar,
-  shared,
-  strict,
-  wrongType,
-} from '../define.js';
+import { ifPresent, joinList, once, unlessNull } from '../../emit/variables.js';
+import { argumentAs } from '../toolkit/arguments.js';
+import { define, overloaded, scalar } from '../toolkit/define.js';
+import { mismatch, typesOf, wrongType } from '../toolkit/errors.js';
+import { native, shared, strict } from '../toolkit/forms.js';
 import { startsWithBinary } from './slicing.js';
 
 const allBinary = (args: CallSite['args']): boolean =>
@@ -35,9 +18,9 @@ const allBinary = (args: CallSite['args']): boolean =>
 function bindConcat(site: CallSite): Binding {
   if (site.args.some(({ type }) => type.kind === 'array')) {
     if (site.args.some(({ type }) => type.kind !== 'array'))
-      throw new SiltError(
-        'DATATYPE_MISMATCH.DATA_DIFF_TYPES',
-        `concat mixes ${site.args.map(({ type }) => typeName(type)).join(', ')}. Give it only arrays, or only strings.`,
+      throw mismatch(
+        'DATA_DIFF_TYPES',
+        `concat mixes ${typesOf(site)}. Give it only arrays, or only strings.`,
       );
     const args = unify(site.args, 'concat');
     return { args, type: args[0]!.type, form: strict(native('list_concat')) };
@@ -51,7 +34,6 @@ function bindConcat(site: CallSite): Binding {
 }
 
 function bindConcatWithSeparator(site: CallSite): Binding {
-  checkArity(site, 1, Infinity);
   const args = site.args.map((argument, index) =>
     index > 0 && argument.type.kind === 'array' && !isNested(argument.type.element)
       ? castTo(argument, arrayOf(STRING))
@@ -64,15 +46,15 @@ function bindConcatWithSeparator(site: CallSite): Binding {
     form: ([separator, ...parts]) => {
       if (!isList.includes(true)) return `concat_ws(${separator}, ${parts.join(', ') || "''"})`;
       const lists = parts.map((part, index) => (isList[index] ? part : `[${part}]`));
-      return once(separator!, (name) =>
-        unlessNull([name], `coalesce(${joinList(`list_concat(${lists.join(', ')})`, name)}, '')`),
+      return ifPresent(
+        separator!,
+        (name) => `coalesce(${joinList(`list_concat(${lists.join(', ')})`, name)}, '')`,
       );
     },
   };
 }
 
 function bindElt(site: CallSite): Binding {
-  checkArity(site, 2, Infinity);
   const type = allBinary(site.args.slice(1)) ? BINARY : STRING;
   return {
     args: site.args.map((_, index) => argumentAs(site, index, index ? type : INT)),
@@ -87,7 +69,6 @@ function bindElt(site: CallSite): Binding {
 }
 
 function bindReverse(site: CallSite): Binding {
-  checkArity(site, 1);
   const { type } = site.args[0]!;
   if (type.kind === 'array') return { args: site.args, type, form: native('list_reverse') };
   if (type.kind === 'binary')
@@ -105,17 +86,22 @@ function bindReverse(site: CallSite): Binding {
   };
 }
 
-function measure(text: string, ofString: string, ofBinary: string): FunctionDefinition {
+function measure(signature: string, ofString: string, ofBinary: string): FunctionDefinition {
   const on = (type: DataType, start: string): FunctionDefinition =>
-    scalar(text, [type], INT, ([value]) => asInt(`${start}(${value})`));
+    scalar(signature, [type], INT, ([value]) => asInt(`${start}(${value})`));
   return overloaded(on(STRING, ofString), on(BINARY, ofBinary), startsWithBinary);
 }
 
-function search(text: string, name: string): FunctionDefinition {
+function search(signature: string, name: string): FunctionDefinition {
   const bytes = (value: string): string => `regexp_replace(hex(${value}), '..', '<\\0>', 'g')`;
   return overloaded(
-    scalar(text, [STRING, STRING], BOOLEAN, native(name)),
-    scalar(text, [BINARY, BINARY], BOOLEAN, (values) => `${name}(${values.map(bytes).join(', ')})`),
+    scalar(signature, [STRING, STRING], BOOLEAN, native(name)),
+    scalar(
+      signature,
+      [BINARY, BINARY],
+      BOOLEAN,
+      (values) => `${name}(${values.map(bytes).join(', ')})`,
+    ),
     ({ args }) => allBinary(args),
   );
 }
@@ -137,10 +123,10 @@ const locate: Form = shared(([needle, text, start]) => {
 });
 
 export const BASIC_STRINGS: readonly FunctionDefinition[] = [
-  generic('concat(expr, ...)', bindConcat),
-  generic('concat_ws(sep, strOrArray, ...)', bindConcatWithSeparator),
-  generic('elt(n, input, ...)', bindElt),
-  generic('reverse(strOrArray)', bindReverse),
+  define('concat([expr, ...])', bindConcat),
+  define('concat_ws(sep[, strOrArray, ...])', bindConcatWithSeparator),
+  define('elt(n, input, ...)', bindElt),
+  define('reverse(strOrArray)', bindReverse),
   measure('length|len|char_length|character_length(expr)', 'length', 'octet_length'),
   measure('octet_length(expr)', 'strlen', 'octet_length'),
   measure('bit_length(expr)', '8 * strlen', '8 * octet_length'),

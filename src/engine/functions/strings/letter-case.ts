@@ -1,7 +1,8 @@
 import { STRING } from '../../../protocol/types.js';
 import type { FunctionDefinition } from '../../../sql/function.js';
+import { isAscii } from '../../emit/fragments.js';
 import { joinList, mapList, once } from '../../emit/variables.js';
-import { scalar } from '../define.js';
+import { scalar } from '../toolkit/define.js';
 
 // The engine maps one letter to one letter. Unicode's full mappings also expand some, as ß to SS.
 
@@ -20,8 +21,6 @@ function expandingLetters(): string[] {
     ).filter((letter) => letter.toUpperCase().length > 1),
   ));
 }
-
-const isAscii = (text: string): string => `strlen(${text}) = length(${text})`;
 
 function upperCase(sql: string): string {
   const letters = expandingLetters();

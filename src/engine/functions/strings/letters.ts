@@ -1,16 +1,16 @@
-import { SiltError } from '../../../errors.js';
 import { BOOLEAN, INT, STRING } from '../../../protocol/types.js';
 import { literal, stringLiteral } from '../../../sql/expression.js';
 import type { CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
+import { characters, isAscii, refuseWhere } from '../../emit/fragments.js';
 import { asInt } from '../../emit/numbers.js';
 import { quoteString } from '../../emit/quote.js';
 import { joinList, mapList, once } from '../../emit/variables.js';
-import { compiled, constantArgument, scalar, shared, strict } from '../define.js';
-import { refuseWhere } from './matcher.js';
+import { constantArgument } from '../toolkit/arguments.js';
+import { compiled, scalar } from '../toolkit/define.js';
+import { wrongValue } from '../toolkit/errors.js';
+import { shared, strict } from '../toolkit/forms.js';
 
 // Functions that look at a string letter by letter.
-
-const characters = (text: string): string => `regexp_extract_all(${text}, '(?s).')`;
 
 /** The engine counts bytes, so other text is first spelled with one byte for each distinct letter. */
 const levenshtein = strict(([left, right, limit]) => {
@@ -24,7 +24,7 @@ const levenshtein = strict(([left, right, limit]) => {
     return `levenshtein(translate(${left}, ${letters}, ${bytes}), translate(${right}, ${found}, ${bytes}))`;
   });
   const distance = asInt(
-    `CASE WHEN strlen(${left}) = length(${left}) AND strlen(${right}) = length(${right}) THEN levenshtein(${left}, ${right}) ELSE ${recoded} END`,
+    `CASE WHEN ${isAscii(left!)} AND ${isAscii(right!)} THEN levenshtein(${left}, ${right}) ELSE ${recoded} END`,
   );
   return limit ? once(distance, (edits) => `if(${edits} > ${limit}, -1, ${edits})`) : distance;
 });
@@ -46,10 +46,7 @@ function compileMask(site: CallSite): Form {
   const [upper, lower, digit, other] = [1, 2, 3, 4].map((index) => {
     const mark = constantArgument(site, index);
     if (mark === null || mark.length === 1) return mark;
-    throw new SiltError(
-      'DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE',
-      `Argument ${index + 1} of mask must be one character, not '${mark}'.`,
-    );
+    throw wrongValue(site, index, 'one character', 'INPUT_SIZE_NOT_ONE');
   });
   const cases = [
     ['[^\\x00-\\x{ffff}]', other?.repeat(2)],

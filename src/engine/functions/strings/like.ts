@@ -3,8 +3,9 @@ import { BOOLEAN, STRING } from '../../../protocol/types.js';
 import type { CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { quoteString, raiseAbout } from '../../emit/quote.js';
 import { once } from '../../emit/variables.js';
-import { constantOf } from '../constants.js';
-import { compiled, constantArgument } from '../define.js';
+import { constantArgument } from '../toolkit/arguments.js';
+import { constantOf } from '../toolkit/constants.js';
+import { compiled } from '../toolkit/define.js';
 import { lowerCase } from './letter-case.js';
 
 function escapeOf(site: CallSite): string {

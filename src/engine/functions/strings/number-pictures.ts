@@ -1,30 +1,16 @@
 import { SiltError } from '../../../errors.js';
-import {
-  decimal,
-  isDatetime,
-  isFloating,
-  isNumeric,
-  MAX_PRECISION,
-  STRING,
-} from '../../../protocol/types.js';
+import { decimal, isDatetime, isNumeric, MAX_PRECISION, STRING } from '../../../protocol/types.js';
 import type { DecimalType } from '../../../protocol/types.js';
-import { asDecimal, castTo } from '../../../sql/coercion.js';
 import { stringLiteral } from '../../../sql/expression.js';
 import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { raiseAbout, tryCast } from '../../emit/quote.js';
 import { once, share } from '../../emit/variables.js';
-import {
-  argumentAs,
-  checkArity,
-  constantArgument,
-  generic,
-  nullOf,
-  sameAs,
-  shared,
-  strict,
-  unsupported,
-} from '../define.js';
+import { decimalFor } from '../math/rounding.js';
+import { argumentAs, constantArgument, isTry } from '../toolkit/arguments.js';
+import { define } from '../toolkit/define.js';
+import { unsupported } from '../toolkit/errors.js';
+import { nullOf, sameAs, shared, strict } from '../toolkit/forms.js';
 
 // The formats of to_number and to_char, such as '$999,999.00'.
 
@@ -86,8 +72,7 @@ function parseNumber(
 }
 
 function toNumber(name: string): FunctionDefinition {
-  return generic(`${name}(str, fmt)`, (site) => {
-    checkArity(site, 2);
+  return define(`${name}(str, fmt)`, (site) => {
     const args = [argumentAs(site, 0, STRING)];
     const format = constantArgument(site, 1);
     if (format === null) return { args, type: decimal(10, 0), form: nullOf(decimal(10, 0)) };
@@ -105,9 +90,9 @@ function toNumber(name: string): FunctionDefinition {
       args,
       type,
       form: shared(([text]) =>
-        name === 'to_number'
-          ? `coalesce(${parseNumber(text!, picture)}, ${failure(text!)})`
-          : parseNumber(text!, picture),
+        isTry(site)
+          ? parseNumber(text!, picture)
+          : `coalesce(${parseNumber(text!, picture)}, ${failure(text!)})`,
       ),
     };
   });
@@ -137,7 +122,6 @@ function numberText(
     [`ltrim(split_part(${size}, '.', 1), '0')`, `rtrim(split_part(${size}, '.', 2), '0')`],
     (digits, fraction) => {
       const point = hasPoint ? '.' : '';
-
       const overflow =
         wholeText(`'${'#'.repeat(precision - scale)}'`, whole) +
         ` || '${point}${'#'.repeat(scale)}'`;
@@ -159,7 +143,6 @@ function handedTo(site: CallSite, name: string, ...args: Expression[]): Binding 
 }
 
 function bindToChar(site: CallSite): Binding {
-  checkArity(site, 2);
   const [value, format] = [site.args[0]!, constantArgument(site, 1)];
   if (isDatetime(value.type)) return handedTo(site, 'date_format', ...site.args);
   if (format === null) return { args: [], type: STRING, form: nullOf(STRING) };
@@ -175,17 +158,9 @@ function bindToChar(site: CallSite): Binding {
   const picture = readPicture(format);
   if (picture.hasPoint && picture.type.scale === 0)
     throw unsupported(`The format '${format}' needs a digit after its point.`);
-  const type = !isNumeric(value.type)
-    ? decimal(MAX_PRECISION, 18)
-    : isFloating(value.type)
-      ? decimal(30, 15)
-      : asDecimal(value.type);
-  const number = castTo(
-    argumentAs(site, 0, value.type.kind === 'float' ? decimal(14, 7) : type),
-    type,
-  );
+  const type = isNumeric(value.type) ? decimalFor(value.type) : decimal(MAX_PRECISION, 18);
   return {
-    args: [number],
+    args: [argumentAs(site, 0, type)],
     type: STRING,
     label: (shown) => `to_char(${shown.join(', ')})`,
     form: strict(([sql], context) =>
@@ -199,5 +174,5 @@ function bindToChar(site: CallSite): Binding {
 export const NUMBER_PICTURES: readonly FunctionDefinition[] = [
   toNumber('to_number'),
   toNumber('try_to_number'),
-  generic('to_char|to_varchar(expr, fmt)', bindToChar),
+  define('to_char|to_varchar(expr, fmt)', bindToChar),
 ];

@@ -2,11 +2,12 @@ import { BINARY, INT, STRING } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import { intLiteral, literal, stringLiteral } from '../../../sql/expression.js';
 import type { CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
+import { fail } from '../../emit/fragments.js';
 import { asLong } from '../../emit/numbers.js';
-import { raise } from '../../emit/quote.js';
-import { freshVariable, joinList, once, share } from '../../emit/variables.js';
-import { bindArguments, generic, overloaded, scalar, shared, strict } from '../define.js';
-import type { Parameter } from '../define.js';
+import { filterList, joinList, once, share } from '../../emit/variables.js';
+import { overloaded, scalar } from '../toolkit/define.js';
+import type { Parameter } from '../toolkit/define.js';
+import { shared, strict } from '../toolkit/forms.js';
 
 const LONGEST = 2 ** 31 - 1;
 
@@ -14,12 +15,12 @@ export const startsWithBinary = ({ args }: CallSite): boolean => args[0]?.type.k
 
 /** A function of strings that also takes binary values, whose positions count bytes. */
 function onText(
-  text: string,
+  signature: string,
   parameters: (type: DataType) => Parameter[],
   form: (type: DataType) => Form,
 ): FunctionDefinition {
   const on = (type: DataType): FunctionDefinition =>
-    scalar(text, parameters(type), type, form(type));
+    scalar(signature, parameters(type), type, form(type));
   return overloaded(on(STRING), on(BINARY), startsWithBinary);
 }
 
@@ -46,18 +47,18 @@ function overlay(type: DataType): Form {
 }
 
 function pad(name: 'lpad' | 'rpad'): FunctionDefinition {
-  const text = `${name}(str, len[, pad])`;
+  const signature = `${name}(str, len[, pad])`;
   const padded = (value: string, length: string, filler: string): string =>
     `CASE WHEN ${length} <= 0 THEN '' WHEN ${filler} = '' THEN left(${value}, ${length}) ELSE ${name}(${value}, ${length}, ${filler}) END`;
   return overloaded(
     scalar(
-      text,
+      signature,
       [STRING, INT, stringLiteral(' ')],
       STRING,
       strict(([value, length, filler]) => padded(value!, length!, filler!)),
     ),
     scalar(
-      text,
+      signature,
       [BINARY, INT, literal(Uint8Array.of(0), BINARY)],
       BINARY,
       strict(
@@ -71,18 +72,17 @@ function pad(name: 'lpad' | 'rpad'): FunctionDefinition {
 
 /** The engine's one-argument forms also strip other kinds of space. */
 function trim(name: string): FunctionDefinition {
-  const text = `${name}([trimStr, ]str)`;
-  return generic(text, (site) => ({
-    ...bindArguments(site, text, [STRING, STRING]),
-    type: STRING,
-    form: ([first, second]) => (second ? `${name}(${second}, ${first})` : `${name}(${first}, ' ')`),
-  }));
+  return scalar(`${name}([trimStr, ]str)`, [STRING, STRING], STRING, ([first, second]) =>
+    second ? `${name}(${second}, ${first})` : `${name}(${first}, ' ')`,
+  );
 }
 
 /** Spark also counts a delimiter that overlaps the one before, which a split would miss. */
 function aroundOccurrence(text: string, delimiter: string, count: string): string {
-  const at = freshVariable();
-  const starts = `list_filter(range(1, length(${text}) + 1), lambda ${at}: substring(${text}, ${at}, length(${delimiter})) = ${delimiter})`;
+  const starts = filterList(
+    `range(1, length(${text}) + 1)`,
+    (at) => `substring(${text}, ${at}, length(${delimiter})) = ${delimiter}`,
+  );
   return once(
     `${starts}[${count}]`,
     (start) =>
@@ -101,9 +101,9 @@ const substringIndex = strict(([text, delimiter, count]) => {
 });
 
 const splitPart = strict(([text, delimiter, index]) => {
-  const zero = raise(
+  const zero = fail(
     'INVALID_INDEX_OF_ZERO',
-    "'The parts of split_part count from 1, or back from -1, and not from 0.'",
+    'The parts of split_part count from 1, or back from -1, and not from 0.',
     STRING,
   );
   return `CASE WHEN ${index} = 0 THEN ${zero} WHEN ${delimiter} = '' THEN if(${index} IN (1, -1), ${text}, '') ELSE split_part(${text}, ${delimiter}, ${index}) END`;

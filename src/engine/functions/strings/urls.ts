@@ -1,9 +1,10 @@
 import { STRING } from '../../../protocol/types.js';
 import type { Form, FunctionDefinition } from '../../../sql/function.js';
+import { refuseWhere } from '../../emit/fragments.js';
 import { quoteString, raiseAbout, unquoteString } from '../../emit/quote.js';
 import { once } from '../../emit/variables.js';
-import { scalar, shared, strict } from '../define.js';
-import { refuseWhere } from './matcher.js';
+import { scalar } from '../toolkit/define.js';
+import { shared, strict } from '../toolkit/forms.js';
 
 // The grammar is that of java.net.URI, which follows RFC 2396.
 
