@@ -30,7 +30,7 @@ const layerOf = (file) =>
 function problemWith(file, specifier) {
   const layer = layerOf(file);
   if (!LAYERS_FROM_BOTTOM.includes(layer)) return 'is in no known layer';
-  if (specifier.startsWith('.')) {
+  if (specifier.startsWith('.') && !specifier.endsWith('/package.json')) {
     const target = layerOf(path.join(path.dirname(file), specifier));
     const upward = LAYERS_FROM_BOTTOM.indexOf(target) > LAYERS_FROM_BOTTOM.indexOf(layer);
     return upward ? `imports ${specifier}, from the higher layer ${target}` : undefined;

@@ -1,14 +1,19 @@
-import stringWidth from 'string-width';
 import { valueText } from '../api/formats.js';
 import type { Column, Row } from '../api/results.js';
+import { counted } from '../errors.js';
 import { printable, printableLines } from './terminal.js';
 
 /** Widths come from this many rows, so that a long result prints in bounded memory. */
 const ROWS_MEASURED = 1000;
 const NUMERIC_TYPE = /^(tinyint|smallint|int|bigint|float|double|decimal)/;
 
+const PLAIN = /^[ -~]*$/;
+
+/** Loaded when some text first needs it, as setting up its Unicode tables is slow. */
+let unicodeWidth: (text: string) => number;
+
 function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  return PLAIN.test(text) ? text.length : unicodeWidth(text);
 }
 
 interface Layout {
@@ -71,10 +76,13 @@ export async function* alignedTable(
   let layout: Layout | undefined;
   let pending: Row[] = [];
   let count = 0;
-  const flush = (): string => {
+  const flush = async (): Promise<string> => {
     const cells = pending.map((row) =>
       columns.map(({ name }) => (row[name] === null ? 'NULL' : printable(valueText(row[name]!)))),
     );
+    const lines = [columns.map(({ name }) => name), ...cells];
+    if (!lines.every((line) => line.every((text) => PLAIN.test(text))))
+      unicodeWidth = (await import('string-width')).default;
     const header = layout ? '' : (layout = layoutFor(columns, cells)).header;
     pending = [];
     return header + cells.map((line) => layout!.row(line)).join('');
@@ -83,16 +91,14 @@ export async function* alignedTable(
     pending = pending.concat(batch.slice(0, maxRows - count));
     count += batch.length;
     if (count > maxRows) break;
-    if (pending.length >= ROWS_MEASURED) yield flush();
+    if (pending.length >= ROWS_MEASURED) yield await flush();
   }
   // A plan or a table's definition is a page of text, and reads badly in a cell.
   const only = count === 1 && columns.length === 1 ? pending[0]![columns[0]!.name] : undefined;
   if (typeof only === 'string' && ['plan', 'createtab_stmt'].includes(columns[0]!.name))
     return yield `${printableLines(only.trimEnd())}\n`;
-  const body = flush();
+  const body = await flush();
   const total =
-    count > maxRows
-      ? `First ${maxRows} rows. Run silt sql -e for all.`
-      : `${count} row${count === 1 ? '' : 's'}`;
+    count > maxRows ? `First ${maxRows} rows. Run silt sql -e for all.` : counted(count, 'row');
   yield `${body}${layout!.footer}${total}\n`;
 }

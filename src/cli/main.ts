@@ -1,6 +1,5 @@
-#!/usr/bin/env node
-import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
 import { hasCode } from '../errors.js';
 import { addCheckCommand } from './commands/check.js';
 import { addDiffCommand } from './commands/diff.js';
@@ -13,13 +12,9 @@ import { addTypesCommand } from './commands/types.js';
 import { addUiCommand } from './commands/ui.js';
 import { reportError } from './terminal.js';
 
-const { version } = createRequire(import.meta.url)('silt-delta/package.json') as {
-  version: string;
-};
-
 const program = new Command('silt')
   .description('Delta Lake tables from the command line.')
-  .version(version)
+  .version(manifest.version)
   .showHelpAfterError('Add --help for usage and examples.')
   .addHelpText(
     'after',
@@ -49,9 +44,7 @@ for (const add of [
 // A reader such as `head` may stop listening early, which is no failure.
 process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 : 1));
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch((error: unknown) => {
   reportError(error);
   process.exitCode = hasCode(error, 'OPERATION_CANCELED') ? 130 : 1;
-}
+});

@@ -5,6 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { csvLine, isFormula, rowsToJson } from '../api/formats.js';
 import type { Column, Cursor, Row } from '../api/results.js';
 import { messageOf, SiltError } from '../errors.js';
+import { alignedTable } from './aligned-table.js';
 import { print, printableLines } from './terminal.js';
 
 export const FORMATS = ['table', 'json', 'jsonl', 'csv'] as const;
@@ -57,8 +58,7 @@ async function* formatted(
 ): AsyncGenerator<string> {
   switch (options.format) {
     case 'table':
-      if (columns.length > 0)
-        yield* (await import('./aligned-table.js')).alignedTable(columns, batches, options.maxRows);
+      if (columns.length > 0) yield* alignedTable(columns, batches, options.maxRows);
       return;
     case 'json':
       return yield* jsonArray(batches);

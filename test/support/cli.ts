@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import path from 'node:path';
 
 /** Built by the test run's global set-up. */
-export const CLI = path.resolve('dist/cli.js');
+export const CLI = path.resolve('dist/cli.cjs');
 
 /** Runs the `silt` command on a warehouse, and gives its output and exit code. */
 export function silt(warehouse, args, input: string | Buffer = '') {
