@@ -136,18 +136,25 @@ export class Job {
     return table;
   }
 
-  /** Runs SQL whose leading result columns have exactly these types. */
-  async query(sql: string, types: readonly DataType[] = []): Promise<Value[][]> {
+  /**
+   * Runs SQL whose leading result columns have exactly these types. Unless it is `ordered`, the
+   * engine may mix up rows, and so can run the branches of a UNION ALL side by side.
+   */
+  async query(
+    sql: string,
+    types: readonly DataType[] = [],
+    { ordered = true } = {},
+  ): Promise<Value[][]> {
     const rows: Value[][] = [];
-    for await (const chunk of this.chunks(sql, 'whole'))
+    for await (const chunk of this.chunks(sql, ordered ? 'whole' : 'unordered'))
       rows.push(...toRows(decodeChunk(chunk, types)));
     return rows;
   }
 
-  /** Only a SELECT can be `streamed`. A `whole` result is held by the engine. */
+  /** Only a SELECT can be `streamed`. Any other result is held by the engine. */
   async *chunks(
     sql: string,
-    delivery: 'streamed' | 'whole' = 'streamed',
+    delivery: 'streamed' | 'whole' | 'unordered' = 'streamed',
   ): AsyncGenerator<DataChunk> {
     this.throwIfCancelled();
     const api = duckdb();
@@ -156,6 +163,8 @@ export class Job {
     let result: Result | undefined;
     let fetching: Promise<unknown> | undefined;
     try {
+      if (delivery === 'unordered')
+        await api.query(connection, 'SET SESSION preserve_insertion_order = false');
       result = await (delivery === 'streamed'
         ? this.engine.stream(connection, sql)
         : api.query(connection, sql));
@@ -177,6 +186,8 @@ export class Job {
       await fetching;
       stopWatching();
       if (result) api.destroy_result_sync(result);
+      if (delivery === 'unordered')
+        await api.query(connection, 'RESET SESSION preserve_insertion_order');
       this.engine.recycle(connection);
     }
   }
