@@ -1,4 +1,5 @@
 import { isArrow } from '../../engine/values/from-arrow.js';
+import { ObjectColumns } from '../../engine/values/from-objects.js';
 import { isRecord } from '../../engine/values/physical.js';
 import { hasCode } from '../../errors.js';
 import type { WriteResult } from '../../log/transaction.js';
@@ -7,7 +8,7 @@ import { insert } from '../../operations/insert.js';
 import type { Field } from '../../protocol/types.js';
 import { autoMergesSchema } from '../../table/evolution.js';
 import type { WriteOptions } from '../options.js';
-import { columnConverter, isReplayable, loadRows } from '../row-source.js';
+import { isReplayable, loadRows } from '../row-source.js';
 import { conditionSyntax } from './arguments.js';
 import type { TableHandle } from './handle.js';
 
@@ -60,7 +61,7 @@ export function writeRows(
         const result = await appendSmall(
           context,
           transaction,
-          columnConverter(table.schema.fields)(source),
+          new ObjectColumns(table.schema.fields).checked(source),
         );
         if (result) return result;
       }

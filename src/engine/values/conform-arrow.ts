@@ -1,7 +1,6 @@
 // Arrow data made in JavaScript has doubles for all numbers, and zoneless times for all dates.
 import { findField, isDatetime, isNumeric, sameType } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
-import type { ColumnValues } from './load.js';
 import { physicalConverter } from './physical.js';
 import type { Physical } from './physical.js';
 import { formatTimestamp } from './text.js';
@@ -25,14 +24,11 @@ function conversionOf({ type: from }: Field, { name, type: to }: Field): Convers
 export function conformedArrow(
   given: readonly Field[],
   known: readonly Field[],
-): { fields: Field[]; conform(columns: readonly ColumnValues[]): ColumnValues[] } {
+): { fields: Field[]; conversions: (Conversion | undefined)[] } {
   const targets = given.map((each) => findField(known, each.name) ?? each);
   const conversions = given.map((each, index) => conversionOf(each, targets[index]!));
   return {
     fields: given.map((each, index) => (conversions[index] ? targets[index]! : each)),
-    conform: (columns) =>
-      columns.map((values, index) =>
-        conversions[index] ? Array.from(values as ArrayLike<Physical>, conversions[index]) : values,
-      ),
+    conversions,
   };
 }

@@ -7,7 +7,11 @@ import { column } from '../../sql/expression.js';
 import { named, project } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import { duckdb } from '../engine.js';
+import { readBytes } from './string-vectors.js';
+import type { PackedBytes } from './string-vectors.js';
 import { formatDate, formatDecimal, formatTimestamp } from './text.js';
+import { isValid, vectorData, vectorValidity } from './vectors.js';
+import type { TypedArrayConstructor } from './vectors.js';
 
 /** BIGINT is `bigint`; DECIMAL, DATE, timestamps, intervals and VARIANT (as JSON) are strings. */
 export type Value =
@@ -43,90 +47,18 @@ export function presented(plan: Plan): Plan {
   return items.some(({ expression }) => expression.kind === 'cast') ? project(plan, items) : plan;
 }
 
-interface TypedArrayConstructor<T> {
-  readonly BYTES_PER_ELEMENT: number;
-  new (buffer: ArrayBufferLike, offset: number, length: number): T;
-}
+/** Far below the longest string that JavaScript allows. */
+const DECODED_BYTES = 16 << 20;
 
-/** A view of a vector's own memory, valid while its chunk is. */
-export function vectorData<T>(
-  vector: Vector,
-  constructor: TypedArrayConstructor<T>,
-  length: number,
-): T {
-  const bytes = duckdb().vector_get_data(vector, length * constructor.BYTES_PER_ELEMENT);
-  return new constructor(bytes.buffer, bytes.byteOffset, length);
-}
+type Reader = (row: number) => Value;
 
-/** One bit a row, set where it is not NULL; null if no row is. */
-export function vectorValidity(vector: Vector, count: number): Uint8Array | null {
-  return duckdb().vector_get_validity(vector, Math.ceil(count / 64) * 8);
-}
-
-export function isValid(validity: Uint8Array | null, row: number): boolean {
-  return !validity || (validity[row >> 3]! & (1 << (row & 7))) !== 0;
-}
-
-export const STRING_HEADER_BYTES = 16;
-export const MAX_INLINE_BYTES = 12;
-/** Less than a page, so that every byte of a span is mapped memory. */
-const MAX_SPAN_GAP = 256;
-const MAX_SPAN_BYTES = 1 << 24;
-
-/**
- * Visits each string's bytes. A short string sits in its header and a long one behind a pointer;
- * neighbours in memory are fetched as one span, since each fetch is a slow native call.
- */
-export function visitBytes(
-  vector: Vector,
-  count: number,
-  visit: (row: number, span: Buffer, start: number, end: number) => void,
-): void {
-  const validity = vectorValidity(vector, count);
-  const words = vectorData(vector, Uint32Array, count * 4);
-  const headers = Buffer.from(words.buffer, words.byteOffset, words.byteLength);
-  const lengthOf = (row: number): number => (isValid(validity, row) ? words[row * 4]! : -1);
-  const addressOf = (row: number): number => words[row * 4 + 2]! + words[row * 4 + 3]! * 2 ** 32;
-  let span: Buffer = headers;
-  let spanStart = 0;
-  let spanEnd = 0;
-  for (let row = 0; row < count; row++) {
-    const length = lengthOf(row);
-    const header = row * STRING_HEADER_BYTES;
-    if (length <= MAX_INLINE_BYTES) {
-      if (length >= 0) visit(row, headers, header + 4, header + 4 + length);
-      continue;
-    }
-    const address = addressOf(row);
-    if (address < spanStart || address + length > spanEnd) {
-      [spanStart, spanEnd] = [address, address + length];
-      for (let next = row + 1; next < count && spanEnd - spanStart < MAX_SPAN_BYTES; next++) {
-        if (lengthOf(next) <= MAX_INLINE_BYTES) continue;
-        const gap = addressOf(next) - spanEnd;
-        if (gap < 0 || gap > MAX_SPAN_GAP) break;
-        spanEnd += gap + lengthOf(next);
-      }
-      const bytes = duckdb().get_data_from_pointer(
-        words.buffer as ArrayBuffer,
-        words.byteOffset + header + 8,
-        spanEnd - spanStart,
-      );
-      span = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    }
-    visit(row, span, address - spanStart, address - spanStart + length);
-  }
-}
-
-function decodeStrings(vector: Vector, count: number): Value[] {
-  const values = new Array<Value>(count).fill(null);
-  const wholeSpans = new Map<Buffer, string | undefined>();
-  visitBytes(vector, count, (row, span, start, end) => {
-    // Slicing one decoded span is several times faster than decoding each string.
-    if (!wholeSpans.has(span))
-      wholeSpans.set(span, isAscii(span) ? span.toString('latin1') : undefined);
-    values[row] = wholeSpans.get(span)?.slice(start, end) ?? span.toString('utf8', start, end);
-  });
-  return values;
+function bytesReader({ bytes, offsets }: PackedBytes, type: DataType): Reader {
+  if (type.kind === 'binary')
+    return (row) => new Uint8Array(bytes.subarray(offsets[row], offsets[row + 1]));
+  if (!isAscii(bytes)) return (row) => bytes.toString('utf8', offsets[row], offsets[row + 1]);
+  // Slicing one decoded text is several times faster than decoding each string.
+  const text = bytes.toString('latin1');
+  return (row) => text.slice(offsets[row], offsets[row + 1]);
 }
 
 /** The shortest decimal that is this FLOAT, so that 1.1 comes back as 1.1. */
@@ -137,8 +69,6 @@ export function shortestFloat(value: number): number {
   }
   return value;
 }
-
-type Reader = (row: number) => Value;
 
 export function unscaledReader(
   vector: Vector,
@@ -243,19 +173,20 @@ function readerFor(vector: Vector, type: DataType, count: number): Reader {
 
 function decodeVector(vector: Vector, type: DataType, count: number): Value[] {
   if (count === 0) return [];
-  if (type.kind === 'string') return decodeStrings(vector, count);
   const values = new Array<Value>(count).fill(null);
-  if (type.kind === 'binary') {
-    visitBytes(
-      vector,
-      count,
-      (row, span, start, end) => (values[row] = new Uint8Array(span.subarray(start, end))),
-    );
-    return values;
-  }
   const validity = vectorValidity(vector, count);
-  const read = readerFor(vector, type, count);
-  for (let row = 0; row < count; row++) if (isValid(validity, row)) values[row] = read(row);
+  const fill = (first: number, end: number, read: Reader): void => {
+    for (let row = first; row < end; row++)
+      if (isValid(validity, row)) values[row] = read(row - first);
+  };
+  if (type.kind !== 'string' && type.kind !== 'binary')
+    fill(0, count, readerFor(vector, type, count));
+  else
+    for (let first = 0, end; first < count; first = end) {
+      const packed = readBytes(vector, count, first, DECODED_BYTES);
+      end = first + packed.offsets.length - 1;
+      fill(first, end, bytesReader(packed, type));
+    }
   return values;
 }
 

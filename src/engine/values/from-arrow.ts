@@ -1,176 +1,187 @@
 // Reads Arrow's buffers directly, and so works with whichever copy of the library made them.
+import { isAscii, isUtf8 } from 'node:buffer';
 import type * as arrow from 'apache-arrow';
 import { SiltError } from '../../errors.js';
-import * as types from '../../protocol/types.js';
-import type { DataType, Field } from '../../protocol/types.js';
+import { field } from '../../protocol/types.js';
+import type { Field } from '../../protocol/types.js';
+import { sparkType, TYPE } from './arrow-types.js';
+import type { VectorValues } from './encode.js';
 import type { ColumnValues } from './load.js';
+import { MILLISECONDS_PER_DAY } from './physical.js';
 import type { Physical } from './physical.js';
+import type { PackedBytes } from './string-vectors.js';
+import { bitmapOf } from './vectors.js';
 
 export type ArrowRows = arrow.Table | arrow.RecordBatch;
 
-/** The ids of Arrow's format. */
-const TYPE = {
-  dictionary: -1,
-  null: 1,
-  int: 2,
-  float: 3,
-  binary: 4,
-  utf8: 5,
-  bool: 6,
-  decimal: 7,
-  date: 8,
-  timestamp: 10,
-  list: 12,
-  struct: 13,
-  fixedBinary: 15,
-  fixedList: 16,
-  map: 17,
-  largeBinary: 19,
-  largeUtf8: 20,
-  largeList: 21,
-  binaryView: 23,
-  utf8View: 24,
-};
-const SIGNED: Readonly<Record<number, DataType>> = {
-  8: types.BYTE,
-  16: types.SHORT,
-  32: types.INT,
-  64: types.LONG,
-};
+type Range = readonly [start: number, end: number];
+type RowTest = (row: number) => boolean;
+
+const DAY_UNIT = 0;
+const MICROSECOND_UNIT = 2;
 const NANOSECONDS_PER_UNIT = [1_000_000_000n, 1_000_000n, 1000n, 1n];
 
 export function isArrow(value: unknown): value is ArrowRows {
   return typeof (value as Partial<ArrowRows> | null)?.getChildAt === 'function';
 }
 
-function sparkType(type: arrow.DataType): DataType {
-  const child = (index: number, parent = type): DataType => sparkType(parent.children[index]!.type);
-  switch (type.typeId as number) {
-    case TYPE.dictionary:
-      return sparkType((type as arrow.Dictionary).dictionary);
-    case TYPE.null:
-      return types.VOID;
-    case TYPE.bool:
-      return types.BOOLEAN;
-    case TYPE.int: {
-      const { bitWidth, isSigned } = type as arrow.Int;
-      return SIGNED[isSigned ? bitWidth : bitWidth * 2] ?? types.decimal(20, 0);
-    }
-    case TYPE.float:
-      return (type as arrow.Float).precision === 2 ? types.DOUBLE : types.FLOAT;
-    case TYPE.utf8:
-    case TYPE.largeUtf8:
-    case TYPE.utf8View:
-      return types.STRING;
-    case TYPE.binary:
-    case TYPE.largeBinary:
-    case TYPE.fixedBinary:
-    case TYPE.binaryView:
-      return types.BINARY;
-    case TYPE.date:
-      return types.DATE;
-    case TYPE.timestamp:
-      return (type as arrow.Timestamp).timezone ? types.TIMESTAMP : types.TIMESTAMP_NTZ;
-    case TYPE.list:
-    case TYPE.largeList:
-    case TYPE.fixedList:
-      return types.arrayOf(child(0));
-    case TYPE.struct:
-      return types.structOf(arrowFields(type.children));
-    case TYPE.map:
-      return types.mapOf(child(0, type.children[0]!.type), child(1, type.children[0]!.type));
-    case TYPE.decimal: {
-      const { precision, scale, bitWidth } = type as arrow.Decimal;
-      if (bitWidth === 128 && scale >= 0) return types.decimal(precision, scale);
-    }
-  }
-  throw new SiltError(
-    'UNSUPPORTED_ARROWTYPE',
-    `Delta has no type for Arrow's ${String(type)}. Convert that column first.`,
-  );
-}
-
 export function arrowFields(fields: readonly arrow.Field[]): Field[] {
-  return fields.map(({ name, type }) => types.field(name, sparkType(type)));
+  return fields.map(({ name, type }) => field(name, sparkType(type)));
 }
 
 function floorDivide(value: bigint, divisor: bigint): bigint {
   return (value < 0n ? value - divisor + 1n : value) / divisor;
 }
 
-function listReader(vector: arrow.Vector, data: arrow.Data): (row: number) => Physical {
-  const items = physicalValues(vector.getChildAt(0)!);
-  const offset = (row: number): number =>
-    data.type.typeId === TYPE.fixedList ? row * data.stride : Number(data.valueOffsets[row]);
-  return (row) => items.slice(offset(row), offset(row + 1));
+const DICTIONARY_ENTRIES = new WeakMap<arrow.Vector, Physical[]>();
+
+/** Many batches share a dictionary, so it is read once. */
+function entriesOf(dictionary: arrow.Vector): Physical[] {
+  if (!DICTIONARY_ENTRIES.has(dictionary)) {
+    let end = 0;
+    const entries = dictionary.data.flatMap(({ length }) =>
+      length > 0 ? physicalValues(dictionary.unmemoize().slice(end, (end += length))) : [],
+    );
+    DICTIONARY_ENTRIES.set(dictionary, entries);
+  }
+  return DICTIONARY_ENTRIES.get(dictionary)!;
 }
 
-/** Arrow's own getters round timestamps and give views for nested values, so those are read here. */
+/** Arrow's own getters round timestamps and give decimals as words, so those are read here. */
 function readerOf(vector: arrow.Vector): (row: number) => Physical {
-  const data = vector.data[0]!;
-  const { type, values } = data;
+  const { type, values, dictionary } = vector.data[0]!;
   switch (type.typeId as number) {
     case TYPE.dictionary: {
-      const dictionary = data.dictionary!;
-      let end = 0;
-      const entries = dictionary.data.flatMap(({ length }) =>
-        length > 0 ? physicalValues(dictionary.unmemoize().slice(end, (end += length))) : [],
-      );
+      const entries = entriesOf(dictionary!);
       return (row) => entries[Number(values[row])]!;
     }
     case TYPE.timestamp:
       return (row) =>
         floorDivide(values[row] * NANOSECONDS_PER_UNIT[(type as arrow.Timestamp).unit]!, 1000n);
     case TYPE.date:
-      return (row) => Math.floor(vector.get(row) / 86_400_000);
-    case TYPE.decimal:
+      return (row) => Math.floor(vector.get(row) / MILLISECONDS_PER_DAY);
+    case TYPE.decimal: {
+      const view = new DataView(values.buffer, values.byteOffset, values.byteLength);
       return (row) =>
-        BigInt.asIntN(
-          128,
-          [3, 2, 1, 0].reduce((sum, word) => (sum << 32n) | BigInt(values[row * 4 + word]), 0n),
-        );
+        (view.getBigInt64(row * 16 + 8, true) << 64n) | view.getBigUint64(row * 16, true);
+    }
     case TYPE.int:
       return sparkType(type).kind === 'long' ? (row) => BigInt(values[row]) : (row) => values[row];
-    case TYPE.struct: {
-      const members = data.children.map((_, index) => physicalValues(vector.getChildAt(index)!));
-      return (row) => members.map((member) => member[row]!);
-    }
-    case TYPE.list:
-    case TYPE.largeList:
-    case TYPE.fixedList:
-    case TYPE.map:
-      return listReader(vector, data);
     default:
       return (row) => vector.get(row);
   }
 }
 
-/** For a vector of one chunk. */
-function physicalValues(vector: arrow.Vector): Physical[] {
+/** For a vector of one chunk, whose type is not nested. */
+function physicalValues(
+  vector: arrow.Vector,
+  [start, end]: Range = [0, vector.length],
+  isPresent: RowTest = () => true,
+): Physical[] {
   const read = readerOf(vector);
   const data = vector.data[0]!;
-  return Array.from({ length: vector.length }, (_, row) => (data.getValid(row) ? read(row) : null));
+  const values: Physical[] = [];
+  for (let row = start; row < end; row++)
+    values.push(data.getValid(row) && isPresent(row) ? read(row) : null);
+  return values;
 }
 
-function columnValues(vector: arrow.Vector): ColumnValues {
-  const { values, type, nullCount, length } = vector.data[0]!;
-  const isNumber = type.typeId === TYPE.int || type.typeId === TYPE.float;
-  const hasEngineLayout =
-    isNumber &&
-    (values instanceof Int32Array ||
-      values instanceof BigInt64Array ||
-      values instanceof Float64Array);
-  return hasEngineLayout && nullCount === 0 ? values.subarray(0, length) : physicalValues(vector);
+/** Whether each value is stored just as the engine stores it. */
+function hasEngineLayout({ type, values }: arrow.Data): boolean {
+  switch (type.typeId as number) {
+    case TYPE.int:
+      return (type as arrow.Int).isSigned;
+    case TYPE.float:
+      return !(values instanceof Uint16Array);
+    case TYPE.date:
+      return (type as arrow.Date_).unit === DAY_UNIT;
+    case TYPE.timestamp:
+      return (type as arrow.Timestamp).unit === MICROSECOND_UNIT;
+    default:
+      return false;
+  }
 }
 
-const ROWS_AT_A_TIME = 65_536;
+/** Where each row's items or bytes start, counted from the first row's, and the range of them all. */
+function extentsOf(data: arrow.Data, [start, end]: Range): { offsets: Int32Array; range: Range } {
+  const isFixed = data.type.typeId === TYPE.fixedList;
+  const offsetOf = (row: number): number =>
+    isFixed ? row * data.stride : Number(data.valueOffsets[row]);
+  const first = offsetOf(start);
+  const available = (data.children[0] ?? data.values).length;
+  const offsets = new Int32Array(end - start + 1);
+  for (let row = 1; row < offsets.length; row++) {
+    offsets[row] = offsetOf(start + row) - first;
+    // The engine would read whatever memory such an offset points to.
+    if (first < 0 || offsets[row]! < offsets[row - 1]! || first + offsets[row]! > available)
+      throw new SiltError(
+        'INVALID_ROWS',
+        `The Arrow data is damaged: a ${String(data.type)} value lies outside its buffer.`,
+      );
+  }
+  return { offsets, range: [first, first + offsets.at(-1)!] };
+}
 
-/** The columns of each batch, for `loadColumns`. */
-export function* arrowColumns(rows: ArrowRows): Generator<ColumnValues[]> {
-  for (const batch of 'batches' in rows ? rows.batches : [rows]) {
-    for (let start = 0; start < batch.numRows; start += ROWS_AT_A_TIME) {
-      const part = batch.slice(start, Math.min(start + ROWS_AT_A_TIME, batch.numRows));
-      yield part.schema.fields.map((_, index) => columnValues(part.getChildAt(index)!));
+/** Undefined if the bytes are not all text, which the engine requires even of NULLs. */
+function packedBytes(data: arrow.Data, rows: Range): PackedBytes | undefined {
+  const { offsets, range } = extentsOf(data, rows);
+  const { buffer, byteOffset, length } = (data.values as Uint8Array).subarray(...range);
+  const bytes = Buffer.from(buffer, byteOffset, length);
+  const splitsCharacter = (offset: number): boolean => (bytes[offset] ?? 0) >> 6 === 0b10;
+  const isSound =
+    sparkType(data.type).kind === 'binary' ||
+    isAscii(bytes) ||
+    (isUtf8(bytes) && !offsets.some(splitsCharacter));
+  return isSound ? { bytes, offsets } : undefined;
+}
+
+/** `isPresent` is false where a struct around the vector is NULL, which its members must then be too. */
+function vectorValues(vector: arrow.Vector, rows: Range, isPresent?: RowTest): VectorValues {
+  const data = vector.data[0]!;
+  const [start, end] = rows;
+  if (start === end) return [];
+  const isValid: RowTest | undefined =
+    data.nullCount > 0 ? (row) => data.getValid(row) && (isPresent?.(row) ?? true) : isPresent;
+  const validity = isValid && bitmapOf(end - start, (row) => isValid(start + row));
+  switch (data.type.typeId as number) {
+    case TYPE.struct: {
+      const members = data.children.map((_, index) =>
+        vectorValues(vector.getChildAt(index)!, rows, isValid),
+      );
+      return { validity, members };
+    }
+    case TYPE.list:
+    case TYPE.largeList:
+    case TYPE.fixedList:
+    case TYPE.map: {
+      const { offsets, range } = extentsOf(data, rows);
+      return { validity, offsets, items: vectorValues(vector.getChildAt(0)!, range) };
+    }
+    case TYPE.utf8:
+    case TYPE.largeUtf8:
+    case TYPE.binary:
+    case TYPE.largeBinary: {
+      const packed = packedBytes(data, rows);
+      if (packed) return { validity, ...packed };
     }
   }
+  return hasEngineLayout(data)
+    ? { validity, data: data.values.subarray(start, end) }
+    : physicalValues(vector, rows, isPresent);
+}
+
+/** The columns of each batch, for `loadColumns`. One that has a conversion goes through it value by value. */
+export function* arrowColumns(
+  rows: ArrowRows,
+  conversions: readonly (((value: Physical) => Physical) | undefined)[] = [],
+): Generator<ColumnValues[]> {
+  for (const batch of 'batches' in rows ? rows.batches : [rows])
+    yield batch.schema.fields.map((_, index) => {
+      const [vector, convert] = [batch.getChildAt(index)!, conversions[index]];
+      return {
+        length: batch.numRows,
+        slice: (...range) =>
+          convert ? physicalValues(vector, range).map(convert) : vectorValues(vector, range),
+      };
+    });
 }

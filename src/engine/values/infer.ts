@@ -52,7 +52,7 @@ function inferType(all: readonly unknown[], path: string): DataType {
   const type = TYPES_BY_KIND[kind];
   if (type) return type;
   throw new SiltError(
-    'CANNOT_INFER_SCHEMA',
+    'UNABLE_TO_INFER_SCHEMA',
     `The column ${path} holds ${kind} values, which no one type fits. Give a schema, or convert them.`,
   );
 }

@@ -12,8 +12,13 @@ import { parseDate, parseDecimal, parseTimestamp } from './text.js';
  */
 export type Physical = null | boolean | number | bigint | string | Uint8Array | Physical[];
 
+/** The engine also takes a 64-bit value as a `number` that is exact, which costs far less to make. */
+export type LongForm = 'bigint' | 'any';
+
 /** Gives undefined for a value that the type cannot hold. */
 type Converter = (value: unknown) => Physical | undefined;
+
+export const MILLISECONDS_PER_DAY = 86_400_000;
 
 function integerOf(bits: number): Converter {
   const limit = 2 ** (bits - 1);
@@ -28,9 +33,11 @@ function integerOf(bits: number): Converter {
   };
 }
 
-function toLong(value: unknown): bigint | undefined {
-  if (typeof value === 'bigint') return BigInt.asIntN(64, value) === value ? value : undefined;
-  return Number.isSafeInteger(value) ? BigInt(value as number) : undefined;
+const fitsLong = (value: bigint): boolean => BigInt.asIntN(64, value) === value;
+
+function toLong(value: unknown): bigint | number | undefined {
+  if (typeof value === 'bigint') return fitsLong(value) ? value : undefined;
+  return Number.isSafeInteger(value) ? (value as number) : undefined;
 }
 
 function toDouble(value: unknown): number | undefined {
@@ -49,22 +56,28 @@ function toFloat(value: unknown): number | undefined {
 }
 
 function millisecondsOf(value: unknown): number | undefined {
-  return value instanceof Date && !Number.isNaN(value.getTime()) ? value.getTime() : undefined;
+  const milliseconds = value instanceof Date ? value.getTime() : NaN;
+  return Number.isNaN(milliseconds) ? undefined : milliseconds;
 }
 
 function toDate(value: unknown): number | undefined {
   if (typeof value === 'string') return parseDate(value);
   const milliseconds = millisecondsOf(value);
-  return milliseconds === undefined ? undefined : Math.floor(milliseconds / 86_400_000);
+  return milliseconds === undefined ? undefined : Math.floor(milliseconds / MILLISECONDS_PER_DAY);
 }
 
-function toTimestamp(value: unknown): bigint | undefined {
+function toTimestamp(value: unknown): bigint | number | undefined {
   if (typeof value === 'string') return toLong(parseTimestamp(value));
   const milliseconds = millisecondsOf(value);
   if (milliseconds === undefined) return undefined;
-  return Number.isSafeInteger(milliseconds * 1000)
-    ? BigInt(milliseconds * 1000)
-    : BigInt(milliseconds) * 1000n;
+  return toLong(milliseconds * 1000) ?? BigInt(milliseconds) * 1000n;
+}
+
+function asBigInt(convert: Converter): Converter {
+  return (value) => {
+    const long = convert(value);
+    return typeof long === 'number' ? BigInt(long) : long;
+  };
 }
 
 function decimalOf(precision: number, scale: number): Converter {
@@ -93,7 +106,9 @@ const ACCEPTED: Partial<Record<DataType['kind'], string>> = {
   string: 'a string with no lone surrogate',
 };
 
-function converterFor(type: DataType, path: string): Converter {
+function converterFor(type: DataType, path: string, longs: LongForm): Converter {
+  const long = (convert: Converter): Converter =>
+    longs === 'bigint' ? asBigInt(convert) : convert;
   switch (type.kind) {
     case 'boolean':
       return (value) => (typeof value === 'boolean' ? value : undefined);
@@ -106,7 +121,7 @@ function converterFor(type: DataType, path: string): Converter {
       return integerOf(32);
     case 'long':
     case 'dayTimeInterval':
-      return toLong;
+      return long(toLong);
     case 'float':
       return toFloat;
     case 'double':
@@ -119,7 +134,7 @@ function converterFor(type: DataType, path: string): Converter {
       return toDate;
     case 'timestamp':
     case 'timestamp_ntz':
-      return toTimestamp;
+      return long(toTimestamp);
     case 'decimal':
       return decimalOf(type.precision, type.scale);
     case 'variant':
@@ -127,13 +142,13 @@ function converterFor(type: DataType, path: string): Converter {
     case 'void':
       return () => undefined;
     case 'array': {
-      const element = physicalConverter(type.element, `${path}.element`);
+      const element = physicalConverter(type.element, `${path}.element`, longs);
       return (value) => (Array.isArray(value) ? Array.from(value, element) : undefined);
     }
     case 'map': {
       const [key, item] = [
-        physicalConverter(type.key, `${path}.key`),
-        physicalConverter(type.value, `${path}.value`),
+        physicalConverter(type.key, `${path}.key`, longs),
+        physicalConverter(type.value, `${path}.value`, longs),
       ];
       return (value) => {
         const entries =
@@ -143,39 +158,49 @@ function converterFor(type: DataType, path: string): Converter {
       };
     }
     case 'struct': {
-      const convert = memberConverter(type.fields, `${path}.`);
+      const place = memberPlacer(type.fields, `${path}.`);
+      const converters = type.fields.map((member) =>
+        physicalConverter(member.type, `${path}.${member.name}`, longs),
+      );
       return (value) => {
         if (!isRecord(value)) return undefined;
-        const members = new Array<Physical>(type.fields.length).fill(null);
-        convert(value, (index, member) => (members[index] = member));
-        return members;
+        const members = new Array<unknown>(converters.length);
+        place(value, (index, member) => (members[index] = member));
+        return converters.map((convert, index) => convert(members[index]));
       };
     }
   }
 }
 
+/** A caller's value, for a message. */
+export function shown(value: unknown): string {
+  return inspect(value, { breakLength: Infinity, maxStringLength: 80, maxArrayLength: 8 });
+}
+
 /** Checks a JavaScript value against a type. `path` names the column in the error. */
-export function physicalConverter(type: DataType, path: string): (value: unknown) => Physical {
-  const convert = converterFor(type, path);
+export function physicalConverter(
+  type: DataType,
+  path: string,
+  longs: LongForm = 'bigint',
+): (value: unknown) => Physical {
+  const convert = converterFor(type, path, longs);
   return (value) => {
     if (value === null || value === undefined) return null;
     const physical = convert(value);
     if (physical !== undefined) return physical;
-    const shown = inspect(value, { breakLength: Infinity, maxStringLength: 80, maxArrayLength: 8 });
     const advice = ACCEPTED[type.kind] ? ` Pass ${ACCEPTED[type.kind]}.` : '';
     throw new SiltError(
       'CAST_INVALID_INPUT',
-      `${shown} does not fit the column ${path}, of type ${typeName(type)}.${advice}`,
+      `${shown(value)} does not fit the column ${path}, of type ${typeName(type)}.${advice}`,
     );
   };
 }
 
-/** Hands each member of an object to `store`, checked, by its place in `fields`. Refuses unknown keys. */
-export function memberConverter(
+/** Hands each member of an object to `store`, by its place in `fields`. Refuses unknown keys. */
+export function memberPlacer(
   fields: readonly Field[],
   prefix = '',
-): (record: Record<string, unknown>, store: (index: number, member: Physical) => void) => void {
-  const converters = fields.map(({ name, type }) => physicalConverter(type, prefix + name));
+): (record: Record<string, unknown>, store: (index: number, member: unknown) => void) => void {
   const names = fields.map(({ name }) => name);
   const positions = new Map(
     names.flatMap((name, index) => [
@@ -188,7 +213,7 @@ export function memberConverter(
     if (index === undefined) {
       throw new SiltError(
         'DELTA_METADATA_MISMATCH',
-        `There is no column named ${prefix}${key}.${suggestion(key, names) || ` The columns are ${names.join(', ')}.`}`,
+        `There is no column named ${prefix}${key}.${suggestion(key, names) || ` The columns are ${names.join(', ')}.`} To add it to a table, write with mergeSchema.`,
       );
     }
     if (
@@ -205,8 +230,7 @@ export function memberConverter(
     let index = -1;
     for (const key in record) {
       index = names[index + 1] === key ? index + 1 : positionOf(key, record);
-      const member = record[key];
-      if (member !== undefined) store(index, converters[index]!(member));
+      store(index, record[key]);
     }
   };
 }

@@ -1,17 +1,13 @@
 import type { Vector } from '@duckdb/node-bindings';
 import * as arrow from 'apache-arrow';
+import { SiltError } from '../../errors.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import type { Plan } from '../../sql/plan.js';
 import { duckdb } from '../engine.js';
 import type { Job } from '../job.js';
-import {
-  isValid,
-  presented,
-  unscaledReader,
-  vectorData,
-  vectorValidity,
-  visitBytes,
-} from './decode.js';
+import { presented, unscaledReader } from './decode.js';
+import { readBytes } from './string-vectors.js';
+import { bitmapOf, isValid, vectorData, vectorValidity } from './vectors.js';
 
 type NamedType = Pick<Field, 'name' | 'type'>;
 
@@ -74,13 +70,6 @@ interface Rows {
 
 type Buffers = Partial<Record<'data' | 'valueOffsets' | 'child' | 'children', unknown>>;
 
-function bitmapOf(length: number, test: (position: number) => boolean): Uint8Array {
-  const bits = new Uint8Array(Math.ceil(length / 64) * 8);
-  for (let position = 0; position < length; position++)
-    if (test(position)) bits[position >> 3]! |= 1 << (position & 7);
-  return bits;
-}
-
 function fixedWidthBuffers({ vector, size, selection }: Rows, width: number): Buffers {
   const bytes = vectorData(vector, Uint8Array, size * width);
   if (!selection) return { data: bytes.slice() };
@@ -106,20 +95,16 @@ function decimalBuffers(
   return { data: new Uint32Array(halves.buffer) };
 }
 
-/** Below this length a loop beats the cost of a call to copy. */
-const SHORT_STRING_BYTES = 48;
+/** Arrow's offsets have 32 bits. */
+const MAX_BATCH_BYTES = 2 ** 31 - 1;
 
 function stringBuffers({ vector, size, selection }: Rows): Buffers {
-  const headers = vectorData(vector, Uint32Array, size * 4);
-  const validity = vectorValidity(vector, size);
-  const offsets = new Int32Array(size + 1);
-  for (let row = 0; row < size; row++)
-    offsets[row + 1] = offsets[row]! + (isValid(validity, row) ? headers[row * 4]! : 0);
-  const bytes = new Uint8Array(offsets[size]!);
-  visitBytes(vector, size, (row, span, start, end) => {
-    if (end - start > SHORT_STRING_BYTES) span.copy(bytes, offsets[row], start, end);
-    else for (let from = start, to = offsets[row]!; from < end;) bytes[to++] = span[from++]!;
-  });
+  const { bytes, offsets } = readBytes(vector, size, 0, MAX_BATCH_BYTES);
+  if (offsets.length <= size)
+    throw new SiltError(
+      'UNSUPPORTED_ARROWTYPE',
+      `${size} values of one column take more than the 2 GB that fit in an Arrow batch. Read them as objects.`,
+    );
   if (!selection) return { data: bytes, valueOffsets: offsets };
   const pieces = selection.map((row) => bytes.subarray(offsets[row], offsets[row + 1]));
   const valueOffsets = new Int32Array(selection.length + 1);
@@ -155,10 +140,11 @@ function listBuffers(
       picked.push(entries[row * 4]! + item);
     valueOffsets[position + 1] = picked.length;
   }
+  const isInOrder = picked.every((item, position) => item === position);
   const items = {
     vector: duckdb().list_vector_get_child(vector),
-    size: duckdb().list_vector_get_size(vector),
-    selection: picked,
+    size: isInOrder ? picked.length : duckdb().list_vector_get_size(vector),
+    selection: isInOrder ? undefined : picked,
   };
   const itemType: arrow.DataType = target.children[0]!.type;
   if (type.kind === 'array') return { valueOffsets, child: toData(items, type.element, itemType) };
