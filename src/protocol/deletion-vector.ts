@@ -1,4 +1,6 @@
+import { createRequire } from 'node:module';
 import { crc32 } from 'node:zlib';
+import type * as Roaring from 'roaring-wasm';
 import { SiltError } from '../errors.js';
 import type { DeletionVectorDescriptor } from './actions.js';
 
@@ -55,15 +57,16 @@ export function deletionVectorRange(vector: DeletionVectorDescriptor): {
   return { start, end: start + vector.sizeInBytes + 8 };
 }
 
-async function roaring(): Promise<typeof import('roaring-wasm')> {
-  const library = await import('roaring-wasm');
+/** Loaded on first use, by `require`, since `import` would first scan its text for exports. */
+export async function bitmapLibrary(): Promise<typeof Roaring> {
+  const library = createRequire(import.meta.url)('roaring-wasm') as typeof Roaring;
   await library.roaringLibraryInitialize();
   return library;
 }
 
 /** The low 32 bits of the positions, in a sparse array indexed by their high bits. */
 async function decodeBuckets(bytes: Buffer): Promise<Uint32Array[]> {
-  const { RoaringBitmap32 } = await roaring();
+  const { RoaringBitmap32 } = await bitmapLibrary();
   // The portable format starts each bitmap with its key, and the native one with its size.
   const isPortable = bytes.readUInt32LE(0) === PORTABLE_MAGIC;
   const buckets: Uint32Array[] = [];
@@ -81,16 +84,20 @@ export async function decodeDeletionVector(
   vector: DeletionVectorDescriptor,
   stored: Buffer | undefined,
 ): Promise<RowPositions> {
-  const damaged = (why: string): SiltError =>
+  const damaged = (
+    why: string,
+    what: 'CHECKSUM' | 'SIZE' | 'CARDINALITY' = 'CHECKSUM',
+  ): SiltError =>
     new SiltError(
-      'DELTA_DELETION_VECTOR_CHECKSUM_MISMATCH',
+      `DELTA_DELETION_VECTOR_${what}_MISMATCH` as const,
       `The deletion vector ${deletionVectorPath(vector) ?? 'in the log'} is damaged: ${why}.`,
     );
   let bitmaps: Uint32Array[];
   try {
     const bytes =
       stored?.subarray(4, -4) ?? decodeZ85(vector.pathOrInlineDv).subarray(0, vector.sizeInBytes);
-    if (bytes.length !== vector.sizeInBytes) throw damaged('it is shorter than the log says');
+    if (bytes.length !== vector.sizeInBytes)
+      throw damaged('it is shorter than the log says', 'SIZE');
     if (stored && stored.readUInt32BE(stored.length - 4) !== crc32(bytes))
       throw damaged('its checksum is wrong');
     if (![PORTABLE_MAGIC, NATIVE_MAGIC].includes(bytes.readUInt32LE(0)))
@@ -101,7 +108,7 @@ export async function decodeDeletionVector(
   }
   const count = bitmaps.reduce((sum, { length }) => sum + length, 0);
   if (count !== vector.cardinality)
-    throw damaged(`it has ${count} rows, not ${vector.cardinality}`);
+    throw damaged(`it has ${count} rows, not ${vector.cardinality}`, 'CARDINALITY');
   const positions = new Float64Array(count);
   let next = 0;
   bitmaps.forEach((lows, bucket) => {
@@ -115,7 +122,7 @@ export async function encodeDeletionVectors(
   uuid: string,
   vectors: readonly Uint32Array[],
 ): Promise<{ file: Buffer; descriptors: DeletionVectorDescriptor[] }> {
-  const { RoaringBitmap32 } = await roaring();
+  const { RoaringBitmap32 } = await bitmapLibrary();
   const pathOrInlineDv = encodeZ85(Buffer.from(uuid.replaceAll('-', ''), 'hex'));
   const parts = [Buffer.of(FILE_FORMAT_VERSION)];
   let offset = 1;

@@ -10,13 +10,14 @@ import { aggregate, filter, named, passThrough, project, unionAll } from '../sql
 import { recordsChanges, writeChangeData } from './change-data.js';
 import { hasFate } from './changes/decision.js';
 import { pickRows } from './changes/edits.js';
-import type { RowEdits, TouchedFile } from './changes/edits.js';
+import type { RowEdits } from './changes/edits.js';
 import { CHANGE_TYPE } from './changes/feed-rows.js';
 import { hideRows } from './changes/hide-rows.js';
 import { columnsAfter, writeUpdatedRows } from './changes/new-rows.js';
 import { rewriteFiles } from './changes/rewrite.js';
 import { sideBySide } from './changes/side-by-side.js';
 import { ChangeTarget } from './changes/target.js';
+import type { TouchedFile } from './changes/touched-files.js';
 import type { OperationContext } from './context.js';
 import type { RowAttributes } from './read-files.js';
 import { planSkipping } from './skipping.js';
@@ -94,8 +95,7 @@ export async function applyEdits(target: ChangeTarget, edits: RowEdits): Promise
   const rewritten = removed.filter((file) => methodFor(file) === 'rewrite');
 
   const [copies, moved, updated, changeFiles, withVectors] = await sideBySide(
-    (async () =>
-      rewritten.length === 0 ? [] : rewriteFiles(target, await edits.settled(), rewritten))(),
+    rewriteFiles(target, edits, rewritten),
     writeUpdatedRows(target, edits, removed, 'moved'),
     writeUpdatedRows(target, edits, masked, 'updated', 'moved'),
     recordEdits(target, edits),

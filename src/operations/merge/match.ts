@@ -89,12 +89,12 @@ class Pairs {
     const isMatched = newAttribute('matched', BOOLEAN);
     const decision = await decisionFor(merge, isMatched);
     const inputs = [
-      extend(join('inner', target.rowsToJoin(candidates), source.rows, on), [
+      extend(join('inner', target.rows(candidates), source.rows, on), [
         { attribute: isMatched, expression: TRUE },
       ]),
     ];
     if (clauses.notMatchedBySource.length > 0) {
-      const rows = filter(target.rowsToJoin(candidates), mayChangeAlone(merge));
+      const rows = filter(target.rows(candidates), mayChangeAlone(merge));
       inputs.push(
         extend(join('anti', rows, source.rows, on), [
           { attribute: isMatched, expression: FALSE },
@@ -202,7 +202,7 @@ export async function matchRows(
   );
   if (clauses.matched.length + clauses.notMatchedBySource.length === 0)
     return {
-      unmatched: join('anti', source.rows, target.rowsToJoin(candidates), on),
+      unmatched: join('anti', source.rows, target.rows(candidates), on),
       bySource: NONE,
     };
   const pairs = await Pairs.store(merge, source, candidates);

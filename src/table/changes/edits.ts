@@ -1,19 +1,25 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { allOf, call } from '../../engine/functions/registry.js';
 import { withEstimate } from '../../engine/row-estimate.js';
 import { markedBlocks } from '../../engine/row-positions.js';
 import type { MarkedBlock } from '../../engine/row-positions.js';
+import { bitmapLibrary } from '../../protocol/deletion-vector.js';
 import { column, intLiteral, isRowFunction, TRUE } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
 import { filter, join, named, nodesOf, passThrough, project, select } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
-import type { RowRange } from '../splice-file.js';
 import { prepareDecision } from './decision.js';
 import type { Branch, Decision } from './decision.js';
+import { sideBySide } from './side-by-side.js';
 import type { ChangeTarget, KeyedFile } from './target.js';
 import { allUpdated, touchedFiles } from './touched-files.js';
 import type { TouchedFile } from './touched-files.js';
 
-export type { TouchedFile } from './touched-files.js';
+/** Positions in a file, from `start` up to but without `end`. */
+interface RowRange {
+  readonly start: number;
+  readonly end: number;
+}
 
 /** The changes that a statement makes to existing rows. Each plan gives the same rows every time. */
 export interface RowEdits {
@@ -32,18 +38,21 @@ export interface RowEdits {
 }
 
 /** Where the rows of a plan with the decision's attributes lie, by fate. */
-export function locateRows(
+export async function locateRows(
   target: ChangeTarget,
   { fate }: Decision,
   rows: Plan,
 ): Promise<MarkedBlock[]> {
-  return markedBlocks(
-    target.context.job,
-    select(rows, [target.fileKey, target.attributes.rowIndex, fate]),
+  const located = select(rows, [target.fileKey, target.attributes.rowIndex, fate]);
+  const [blocks] = await sideBySide(
+    markedBlocks(target.context.job, located),
+    // This thread has nothing else to do while the engine looks.
+    nextTurn().then(() => target.usesVectors && bitmapLibrary()),
   );
+  return blocks;
 }
 
-export function within(rows: Plan, position: Attribute, range: RowRange | undefined): Plan {
+function within(rows: Plan, position: Attribute, range: RowRange | undefined): Plan {
   if (!range) return rows;
   return filter(
     rows,
@@ -87,6 +96,15 @@ export function joinedEdits(
     const rows = withEstimate(within(target.rows(files), locator[1]!, range), 10 * count);
     return join(type, rows, edits, allOf(files.length === 1 ? same.slice(1) : same));
   };
+  const isStoredWhole = !nodesOf(all).some(({ kind }) => kind === 'join' || kind === 'aggregate');
+  const settle = async (): Promise<RowEdits> =>
+    joinedEdits(
+      target,
+      decision,
+      touched,
+      (await target.context.job.store(changes(touched))).plan(),
+    );
+  let settling: Promise<RowEdits> | undefined;
   const edits: RowEdits = {
     decision,
     touched,
@@ -94,11 +112,7 @@ export function joinedEdits(
     allRows: (files, range) => joined('left', files, range),
     changedRows: (files) => joined('inner', files),
     changes,
-    async settled() {
-      if (!nodesOf(all).some(({ kind }) => kind === 'join' || kind === 'aggregate')) return edits;
-      const stored = await target.context.job.store(changes(touched));
-      return joinedEdits(target, decision, touched, stored.plan());
-    },
+    settled: () => (settling ??= isStoredWhole ? Promise.resolve(edits) : settle()),
   };
   return edits;
 }

@@ -9,8 +9,9 @@ import type { NamedExpression } from '../../sql/plan.js';
 import { writeDataFiles } from '../write-files.js';
 import { hasFate } from './decision.js';
 import type { Decision, Fate } from './decision.js';
-import type { RowEdits, TouchedFile } from './edits.js';
+import type { RowEdits } from './edits.js';
 import type { ChangeTarget } from './target.js';
+import type { TouchedFile } from './touched-files.js';
 
 /** A row as the statement leaves it. Unless `mixed`, only updated rows are asked about. */
 export function columnsAfter(

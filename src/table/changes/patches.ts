@@ -22,6 +22,9 @@ const PATCH_LIMIT = { rows: 1_000_000, bytes: 32 << 20 };
 /** Sorting fewer rows takes less time than asking whether they are in order already. */
 const QUICKLY_SORTED_ROWS = 20_000;
 
+/** Each batch reads all of a MERGE's source. For more than this, storing the new values costs less. */
+const FEW_BATCHES = 3;
+
 /** The updated rows of some files, of which one patch holds the new values. */
 interface PatchBatch {
   readonly files: readonly TouchedFile[];
@@ -36,6 +39,7 @@ export class Patches {
   readonly fields: readonly Field[];
   private readonly values: readonly Attribute[];
   private readonly places = new Map<TouchedFile, { batch: PatchBatch; firstRow: number }>();
+  private hasManyBatches = false;
 
   constructor(
     private readonly target: ChangeTarget,
@@ -54,7 +58,9 @@ export class Patches {
   /** Announces the files that will be asked about, in the order of their keys. */
   expect(files: readonly TouchedFile[]): void {
     const updated = files.filter((file) => file.updated > 0 && this.fields.length > 0);
-    for (const members of batchesOf(updated, (file) => this.share(file))) {
+    const batches = batchesOf(updated, (file) => this.share(file));
+    this.hasManyBatches = batches.length > FEW_BATCHES;
+    for (const members of batches) {
       const batch = { files: members, waiting: members.length };
       let firstRow = 0;
       for (const file of members) {
@@ -86,7 +92,8 @@ export class Patches {
   }
 
   private async encode(files: readonly TouchedFile[], groupRows: number): Promise<Patch> {
-    const { target, edits, fields } = this;
+    const { target, fields } = this;
+    const edits = this.hasManyBatches ? await this.edits.settled() : this.edits;
     const { context, attributes } = target;
     const rowCount = files.reduce((sum, { updated }) => sum + updated, 0);
     const updated = filter(edits.changes(files), hasFate(edits.decision, 'updated'));

@@ -116,7 +116,8 @@ class Rewriter {
     const newShare = 1 - sizeOf([...before, ...after]) / sizeOf(base.rowGroups);
     if (touched.file.deletionVector || newShare > MAX_NEW_SHARE) return undefined;
     const range = { start: rowCountOf(before), end: end - rowCountOf(after) };
-    const rows = await this.survivors(this.edits.allRows([touched], range), this.columns());
+    const edits = await this.edits.settled();
+    const rows = await this.survivors(edits.allRows([touched], range), this.columns());
     const stored = storedColumns(table);
     const [written] = await encodeRows(
       context,
@@ -162,7 +163,7 @@ class Rewriter {
         ...(split ? [named('key', column(target.fileKey))] : []),
       ];
       const rows = await this.survivors(
-        edits.allRows(batch),
+        (await edits.settled()).allRows(batch),
         items,
         split || rowsOf(batch[0]!) < SMALL_FILE_ROWS,
       );

@@ -11,7 +11,8 @@ import type { ScopeColumn } from '../../sql/analyzer/scope.js';
 import { column, intLiteral, literal, newAttribute, substitute } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
 import { extend } from '../../sql/plan.js';
-import type { Plan, ScanRequest, ScanSource } from '../../sql/plan.js';
+import type { Plan, ScanSource } from '../../sql/plan.js';
+import type { FilteredScanRequest } from '../../sql/pushdown.js';
 import type { OperationContext } from '../context.js';
 import { metadataAttribute, metadataRead } from '../metadata-column.js';
 import { readDataFiles, rowAttributes } from '../read-files.js';
@@ -83,12 +84,6 @@ export class ChangeTarget {
     };
   }
 
-  /** The same, with a size that keeps the engine from hashing them in a join. */
-  rowsToJoin(files: readonly KeyedFile[]): Plan {
-    const size = files.reduce((rows, { file }) => rows + (physicalRowCount(file) ?? file.size), 0);
-    return withEstimate(this.rows(files), size);
-  }
-
   private withOwnTracking(value: Expression, other: RowTracking | undefined): Expression {
     const names = other ? (['rowId', 'commitVersion'] as const) : [];
     return substitute(
@@ -99,7 +94,10 @@ export class ChangeTarget {
     );
   }
 
-  private async read(keyed: readonly KeyedFile[], { needed, filters }: ScanRequest): Promise<Plan> {
+  private async read(
+    keyed: readonly KeyedFile[],
+    { needed, filters, isJoined }: FilteredScanRequest,
+  ): Promise<Plan> {
     const { attributes, fileKey, metadata, tracking } = this;
     const { snapshot } = this.transaction;
     const files = keyed.map(({ file }) => file);
@@ -118,7 +116,8 @@ export class ChangeTarget {
       tracking,
       perFile: [...keys, ...(facts?.options.perFile ?? [])],
     });
-    return extend(rows, [
+    const size = files.reduce((sum, file) => sum + (physicalRowCount(file) ?? file.size), 0);
+    return extend(isJoined ? withEstimate(rows, size) : rows, [
       ...(areConsecutive
         ? [
             {

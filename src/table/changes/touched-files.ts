@@ -1,15 +1,12 @@
 import { BLOCK_ROWS } from '../../engine/row-positions.js';
 import type { MarkedBlock } from '../../engine/row-positions.js';
 import { liveRowCount, physicalRowCount } from '../../protocol/statistics.js';
-import type { RowRange } from '../splice-file.js';
 import { FATES } from './decision.js';
 import type { Fate } from './decision.js';
 import type { KeyedFile } from './target.js';
 
 /** A file in which rows change, with how many meet each fate. */
 export interface TouchedFile extends KeyedFile, Record<Fate, number> {
-  /** Every changed row is in one of these. They start in ascending order. */
-  readonly ranges: RowRange[];
   /** The changed rows, labelled by fate. Absent if every row is updated. */
   readonly blocks?: readonly MarkedBlock[];
 }
@@ -21,25 +18,19 @@ export function touchedFiles(
 ): TouchedFile[] {
   const touched = new Map<number, TouchedFile & { blocks: MarkedBlock[] }>();
   for (const block of blocks) {
-    const { key, label, start, count } = block;
+    const { key, label, count } = block;
     if (label === null) continue;
     const file = touched.get(key) ?? {
       ...candidates[key]!,
       updated: 0,
       moved: 0,
       deleted: 0,
-      ranges: [],
       blocks: [],
     };
     file[FATES[label]!] += count;
-    file.ranges.push({
-      start: start + 8 * block.bits.findIndex(Boolean),
-      end: start + 8 * (block.bits.findLastIndex(Boolean) + 1),
-    });
     file.blocks.push(block);
     touched.set(key, file);
   }
-  for (const { ranges } of touched.values()) ranges.sort((left, right) => left.start - right.start);
   return [...touched.values()];
 }
 
@@ -52,7 +43,6 @@ export function allUpdated(files: readonly KeyedFile[]): TouchedFile[] | undefin
       updated: liveRowCount(each.file)!,
       moved: 0,
       deleted: 0,
-      ranges: [{ start: 0, end: physicalRowCount(each.file)! }],
     }))
     .filter(({ updated }) => updated > 0);
 }
