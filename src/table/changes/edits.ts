@@ -47,7 +47,7 @@ export async function locateRows(
   const [blocks] = await sideBySide(
     markedBlocks(target.context.job, located),
     // This thread has nothing else to do while the engine looks.
-    nextTurn().then(() => target.usesVectors && bitmapLibrary()),
+    nextTurn().then(() => (target.usesVectors ? bitmapLibrary() : undefined)),
   );
   return blocks;
 }
