@@ -1,8 +1,9 @@
 import { SiltError } from '../errors.js';
+import { versionPrefix } from '../log/file-names.js';
 import type { Entry, Environment, Storage, StoredFile } from '../storage/storage.js';
 
 const FORMAT_VERSION = 1;
-const VERSIONS_KEPT = 64;
+const REVISIONS_KEPT = 64;
 
 export interface TableEntry {
   readonly kind: 'table';
@@ -46,14 +47,9 @@ interface Revision {
   readonly entries: CatalogEntries;
 }
 
-function isRevision({ name }: Entry): boolean {
-  return /^\d{20}\.json$/.test(name);
-}
-
 /** The catalog as numbered JSON documents. Whoever creates the next number has made the change. */
 export class CatalogStore {
   private known: Revision;
-
   private readonly storage: Storage;
 
   constructor(
@@ -72,22 +68,19 @@ export class CatalogStore {
     return this.known.entries;
   }
 
-  private nameOf(number: number): string {
-    return `${String(number).padStart(20, '0')}.json`;
+  private locationOf(number: number): string {
+    return `${this.folder}/${versionPrefix(number)}.json`;
   }
 
-  private locationOf(number: number): string {
-    return `${this.folder}/${this.nameOf(number)}`;
+  private async revisionsFrom(number: number): Promise<Entry[]> {
+    const entries = await this.storage.list(this.folder, { startAfter: versionPrefix(number) });
+    return entries.filter(({ name }) => /^\d{20}\.json$/.test(name));
   }
 
   private async latest(): Promise<Revision> {
-    const revisions = async (from: number): Promise<Entry[]> =>
-      (await this.storage.list(this.folder, { startAfter: String(from).padStart(20, '0') })).filter(
-        isRevision,
-      );
     const file =
-      (await revisions(this.known.number)).at(-1) ??
-      (this.known.number > 0 ? (await revisions(0)).at(-1) : undefined);
+      (await this.revisionsFrom(this.known.number)).at(-1) ??
+      (this.known.number > 0 ? (await this.revisionsFrom(0)).at(-1) : undefined);
     if (!file) return (this.known = { number: 0, entries: this.initial });
     const number = parseInt(file.name, 10);
     if (number === this.known.number && file.etag === this.known.etag) return this.known;
@@ -119,18 +112,10 @@ export class CatalogStore {
       const number = base.number + 1;
       const written = await this.write(number, entries);
       // After a long stall the number may be free only because that revision has expired.
-      if (
-        !written ||
-        (
-          await this.storage.list(this.folder, {
-            startAfter: this.nameOf(number + VERSIONS_KEPT - 1),
-          })
-        ).some(isRevision)
-      )
-        continue;
+      if (!written || (await this.revisionsFrom(number + REVISIONS_KEPT)).length > 0) continue;
       this.known = { number, etag: written.etag, entries };
-      if (number > VERSIONS_KEPT)
-        await this.storage.delete([this.locationOf(number - VERSIONS_KEPT)]);
+      if (number > REVISIONS_KEPT)
+        await this.storage.delete([this.locationOf(number - REVISIONS_KEPT)]);
       return result;
     }
   }
@@ -167,7 +152,7 @@ function parseRevision(text: string, location: string): CatalogEntries {
   }
   if (document.formatVersion !== FORMAT_VERSION) {
     throw new SiltError(
-      'CATALOG_VERSION_UNSUPPORTED',
+      'CATALOG_FORMAT_UNSUPPORTED',
       `The catalog at ${location} has format ${document.formatVersion}, but this Silt reads format ${FORMAT_VERSION}. Upgrade Silt.`,
     );
   }

@@ -2,6 +2,7 @@ import type { Job } from '../engine/job.js';
 import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { describeName } from '../sql/describe.js';
+import { nameText } from '../sql/quote.js';
 import { suggestion } from '../sql/suggest.js';
 import type { TableName } from '../sql/syntax.js';
 import { toUrl } from '../storage/location.js';
@@ -23,6 +24,12 @@ export interface LocatedTable {
 
 function urlOf(written: string, location: string): string {
   return /^dbfs:/i.test(written) ? written : toUrl(location);
+}
+
+/** For a name such as `sales.csv`, which was probably meant as a file. */
+function fileAdvice(parts: readonly string[]): string {
+  const format = /\.(csv|json|parquet)l?$/i.exec(parts.join('.'))?.[1]?.toLowerCase();
+  return format ? ` To read a file, write ${format}.${nameText(parts.join('.'))}.` : '';
 }
 
 /** Looks names up from within one catalog and schema. */
@@ -50,7 +57,7 @@ export class Names {
       ...parts.map((part) => part.toLowerCase()),
     ];
     if (name.some((part) => part.includes('.')))
-      throw notFound(name, ' For a path, write delta.`path`.');
+      throw notFound(name, fileAdvice(parts) || ' For a path, write delta.`path`.');
     return name;
   }
 
@@ -105,7 +112,7 @@ export class Names {
     const holder = await this.holderOf(name);
     if (holder && this.warehouse.onlyReads)
       throw new SiltError(
-        'CATALOG_READ_ONLY',
+        'READ_ONLY',
         `${describeName(name)} cannot be changed, as the warehouse is open only for reading.`,
       );
     return holder;
@@ -172,7 +179,8 @@ export class Names {
     if (found) return found;
     const name = this.qualify(reference.parts);
     const siblings = (await this.children(name.slice(0, 2))).map(([sibling]) => sibling);
-    throw Object.assign(notFound(name, suggestion(name[2]!, siblings)), { offset: reference.at });
+    const advice = suggestion(name[2]!, siblings) || fileAdvice(reference.parts);
+    throw Object.assign(notFound(name, advice), { offset: reference.at });
   }
 
   /** It hides a table of the same name. */

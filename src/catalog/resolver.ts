@@ -6,6 +6,7 @@ import { Analyzer } from '../sql/analyzer/analyzer.js';
 import type { NameResolver } from '../sql/analyzer/context.js';
 import { aliased, relationOf } from '../sql/analyzer/relations.js';
 import type { Relation } from '../sql/analyzer/scope.js';
+import { describeName } from '../sql/describe.js';
 import { parseWhole } from '../sql/parser/parser.js';
 import { parseQuery } from '../sql/parser/queries.js';
 import type { TableFunctionSyntax, TableSyntax } from '../sql/syntax.js';
@@ -45,7 +46,7 @@ export class CatalogResolver implements NameResolver {
       if (asOf)
         throw new SiltError(
           'UNSUPPORTED_FEATURE.TIME_TRAVEL',
-          'Only a Delta table has past versions.',
+          `${describeName(parts)} has no past versions, as it is not a Delta table.`,
         );
       if ('plan' in found) return found;
       return this.view(temporary ? parts : names.qualify(parts), found, found === temporary);

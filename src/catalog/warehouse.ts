@@ -159,7 +159,10 @@ export class Warehouse {
   async drop(name: FullName, cascade = false): Promise<boolean> {
     const key = keyOf(name);
     if (key === DEFAULT_NAMESPACE[0] || key === keyOf(DEFAULT_NAMESPACE))
-      throw new SiltError('UNSUPPORTED_FEATURE.DROP_DATABASE', `${key} cannot be dropped.`);
+      throw new SiltError(
+        'UNSUPPORTED_FEATURE.DROP_DATABASE',
+        `${key} cannot be dropped, since every session starts there. Drop its tables instead.`,
+      );
     const dropped = await this.catalog.update((entries) => {
       const doomed = [...entries].filter(([other]) => other === key || other.startsWith(`${key}.`));
       const held = doomed.find(

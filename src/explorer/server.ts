@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { createAdaptorServer } from '@hono/node-server';
 import { Hono } from 'hono';
 import type { Context } from 'hono';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { ServedLake } from '../api/served/lake.js';
 import type { ServeOptions } from '../api/served/opening.js';
 import { asSiltError, messageOf, SiltError } from '../errors.js';
@@ -38,16 +38,15 @@ export interface Explorer {
   close(): Promise<void>;
 }
 
+function statusOf(code: string): ContentfulStatusCode {
+  if (FORBIDDEN.test(code)) return 403;
+  if (code === 'REQUEST_TOO_LARGE') return 413;
+  return code === 'INTERNAL_ERROR' ? 500 : 400;
+}
+
 function failed(failure: unknown, context: Context): Response {
   const { code, message, position } = asSiltError(failure);
-  const status = FORBIDDEN.test(code)
-    ? 403
-    : code === 'REQUEST_TOO_LARGE'
-      ? 413
-      : code === 'INTERNAL_ERROR'
-        ? 500
-        : 400;
-  return refuse(context, status, {
+  return refuse(context, statusOf(code), {
     code,
     message,
     position: position && { line: position.line, column: position.column },

@@ -1,4 +1,3 @@
-import type { Job } from '../engine/job.js';
 import { readFooter, rowCountOf } from '../engine/parquet/footer.js';
 import { storedFields } from '../engine/parquet/stored-types.js';
 import { SiltError } from '../errors.js';
@@ -6,32 +5,26 @@ import type { DeltaLog } from '../log/delta-log.js';
 import type { Snapshot } from '../log/snapshot.js';
 import { Transaction } from '../log/transaction.js';
 import type { WriteResult } from '../log/transaction.js';
-import { decodePath, encodePath } from '../protocol/actions.js';
-import type { Action, AddFile, PartitionValues } from '../protocol/actions.js';
+import { encodePath } from '../protocol/actions.js';
+import type { Action, AddFile } from '../protocol/actions.js';
 import { mapChildTypes } from '../protocol/columns.js';
-import { NULL_PARTITION, partitionText } from '../protocol/partition-path.js';
 import { indexedColumns, serializeStatistics } from '../protocol/statistics.js';
 import {
   childTypes,
   findField,
   isNested,
-  sameName,
   sameType,
-  STRING,
   structOf,
   typeName,
 } from '../protocol/types.js';
 import type { DataType, Field, StructType } from '../protocol/types.js';
-import { explicitCast } from '../sql/coercion.js';
-import { column, newAttribute, stringLiteral } from '../sql/expression.js';
-import { named, passThrough, project } from '../sql/plan.js';
-import type { Plan } from '../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { localPaths } from '../storage/local-copies.js';
 import type { Entry } from '../storage/storage.js';
 import type { OperationContext } from '../table/context.js';
 import { redefineTable } from '../table/evolution.js';
 import { measureFiles, pathKey } from '../table/measure-files.js';
+import { partitionsOf } from './convert/partitions.js';
 import { assertOutsideTables } from './create.js';
 
 export interface ConvertRequest {
@@ -89,7 +82,8 @@ async function inspect(
   files: readonly Entry[],
 ): Promise<{ schema: StructType; rowCounts: number[] }> {
   let schema: DataType = structOf([]);
-  const paths = await localPaths(environment.storage, job, files);
+  // With no column wanted, only the footers of remote files are fetched.
+  const paths = await localPaths(environment.storage, job, files, () => false);
   const described = await mapConcurrently(files, PARALLEL_REQUESTS, async ({ location }, index) => {
     const footer = await readFooter(paths[index]!);
     if (footer)
@@ -99,85 +93,13 @@ async function inspect(
         rowCount: rowCountOf(footer.rowGroups),
       };
     throw new SiltError(
-      'CANNOT_READ_FILE_FOOTER',
+      'FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER',
       `${location} is not a readable Parquet file. Move it out of the folder, then convert.`,
     );
   });
   for (const { location, fields } of described)
     schema = union(schema, structOf(fields), '', location);
   return { schema: schema as StructType, rowCounts: described.map(({ rowCount }) => rowCount) };
-}
-
-/** The values in a file's folder names, as they are written there. */
-function folderValues(name: string, columns: readonly Field[]): string[] {
-  const folders = name
-    .split('/')
-    .slice(0, -1)
-    .map((folder) => /^([^=]+)=(.*)$/s.exec(folder)?.slice(1).map(decodePath) ?? []);
-  const expected =
-    columns.length === 0
-      ? 'Name its partition columns in PARTITIONED BY (name type, ...)'
-      : `PARTITIONED BY expects ${columns.map((each) => `${each.name}=.../`).join('')}`;
-  if (folders.length !== columns.length)
-    throw new SiltError(
-      'DELTA_UNEXPECTED_NUM_PARTITION_COLUMNS_FROM_FILE_NAME',
-      `${name} lies ${folders.length} folders deep. ${expected}.`,
-    );
-  if (folders.some(([key = ''], index) => !sameName(key, columns[index]!.name)))
-    throw new SiltError(
-      'DELTA_UNEXPECTED_PARTITION_COLUMN_FROM_FILE_NAME',
-      `${name} is in the wrong folders. ${expected}.`,
-    );
-  return folders.map(([, value]) => (value === NULL_PARTITION ? '' : value!));
-}
-
-/** How the log spells each of a partition column's values. */
-async function spellings(
-  job: Job,
-  { name, type }: Field,
-  written: readonly string[],
-): Promise<Map<string, string | null>> {
-  const distinct = [...new Set(written)].filter((text) => text !== '');
-  if (type.kind === 'string' || type.kind === 'binary')
-    return new Map(distinct.map((text) => [text, text]));
-  const text = newAttribute('text', STRING);
-  const texts: Plan = {
-    kind: 'values',
-    output: [text],
-    rows: distinct.map((each) => [stringLiteral(each)]),
-  };
-  const parsed = await job.rows(
-    project(texts, [passThrough(text), named(name, explicitCast(column(text), type, 'try'))]),
-  );
-  return new Map(
-    (parsed as [string, string | number | bigint | boolean | null][]).map(([original, value]) => {
-      if (value !== null) return [original, partitionText(String(value), type)];
-      throw new SiltError(
-        'DELTA_FAILED_CAST_PARTITION_VALUE',
-        `The folder ${name}=${original} does not hold a ${typeName(type)}. Declare ${name} with another type.`,
-      );
-    }),
-  );
-}
-
-async function partitionsOf(
-  job: Job,
-  files: readonly Entry[],
-  columns: readonly Field[],
-): Promise<PartitionValues[]> {
-  const written = files.map(({ name }) => folderValues(name, columns));
-  const logged = await mapConcurrently(columns, 1, (field, index) =>
-    spellings(
-      job,
-      field,
-      written.map((values) => values[index]!),
-    ),
-  );
-  return written.map((values) =>
-    Object.fromEntries(
-      columns.map(({ name }, index) => [name, logged[index]!.get(values[index]!) ?? null]),
-    ),
-  );
 }
 
 /** Defines the transaction's table from the files in its folder, and gives the actions that add them. */

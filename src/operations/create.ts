@@ -24,6 +24,7 @@ import { admitRows } from '../table/admission.js';
 import { completeRows } from '../table/assignment.js';
 import { catalogProperties } from '../table/catalog-managed.js';
 import { namesOf, resolveClustering } from '../table/cluster-by.js';
+import { noColumns } from '../table/columns.js';
 import type { OperationContext } from '../table/context.js';
 import { checkEnforceable } from '../table/definition-checks.js';
 import { redefineTable } from '../table/evolution.js';
@@ -144,8 +145,7 @@ export async function stageCreate(
   const schema = structOf(
     request.columns ?? rows?.output.map(({ name, type }) => field(name, plainType(type))) ?? [],
   );
-  if (rows?.output.length === 0)
-    throw new SiltError('DELTA_EMPTY_DATA', 'A table needs at least one column.');
+  if (rows?.output.length === 0) throw noColumns();
   checkEnforceable(schema);
   const kept = transaction.snapshot.exists ? catalogProperties(transaction.table) : {};
   const table = await redefineTable(context, transaction, {

@@ -115,7 +115,8 @@ export async function lineageOf(
     for (const link of await into(table)) {
       if (!link.from) continue;
       tables.add(link.from);
-      if (!outOf.get(link.from)?.push(link)) outOf.set(link.from, [link]);
+      if (!outOf.has(link.from)) outOf.set(link.from, []);
+      outOf.get(link.from)!.push(link);
     }
   }
   return [

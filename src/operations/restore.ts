@@ -3,9 +3,8 @@ import type { DeltaLog } from '../log/delta-log.js';
 import type { WriteResult } from '../log/transaction.js';
 import { assertWritable } from '../protocol/features.js';
 import type { TimeTravelSyntax } from '../sql/syntax.js';
-import { adoptedDefinition, changeTo } from '../table/adopt-state.js';
+import { adoptedDefinition, assertFilesPresent, changeTo } from '../table/adopt-state.js';
 import type { OperationContext } from '../table/context.js';
-import { findBrokenFiles } from '../table/file-locations.js';
 import { evaluateTime, resolveVersion } from '../table/time-travel.js';
 import { totalBytes } from '../table/write-files.js';
 
@@ -34,14 +33,7 @@ export async function restore(
     files,
     past.state.domains,
   );
-  const broken = await findBrokenFiles(past, added);
-  if (broken[0]) {
-    const example = broken[0].isDataMissing ? broken[0].data : broken[0].vector;
-    throw new SiltError(
-      'DELTA_RESTORE_MISSING_DATA_FILES',
-      `Version ${version} cannot be restored: ${broken.length} of its files are gone, such as ${example}. VACUUM may have deleted them. Choose a later version.`,
-    );
-  }
+  await assertFilesPresent(past, added, 'restored');
   const parameters =
     'version' in asOf
       ? { version }

@@ -1,4 +1,6 @@
 // RESTORE and CLONE both give a table the state of another snapshot.
+import { counted, SiltError } from '../errors.js';
+import type { Snapshot } from '../log/snapshot.js';
 import type { Transaction } from '../log/transaction.js';
 import { fileKey, removalOf } from '../protocol/actions.js';
 import type { Action, AddFile, DomainMetadata, StringMap } from '../protocol/actions.js';
@@ -14,6 +16,7 @@ import type { StructType } from '../protocol/types.js';
 import { catalogProperties, withoutCatalog } from './catalog-managed.js';
 import type { OperationContext } from './context.js';
 import { MAX_COLUMN_ID, PROTECTED_BEFORE } from './evolution.js';
+import { findBrokenFiles } from './file-locations.js';
 import { assertRemovable } from './rules.js';
 
 /** These tell of one log, so a table keeps its own whatever state it takes. */
@@ -86,7 +89,21 @@ export function adoptedDefinition(
   });
 }
 
-export interface StateChange {
+export async function assertFilesPresent(
+  source: Snapshot,
+  files: readonly AddFile[],
+  verb: 'restored' | 'cloned',
+): Promise<void> {
+  const broken = await findBrokenFiles(source, files);
+  const [first] = broken;
+  if (!first) return;
+  throw new SiltError(
+    'FAILED_READ_FILE.FILE_NOT_EXIST',
+    `Version ${source.version} cannot be ${verb}: it has lost ${counted(broken.length, 'file')}, such as ${first.isDataMissing ? first.data : first.vector}. VACUUM may have deleted them. Choose a later version.`,
+  );
+}
+
+interface StateChange {
   readonly added: readonly AddFile[];
   readonly removed: readonly AddFile[];
   readonly actions: readonly Action[];

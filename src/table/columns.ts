@@ -1,6 +1,6 @@
 import { SiltError } from '../errors.js';
 import { findField, sameName, typeName } from '../protocol/types.js';
-import type { Field, StructType } from '../protocol/types.js';
+import type { DataType, Field, StructType } from '../protocol/types.js';
 import { describeName } from '../sql/describe.js';
 import { suggestion } from '../sql/suggest.js';
 
@@ -25,17 +25,29 @@ export function requireField(
       );
 }
 
+export function noSuchField(
+  parent: readonly string[],
+  type: DataType,
+  name: string,
+  advice = '',
+): SiltError {
+  return new SiltError(
+    'INVALID_FIELD_NAME',
+    `${describeName(parent)} is ${typeName(type)}, so it has no field ${name}.${advice}`,
+  );
+}
+
+export function noColumns(): SiltError {
+  return new SiltError('DELTA_EMPTY_DATA', 'A table needs at least one column.');
+}
+
 /** The fields that lead to a column or a field of a struct. */
 export function requirePath(schema: StructType, path: readonly string[]): Field[] {
   const found: Field[] = [];
   for (const [depth, name] of path.entries()) {
     const type = found.at(-1)?.type ?? schema;
     const parent = path.slice(0, depth);
-    if (type.kind !== 'struct')
-      throw new SiltError(
-        'INVALID_FIELD_NAME',
-        `${describeName(parent)} is ${typeName(type)}, so it has no field ${name}.`,
-      );
+    if (type.kind !== 'struct') throw noSuchField(parent, type, name);
     found.push(requireField(type.fields, name, parent));
   }
   return found;

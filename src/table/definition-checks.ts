@@ -6,9 +6,7 @@ import {
   GENERATION_KEY,
   identityOf,
   metadataText,
-  typeAtPath,
 } from '../protocol/columns.js';
-import { constraintsOf } from '../protocol/constraints.js';
 import { supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
 import { parseColumnList } from '../protocol/statistics.js';
@@ -32,9 +30,10 @@ import { defaultOf } from './assignment.js';
 import { repeatedName, requirePath } from './columns.js';
 import type { OperationContext } from './context.js';
 import { constraintRules } from './rules.js';
-import { pathsIn, resolveStored } from './stored-expressions.js';
+import { resolveStored } from './stored-expressions.js';
 
 const CHANGE_FEED_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
+const SESSION_FUNCTION = /^(current_\w+|now|getdate|curdate|localtimestamp|user|session_user)$/;
 
 function checkNames(table: TableDefinition): void {
   const { schema } = table;
@@ -99,7 +98,7 @@ function checkTypes({ schema, dataFields, partitionFields }: TableDefinition): v
   if (dataFields.length === 0 && partitionFields.length > 0)
     throw new SiltError(
       'DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION',
-      'At least one column must not be a partition column.',
+      `Partitioning by ${partitionFields.map(({ name }) => name).join(', ')} leaves no column for the files to hold. Leave one out.`,
     );
 }
 
@@ -129,6 +128,10 @@ function checkRepeatable(expression: Expression, what: string, code: Uppercase<s
   );
 }
 
+function readsSession(node: Expression): boolean {
+  return node.kind === 'call' && SESSION_FUNCTION.test(node.name);
+}
+
 async function checkGenerated(
   context: OperationContext,
   { fields }: TableDefinition['schema'],
@@ -139,11 +142,7 @@ async function checkGenerated(
   const what = `The expression of ${field.name}`;
   const formula = await resolveStored(context, text, columns, what);
   checkRepeatable(formula, what, 'DELTA_NON_DETERMINISTIC_EXPRESSION_IN_GENERATED_COLUMN');
-  if (
-    /\b(current_(date|timestamp|user)|(now|curdate|localtimestamp)\s*\()/i.test(
-      text.replace(/'[^']*'|`[^`]*`/g, ''),
-    )
-  )
+  if (someNode(formula, readsSession))
     throw new SiltError(
       'DELTA_UNSUPPORTED_EXPRESSION_GENERATED_COLUMN',
       `${what}, ${text}, would change from one statement to the next. Use a DEFAULT for that.`,
@@ -237,49 +236,4 @@ export function checkEnforceable(type: DataType): void {
       'DELTA_NESTED_NOT_NULL_CONSTRAINT',
       `The field ${required.name} is inside an array or map, so it cannot be NOT NULL. Use a CHECK constraint.`,
     );
-}
-
-/** Whether all of `before` is still in `after`, with the same types. */
-function survives(before: DataType, after: DataType | undefined): boolean {
-  if (before.kind !== after?.kind) return false;
-  if (before.kind === 'struct' && after.kind === 'struct')
-    return before.fields.every(({ name, type }) =>
-      survives(type, findField(after.fields, name)?.type),
-    );
-  return isNested(before)
-    ? childTypes(before).every((child, index) => survives(child, childTypes(after)[index]))
-    : sameType(before, after);
-}
-
-/** Refuses to drop, rename or retype what a constraint or generated column reads. */
-export async function checkDependents(
-  context: OperationContext,
-  before: TableDefinition,
-  after: TableDefinition,
-): Promise<void> {
-  if (survives(before.schema, after.schema)) return;
-  const columns = attributesFor(before.schema.fields);
-  const dependents = [
-    ...constraintsOf(after.metadata).map(({ name, condition }) => ({
-      kind: 'CONSTRAINT' as const,
-      what: `the constraint ${name}`,
-      text: condition,
-    })),
-    ...after.schema.fields.map((field) => ({
-      kind: 'GENERATED_COLUMNS' as const,
-      what: `the generated column ${field.name}`,
-      text: metadataText(field, GENERATION_KEY),
-    })),
-  ];
-  for (const { kind, what, text } of dependents) {
-    if (text === undefined) continue;
-    for (const path of pathsIn(await resolveStored(context, text, columns, what), columns)) {
-      const now = typeAtPath(after.schema, path);
-      if (survives(typeAtPath(before.schema, path)!, now)) continue;
-      throw new SiltError(
-        `DELTA_${kind}_${now ? 'DATA_TYPE_MISMATCH' : 'DEPENDENT_COLUMN_CHANGE'}` as const,
-        `${describeName(path)} cannot be dropped, renamed or given another type, because ${what} reads it: ${text}. Drop that first.`,
-      );
-    }
-  }
 }

@@ -23,10 +23,11 @@ import { TableDefinition } from '../protocol/table-definition.js';
 import { recordTypeChanges } from '../protocol/type-widening.js';
 import { sameType } from '../protocol/types.js';
 import type { Field, StructType } from '../protocol/types.js';
-import { requireField } from './columns.js';
+import { noColumns, requireField } from './columns.js';
 import type { OperationContext } from './context.js';
 import { storedSchema } from './declared-types.js';
-import { checkDefinition, checkDependents } from './definition-checks.js';
+import { checkDefinition } from './definition-checks.js';
+import { checkDependents } from './dependents.js';
 
 /** What is left out stays as it is. */
 export interface TableChange {
@@ -77,16 +78,14 @@ function withColumnMapping(
   return { schema, configuration: { ...shape.configuration, [MAX_COLUMN_ID]: String(maxId) } };
 }
 
-function withRowTrackingColumns(
-  { environment }: OperationContext,
-  before: TableDefinition | undefined,
-  configuration: StringMap,
-): StringMap {
-  const names = Object.entries(ROW_TRACKING_COLUMNS).map(([key, prefix]) => [
-    key,
-    before?.metadata.configuration[key] ?? configuration[key] ?? prefix + environment.uuid(),
-  ]);
-  return { ...configuration, ...(Object.fromEntries(names) as StringMap) };
+/** The properties that name the stored row ids and versions: those in `known`, or else new ones. */
+export function rowTrackingColumns({ environment }: OperationContext, known: StringMap): StringMap {
+  return Object.fromEntries(
+    Object.entries(ROW_TRACKING_COLUMNS).map(([key, prefix]) => [
+      key,
+      known[key] ?? prefix + environment.uuid(),
+    ]),
+  );
 }
 
 function upgraded(protocol: Protocol, shape: TableShape, isNew: boolean): Protocol {
@@ -130,8 +129,7 @@ export async function redefineTable(
     configuration: asked.configuration,
   };
   // Only a table that is made with no columns, for a load to define, may have none.
-  if (given.schema.fields.length === 0 && before?.schema.fields.length)
-    throw new SiltError('DELTA_EMPTY_DATA', 'A table needs at least one column.');
+  if (given.schema.fields.length === 0 && before?.schema.fields.length) throw noColumns();
   const protocol = upgraded(withFeatures(asked.protocol, change.features ?? []), given, !kept);
   let { schema, configuration } = withColumnMapping(context, before, given, kept !== undefined);
   if (kept) {
@@ -143,7 +141,10 @@ export async function redefineTable(
     );
   }
   if (supportsFeature(protocol, 'rowTracking'))
-    configuration = withRowTrackingColumns(context, before, configuration);
+    configuration = {
+      ...configuration,
+      ...rowTrackingColumns(context, { ...configuration, ...before?.metadata.configuration }),
+    };
 
   // A replaced table keeps its history, and so what protects it.
   const protectedBefore = before?.metadata.configuration[PROTECTED_BEFORE];

@@ -1,6 +1,6 @@
 import { SiltError } from '../errors.js';
 import { columnsOf, Scope } from '../sql/analyzer/scope.js';
-import { childrenOf, substitute } from '../sql/expression.js';
+import { substitute } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
 import { parseExpression } from '../sql/parser/expressions.js';
 import { parseWhole } from '../sql/parser/parser.js';
@@ -35,14 +35,4 @@ export function appliedTo(
   values: readonly Expression[],
 ): Expression {
   return substitute(expression, new Map(columns.map(({ id }, index) => [id, values[index]!])));
-}
-
-/** The columns and struct fields among `columns` that an expression reads. */
-export function pathsIn(expression: Expression, columns: readonly Attribute[]): string[][] {
-  const names: string[] = [];
-  let node = expression;
-  for (; node.kind === 'field'; node = node.operand) names.unshift(node.name);
-  if (node.kind === 'column')
-    return columns.includes(node.attribute) ? [[node.attribute.name, ...names]] : [];
-  return childrenOf(node).flatMap((child) => pathsIn(child, columns));
 }

@@ -91,7 +91,7 @@ test('a warehouse can move, and a newer catalog format is refused', async () => 
   expect((await moved.sql('SELECT m FROM v')).rows).toEqual([{ m: 2 }]);
   writeFileSync(`${root}/b/_catalog/${'9'.padStart(20, '0')}.json`, '{"formatVersion":2}');
   expect(await failure(moved.sql('SHOW TABLES'))).toMatchObject({
-    code: 'CATALOG_VERSION_UNSUPPORTED',
+    code: 'CATALOG_FORMAT_UNSUPPORTED',
   });
 });
 
@@ -117,4 +117,10 @@ test("a view's columns can be qualified by its whole name", async () => {
   expect(await values('SELECT v.n, sales.v.n, hive_metastore.sales.V.* FROM sales.v')).toEqual([
     [1, 1, 1],
   ]);
+});
+
+test("a file's name in place of a table's gets advice", async () => {
+  const { sql } = await scratchLake();
+  for (const name of ['sales.csv', '`sales.csv`'])
+    await expect(sql(`SELECT * FROM ${name}`)).rejects.toThrow('write csv.`sales.csv`');
 });

@@ -64,7 +64,7 @@ test('NO STATISTICS logs only the row counts', async () => {
 test.each([
   ['DELTA_EMPTY_DIRECTORY', {}, ''],
   [
-    'CANNOT_READ_FILE_FOOTER',
+    'FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER',
     { 'a.parquet': [ids(1)], 'notes.txt': 'VACUUM would delete this' },
     '',
   ],

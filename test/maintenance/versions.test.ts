@@ -44,7 +44,7 @@ describe('RESTORE', () => {
       `CREATE TABLE t AS SELECT 1 AS id; UPDATE t SET id = 2; ${ANY_RETENTION}; VACUUM t RETAIN 0 HOURS`,
     );
     expect((await failure(sql('RESTORE t VERSION AS OF 0'))).code).toBe(
-      'DELTA_RESTORE_MISSING_DATA_FILES',
+      'FAILED_READ_FILE.FILE_NOT_EXIST',
     );
     expect((await failure(sql('RESTORE t VERSION AS OF 3'))).code).toBe(
       'DELTA_CANNOT_RESTORE_TABLE_VERSION',

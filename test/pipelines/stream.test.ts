@@ -113,9 +113,11 @@ test('a checkpoint of another format, or for other options, is refused', async (
   ]);
   const file = `${checkpoint}/_position.json`;
   writeFileSync(file, readFileSync(file, 'utf8').replace('"formatVersion":1', '"formatVersion":2'));
-  expect(await drain(table.readStream({ checkpoint }))).toEqual(['STREAM_CHECKPOINT_UNSUPPORTED']);
+  expect(await drain(table.readStream({ checkpoint }))).toEqual([
+    'STREAM_CHECKPOINT_FORMAT_UNSUPPORTED',
+  ]);
   writeFileSync(file, '{"formatVersion":1,"ver');
-  expect(await drain(table.readStream({ checkpoint }))).toEqual(['STREAM_CHECKPOINT_UNREADABLE']);
+  expect(await drain(table.readStream({ checkpoint }))).toEqual(['STREAM_CHECKPOINT_DAMAGED']);
 });
 
 test.each(["'a' = 'b'", VECTORS, FEED])(

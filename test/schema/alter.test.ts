@@ -157,3 +157,14 @@ test('an external table can move to a copy of itself', async () => {
   await sql("ALTER TABLE t SET LOCATION 'dbfs:/b'");
   expect(await rows()).toEqual([[2]]);
 });
+
+test('a length inside a nested type changes by its path, and is never ignored', async () => {
+  const { sql, refuses, rows } = await lakeWith('CREATE TABLE t (s STRUCT<v: VARCHAR(2)>)');
+  await refuses(
+    'ALTER TABLE t ALTER COLUMN s TYPE STRUCT<v: VARCHAR(5)>',
+    'DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP',
+    'such as s.v',
+  );
+  await sql("ALTER TABLE t ALTER COLUMN s.v TYPE VARCHAR(5); INSERT INTO t SELECT struct('abcde')");
+  expect(await rows()).toEqual([[{ v: 'abcde' }]]);
+});

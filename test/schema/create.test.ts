@@ -243,3 +243,29 @@ test('the session can give new tables default properties', async () => {
   );
   expect(newest('metaData').configuration).toEqual({ 'delta.enableChangeDataFeed': 'true' });
 });
+
+test('a generated column cannot depend on the clock or the session', async () => {
+  const generated = (formula) =>
+    `CREATE OR REPLACE TABLE t (user STRING, g STRING GENERATED ALWAYS AS (string(${formula})))`;
+  const { refuses } = await lakeWith(generated(`user || "now()" || unix_timestamp(user)`));
+  for (const formula of [
+    'unix_timestamp()',
+    'getdate()',
+    'year(current_date)',
+    'current_schema()',
+    'session_user()',
+  ])
+    await refuses(generated(formula), 'DELTA_UNSUPPORTED_EXPRESSION_GENERATED_COLUMN');
+});
+
+test("a clone's own properties are checked as any table's are", async () => {
+  const { sql, refuses } = await lakeWith('CREATE TABLE t AS SELECT 1 AS id');
+  const clone = (properties) => `CREATE TABLE c CLONE t TBLPROPERTIES (${properties})`;
+  await refuses(clone("delta.constraints.large = 'id > 5'"), 'DELTA_ADD_CONSTRAINTS');
+  await refuses(
+    clone("delta.dataSkippingStatsColumns = 'nope'"),
+    'UNRESOLVED_COLUMN.WITH_SUGGESTION',
+  );
+  await sql(clone("'comment' = 'A copy'"));
+  expect(await sql('DESCRIBE DETAIL c')).toMatchObject([{ description: 'A copy' }]);
+});

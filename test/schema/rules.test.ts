@@ -65,7 +65,7 @@ test('a CHECK constraint refuses NULL, is checked against stored rows, and pins 
   );
   await refuses(
     "ALTER TABLE t SET TBLPROPERTIES ('delta.constraints.c' = 'x > 9')",
-    'DELTA_USE_ADD_CONSTRAINTS',
+    'DELTA_ADD_CONSTRAINTS',
   );
   for (const change of [
     'RENAME COLUMN x TO y',

@@ -119,7 +119,7 @@ export class ServedLake {
     file: UploadedFile,
     use: (source: ImportSource) => Promise<T>,
   ): Promise<T> {
-    if (!this.writable) throw readOnlyError();
+    if (!this.writable) throw readOnlyError('An upload');
     return withUpload(this.served.warehouse.fence, file, use);
   }
 

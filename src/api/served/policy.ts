@@ -40,13 +40,10 @@ const CHANGES: readonly Kind[] = [
   'createTable',
   'alterTable',
   'renameTable',
-  'createView',
   'dropRelation',
   'optimize',
   'reorg',
-  'vacuum',
   'restore',
-  'repair',
   'clone',
   'setPublishing',
 ];
@@ -63,11 +60,8 @@ function accessOf(statement: Statement): 'read' | 'change' | undefined {
       // A catalog can stand for a server.
       return statement.level === 'schema' ? 'change' : undefined;
     default:
-      return READS.includes(statement.kind)
-        ? 'read'
-        : CHANGES.includes(statement.kind)
-          ? 'change'
-          : undefined;
+      if (READS.includes(statement.kind)) return 'read';
+      return CHANGES.includes(statement.kind) ? 'change' : undefined;
   }
 }
 
@@ -75,10 +69,10 @@ export function isChange({ statement }: ScriptEntry): boolean {
   return accessOf(statement) === 'change';
 }
 
-export function readOnlyError(at?: number): SiltError {
+export function readOnlyError(what: string, at?: number): SiltError {
   return new SiltError(
     'READ_ONLY',
-    'This would change something. Only the SQL editor and the table actions can, and only after silt ui --write.',
+    `${what} makes a change. Only the SQL editor, uploads and the table actions can, and only after silt ui --write.`,
     { at },
   );
 }
@@ -87,15 +81,16 @@ export function readOnlyError(at?: number): SiltError {
 export function allowedScript(source: string, mayChange: boolean): ScriptEntry[] {
   try {
     const entries = parseScript(source);
-    for (const { statement, at } of entries) {
+    for (const { statement, text, at } of entries) {
+      const verb = /\w+/.exec(text)?.[0].toUpperCase();
       const access = accessOf(statement);
       if (!access)
         throw new SiltError(
           'STATEMENT_NOT_SERVED',
-          'The explorer does not run this kind of statement, which can reach beyond the served tables. Use silt sql.',
+          `The explorer does not run this ${verb} statement, which can reach beyond the served tables. Use silt sql.`,
           { at },
         );
-      if (access === 'change' && !mayChange) throw readOnlyError(at);
+      if (access === 'change' && !mayChange) throw readOnlyError(`This ${verb} statement`, at);
     }
     return entries;
   } catch (error) {

@@ -19,6 +19,14 @@ type Figures = ChangePreview['figures'];
 
 const FILES_SHOWN = 20;
 const UNDO = 'Earlier versions keep the old rows until a VACUUM.';
+/** The statements that can be rehearsed, and what they do to rows that are there. */
+const ROW_CHANGES = new Map<Statement['kind'], string>([
+  ['insert', 'Replaces rows'],
+  ['update', 'Changes rows'],
+  ['delete', 'Changes rows'],
+  ['merge', 'Changes rows'],
+  ['truncate', 'Deletes every row'],
+]);
 const NOT_PREVIEWED: Effect = {
   summary: 'This cannot be previewed before the statements above have run.',
   isDestructive: true,
@@ -136,6 +144,23 @@ async function effectOf(context: StatementContext, statement: Statement): Promis
         isDestructive: true,
         figures: [],
       };
+    case 'createView':
+      return {
+        summary: statement.replace
+          ? 'Creates a view, or replaces its definition for good.'
+          : 'Creates a view.',
+        isDestructive: statement.replace,
+        figures: [],
+      };
+    case 'setPublishing':
+      return {
+        summary:
+          statement.mode === 'PAUSED'
+            ? 'Holds later commits back from other engines, which then cannot write these tables.'
+            : 'Shows the held commits to other engines, and deletes for good any managed table that was dropped during the pause.',
+        isDestructive: statement.mode === 'AUTO',
+        figures: [],
+      };
     default:
       return { summary: 'Changes the catalog.', isDestructive: false, figures: [] };
   }
@@ -184,11 +209,7 @@ async function rowsEffect(
           run: (context) => sizeFigures(context, statement.table, 'now'),
         })
       : [];
-  const verb = isOverwrite
-    ? 'Replaces rows'
-    : statement.kind === 'truncate'
-      ? 'Deletes every row'
-      : 'Changes rows';
+  const verb = ROW_CHANGES.get(statement.kind);
   return {
     summary: `${verb} in a new version. ${UNDO}`,
     isDestructive: true,
@@ -211,8 +232,7 @@ async function previewOf(
   options: RunOptions,
 ): Promise<Effect | undefined> {
   const { statement, text } = entry;
-  if (['insert', 'update', 'delete', 'merge', 'truncate'].includes(statement.kind))
-    return rowsEffect(caller, entry, options);
+  if (ROW_CHANGES.has(statement.kind)) return rowsEffect(caller, entry, options);
   if (isChange(entry))
     return perform(caller, options, { run: (context) => effectOf(context, statement) });
   // What these leave in the session decides what later statements mean.

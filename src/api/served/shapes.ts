@@ -78,7 +78,8 @@ export interface Lineage {
   readonly nodes: readonly {
     readonly id: string;
     readonly isFiles: boolean;
-    /** Absent unless it is served. */ readonly name?: readonly string[];
+    /** Absent unless it is served. */
+    readonly name?: readonly string[];
   }[];
   readonly edges: readonly {
     readonly source: string;

@@ -33,7 +33,7 @@ export class Checkpoint {
     const { tableId, changeFeed, inSnapshot, version, row } = position;
     if (formatVersion !== undefined && formatVersion !== FORMAT_VERSION)
       throw new SiltError(
-        'STREAM_CHECKPOINT_UNSUPPORTED',
+        'STREAM_CHECKPOINT_FORMAT_UNSUPPORTED',
         `The checkpoint ${this.location} has format version ${formatVersion}, and this release of Silt reads only ${FORMAT_VERSION}. Upgrade Silt.`,
       );
     const isWhole =
@@ -43,7 +43,7 @@ export class Checkpoint {
       [version, row].every((count) => Number.isSafeInteger(count) && count! >= 0);
     if (isWhole) return position as StreamPosition;
     throw new SiltError(
-      'STREAM_CHECKPOINT_UNREADABLE',
+      'STREAM_CHECKPOINT_DAMAGED',
       `${this.location} is not a stream's checkpoint. Restore it, or use a new checkpoint with a startingVersion.`,
     );
   }

@@ -19,10 +19,11 @@ import {
   metadataUses,
   protectVectorFiles,
   removedDomains,
-  Steps,
 } from './feature-traces.js';
+import { Steps } from './steps.js';
 
 const PROTECTION = 'checkpointProtection';
+const HOUR_MS = 3_600_000;
 
 /** As many as Spark writes, so that a reader that finds one damaged need not go back to older commits. */
 const BARRIER_CHECKPOINTS = 3;
@@ -145,7 +146,7 @@ async function truncate(
     justCleared
       ? 'DELTA_FEATURE_DROP_WAIT_FOR_RETENTION_PERIOD'
       : 'DELTA_FEATURE_DROP_HISTORICAL_VERSIONS_EXIST',
-    `The latest version no longer uses ${name}, but recent ones do. Run this statement again in ${retention / 3_600_000} hours, when they can be deleted.`,
+    `The latest version no longer uses ${name}, but recent ones do. Run this statement again in ${retention / HOUR_MS} hours, when they can be deleted.`,
   );
 }
 

@@ -1,7 +1,6 @@
 import { SiltError } from '../../errors.js';
-import type { DeltaLog } from '../../log/delta-log.js';
 import type { Snapshot } from '../../log/snapshot.js';
-import { Transaction } from '../../log/transaction.js';
+import type { Transaction } from '../../log/transaction.js';
 import { encodePath } from '../../protocol/actions.js';
 import type { Action } from '../../protocol/actions.js';
 import { allFields, TYPE_CHANGES_KEY, withMetadata } from '../../protocol/columns.js';
@@ -14,39 +13,7 @@ import type { OperationContext } from '../../table/context.js';
 import { redefineTable } from '../../table/evolution.js';
 import type { StagedWrite } from '../insert.js';
 import { purge } from '../reorg.js';
-import { setProperties, unsetProperties } from './properties.js';
-
-/** Dropping a feature takes several commits, each on the table as the one before left it. */
-export class Steps {
-  constructor(
-    readonly context: OperationContext,
-    readonly log: DeltaLog,
-  ) {}
-
-  async begin(): Promise<Transaction> {
-    return new Transaction(this.log, await this.log.latest(this.context.job));
-  }
-
-  async commit(
-    stage: (transaction: Transaction) => StagedWrite | Promise<StagedWrite>,
-  ): Promise<number> {
-    const transaction = await this.begin();
-    try {
-      const { operation, actions } = await stage(transaction);
-      return (await transaction.commit(this.context.job, operation, actions)).version;
-    } finally {
-      await transaction.abandon();
-    }
-  }
-
-  unset(key: string): Promise<number> {
-    return this.commit((transaction) => unsetProperties(this.context, transaction, [key]));
-  }
-
-  set(properties: Record<string, string>): Promise<number> {
-    return this.commit((transaction) => setProperties(this.context, transaction, properties));
-  }
-}
+import type { Steps } from './steps.js';
 
 export function metadataUses(feature: string, shape: TableShape): boolean {
   const recordsWidening =

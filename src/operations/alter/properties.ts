@@ -103,6 +103,23 @@ function checkEditable(key: string): void {
     );
 }
 
+/** Refuses properties that a table with rows cannot simply take on. */
+export function checkSettable(properties: StringMap, configuration: StringMap): void {
+  Object.keys(properties)
+    .filter((key) => properties[key] !== configuration[key])
+    .forEach(checkEditable);
+  if (constraintsOf({ configuration: properties }).length > 0)
+    throw new SiltError(
+      'DELTA_ADD_CONSTRAINTS',
+      'A constraint cannot be set as a property. Use ALTER TABLE ... ADD CONSTRAINT, which checks the stored rows.',
+    );
+  if (`${FEATURE_PREFIX}clustering` in properties)
+    throw new SiltError(
+      'DELTA_ALTER_TABLE_SET_CLUSTERING_TABLE_FEATURE_NOT_ALLOWED',
+      'Use ALTER TABLE ... CLUSTER BY to cluster a table.',
+    );
+}
+
 export function setProperties(
   context: OperationContext,
   transaction: Transaction,
@@ -111,19 +128,7 @@ export function setProperties(
   const checked = checkedProperties(given);
   const { comment, ...properties } = checked;
   const { configuration } = transaction.table.metadata;
-  Object.keys(properties)
-    .filter((key) => properties[key] !== configuration[key])
-    .forEach(checkEditable);
-  if (constraintsOf({ configuration: properties }).length > 0)
-    throw new SiltError(
-      'DELTA_USE_ADD_CONSTRAINTS',
-      'A constraint cannot be set as a property. Use ALTER TABLE ... ADD CONSTRAINT, which checks the stored rows.',
-    );
-  if (`${FEATURE_PREFIX}clustering` in properties)
-    throw new SiltError(
-      'DELTA_ALTER_TABLE_SET_CLUSTERING_TABLE_FEATURE_NOT_ALLOWED',
-      'Use ALTER TABLE ... CLUSTER BY to cluster a table.',
-    );
+  checkSettable(properties, configuration);
   return reconfigure(
     context,
     transaction,

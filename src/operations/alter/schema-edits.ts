@@ -28,7 +28,7 @@ import type {
   ColumnPosition,
   NewColumn,
 } from '../../sql/statements/alteration.js';
-import { requireField } from '../../table/columns.js';
+import { noSuchField, requireField } from '../../table/columns.js';
 import { typeText } from '../../table/declared-types.js';
 
 function childIndex(type: DataType, parent: ColumnPath, name: string): number {
@@ -36,10 +36,11 @@ function childIndex(type: DataType, parent: ColumnPath, name: string): number {
   const names = childNames(type);
   const index = names.findIndex((child) => sameName(child, name));
   if (index >= 0) return index;
-  const advice = names.length > 0 ? ` Step into it with ${names.join(' or ')}.` : '';
-  throw new SiltError(
-    'INVALID_FIELD_NAME',
-    `${describeName(parent)} is ${typeName(type)}, so it has no field ${name}.${advice}`,
+  throw noSuchField(
+    parent,
+    type,
+    name,
+    names.length > 0 ? ` Step into it with ${names.join(' or ')}.` : '',
   );
 }
 
@@ -106,14 +107,17 @@ function checkAddable(field: Field): void {
     refuse('DELTA_OPERATION_NOT_ALLOWED', 'GENERATED', 'Declare it in CREATE TABLE.');
 }
 
+function fieldExists(path: ColumnPath): SiltError {
+  return new SiltError(
+    'FIELD_ALREADY_EXISTS',
+    `There is already a column named ${describeName(path)}.`,
+  );
+}
+
 export function addColumn(schema: StructType, { parent, field, position }: NewColumn): StructType {
   checkAddable(field);
   return editFields(schema, parent, (fields) => {
-    if (findField(fields, field.name))
-      throw new SiltError(
-        'FIELD_ALREADY_EXISTS',
-        `There is already a column named ${describeName([...parent, field.name])}.`,
-      );
+    if (findField(fields, field.name)) throw fieldExists([...parent, field.name]);
     return placed(fields, field, position, parent);
   });
 }
@@ -149,11 +153,7 @@ export function renameColumn(
   return editFields(schema, parent, (fields) => {
     const renamed = requireField(fields, path.at(-1)!, parent);
     requireMapping(table, 'DELTA_UNSUPPORTED_RENAME_COLUMN', `Renaming ${describeName(path)}`);
-    if ((findField(fields, name) ?? renamed) !== renamed)
-      throw new SiltError(
-        'FIELD_ALREADY_EXISTS',
-        `There is already a column named ${describeName([...parent, name])}.`,
-      );
+    if ((findField(fields, name) ?? renamed) !== renamed) throw fieldExists([...parent, name]);
     return fields.map((field) => (field === renamed ? { ...field, name } : field));
   });
 }
@@ -165,17 +165,19 @@ function holdsAllOf({ limit: to }: StringType, { limit: from }: StringType): boo
     : from.kind === 'char' && to.length === from.length;
 }
 
+/** Whether the stored values need no conversion. A nested type's lengths are changed part by part. */
+function storesAlike(from: DataType, to: DataType): boolean {
+  if (from.kind === 'string' && to.kind === 'string') return holdsAllOf(to, from);
+  return from.kind === 'void' || (sameType(from, to) && sameName(typeText(from), typeText(to)));
+}
+
 function checkRetyping(
   table: TableDefinition,
   from: DataType,
   to: DataType,
   path: ColumnPath,
 ): void {
-  if (
-    from.kind === 'void' ||
-    (from.kind === 'string' && to.kind === 'string' ? holdsAllOf(to, from) : sameType(from, to))
-  )
-    return;
+  if (storesAlike(from, to)) return;
   if (canWiden(from, to) && property(table.metadata, 'delta.enableTypeWidening')) return;
   let advice = 'Rewrite the table with CREATE OR REPLACE TABLE ... AS SELECT and a CAST.';
   if (canWiden(from, to))

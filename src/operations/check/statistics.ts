@@ -37,6 +37,7 @@ function statisticsOf({ stats }: AddFile): (path: readonly string[]) => string |
 
 /** For one column of one file: its values that are not NULL, and whether any lies below or above the bounds. */
 type Findings = readonly [count: bigint, isBelow: boolean | null, isAbove: boolean | null];
+const FINDINGS: Findings['length'] = 3;
 
 /** Bounds are taken as skipping takes them, so what other writers round or cut off is no problem. */
 async function measure(
@@ -98,7 +99,9 @@ async function measure(
       Number(index),
       {
         rows: Number(count),
-        columns: leaves.map((_, at) => cells.slice(3 * at, 3 * at + 3) as unknown as Findings),
+        columns: leaves.map(
+          (_, at) => cells.slice(FINDINGS * at, FINDINGS * (at + 1)) as unknown as Findings,
+        ),
       },
     ]),
   );
@@ -117,18 +120,16 @@ function untruths(
     const { physicalPath, logicalPath } = leaves[index]!;
     const name = describeName(logicalPath);
     const claim = (section: string): string | null => statistic([section, ...physicalPath]);
-    const [nulls, claimed] = [rows - Number(count), Number(claim('nullCount') ?? NaN)];
+    const nulls = rows - Number(count);
+    const claimed = claim('nullCount');
     // Deleting rows leaves a count stale, but "none" and "all" stay true.
-    const expected =
-      !file.deletionVector || claimed === 0
-        ? claimed
-        : claim('nullCount') === statistic(['numRecords'])
-          ? rows
-          : NaN;
+    const isExact = claimed !== null && (!file.deletionVector || claimed === '0');
+    const isAll = claimed !== null && claimed === statistic(['numRecords']);
+    const isMiscounted = isExact ? Number(claimed) !== nulls : isAll && nulls !== rows;
     return [
       isBelow && `${name} has a value below its minimum, ${claim('minValues')}`,
       isAbove && `${name} has a value above its maximum, ${claim('maxValues')}`,
-      !Number.isNaN(expected) && expected !== nulls && `${name} has ${nulls} NULLs, not ${claimed}`,
+      isMiscounted && `${name} has ${nulls} NULLs, not ${claimed}`,
     ].filter((text) => typeof text === 'string');
   });
 }

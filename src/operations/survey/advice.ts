@@ -7,7 +7,7 @@ const MANY_FILES = 20;
 const MANY_PARTITIONS = 100;
 const MUCH_DELETED = 0.1;
 
-const counted = (count: number): string => count.toLocaleString('en');
+const grouped = (count: number): string => count.toLocaleString('en');
 
 export function adviceFor({
   files,
@@ -21,18 +21,18 @@ export function adviceFor({
   if (mergeableFiles >= MANY_FILES && mergeableFiles >= files / 4)
     advice.push({
       title: 'Many small files',
-      detail: `${counted(mergeableFiles)} of ${counted(files)} files are under ${SMALL_FILE_BYTES / MEGABYTE} MB and could be merged. Queries pay for each file that they open.`,
+      detail: `${grouped(mergeableFiles)} of ${grouped(files)} files are under ${SMALL_FILE_BYTES / MEGABYTE} MB and could be merged. Queries pay for each file that they open.`,
       remedy: 'optimize',
     });
   if (partitions >= MANY_PARTITIONS && bytes / partitions < SMALL_FILE_BYTES)
     advice.push({
       title: 'Too many partitions',
-      detail: `The ${counted(partitions)} partitions average under ${SMALL_FILE_BYTES / MEGABYTE} MB, and files in different partitions are never merged. Partition by a coarser column, or use CLUSTER BY.`,
+      detail: `The ${grouped(partitions)} partitions average under ${SMALL_FILE_BYTES / MEGABYTE} MB, and files in different partitions are never merged. Partition by a coarser column, or use CLUSTER BY.`,
     });
   if (rows !== null && deletedRows > (rows + deletedRows) * MUCH_DELETED)
     advice.push({
       title: 'Many deleted rows',
-      detail: `Deletion vectors hide ${counted(deletedRows)} rows, which queries still read and then drop.`,
+      detail: `Deletion vectors hide ${grouped(deletedRows)} rows, which queries still read and then drop.`,
       remedy: 'purge',
     });
   return advice;

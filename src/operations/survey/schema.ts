@@ -6,9 +6,10 @@ import {
   metadataText,
 } from '../../protocol/columns.js';
 import type { SchemaChange, SchemaNode } from '../../protocol/survey.js';
-import { childTypes, field as fieldOf, isNested, typeName } from '../../protocol/types.js';
+import { childTypes, field as fieldOf, isNested } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import { describeName } from '../../sql/describe.js';
+import { asDeclared, typeText } from '../../table/declared-types.js';
 
 function rulesOf(field: Field): string[] {
   const identity = identityOf(field);
@@ -28,13 +29,11 @@ export function schemaTree(type: DataType): SchemaNode[] {
   const names = childNames(type);
   const fields =
     type.kind === 'struct'
-      ? type.fields
+      ? type.fields.map(asDeclared)
       : childTypes(type).map((child, index) => fieldOf(names[index]!, child));
   return fields.map((field) => ({
     name: field.name,
-    type: isNested(field.type)
-      ? field.type.kind
-      : (metadataText(field, '__CHAR_VARCHAR_TYPE_STRING') ?? typeName(field.type)),
+    type: isNested(field.type) ? field.type.kind : typeText(field.type),
     comment: metadataText(field, 'comment'),
     rules: rulesOf(field),
     children: schemaTree(field.type),

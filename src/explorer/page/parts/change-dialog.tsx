@@ -1,13 +1,13 @@
 import { TriangleAlert } from 'lucide-preact';
-import type { VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { ComponentChildren, VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ChangePreview } from '../../../api/served/shapes.js';
+import type { Failure } from '../../contract.js';
 import { call } from '../lib/client.js';
 import { bytes, count } from '../lib/format.js';
 import { useCall, useLake, useTask } from '../lib/hooks.js';
 import { Facts } from './layout.js';
 import { Problem, Skeleton } from './states.js';
-import type { Failure } from '../../contract.js';
 
 function Preview({
   preview: { statement, summary, isDestructive, figures, files = [] },
@@ -91,7 +91,7 @@ export function ConfirmDialog({
 }
 
 /** Previews a statement, and runs it once that is accepted. */
-export function ChangeDialog({ sql, onClose }: { sql: string; onClose: () => void }): VNode {
+function ChangeDialog({ sql, onClose }: { sql: string; onClose: () => void }): VNode {
   const { changed } = useLake();
   const { data, failure } = useCall('run', { sql });
   const task = useTask();
@@ -108,5 +108,23 @@ export function ChangeDialog({ sql, onClose }: { sql: string; onClose: () => voi
       onConfirm={() => task.start(apply)}
       onClose={onClose}
     />
+  );
+}
+
+/** Shown only where changes are allowed. */
+export function ChangeButton({
+  sql,
+  children,
+}: {
+  sql: string;
+  children: ComponentChildren;
+}): VNode | null {
+  const [isOpen, setOpen] = useState(false);
+  if (!useLake().about.writable) return null;
+  return (
+    <>
+      <button onClick={() => setOpen(true)}>{children}</button>
+      {isOpen && <ChangeDialog sql={sql} onClose={() => setOpen(false)} />}
+    </>
   );
 }

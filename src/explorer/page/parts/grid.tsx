@@ -14,6 +14,8 @@ const ROW_HEIGHT = 30;
 const HEADER_HEIGHT = 46;
 const GUTTER_WIDTH = 56;
 const ROWS_MEASURED = 100;
+const CHARACTER_WIDTH = 7.7;
+const COLUMN = { padding: 28, narrowest: 80, widest: 400, typeCharacters: 16 };
 const CHARACTERS_SHOWN = 200;
 const MOVES: Readonly<Record<string, readonly [rows: number, columns: number]>> = {
   ArrowUp: [-1, 0],
@@ -31,10 +33,13 @@ function widthsOf({ columns, rows }: TextResult): number[] {
   return columns.map(({ name, type }, index) => {
     const longest = Math.max(
       name.length,
-      Math.min(type.length, 16),
-      ...sample.map((row) => row[index]?.length ?? 4),
+      Math.min(type.length, COLUMN.typeCharacters),
+      ...sample.map((row) => (row[index] ?? 'NULL').length),
     );
-    return Math.min(Math.max(longest * 7.7 + 28, 80), 400);
+    return Math.min(
+      Math.max(longest * CHARACTER_WIDTH + COLUMN.padding, COLUMN.narrowest),
+      COLUMN.widest,
+    );
   });
 }
 

@@ -5,6 +5,7 @@ import type { CatalogChild } from '../../../api/served/shapes.js';
 import { allTables } from '../lib/client.js';
 import { count } from '../lib/format.js';
 import { useCall, useLoad } from '../lib/hooks.js';
+import { DEFAULT_CATALOG, DEFAULT_SCHEMA } from '../lib/sql.js';
 import { browseUrl } from '../lib/urls.js';
 import { Loaded } from '../parts/states.js';
 
@@ -25,7 +26,7 @@ function Node({
   const path = [...parent, name];
   const leadsToCurrent = path.every((part, index) => part === current[index]);
   const [isOpen, setOpen] = useState(
-    leadsToCurrent || name === 'hive_metastore' || name === 'default',
+    leadsToCurrent || name === DEFAULT_CATALOG || name === DEFAULT_SCHEMA,
   );
   useEffect(() => void (leadsToCurrent && setOpen(true)), [leadsToCurrent]);
   const isLeaf = path.length === 3;

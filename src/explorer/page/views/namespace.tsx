@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { CatalogChild } from '../../../api/served/shapes.js';
 import { bytes, count, time } from '../lib/format.js';
 import { useCall, useLake, useQuery } from '../lib/hooks.js';
+import { DEFAULT_CATALOG } from '../lib/sql.js';
 import { browseUrl } from '../lib/urls.js';
 import { Pager } from '../parts/controls.js';
 import { Header, Table } from '../parts/layout.js';
@@ -18,7 +19,6 @@ function TableRow({ table, kind }: { table: string[]; kind: CatalogChild['kind']
   return (
     <tr>
       <td class="title">
-        {' '}
         <a class="named" href={browseUrl(table)}>
           <Icon />
           {table[2]}
@@ -123,7 +123,7 @@ function Home(): VNode {
       <Loaded value={useCall('children', { parent: [] })}>
         {(catalogs) => <Tiles parent={[]} entries={catalogs.length > 1 ? catalogs : []} />}
       </Loaded>
-      <Schemas catalog="hive_metastore" />
+      <Schemas catalog={DEFAULT_CATALOG} />
     </>
   );
 }

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { centreOnCurrent, useCall, useQuery } from '../lib/hooks.js';
 import { shortName, sqlName, sqlTable } from '../lib/sql.js';
 import { browseUrl, withQuery } from '../lib/urls.js';
-import { ChangeButton } from '../parts/change-button.js';
+import { ChangeButton } from '../parts/change-dialog.js';
 import { VersionInput } from '../parts/controls.js';
 import { Card, Header } from '../parts/layout.js';
 import { Empty, Loaded } from '../parts/states.js';

@@ -6,13 +6,11 @@ import type { TextResult } from '../../../api/served/shapes.js';
 import { allTables, post } from '../lib/client.js';
 import { bytes, plural } from '../lib/format.js';
 import { useLake, useLoad, useTask } from '../lib/hooks.js';
-import { shortName } from '../lib/sql.js';
+import { DEFAULT_CATALOG, DEFAULT_SCHEMA, shortName } from '../lib/sql.js';
 import { browseUrl, withQuery } from '../lib/urls.js';
 import { Grid } from '../parts/grid.js';
 import { Card, Header } from '../parts/layout.js';
 import { Loaded, Problem } from '../parts/states.js';
-
-const DEFAULT_SCHEMA = ['hive_metastore', 'default'];
 
 function nameFor(file: File): string {
   return file.name
@@ -28,7 +26,10 @@ function Import({ file }: { file: File }): VNode {
     about.onlyTable ? shortName(about.onlyTable).join('.') : nameFor(file),
   );
   const parts = name.trim().toLowerCase().split('.');
-  const table = [...DEFAULT_SCHEMA.slice(0, Math.max(3 - parts.length, 0)), ...parts];
+  const table = [
+    ...[DEFAULT_CATALOG, DEFAULT_SCHEMA].slice(0, Math.max(3 - parts.length, 0)),
+    ...parts,
+  ];
   const tables = useLoad('tables', allTables).data;
   const exists = tables?.some((other) => other.join('.') === table.join('.'));
   const preview = useLoad('preview', (signal) =>

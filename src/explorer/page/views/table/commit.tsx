@@ -5,7 +5,7 @@ import { bytes, count, metric, plural, time, words } from '../../lib/format.js';
 import { useCall, useQuery } from '../../lib/hooks.js';
 import { sqlName } from '../../lib/sql.js';
 import { browseUrl } from '../../lib/urls.js';
-import { ChangeButton } from '../../parts/change-button.js';
+import { ChangeButton } from '../../parts/change-dialog.js';
 import { Pager, Segments } from '../../parts/controls.js';
 import { Card, Facts } from '../../parts/layout.js';
 import { Loaded } from '../../parts/states.js';

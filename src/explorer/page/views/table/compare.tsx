@@ -1,9 +1,10 @@
 import { ArrowRight } from 'lucide-preact';
 import type { VNode } from 'preact';
 import type { SchemaChange } from '../../../../protocol/survey.js';
+import { stringText } from '../../../../sql/quote.js';
 import { count, plural } from '../../lib/format.js';
 import { useCall, useQuery } from '../../lib/hooks.js';
-import { sqlName, sqlString } from '../../lib/sql.js';
+import { sqlName } from '../../lib/sql.js';
 import { DownloadButton, Select, VersionInput } from '../../parts/controls.js';
 import { Grid } from '../../parts/grid.js';
 import { Card, Table } from '../../parts/layout.js';
@@ -47,7 +48,7 @@ export function Compare({ table, overview: { latestVersion, schema } }: TabProps
   } = useQuery();
   const to = numberIn('to') ?? latestVersion;
   const from = numberIn('from') ?? Math.max(to - 1, 0);
-  const sql = `SELECT _change_type, * EXCEPT (_change_type) FROM table_diff(${sqlString(sqlName(table))}, ${from}, ${to}${key ? `, key => array(${sqlString(key)})` : ''})`;
+  const sql = `SELECT _change_type, * EXCEPT (_change_type) FROM table_diff(${stringText(sqlName(table))}, ${from}, ${to}${key ? `, key => array(${stringText(key)})` : ''})`;
   const rows = useCall('query', { sql: `${sql} LIMIT ${ROWS_SHOWN}` });
   const shown = rows.data?.rows.length;
   return (

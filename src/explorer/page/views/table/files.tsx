@@ -4,7 +4,7 @@ import type { Advice, FileLayout } from '../../../../protocol/survey.js';
 import { bytes, compact, count, plural } from '../../lib/format.js';
 import { useCall, useLake } from '../../lib/hooks.js';
 import { sqlName } from '../../lib/sql.js';
-import { ChangeButton } from '../../parts/change-button.js';
+import { ChangeButton } from '../../parts/change-dialog.js';
 import { Card, Facts } from '../../parts/layout.js';
 import { Loaded } from '../../parts/states.js';
 import { FileBrowser } from './file-browser.js';

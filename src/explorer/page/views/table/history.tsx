@@ -27,16 +27,14 @@ export function CheckpointBadge(): VNode {
   );
 }
 
-/** Counts of rows say the most, then counts of files. */
+/** Counts of changed rows say the most, then counts of files. */
+function rank(metricName: string): number {
+  if (/Copied|Source|Matched|Target(?!Rows)/.test(metricName)) return 3;
+  if (/Rows/.test(metricName)) return 0;
+  return /Files$/.test(metricName) ? 1 : 2;
+}
+
 function headline({ operationMetrics }: CommitSummary): [string, string | null][] {
-  const rank = (name: string): number =>
-    /Copied|Source|Matched|Target(?!Rows)/.test(name)
-      ? 3
-      : /Rows/.test(name)
-        ? 0
-        : /Files$/.test(name)
-          ? 1
-          : 2;
   return Object.entries(operationMetrics ?? {})
     .filter(([name, value]) => value !== '0' && !/Ms$/.test(name))
     .sort(([a], [b]) => rank(a) - rank(b))

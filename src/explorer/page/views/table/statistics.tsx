@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import type { ColumnStatistics } from '../../../../protocol/survey.js';
+import { nameText } from '../../../../sql/quote.js';
 import { count } from '../../lib/format.js';
 import { useCall, useQuery } from '../../lib/hooks.js';
-import { quoted, sqlTable } from '../../lib/sql.js';
+import { sqlTable } from '../../lib/sql.js';
 import { Segments } from '../../parts/controls.js';
 import { Card, Table } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
@@ -10,9 +11,11 @@ import type { TabProps } from './props.js';
 
 type Figures = ColumnStatistics & { readonly distinct?: number };
 
+const FIGURES_OF_A_COLUMN = 4;
+
 function scanSql(source: string, columns: readonly ColumnStatistics[]): string {
   const terms = columns
-    .map(({ path }) => path.map(quoted).join('.'))
+    .map(({ path }) => path.map(nameText).join('.'))
     .map(
       (name) =>
         `min(${name}), max(${name}), count_if(${name} IS NULL), approx_count_distinct(${name})`,
@@ -25,7 +28,7 @@ function withScanned(
   row: readonly (string | null)[],
 ): Figures[] {
   return columns.map((column, index) => {
-    const [min = null, max = null, nulls, distinct] = row.slice(index * 4);
+    const [min = null, max = null, nulls, distinct] = row.slice(index * FIGURES_OF_A_COLUMN);
     return { ...column, min, max, nulls: Number(nulls), distinct: Number(distinct) };
   });
 }
