@@ -9,7 +9,7 @@ export type { Step } from './api/script.js';
 export type { StreamOptions } from './api/stream/options.js';
 export type { PipeOptions } from './api/stream/pipe.js';
 export type { TableStream } from './api/stream/table-stream.js';
-export type { TableVersion } from './api/table/arguments.js';
+export type { TableProperties, TableVersion, VersionOrTime } from './api/table/arguments.js';
 export type { Change, ChangesOptions } from './api/table/changes.js';
 export type { ColumnDefinition, CreateOptions, SchemaDefinition } from './api/table/creation.js';
 export type { Difference, DiffOptions } from './api/table/diff.js';

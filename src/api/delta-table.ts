@@ -1,7 +1,8 @@
+import { inspect } from 'node:util';
 import type { WriteResult } from '../log/transaction.js';
 import type { CheckResult } from '../operations/check.js';
 import { convertToDelta } from '../operations/convert.js';
-import { historyOf } from '../operations/inspect.js';
+import { describeHistory } from '../operations/inspect.js';
 import type { HistoryItem, TableDetail } from '../operations/inspect.js';
 import type { LineageEdge } from '../operations/lineage.js';
 import type { Action } from '../protocol/actions.js';
@@ -9,6 +10,7 @@ import { typeName } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
 import { changeFeed } from '../table/change-feed.js';
 import { closable } from './closable.js';
+import { assertConditionMeant, checkOptions, invalidOptions, shown } from './option-checks.js';
 import type { OpenOptions, RunOptions, WriteOptions } from './options.js';
 import type { Row } from './results.js';
 import { isReplayable } from './row-source.js';
@@ -17,8 +19,8 @@ import type { Rows } from './rows.js';
 import type { Caller } from './session-state.js';
 import type { StreamOptions } from './stream/options.js';
 import { TableStream } from './stream/table-stream.js';
-import { checkOptions, RUN_KEYS, WRITE_KEYS } from './table/arguments.js';
-import type { TableVersion } from './table/arguments.js';
+import { RUN_KEYS, WRITE_KEYS } from './table/arguments.js';
+import type { TableVersion, VersionOrTime } from './table/arguments.js';
 import { CREATE_KEYS, createFromOptions, schemaFields } from './table/creation.js';
 import type { ColumnDefinition, CreateOptions, SchemaDefinition } from './table/creation.js';
 import { changeRangeOf } from './table/changes.js';
@@ -75,6 +77,10 @@ export class DeltaTable<T = Row> {
     readonly handle: TableHandle,
     private readonly release: () => Promise<void>,
   ) {
+    if (typeof handle !== 'object')
+      throw invalidOptions(
+        'A DeltaTable comes from await DeltaTable.open(location), and not from new.',
+      );
     this.groups = new AppendGroups(handle);
   }
 
@@ -108,7 +114,8 @@ export class DeltaTable<T = Row> {
     location: string,
     options: OpenOptions & { readonly partitionBy?: SchemaDefinition } = {},
   ): Promise<DeltaTable<T>> {
-    checkOptions('convert', options, ['partitionBy', ...OPEN_KEYS]);
+    // Here partitionBy is a schema, since files have no table to give those columns types.
+    checkOptions('convert', { ...options, partitionBy: undefined }, ['partitionBy', ...OPEN_KEYS]);
     const partitionBy = options.partitionBy ? schemaFields(options.partitionBy) : undefined;
     return DeltaTable.standalone(options, (caller) =>
       openAfter(caller, location, {}, true, (context, log) =>
@@ -182,8 +189,8 @@ export class DeltaTable<T = Row> {
     return scanRows(this.handle, options);
   }
 
-  async count(options: FilterOptions = {}): Promise<number> {
-    return countRows(this.handle, options);
+  async count(filter: string | FilterOptions = {}): Promise<number> {
+    return countRows(this.handle, typeof filter === 'string' ? { where: filter } : filter);
   }
 
   /** Adds rows. Small appends that overlap in time may share one commit. */
@@ -204,16 +211,21 @@ export class DeltaTable<T = Row> {
       'partitionBy',
       ...WRITE_KEYS,
     ]);
+    assertConditionMeant('overwrite', options, 'replaceWhere');
     return writeRows(this.handle, rows, true, options);
   }
 
   async update(options: UpdateOptions<T>): Promise<WriteResult> {
+    assertConditionMeant('update', options, 'where');
     return updateRows(this.handle, options);
   }
 
   /** Deletes the rows that match. With no condition, that is all of them. */
-  async delete(filter: string | DeleteOptions = {}): Promise<WriteResult> {
-    return deleteRows(this.handle, typeof filter === 'string' ? { where: filter } : filter);
+  async delete(...given: [filter?: string | DeleteOptions]): Promise<WriteResult> {
+    const filter = given.length === 0 ? {} : given[0];
+    const options = typeof filter === 'object' ? filter : { where: filter };
+    assertConditionMeant('delete', options, 'where');
+    return deleteRows(this.handle, options);
   }
 
   /** Starts a MERGE. Add clauses, then call `execute()`. */
@@ -229,6 +241,8 @@ export class DeltaTable<T = Row> {
     work: (transaction: DeltaTable<T>) => Promise<unknown>,
     options: WriteOptions = {},
   ): Promise<WriteResult> {
+    if (typeof work !== 'function')
+      throw invalidOptions(`transaction takes a function, not ${shown(work)}.`);
     return inTransaction(this.handle, options, (handle, close) =>
       work(new DeltaTable(handle, close)),
     );
@@ -269,7 +283,7 @@ export class DeltaTable<T = Row> {
   }
 
   /** Makes a new version that equals an earlier one. */
-  async restore(target: number | bigint | Date | RestoreOptions): Promise<WriteResult> {
+  async restore(target: VersionOrTime | RestoreOptions): Promise<WriteResult> {
     return restoreTable(this.handle, target);
   }
 
@@ -293,8 +307,8 @@ export class DeltaTable<T = Row> {
     const given = typeof options === 'number' ? { limit: options } : options;
     checkOptions('history', given, ['limit']);
     const { limit } = given;
-    return this.handle.read({}, (_, log) =>
-      historyOf(log, limit, this.handle.reference.asOf && this.version),
+    return this.handle.read({}, ({ job }, log) =>
+      describeHistory(job, log, limit, this.handle.reference.asOf && this.version),
     );
   }
 
@@ -316,5 +330,14 @@ export class DeltaTable<T = Row> {
   async close(): Promise<void> {
     await this.groups.settled();
     await this.release();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `DeltaTable ${inspect({ location: this.location, version: this.version })}`;
   }
 }

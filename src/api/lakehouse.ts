@@ -1,6 +1,8 @@
+import { inspect } from 'node:util';
 import { closable } from './closable.js';
 import type { Closable } from './closable.js';
 import { DeltaTable } from './delta-table.js';
+import { checkOptions, invalidOptions } from './option-checks.js';
 import type { OpenOptions, RunOptions, WriteOptions } from './options.js';
 import { lastOf } from './results.js';
 import type { Cursor, QueryResult, Row } from './results.js';
@@ -9,7 +11,7 @@ import { runScript } from './script.js';
 import type { Step } from './script.js';
 import { SessionState } from './session-state.js';
 import type { Caller } from './session-state.js';
-import { checkOptions, WRITE_KEYS } from './table/arguments.js';
+import { WRITE_KEYS } from './table/arguments.js';
 import type { TableVersion } from './table/arguments.js';
 import { OPEN_KEYS, openSession } from './table/opening.js';
 import { TransactionSlot } from './transaction-slot.js';
@@ -19,6 +21,10 @@ export class Lakehouse {
   private readonly access: Closable;
 
   private constructor(private readonly owner: Caller) {
+    if (typeof owner !== 'object')
+      throw invalidOptions(
+        'A Lakehouse comes from await Lakehouse.open(location), and not from new.',
+      );
     this.access = closable(
       () => owner,
       'This Lakehouse is closed.',
@@ -65,6 +71,7 @@ export class Lakehouse {
 
   /** Runs a script one statement at a time. Read each result before asking for the next. */
   async *statements(text: string, options: WriteOptions = {}): AsyncGenerator<Step> {
+    checkOptions('statements', options, WRITE_KEYS);
     yield* runScript(this.caller, text, options, async function* (step) {
       yield step;
     });
@@ -99,5 +106,15 @@ export class Lakehouse {
   /** Rolls back any open transaction. Work already under way finishes. */
   async close(): Promise<void> {
     await this.access.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    const { warehouse, namespace } = this.owner.session;
+    return `Lakehouse ${inspect({ location: warehouse.location, schema: namespace.join('.') })}`;
   }
 }

@@ -92,15 +92,21 @@ export function assertNotFailed({ slot }: Caller): void {
     );
 }
 
+/** What follows a statement's commit. */
 async function finish(context: StatementContext): Promise<void> {
-  for (const transaction of context.scope.transactions) {
-    const { log, added } = transaction;
-    if (added.some(({ dataChange }) => dataChange))
-      await autoCompact(context, log, transaction.table, added);
+  try {
+    for (const transaction of context.scope.transactions) {
+      const { log, added } = transaction;
+      if (added.some(({ dataChange }) => dataChange))
+        await autoCompact(context, log, transaction.table, added);
+    }
+    // A table that was created, renamed or dropped may have changed its publishing mode.
+    await settlePublishing(context.job, context.session.warehouse);
+  } catch (error) {
+    throw asSiltError(error);
+  } finally {
+    await context.job.close();
   }
-  // A table that was created, renamed or dropped may have changed its publishing mode.
-  await settlePublishing(context.job, context.session.warehouse);
-  await context.job.close();
 }
 
 /** Runs work whose result needs nothing more from the engine. */

@@ -1,7 +1,8 @@
 import { asSiltError, SiltError } from '../errors.js';
 import { positionOf } from '../sql/parser/lexer.js';
 import { parseScript } from '../sql/statements/script.js';
-import type { ScriptEntry, Statement } from '../sql/statements/script.js';
+import type { ScriptEntry } from '../sql/statements/script.js';
+import { invalidOptions, shown } from './option-checks.js';
 import type { WriteOptions } from './options.js';
 import type { Cursor } from './results.js';
 import { assertNotFailed, withCursor } from './runner.js';
@@ -21,7 +22,7 @@ export interface Step {
 const TRANSACTIONAL =
   /^(query|explain|insert|update|delete|merge|truncate|copyInto|begin|commit|rollback|use|set|reset|list|show.*|describe.*)$/;
 
-function assertAllowed(caller: Caller, statement: Statement): void {
+function assertAllowed(caller: Caller, { statement, text }: ScriptEntry): void {
   if (!caller.slot?.block || statement.kind === 'commit' || statement.kind === 'rollback') return;
   assertNotFailed(caller);
   if (
@@ -31,7 +32,7 @@ function assertAllowed(caller: Caller, statement: Statement): void {
     return;
   throw new SiltError(
     'TRANSACTION_NOT_SUPPORTED.COMMAND',
-    'A transaction can hold queries, INSERT, UPDATE, DELETE and MERGE, but not this statement. Run it before BEGIN or after COMMIT.',
+    `A transaction can hold queries, INSERT, UPDATE, DELETE and MERGE, but not ${text.split(/\s/, 1)[0]}. Run that before BEGIN or after COMMIT.`,
   );
 }
 
@@ -73,9 +74,8 @@ export async function* runScript<T>(
   use: (step: Step) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
   if (typeof source !== 'string')
-    throw new SiltError(
-      'INVALID_OPTIONS',
-      `Expected SQL in a string, not ${typeof source}. Bind values with the params option.`,
+    throw invalidOptions(
+      `Expected SQL in a string, not ${shown(source)}. Bind values with the params option.`,
     );
   const slot = owner.slot ?? new TransactionSlot();
   const caller = { ...owner, slot };
@@ -88,7 +88,7 @@ export async function* runScript<T>(
       current = entry;
       const { statement, text } = entry;
       const isLast = current === entries.at(-1);
-      assertAllowed(caller, statement);
+      assertAllowed(caller, entry);
       assertNoVariables(text, caller.session.settings);
       // A transaction's one commit is the one that carries the appId.
       const given =

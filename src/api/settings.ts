@@ -29,21 +29,23 @@ function checkedTimeZone(zone: string): string {
   }
 }
 
-/** A setting under its usual name. A value that Silt would have to ignore is refused. */
-export function checkedSetting(key: string, value?: string): { key: string; value?: string } {
-  const lowerKey = key.toLowerCase();
-  if (lowerKey === 'timezone' || lowerKey === TIME_ZONE_SETTING.toLowerCase()) {
-    return {
-      key: TIME_ZONE_SETTING,
-      value: value === undefined ? undefined : checkedTimeZone(value),
-    };
-  }
+/** The name under which a setting is kept. */
+export function settingName(key: string): string {
+  const isTimeZone = ['timezone', TIME_ZONE_SETTING.toLowerCase()].includes(key.toLowerCase());
+  return isTimeZone ? TIME_ZONE_SETTING : key;
+}
+
+/** Refuses a value that Silt would have to ignore. */
+export function checkedValue(name: string, value: string): string {
+  if (name === TIME_ZONE_SETTING) return checkedTimeZone(value);
+  const key = name.toLowerCase();
   const fixed =
-    FIXED_SETTINGS.get(lowerKey) ??
-    (lowerKey.startsWith('spark.sql.legacy.') ? 'false' : undefined);
-  if (fixed === undefined || value === undefined || value.toLowerCase() === fixed)
-    return { key, value };
-  throw new SiltError('UNSUPPORTED_FEATURE.SET_PROPERTY', `Silt runs only with ${key} = ${fixed}.`);
+    FIXED_SETTINGS.get(key) ?? (key.startsWith('spark.sql.legacy.') ? 'false' : undefined);
+  if (fixed === undefined || value.toLowerCase() === fixed) return value;
+  throw new SiltError(
+    'UNSUPPORTED_FEATURE.SET_PROPERTY',
+    `Silt runs only with ${name} = ${fixed}, not ${value}.`,
+  );
 }
 
 /** Spark would paste a setting's value into the text, so leaving the marker would change the answer. */

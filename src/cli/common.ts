@@ -2,7 +2,9 @@ import { InvalidArgumentError, Option } from 'commander';
 import type { Command } from 'commander';
 import { Lakehouse } from '../api/lakehouse.js';
 import type { OpenOptions } from '../api/options.js';
-import { defaultWarehouse } from '../api/table/opening.js';
+import { defaultWarehouse, tableNamed } from '../api/table/opening.js';
+import { SiltError } from '../errors.js';
+import { nameText } from '../sql/quote.js';
 import { ProgressBar } from './progress.js';
 
 export interface CommonOptions {
@@ -14,8 +16,10 @@ export interface CommonOptions {
   readonly unityUrl?: string;
 }
 
+const WHOLE_NUMBER = /^\d{1,15}$/;
+
 export function wholeNumber(text: string): number {
-  if (/^\d{1,15}$/.test(text)) return Number(text);
+  if (WHOLE_NUMBER.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be a whole number.');
 }
 
@@ -105,11 +109,23 @@ export async function supervised<T>(
   }
 }
 
-/** A TABLE argument in SQL. It is a path if it has a slash or a scheme, and otherwise a name. */
+/** A TABLE argument, as SQL writes it. */
 export function tableReference(argument: string): string {
-  const quoted = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
-  if (/^delta\.`(?:[^`]|``)+`$/i.test(argument)) return argument;
-  return /[/\\:]|^\./.test(argument)
-    ? `delta.${quoted(argument)}`
-    : argument.split('.').map(quoted).join('.');
+  return tableNamed(argument).parts.map(nameText).join('.');
+}
+
+/** Such as `--merge-schema` for `mergeSchema`. */
+export function flagOf(option: string): string {
+  return `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+}
+
+/** Errors name the library's options, which are flags here. */
+export function withFlagNames(error: unknown, options: RegExp): unknown {
+  if (error instanceof SiltError) error.message = error.message.replace(options, flagOf);
+  return error;
+}
+
+/** A whole number is a version, and anything else a time. */
+export function versionOrTime(text: string): number | string {
+  return WHOLE_NUMBER.test(text) ? Number(text) : text;
 }

@@ -10,7 +10,7 @@ import { addSqlCommand } from './commands/sql.js';
 import { addTailCommand } from './commands/tail.js';
 import { addTypesCommand } from './commands/types.js';
 import { addUiCommand } from './commands/ui.js';
-import { reportError } from './terminal.js';
+import { reportError, unlessReaderLeft } from './terminal.js';
 
 const program = new Command('silt')
   .description('Delta Lake tables from the command line.')
@@ -41,10 +41,13 @@ for (const add of [
 ])
   add(program);
 
-// A reader such as `head` may stop listening early, which is no failure.
-process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 : 1));
+// `print` reports a failed write to its caller.
+process.stdout.on('error', () => undefined);
 
-program.parseAsync().catch((error: unknown) => {
-  reportError(error);
-  process.exitCode = hasCode(error, 'OPERATION_CANCELED') ? 130 : 1;
-});
+program
+  .parseAsync()
+  .catch(unlessReaderLeft)
+  .catch((error: unknown) => {
+    reportError(error);
+    process.exitCode = hasCode(error, 'OPERATION_CANCELED') ? 130 : 1;
+  });

@@ -2,14 +2,16 @@ import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { InvalidArgumentError, Option } from 'commander';
+import type { Command } from 'commander';
 import { csvLine, isFormula, rowsToJson } from '../api/formats.js';
 import type { Column, Cursor, Row } from '../api/results.js';
 import { messageOf, SiltError } from '../errors.js';
 import { alignedTable } from './aligned-table.js';
 import { print, printableLines } from './terminal.js';
 
-export const FORMATS = ['table', 'json', 'jsonl', 'csv'] as const;
-export type Format = (typeof FORMATS)[number];
+const FORMATS = ['table', 'json', 'jsonl', 'csv'] as const;
+type Format = (typeof FORMATS)[number];
 
 export interface OutputOptions {
   readonly format: Format;
@@ -89,13 +91,29 @@ const FILE_FORMATS: Readonly<Record<string, Format | 'parquet'>> = {
   '.json': 'json',
 };
 
-export function formatOfFile(file: string): Format | 'parquet' {
+function formatOfFile(file: string): Format | 'parquet' {
   const format = FILE_FORMATS[path.extname(file).toLowerCase()];
   if (format) return format;
-  throw new SiltError(
-    'UNSUPPORTED_OUTPUT_FORMAT',
-    `Cannot tell a format from the name ${file}. End it in .parquet, .csv, .json or .jsonl.`,
-  );
+  throw new InvalidArgumentError('It must end in .parquet, .csv, .json or .jsonl.');
+}
+
+export function formatOption(help: string, choices: readonly Format[] = FORMATS): Option {
+  return new Option('-f, --format <format>', help).choices(choices).default('table');
+}
+
+/** The options of a command whose result can be printed or saved. */
+export function addOutputOptions(command: Command): Command {
+  return command
+    .addOption(formatOption('all but table print the last result only'))
+    .option(
+      '-o, --output <file>',
+      'save the last result as .parquet, .csv, .json or .jsonl',
+      (file) => {
+        formatOfFile(file);
+        return file;
+      },
+    )
+    .option('--raw-csv', 'do not guard text that a spreadsheet would run as a formula');
 }
 
 /** Writes beside the file first, so that a failure leaves an existing one as it was. */

@@ -2,7 +2,7 @@ import type { Lakehouse } from '../api/lakehouse.js';
 import { supervised } from './common.js';
 import { printRows, saveResult } from './output.js';
 import type { OutputOptions } from './output.js';
-import { print, printableLines } from './terminal.js';
+import { print, printableLines, unlessReaderLeft } from './terminal.js';
 
 export interface ScriptOptions extends OutputOptions {
   readonly output?: string;
@@ -10,7 +10,7 @@ export interface ScriptOptions extends OutputOptions {
   readonly param?: Readonly<Record<string, string>>;
 }
 
-/** People see every result; a program or a file gets the last one. */
+/** People see every result; a program or a file gets the last one. The script runs to its end even if nobody is reading. */
 export function runScript(
   lake: Lakehouse,
   script: string,
@@ -24,10 +24,13 @@ export function runScript(
       params: options.param,
     })) {
       clearProgress();
-      if (options.echo && showsAll) await print(`\n${printableLines(text)};\n`);
+      if (options.echo && showsAll)
+        await print(`\n${printableLines(text)};\n`).catch(unlessReaderLeft);
       if (isLast && options.output) await saveResult(cursor, options.output, options.rawCsv);
       else if (isLast || showsAll)
-        await printRows(cursor.columns, cursor.batches(), options, clearProgress);
+        await printRows(cursor.columns, cursor.batches(), options, clearProgress).catch(
+          unlessReaderLeft,
+        );
       else await cursor.discard();
     }
   }, controller);

@@ -1,5 +1,4 @@
-import { once } from 'node:events';
-import { asSiltError } from '../errors.js';
+import { asSiltError, hasCode } from '../errors.js';
 import type { SourcePosition } from '../errors.js';
 
 const NAMED_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
@@ -19,8 +18,15 @@ export function printableLines(text: string): string {
 }
 
 /** Writes to standard output, and waits if its reader is behind. */
-export async function print(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+export function print(text: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    process.stdout.write(text, (error) => (error ? reject(error) : resolve()));
+  });
+}
+
+/** A reader such as `head` may stop listening early, which is no failure. */
+export function unlessReaderLeft(error: unknown): void {
+  if (!hasCode(error, 'EPIPE', 'ERR_STREAM_DESTROYED')) throw error;
 }
 
 function excerpt({ line, column, lineText }: SourcePosition): string {

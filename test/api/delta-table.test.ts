@@ -1,7 +1,8 @@
 import { readdirSync } from 'node:fs';
+import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
-import { DeltaTable } from '../../src/index.js';
-import { failure, scratchFolder, scratchLake } from '../support/lake.js';
+import { DeltaTable, Lakehouse } from '../../src/index.js';
+import { commitActions, failure, scratchFolder, scratchLake } from '../support/lake.js';
 
 async function orders() {
   const folder = scratchFolder();
@@ -55,7 +56,7 @@ test('each verb makes one version, and the past stays readable', async () => {
   expect(await past.scan({ where: 'total > 100', columns: ['id'] }).toArray()).toEqual([{ id: 2 }]);
   expect(await past.detail()).toMatchObject({ numFiles: 1 });
   expect(await failure(past.append([{ id: 5 }]))).toMatchObject({
-    code: 'DELTA_UNSUPPORTED_TIME_TRAVEL_WRITE',
+    code: 'READ_ONLY',
   });
 });
 
@@ -73,6 +74,66 @@ test('a misspelt option changes nothing', async () => {
     ),
   ).toMatchObject({ message: expect.stringContaining('totl') });
   expect(await table.refresh()).toBe(0);
+});
+
+test('a condition that is undefined changes no row', async () => {
+  const { table } = await orders();
+  const calls = [
+    table.delete(undefined),
+    table.delete({ where: undefined }),
+    table.update({ values: { total: 0 }, where: undefined }),
+    table.overwrite([], { replaceWhere: undefined }),
+  ];
+  for (const error of await Promise.all(calls.map(failure)))
+    expect(error).toMatchObject({
+      code: 'INVALID_OPTIONS',
+      message: expect.stringContaining('is undefined'),
+    });
+  expect(await table.count('total > 0')).toBe(2);
+  expect((await table.delete()).metrics.numDeletedRows).toBe(2);
+});
+
+test("a newcomer's mistakes say what would work", async () => {
+  const { folder, table } = await orders();
+  const { lake } = await scratchLake();
+  const mistakes = [
+    [() => new DeltaTable(folder), 'await DeltaTable.open'],
+    [() => new Lakehouse(folder), 'await Lakehouse.open'],
+    [() => lake.sql('SELECT ?', [1]), 'not [ 1 ]. Its options are params'],
+    [() => lake.statements('SELECT 1', { param: {} }).next(), 'Did you mean params'],
+    [() => lake.table(), 'a name or a path'],
+    [() => Lakehouse.open(folder, { memoryLimit: 'lots' }), "such as '2GB'"],
+    [() => Lakehouse.open(folder, { threads: 0 }), 'from 1 up, not 0'],
+    [() => table.changes().toArray(), 'startingVersion'],
+    [() => table.diff().toArray(), 'from'],
+    [() => table.transaction(), 'takes a function'],
+  ];
+  for (const [mistake, advice] of mistakes)
+    expect(await failure(Promise.resolve().then(mistake))).toMatchObject({
+      code: 'INVALID_OPTIONS',
+      message: expect.stringContaining(advice),
+    });
+});
+
+test('a handle prints briefly, and can be disposed of', async () => {
+  const { table } = await orders();
+  expect(inspect(table)).toBe(`DeltaTable ${inspect({ location: table.location, version: 0 })}`);
+  await table[Symbol.asyncDispose]();
+  expect((await failure(table.count())).code).toBe('HANDLE_CLOSED');
+});
+
+test('restore takes a time as text, and a clone logs its properties as text', async () => {
+  const { table } = await orders();
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  await table.delete();
+  await table.restore((await table.history()).at(-1).timestamp);
+  expect(await table.count()).toBe(2);
+  const copy = scratchFolder();
+  await table.clone(copy, { properties: { 'delta.appendOnly': true, shelf: 4 } });
+  expect(commitActions(copy, 0).find(({ metaData }) => metaData).metaData.configuration).toEqual({
+    'delta.appendOnly': 'true',
+    shelf: '4',
+  });
 });
 
 test('a merge source may have columns that only its clauses read', async () => {

@@ -62,3 +62,36 @@ test('SHOW PARTITIONS takes the values of some partition columns', async () => {
     'DELTA_SHOW_PARTITION_IN_NON_PARTITIONED_COLUMN',
   );
 });
+
+test('a schema and the functions can be described', async () => {
+  const { sql, values } = await scratchLake();
+  await sql("CREATE SCHEMA sales COMMENT 'Tills' WITH DBPROPERTIES (team = 'north')");
+  expect(await values('DESCRIBE DATABASE EXTENDED sales')).toEqual([
+    ['Catalog Name', 'hive_metastore'],
+    ['Namespace Name', 'sales'],
+    ['Comment', 'Tills'],
+    ['Properties', '((team,north))'],
+  ]);
+  expect(await values('DESCRIBE SCHEMA default')).toHaveLength(3);
+  expect(await values("SHOW FUNCTIONS LIKE 'to_js*|abs'")).toEqual([['abs'], ['to_json']]);
+});
+
+test('a statement that Silt lacks is refused by name', async () => {
+  const { sql, values } = await scratchLake();
+  const refusals = {
+    'ANALYZE TABLE t COMPUTE STATISTICS': 'Silt has no ANALYZE TABLE',
+    'CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT 1': 'Silt has no CREATE MATERIALIZED VIEW',
+    'SET VAR least = 1': 'Silt has no SET VAR',
+    'CREATE INDEX i ON t (id)': "at 'INDEX': expected TABLE, VIEW",
+  };
+  for (const [statement, message] of Object.entries(refusals))
+    expect((await failure(sql(statement))).message).toContain(message);
+  expect(await values('SET var.city = Oslo')).toEqual([['var.city', 'Oslo']]);
+});
+
+test('REPLACE TABLE needs a table to replace, with CLONE too', async () => {
+  const { sql } = await scratchLake();
+  await sql('CREATE TABLE t (id INT)');
+  for (const rest of ['(id INT)', 'CLONE t'])
+    expect((await failure(sql(`REPLACE TABLE u ${rest}`))).code).toBe('TABLE_OR_VIEW_NOT_FOUND');
+});

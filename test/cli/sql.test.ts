@@ -1,7 +1,9 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { silt } from '../support/cli.js';
+import { CLI, silt } from '../support/cli.js';
 import { scratchFolder, scratchLake } from '../support/lake.js';
 
 test('the tour runs, twice, and shows what it says', async () => {
@@ -59,6 +61,26 @@ test('a failure gives its place, exits non-zero and stops the script', async () 
       '[UNRESOLVED_COLUMN.WITH_SUGGESTION] There is no column named idd. Did you mean id?\nat line 2, column 8:\n  SELECT idd FROM t;\n         ^\n',
   });
   expect(await sql('SHOW TABLES')).toHaveLength(1);
+});
+
+test('a script runs to its end after its reader has left', async () => {
+  const { folder, sql } = await scratchLake();
+  const script = 'SELECT id FROM range(100000); SELECT 1; CREATE TABLE t (id INT)';
+  const child = spawn(process.execPath, [CLI, 'sql', '-w', folder, '-e', script]);
+  child.stdout.once('data', () => child.stdout.destroy());
+  expect(await once(child, 'exit')).toEqual([0, null]);
+  expect(await sql('SHOW TABLES')).toHaveLength(1);
+});
+
+test('a script may start with a byte order mark, but must be UTF-8', async () => {
+  const script = "SELECT 'é' AS letter";
+  const [marked, latin] = await Promise.all(
+    [`\ufeff${script}`, Buffer.from(script, 'latin1')].map((input) =>
+      silt(scratchFolder(), ['sql', '-f', 'csv'], input),
+    ),
+  );
+  expect(marked.stdout).toBe('letter\né\n');
+  expect(latin).toMatchObject({ code: 1, stderr: expect.stringContaining('not UTF-8') });
 });
 
 test('--output saves the last result, and a failure leaves an older file alone', async () => {

@@ -1,4 +1,5 @@
-import type { ViewEntry } from '../../catalog/catalog-store.js';
+import { setPublishing } from '../../catalog/publishing.js';
+import { withFixedColumns } from '../../catalog/views.js';
 import {
   alreadyExists,
   assertExists,
@@ -6,15 +7,17 @@ import {
   keyOf,
   notFound,
 } from '../../catalog/warehouse.js';
+import { FUNCTIONS } from '../../engine/functions/registry.js';
 import { SiltError } from '../../errors.js';
 import { BOOLEAN, STRING } from '../../protocol/types.js';
 import { checkColumnAliases } from '../../sql/analyzer/relations.js';
+import { describeName } from '../../sql/describe.js';
 import { parseWhole } from '../../sql/parser/parser.js';
 import { parseQuery } from '../../sql/parser/queries.js';
 import type { CatalogStatement } from '../../sql/statements/catalog.js';
 import { NO_RESULT, rowsOutcome } from '../outcome.js';
 import type { Handlers } from '../outcome.js';
-import { checkedSetting } from '../settings.js';
+import { checkedValue, settingName } from '../settings.js';
 
 const PARTS = { catalog: 1, schema: 2 };
 
@@ -62,20 +65,23 @@ export const CATALOG_HANDLERS: Handlers<CatalogStatement> = {
     return NO_RESULT;
   },
 
+  async setPublishing({ job, names }, { schema, mode }) {
+    await setPublishing(job, names.warehouse, names.qualify(schema, 2), mode);
+    return NO_RESULT;
+  },
+
   async createView(
     { names, session, analyzer },
     { view, temporary, replace, ifNotExists, columns, comment, query, text },
   ) {
-    checkColumnAliases(columns, (await analyzer.query(query)).output.length);
+    const { output } = await analyzer.query(query);
+    checkColumnAliases(columns, output.length);
     // The text is what is kept, so it must stand without this call's parameters.
     parseWhole(text, parseQuery);
-    const entry: ViewEntry = {
-      kind: 'view',
-      query: text,
-      namespace: session.namespace,
-      columns,
-      comment,
-    };
+    const entry = withFixedColumns(
+      { kind: 'view', query: text, namespace: session.namespace, columns, comment },
+      output,
+    );
     const name = names.qualify(view.parts);
     assertValidName(name);
     const define = (entries: Map<string, { readonly kind: string }>, key: string): void => {
@@ -86,7 +92,7 @@ export const CATALOG_HANDLERS: Handlers<CatalogStatement> = {
     if (temporary && view.parts.length > 1)
       throw new SiltError(
         'TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS',
-        'A temporary view belongs to no schema, so its name has one part.',
+        `A temporary view belongs to no schema, so its name has one part, unlike ${describeName(view.parts)}.`,
       );
     if (temporary) define(session.temporaryViews, name[2]!);
     else {
@@ -106,21 +112,29 @@ export const CATALOG_HANDLERS: Handlers<CatalogStatement> = {
     if (found.kind !== what)
       throw new SiltError(
         'WRONG_COMMAND_FOR_OBJECT_TYPE',
-        `That is a ${found.kind}. Use DROP ${found.kind.toUpperCase()}.`,
+        `${describeName(name.parts)} is a ${found.kind}. Use DROP ${found.kind.toUpperCase()}.`,
       );
     if (found.kind === 'table' && !found.name)
       throw new SiltError(
         'TABLE_OR_VIEW_NOT_FOUND',
-        'A table given by path has no name to drop. Delete its folder to remove it.',
+        `The table at ${found.url} is given by path, and has no name to drop. Delete its folder to remove it.`,
       );
     await names.drop(names.qualify(name.parts));
     return NO_RESULT;
   },
 
   async show({ names, session }, { what, within = [], pattern }) {
+    const matches = matcher(pattern);
+    if (what === 'functions')
+      return rowsOutcome(
+        { function: STRING },
+        FUNCTIONS.names
+          .filter(matches)
+          .toSorted()
+          .map((name) => [name]),
+      );
     const parent = what === 'catalogs' ? [] : names.qualify(within, what === 'schemas' ? 1 : 2);
     await names.assertExists(parent);
-    const matches = matcher(pattern);
     const found = (await names.children(parent)).filter(
       ([name, { kind }]) => matches(name) && (what !== 'views' || kind === 'view'),
     );
@@ -144,18 +158,16 @@ export const CATALOG_HANDLERS: Handlers<CatalogStatement> = {
   },
 
   async set({ session: { settings } }, { key, value }) {
-    const name = key === undefined ? undefined : checkedSetting(key, value).key;
-    if (key !== undefined && value !== undefined)
-      settings.set(name!, checkedSetting(key, value).value!);
-    return rowsOutcome(
-      { key: STRING, value: STRING },
-      name === undefined ? [...settings] : [[name, settings.get(name) ?? '<undefined>']],
-    );
+    const columns = { key: STRING, value: STRING };
+    if (key === undefined) return rowsOutcome(columns, [...settings]);
+    const name = settingName(key);
+    if (value !== undefined) settings.set(name, checkedValue(name, value));
+    return rowsOutcome(columns, [[name, settings.get(name) ?? '<undefined>']]);
   },
 
   async reset({ session: { settings } }, { key }) {
     if (key === undefined) settings.clear();
-    else settings.delete(checkedSetting(key).key);
+    else settings.delete(settingName(key));
     return NO_RESULT;
   },
 };

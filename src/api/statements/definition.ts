@@ -17,9 +17,9 @@ import { STRING } from '../../protocol/types.js';
 import { describeName } from '../../sql/describe.js';
 import type { CreateTableStatement, DefinitionStatement } from '../../sql/statements/definition.js';
 import type { TableName } from '../../sql/syntax.js';
-import { defineTable } from '../define-table.js';
+import { defineTable, storedLocation } from '../define-table.js';
 import { NO_RESULT, rowsOutcome } from '../outcome.js';
-import type { Handlers } from '../outcome.js';
+import type { Handlers, Outcome } from '../outcome.js';
 import type { StatementContext } from '../statement-context.js';
 
 async function declared(
@@ -90,10 +90,7 @@ async function changeEntry(
 
 export const DEFINITION_HANDLERS: Handlers<DefinitionStatement> = {
   async createTable(context, statement) {
-    if (statement.replace === 'required') await context.names.table(statement.table);
-    await defineTable(context, { ...statement, replace: statement.replace !== false }, (table) =>
-      createOrAdopt(context, statement, table),
-    );
+    await defineTable(context, statement, (table) => createOrAdopt(context, statement, table));
     return NO_RESULT;
   },
 
@@ -116,7 +113,7 @@ export const DEFINITION_HANDLERS: Handlers<DefinitionStatement> = {
     if (current.managed)
       throw new SiltError(
         'DELTA_OPERATION_NOT_ALLOWED',
-        `${describeName(table.parts)} is a managed table, so its location cannot change.`,
+        `${describeName(table.parts)} is a managed table, so its location cannot change. CLONE it to a LOCATION instead.`,
       );
     const { snapshot } = await context.begin(current.log);
     checkAdoptable((await context.begin(next.log)).snapshot, {
@@ -126,15 +123,14 @@ export const DEFINITION_HANDLERS: Handlers<DefinitionStatement> = {
     });
     await changeEntry(context, table, (entry, name) => [
       name,
-      { ...entry, location: /^dbfs:/i.test(location) ? location : next.log.location },
+      { ...entry, location: storedLocation(location, next.log.location) },
     ]);
     return NO_RESULT;
   },
 
   async showCreateTable(context, { table }) {
     const found = await context.names.require(table);
-    const show = (text: string): ReturnType<typeof rowsOutcome> =>
-      rowsOutcome({ createtab_stmt: STRING }, [[text]]);
+    const show = (text: string): Outcome => rowsOutcome({ createtab_stmt: STRING }, [[text]]);
     if (found.kind === 'view') {
       const columns = found.columns
         ? ` (${found.columns.map((name) => describeName([name])).join(', ')})`

@@ -9,7 +9,6 @@ import { INSERT_HANDLERS } from './insert.js';
 import { INSPECTION_HANDLERS } from './inspection.js';
 import { LOAD_HANDLERS } from './load.js';
 import { MAINTENANCE_HANDLERS } from './maintenance.js';
-import { PIPELINE_HANDLERS } from './pipeline.js';
 import { QUERY_HANDLERS } from './query.js';
 import { ROW_CHANGE_HANDLERS } from './row-changes.js';
 import { TRANSACTION_HANDLERS } from './transaction.js';
@@ -21,7 +20,6 @@ const HANDLERS: Handlers<Statement> = {
   ...INSPECTION_HANDLERS,
   ...LOAD_HANDLERS,
   ...MAINTENANCE_HANDLERS,
-  ...PIPELINE_HANDLERS,
   ...QUERY_HANDLERS,
   ...ROW_CHANGE_HANDLERS,
   ...TRANSACTION_HANDLERS,

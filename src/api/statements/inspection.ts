@@ -1,58 +1,62 @@
-import type { Value } from '../../engine/values/decode.js';
+import type { NamespaceEntry } from '../../catalog/catalog-store.js';
+import { describeLineage } from '../../catalog/lineage.js';
 import { SiltError } from '../../errors.js';
 import {
   describeDetail,
+  describeHistory,
   DETAIL_COLUMNS,
   HISTORY_COLUMNS,
-  historyOf,
 } from '../../operations/inspect.js';
-import { clusteringColumns } from '../../protocol/clustering.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
-import { findField, LONG, STRING, typeName } from '../../protocol/types.js';
+import { arrayOf, field, findField, INT, LONG, STRING, TIMESTAMP } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
 import type { InspectionStatement } from '../../sql/statements/inspection.js';
 import { callSyntax, selectAllFrom } from '../../sql/syntax.js';
-import type { TableName } from '../../sql/syntax.js';
+import type { QuerySyntax, TableName } from '../../sql/syntax.js';
 import { nameOf, toUrl } from '../../storage/location.js';
 import { requirePath } from '../../table/columns.js';
 import { NO_RESULT, recordsOutcome, rowsOutcome } from '../outcome.js';
 import type { Handlers } from '../outcome.js';
 import type { StatementContext } from '../statement-context.js';
+import {
+  describeColumns,
+  describeExtended,
+  describeField,
+  DESCRIPTION_COLUMNS,
+  propertiesOf,
+} from './descriptions.js';
 
-const DESCRIPTION_COLUMNS = { col_name: STRING, data_type: STRING, comment: STRING };
+const INFO_COLUMNS = { info_name: STRING, info_value: STRING };
+const LINEAGE_COLUMNS = {
+  direction: STRING,
+  depth: INT,
+  source: STRING,
+  sourceType: STRING,
+  sourceLocation: STRING,
+  sourceVersion: LONG,
+  target: STRING,
+  targetLocation: STRING,
+  targetVersion: LONG,
+  operation: STRING,
+  timestamp: TIMESTAMP,
+  numCommits: LONG,
+  numFiles: LONG,
+  files: arrayOf(STRING),
+};
 
-function describeField({
-  name,
-  type,
-  metadata,
-}: Pick<Field, 'name' | 'type'> & Partial<Field>): Value[] {
-  return [
-    name,
-    (metadata?.__CHAR_VARCHAR_TYPE_STRING as string | undefined) ?? typeName(type),
-    (metadata?.comment as string | undefined) ?? null,
-  ];
+async function definitionOf(context: StatementContext, table: TableName): Promise<TableDefinition> {
+  return (await context.begin((await context.names.table(table)).log)).table;
 }
 
-/** The stored properties, with the protocol spelled as properties too. */
-function propertiesOf({ metadata, protocol }: TableDefinition): [string, string][] {
-  const features = (protocol.writerFeatures ?? []).map((name): [string, string] => [
-    `delta.feature.${name}`,
-    'supported',
-  ]);
-  const versions = {
-    'delta.minReaderVersion': String(protocol.minReaderVersion),
-    'delta.minWriterVersion': String(protocol.minWriterVersion),
-  };
-  return [...Object.entries({ ...metadata.configuration, ...versions }), ...features].sort(
-    ([a], [b]) => (a < b ? -1 : 1),
-  );
-}
-
-async function columnsOf(
+async function columnsOfQuery(
   { analyzer }: StatementContext,
-  table: TableName,
-): Promise<readonly Pick<Field, 'name' | 'type'>[]> {
-  return (await analyzer.query(selectAllFrom({ kind: 'table', ...table }, table.at))).output;
+  query: QuerySyntax,
+): Promise<Field[]> {
+  return (await analyzer.query(query)).output.map(({ name, type }) => field(name, type));
+}
+
+function columnsOf(context: StatementContext, table: TableName): Promise<Field[]> {
+  return columnsOfQuery(context, selectAllFrom({ kind: 'table', ...table }, table.at));
 }
 
 export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
@@ -66,47 +70,33 @@ export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
         (await columnsOf(context, reference)).map(describeField),
       );
     const { table, snapshot } = await context.begin(found.log);
-    const rows = table.schema.fields.map(describeField);
-    if (table.partitionFields.length > 0)
-      rows.push(
-        ['# Partition Information', '', ''],
-        ['# col_name', 'data_type', 'comment'],
-        ...table.partitionFields.map(describeField),
-      );
-    const clustering = clusteringColumns(table, snapshot.state.domains).map((path) => ({
-      ...path.at(-1)!,
-      name: path.map(({ name }) => name).join('.'),
-    }));
-    if (clustering.length > 0)
-      rows.push(
-        ['# Clustering Information', '', ''],
-        ['# col_name', 'data_type', 'comment'],
-        ...clustering.map(describeField),
-      );
-    const details = {
-      Name: found.name?.join('.'),
-      Type: found.managed ? 'MANAGED' : 'EXTERNAL',
-      Comment: table.metadata.description,
-      Location: found.url,
-      Provider: 'delta',
-      'Table Properties': `[${propertiesOf(table)
-        .map((pair) => pair.join('='))
-        .join(',')}]`,
-    };
-    if (extended)
-      rows.push(
-        ['', '', ''],
-        ['# Detailed Table Information', '', ''],
-        ...Object.entries(details).flatMap(([key, value]) => (value ? [[key, value, '']] : [])),
-      );
-    return rowsOutcome(DESCRIPTION_COLUMNS, rows);
+    return rowsOutcome(DESCRIPTION_COLUMNS, [
+      ...describeColumns(snapshot),
+      ...(extended ? describeExtended(table, found) : []),
+    ]);
+  },
+
+  async describeSchema({ names }, { name, extended }) {
+    const fullName = names.qualify(name, 2);
+    await names.assertExists(fullName);
+    const [catalog, schema] = fullName as [string, string];
+    const entry = new Map(await names.children([catalog])).get(schema) as NamespaceEntry;
+    const properties = Object.entries(entry.properties ?? {}).map((pair) => `(${pair.join(',')})`);
+    return rowsOutcome(INFO_COLUMNS, [
+      ['Catalog Name', catalog],
+      ['Namespace Name', schema],
+      ['Comment', entry.comment ?? ''],
+      ...(extended
+        ? [['Properties', properties.length > 0 ? `(${properties.join(', ')})` : '']]
+        : []),
+    ]);
   },
 
   async describeColumn(context, { table: reference, column }) {
-    const { table } = await context.begin((await context.names.table(reference)).log);
+    const table = await definitionOf(context, reference);
     const values = describeField(requirePath(table.schema, column).at(-1)!);
     return rowsOutcome(
-      { info_name: STRING, info_value: STRING },
+      INFO_COLUMNS,
       Object.keys(DESCRIPTION_COLUMNS).map((name, index) => [name, values[index] ?? 'NULL']),
     );
   },
@@ -117,10 +107,10 @@ export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
     return NO_RESULT;
   },
 
-  async describeQuery({ analyzer }, { query }) {
+  async describeQuery(context, { query }) {
     return rowsOutcome(
       DESCRIPTION_COLUMNS,
-      (await analyzer.query(query)).output.map(describeField),
+      (await columnsOfQuery(context, query)).map(describeField),
     );
   },
 
@@ -130,14 +120,21 @@ export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
     return recordsOutcome(DETAIL_COLUMNS, [await describeDetail(context.job, snapshot, located)]);
   },
 
-  async describeHistory({ names }, { table, limit }) {
-    return recordsOutcome(HISTORY_COLUMNS, await historyOf((await names.table(table)).log, limit));
+  async describeHistory({ job, names }, { table, limit }) {
+    const { log } = await names.table(table);
+    return recordsOutcome(HISTORY_COLUMNS, await describeHistory(job, log, limit));
+  },
+
+  async describeLineage({ job, names }, { table, direction }) {
+    const { log } = await names.table(table);
+    return recordsOutcome(
+      LINEAGE_COLUMNS,
+      await describeLineage(job, names.warehouse, log, direction),
+    );
   },
 
   async showProperties(context, { table, key }) {
-    const properties = propertiesOf(
-      (await context.begin((await context.names.table(table)).log)).table,
-    );
+    const properties = propertiesOf(await definitionOf(context, table));
     const asked = properties.find(([name]) => name === key) ?? [
       key!,
       `Table ${table.parts.join('.')} does not have property: ${key}`,
@@ -153,11 +150,11 @@ export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
   },
 
   async showPartitions(context, { table: reference, values }) {
-    const { table } = await context.begin((await context.names.table(reference)).log);
+    const table = await definitionOf(context, reference);
     if (table.partitionFields.length === 0)
       throw new SiltError(
         'DELTA_SHOW_PARTITION_IN_NON_PARTITIONED_TABLE',
-        'The table is not partitioned.',
+        `${reference.parts.join('.')} is not partitioned.`,
       );
     const stray = values.find(
       ({ column }) => !findField(table.partitionFields, column.parts.join('.')),
@@ -165,7 +162,7 @@ export const INSPECTION_HANDLERS: Handlers<InspectionStatement> = {
     if (stray)
       throw new SiltError(
         'DELTA_SHOW_PARTITION_IN_NON_PARTITIONED_COLUMN',
-        `${stray.column.parts.join('.')} is not a partition column.`,
+        `${stray.column.parts.join('.')} is not a partition column. Those are ${table.partitionFields.map(({ name }) => name).join(', ')}.`,
         { at: stray.column.at },
       );
     const tests = values.map(({ column, value }) => callSyntax('<=>', [column, value], column.at));

@@ -120,8 +120,7 @@ export const MAINTENANCE_HANDLERS: Handlers<MaintenanceStatement> = {
   async clone(context, statement) {
     const { log: source, isParquet } = await tableOrFolder(context, statement.source);
     const request = { ...statement, source, isParquet, asOf: statement.source.asOf };
-    const target = { ...statement, replace: statement.replace !== false };
-    const written = await defineTable(context, target, ({ log }) =>
+    const written = await defineTable(context, statement, ({ log }) =>
       cloneTable(context, log, request),
     );
     return written ? metricsOutcome(written) : NO_RESULT;

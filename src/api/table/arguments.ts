@@ -8,10 +8,11 @@ import { valueSyntax } from '../../sql/parser/literals.js';
 import { parseWhole } from '../../sql/parser/parser.js';
 import type { Parameters, Parser } from '../../sql/parser/parser.js';
 import type { AssignmentSyntax } from '../../sql/statements/row-changes.js';
-import { suggestion } from '../../sql/suggest.js';
 import type { ExpressionSyntax, NameSyntax, TimeTravelSyntax } from '../../sql/syntax.js';
+import { invalidOptions, shown } from '../option-checks.js';
 import { positioned } from '../script.js';
-import { checkOptionKinds } from './option-kinds.js';
+
+export { checkOptions } from '../option-checks.js';
 
 /** One version of a table, by its number or by a time at which it was current. */
 export interface TableVersion {
@@ -21,27 +22,17 @@ export interface TableVersion {
   readonly published?: boolean;
 }
 
+/** A whole number is a version, and a `Date` or any other string a time. */
+export type VersionOrTime = number | bigint | string | Date;
+
+export type TableProperties = Readonly<Record<string, string | number | boolean>>;
+
 export const RUN_KEYS = ['params', 'signal', 'onProgress'];
 export const WRITE_KEYS = [...RUN_KEYS, 'appId', 'version', 'userMetadata'];
 
-/** A misspelt `where` would otherwise change every row. */
-export function checkOptions(method: string, options: unknown, known: readonly string[]): void {
-  if (typeof options !== 'object' || options === null)
-    throw new SiltError(
-      'INVALID_OPTIONS',
-      `${method} takes an object of options, not ${String(options)}.`,
-    );
-  const unknown = Object.keys(options).find((key) => !known.includes(key));
-  if (unknown === undefined) return checkOptionKinds(method, options);
-  throw new SiltError(
-    'INVALID_OPTIONS',
-    `${method} has no option ${unknown}.${suggestion(unknown, known) || ` Its options are ${known.join(', ')}.`}`,
-  );
-}
-
 export function parseText<T>(text: string, rule: (parser: Parser) => T, params?: Parameters): T {
   if (typeof text !== 'string')
-    throw new SiltError('INVALID_OPTIONS', `Expected SQL in a string, not ${String(text)}.`);
+    throw invalidOptions(`Expected SQL in a string, not ${shown(text)}.`);
   try {
     return parseWhole(text, rule, params);
   } catch (error) {
@@ -69,9 +60,8 @@ export function assignmentsOf(
   params?: Parameters,
 ): AssignmentSyntax[] {
   if (!isRecord(set))
-    throw new SiltError(
-      'INVALID_OPTIONS',
-      `Expected SQL expressions by column, such as { total: 's.total' }, not ${String(set)}.`,
+    throw invalidOptions(
+      `Expected SQL expressions by column, such as { total: 's.total' }, not ${shown(set)}.`,
     );
   return Object.entries(set).map(([name, sql]) => ({
     column: columnSyntax(name, fields),
@@ -87,6 +77,16 @@ export function timeTravelOf({ version, timestamp }: TableVersion): TimeTravelSy
   if (/^\d{1,15}$/.test(String(version))) return { version: Number(version) };
   throw new SiltError(
     'INVALID_TIME_TRAVEL_SPEC',
-    `A version is a whole number from 0 up, not ${version}.`,
+    `A version is a whole number from 0 up, not ${shown(version)}.`,
   );
+}
+
+export function tableVersionOf(point: VersionOrTime | undefined): TableVersion {
+  const isTime = point instanceof Date || (typeof point === 'string' && !/^\d+$/.test(point));
+  return isTime ? { timestamp: point } : { version: point as number | undefined };
+}
+
+/** Table properties are text in the log, whatever the caller gave. */
+export function propertyTexts(properties: TableProperties = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(properties).map(([key, value]) => [key, String(value)]));
 }

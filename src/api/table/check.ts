@@ -1,10 +1,11 @@
 import { checkTable } from '../../operations/check.js';
 import type { CheckResult } from '../../operations/check.js';
 import type { TableName } from '../../sql/syntax.js';
+import { checkOptions } from '../option-checks.js';
 import type { RunOptions } from '../options.js';
 import { perform } from '../runner.js';
 import type { Caller } from '../session-state.js';
-import { checkOptions, RUN_KEYS } from './arguments.js';
+import { RUN_KEYS } from './arguments.js';
 
 /** It needs no handle, since a damaged table may not open. */
 export function checkNamed(

@@ -4,11 +4,13 @@ import { createTable } from '../../operations/create.js';
 import { field, mapFields, structOf } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
 import { parseField, parseType } from '../../sql/parser/types.js';
+import { invalidOptions, shown } from '../option-checks.js';
 import type { OpenOptions, RunOptions } from '../options.js';
 import { loadRows } from '../row-source.js';
 import type { RowSource } from '../row-source.js';
 import type { StatementContext } from '../statement-context.js';
-import { parseText } from './arguments.js';
+import { columnSyntax, parseText, propertyTexts } from './arguments.js';
+import type { TableProperties } from './arguments.js';
 
 export interface ColumnDefinition {
   readonly name: string;
@@ -30,7 +32,7 @@ export interface CreateOptions<T> extends OpenOptions, RunOptions {
   readonly partitionBy?: readonly string[];
   readonly clusterBy?: readonly string[];
   readonly comment?: string;
-  readonly properties?: Readonly<Record<string, string | number | boolean>>;
+  readonly properties?: TableProperties;
   /** What to do if a table is there already. Default `error`. */
   readonly mode?: 'error' | 'ignore' | 'overwrite';
 }
@@ -51,12 +53,12 @@ export function schemaFields(schema: SchemaDefinition): Field[] {
   const columns: readonly ColumnDefinition[] = Array.isArray(schema)
     ? schema
     : Object.entries(schema).map(([name, type]) => ({ name, type }));
-  return columns.map(({ name, type, nullable = true, comment }) => {
-    if (typeof name !== 'string' || typeof type !== 'string')
-      throw new SiltError(
-        'INVALID_OPTIONS',
-        "Each column of a schema has a name and a type in text, such as { name: 'id', type: 'bigint' }.",
+  return columns.map((column) => {
+    if (typeof column?.name !== 'string' || typeof column.type !== 'string')
+      throw invalidOptions(
+        `A column of a schema has a name and a type in text, such as { name: 'id', type: 'bigint' }, not ${shown(column)}.`,
       );
+    const { name, type, nullable = true, comment } = column;
     const [declared, isRequired] = parseText(
       type,
       (parser) => [parseType(parser), parser.accept('NOT', 'NULL')] as const,
@@ -68,12 +70,12 @@ export function schemaFields(schema: SchemaDefinition): Field[] {
   });
 }
 
-function assertAllKnown(fields: readonly Pick<Field, 'name' | 'type'>[]): void {
-  mapFields(structOf(fields.map(({ name, type }) => field(name, type))), (member) => {
+function assertAllKnown(fields: readonly Field[]): void {
+  mapFields(structOf(fields), (member) => {
     if ((member.type.kind === 'array' ? member.type.element : member.type).kind !== 'void')
       return member;
     throw new SiltError(
-      'CANNOT_INFER_SCHEMA',
+      'UNABLE_TO_INFER_SCHEMA',
       `The column ${member.name} has no values to infer its type from. Give a schema.`,
     );
   });
@@ -84,44 +86,26 @@ export async function createFromOptions<T>(
   log: DeltaLog,
   options: CreateOptions<T>,
 ): Promise<void> {
-  const {
-    schema,
-    rows: source,
-    mode = 'error',
-    partitionBy = [],
-    clusterBy,
-    comment,
-    properties = {},
-  } = options;
-  if (!['error', 'ignore', 'overwrite'].includes(mode))
-    throw new SiltError('INVALID_OPTIONS', `mode is error, ignore or overwrite, not ${mode}.`);
+  const { schema, rows: source, mode = 'error', partitionBy = [], clusterBy, comment } = options;
   if (!schema && !source)
     throw new SiltError(
-      'CANNOT_INFER_SCHEMA',
+      'UNABLE_TO_INFER_SCHEMA',
       'A new table needs a schema, or rows to infer one from.',
     );
   if (mode === 'ignore' && (await context.begin(log)).snapshot.exists) return;
   const columns = schema ? schemaFields(schema) : undefined;
-  const rows =
-    source &&
-    (
-      await loadRows(
-        context.job,
-        source,
-        columns ? { known: columns } : { allowsExtra: () => true },
-      )
-    ).plan();
-  if (!columns) assertAllKnown(rows!.output);
+  const wanted = columns ? { known: columns } : { allowsExtra: () => true };
+  const rows = source && (await loadRows(context.job, source, wanted)).plan();
+  const fields = columns ?? rows!.output.map(({ name, type }) => field(name, type));
+  if (!columns) assertAllKnown(fields);
   await createTable(context, log, {
     replace: mode === 'overwrite',
     isManaged: false,
     columns,
     rows,
     partitionBy,
-    clusterBy: clusterBy?.map((name) => name.split('.')),
+    clusterBy: clusterBy?.map((name) => columnSyntax(name, fields).parts),
     comment,
-    properties: Object.fromEntries(
-      Object.entries(properties).map(([key, value]) => [key, String(value)]),
-    ),
+    properties: propertyTexts(options.properties),
   });
 }

@@ -64,7 +64,8 @@ export class TableHandle {
     return new Rows((use) =>
       withCursor(
         this.caller(),
-        options,
+        // `plan` checks the options, which may be missing.
+        { ...options },
         { run: async (context) => ({ plan: await plan(context, await this.enter(context)) }) },
         use,
       ),
@@ -78,7 +79,7 @@ export class TableHandle {
   ): Promise<R> {
     if (this.reference.asOf) {
       throw new SiltError(
-        'DELTA_UNSUPPORTED_TIME_TRAVEL_WRITE',
+        'READ_ONLY',
         `This handle is pinned to version ${this.version}, and only reads. Open the table without a version to write.`,
       );
     }

@@ -1,8 +1,8 @@
 import { describeLineage } from '../../catalog/lineage.js';
-import { SiltError } from '../../errors.js';
 import type { LineageDirection, LineageEdge } from '../../operations/lineage.js';
+import { checkOptions } from '../option-checks.js';
 import type { RunOptions } from '../options.js';
-import { checkOptions, RUN_KEYS } from './arguments.js';
+import { RUN_KEYS } from './arguments.js';
 import type { TableHandle } from './handle.js';
 
 export interface LineageOptions extends RunOptions {
@@ -12,13 +12,7 @@ export interface LineageOptions extends RunOptions {
 
 export function tableLineage(handle: TableHandle, options: LineageOptions): Promise<LineageEdge[]> {
   checkOptions('lineage', options, ['direction', ...RUN_KEYS]);
-  const { direction } = options;
-  if (![undefined, 'upstream', 'downstream'].includes(direction))
-    throw new SiltError(
-      'INVALID_OPTIONS',
-      `A direction is 'upstream' or 'downstream', not ${direction}.`,
-    );
   return handle.read(options, ({ job, names }, log) =>
-    describeLineage(job, names.warehouse, log, direction),
+    describeLineage(job, names.warehouse, log, options.direction),
   );
 }

@@ -8,17 +8,18 @@ import type { RepairResult } from '../../operations/repair.js';
 import { restore } from '../../operations/restore.js';
 import { vacuum } from '../../operations/vacuum.js';
 import type { VacuumResult } from '../../operations/vacuum.js';
-
+import { checkOptions } from '../option-checks.js';
 import type { RunOptions } from '../options.js';
 import { usesCluster } from '../session-state.js';
 import {
-  checkOptions,
   columnSyntax,
   conditionSyntax,
+  propertyTexts,
   RUN_KEYS,
+  tableVersionOf,
   timeTravelOf,
 } from './arguments.js';
-import type { TableVersion } from './arguments.js';
+import type { TableProperties, TableVersion, VersionOrTime } from './arguments.js';
 import type { TableHandle } from './handle.js';
 
 export type { RepairResult, VacuumResult };
@@ -31,6 +32,11 @@ export interface OptimizeOptions extends RunOptions {
   readonly full?: boolean;
   /** In bytes. Default: the table's `delta.targetFileSize`. */
   readonly targetSize?: number;
+}
+
+/** Without the details that only SQL's result shows. */
+function summaryOf({ version, metrics }: WriteResult): WriteResult {
+  return { version, metrics };
 }
 
 export function optimizeTable(handle: TableHandle, options: OptimizeOptions): Promise<WriteResult> {
@@ -46,7 +52,7 @@ export function optimizeTable(handle: TableHandle, options: OptimizeOptions): Pr
     const remote = usesCluster(context) && (await import('../remote/table-operations.js'));
     return (
       (remote && (await remote.optimizeRemotely(context, log, options))) ||
-      optimize(context, log, request)
+      summaryOf(await optimize(context, log, request))
     );
   });
 }
@@ -55,8 +61,10 @@ export type PurgeOptions = Pick<OptimizeOptions, 'where' | keyof RunOptions>;
 
 export function purgeFiles(handle: TableHandle, options: PurgeOptions): Promise<WriteResult> {
   checkOptions('purge', options, ['where', ...RUN_KEYS]);
-  return handle.write(options, {}, (context, log) =>
-    purgeTable(context, log, { where: conditionSyntax(options.where, options.params) }),
+  return handle.write(options, {}, async (context, log) =>
+    summaryOf(
+      await purgeTable(context, log, { where: conditionSyntax(options.where, options.params) }),
+    ),
   );
 }
 
@@ -85,19 +93,15 @@ export function vacuumTable(handle: TableHandle, options: VacuumOptions): Promis
   );
 }
 
-export interface RestoreOptions extends TableVersion, RunOptions {}
+export interface RestoreOptions extends Omit<TableVersion, 'published'>, RunOptions {}
 
 /** The target is a version, a time, or options that hold one of them. */
 export function restoreTable(
   handle: TableHandle,
-  target: number | bigint | Date | RestoreOptions,
+  target: VersionOrTime | RestoreOptions,
 ): Promise<WriteResult> {
   const options: RestoreOptions =
-    target instanceof Date
-      ? { timestamp: target }
-      : typeof target === 'object'
-        ? target
-        : { version: target };
+    typeof target === 'object' && !(target instanceof Date) ? target : tableVersionOf(target);
   checkOptions('restore', options, ['version', 'timestamp', ...RUN_KEYS]);
   const asOf = timeTravelOf(options);
   if (!asOf)
@@ -121,7 +125,7 @@ export interface CloneOptions extends RunOptions {
   /** Share this table's files, and do not copy them. */
   readonly shallow?: boolean;
   readonly replace?: boolean;
-  readonly properties?: Readonly<Record<string, string>>;
+  readonly properties?: TableProperties;
 }
 
 /** Clones the handle's version to a folder or URL. */
@@ -134,7 +138,7 @@ export function cloneTo(
   const { replace = false, shallow, properties } = options;
   const request = {
     replace,
-    properties,
+    properties: propertyTexts(properties),
     deep: !shallow,
     asOf: handle.reference.asOf && { version: handle.version },
   };

@@ -7,6 +7,7 @@ import type { TableName } from '../../sql/syntax.js';
 import { systemEnvironment } from '../../storage/environment.js';
 import { toLocation } from '../../storage/location.js';
 import { resolveVersion } from '../../table/time-travel.js';
+import { invalidOptions, shown } from '../option-checks.js';
 import type { OpenOptions, RunOptions } from '../options.js';
 import { Cluster } from '../remote/cluster.js';
 import { perform } from '../runner.js';
@@ -45,10 +46,14 @@ export function pathName(location: string): TableName {
   return { parts: ['delta', /^dbfs:/i.test(location) ? location : toLocation(location)], at: 0 };
 }
 
-/** A name as in SQL, whose parts may also have hyphens, or else a path. */
+/** A path if it has a slash, and otherwise a name as in SQL, whose parts need no backticks unless they have spaces or dots. */
 export function tableNamed(text: string): TableName {
-  if (/^[\w-]+(\.[\w-]+)*$/.test(text ?? '')) return { parts: String(text).split('.'), at: 0 };
-  return /^[^`]*[/\\]/.test(text) ? pathName(text) : parseText(text, parseTableName);
+  if (typeof text !== 'string')
+    throw invalidOptions(`A table is given by a name or a path in a string, not ${shown(text)}.`);
+  if (/^[^`]*[/\\]|^\.\.?$/.test(text)) return pathName(text);
+  return /^[^\s`.]+(\.[^\s`.]+)*$/.test(text)
+    ? { parts: text.split('.'), at: 0 }
+    : parseText(text, parseTableName);
 }
 
 /** A caller like another, that sees tables as other engines do. */

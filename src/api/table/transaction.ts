@@ -1,11 +1,12 @@
 import { SiltError } from '../../errors.js';
 import type { WriteResult } from '../../log/transaction.js';
 import { closable } from '../closable.js';
+import { checkOptions } from '../option-checks.js';
 import type { WriteOptions } from '../options.js';
 import { perform } from '../runner.js';
 import { commitTransaction } from '../statements/transaction.js';
 import { TransactionSlot } from '../transaction-slot.js';
-import { checkOptions, WRITE_KEYS } from './arguments.js';
+import { WRITE_KEYS } from './arguments.js';
 import { TableHandle } from './handle.js';
 
 /** Gives `work` a handle whose writes become one version when it returns. */
@@ -16,7 +17,10 @@ export async function inTransaction(
 ): Promise<WriteResult> {
   checkOptions('transaction', options, WRITE_KEYS);
   if (handle.caller().slot?.block)
-    throw new SiltError('TRANSACTION_ALREADY_ACTIVE', 'Transactions do not nest.');
+    throw new SiltError(
+      'TRANSACTION_ALREADY_ACTIVE',
+      'A transaction is already open, and transactions do not nest.',
+    );
   const slot = new TransactionSlot();
   const { caller, close } = closable(
     () => ({ session: handle.caller().session, slot }),

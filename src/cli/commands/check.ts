@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-import { parseText } from '../../api/table/arguments.js';
 import { checkNamed } from '../../api/table/check.js';
+import { tableNamed } from '../../api/table/opening.js';
 import { counted } from '../../errors.js';
-import { parseTableName } from '../../sql/parser/relations.js';
-import { addCommand, supervised, tableReference, withLakehouse } from '../common.js';
+import { addCommand, supervised, withLakehouse } from '../common.js';
 import type { CommonOptions } from '../common.js';
 import { print, printable } from '../terminal.js';
 
@@ -17,9 +16,8 @@ export function addCheckCommand(program: Command): void {
   silt check s3://bucket/orders`,
   ).action((argument: string, options: CommonOptions) =>
     withLakehouse(options, async (lake) => {
-      const name = parseText(tableReference(argument), parseTableName);
       const { version, numFiles, problems } = await supervised(({ signal, onProgress }) =>
-        checkNamed(lake.caller, name, { signal, onProgress }),
+        checkNamed(lake.caller, tableNamed(argument), { signal, onProgress }),
       );
       for (const { message } of problems) await print(`${printable(message)}\n`);
       await print(

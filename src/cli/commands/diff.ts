@@ -1,17 +1,11 @@
-import { Option } from 'commander';
 import type { Command } from 'commander';
-import { addCommand, tableReference, withLakehouse } from '../common.js';
+import { addCommand, tableReference, versionOrTime, withLakehouse } from '../common.js';
 import type { CommonOptions } from '../common.js';
-import { formatOfFile, FORMATS } from '../output.js';
+import { addOutputOptions } from '../output.js';
 import { runScript } from '../run-script.js';
 import type { ScriptOptions } from '../run-script.js';
 
 type DiffOptions = CommonOptions & ScriptOptions & { readonly key?: string };
-
-/** A whole number is a version, and anything else a time. */
-export function versionOrTime(text: string): number | string {
-  return /^\d{1,15}$/.test(text) ? Number(text) : text;
-}
 
 async function run(
   table: string,
@@ -19,8 +13,7 @@ async function run(
   to: string | undefined,
   options: DiffOptions,
 ): Promise<void> {
-  const { key, output } = options;
-  if (output) formatOfFile(output);
+  const { key } = options;
   const param: Record<string, string> = {};
   const argument = (name: string, value: string | number): string => {
     if (typeof value === 'number') return String(value);
@@ -42,7 +35,7 @@ async function run(
 }
 
 export function addDiffCommand(program: Command): void {
-  addCommand(
+  const command = addCommand(
     program,
     'diff <table>',
     'Show the rows that differ between two versions or times.',
@@ -53,13 +46,6 @@ export function addDiffCommand(program: Command): void {
   )
     .argument('<from>', 'a version or a time')
     .argument('[to]', 'default: the latest version')
-    .option('-k, --key <columns>', 'the columns that identify a row, with commas between them')
-    .addOption(
-      new Option('-f, --format <format>', 'how to print the rows')
-        .choices(FORMATS)
-        .default('table'),
-    )
-    .option('-o, --output <file>', 'save the rows as .parquet, .csv, .json or .jsonl')
-    .option('--raw-csv', 'do not guard text that a spreadsheet would run as a formula')
-    .action(run);
+    .option('-k, --key <columns>', 'the columns that identify a row, with commas between them');
+  addOutputOptions(command).action(run);
 }

@@ -7,11 +7,11 @@ import type { Command } from 'commander';
 import { importFiles } from '../../api/import.js';
 import type { ImportResult, ImportSource } from '../../api/import.js';
 import { perform } from '../../api/runner.js';
-import { parseText } from '../../api/table/arguments.js';
-import { SiltError } from '../../errors.js';
-import { parseTableName } from '../../sql/parser/relations.js';
-import { addCommand, supervised, tableReference, withLakehouse } from '../common.js';
+import { tableNamed } from '../../api/table/opening.js';
+import { counted, SiltError } from '../../errors.js';
+import { addCommand, flagOf, supervised, withFlagNames, withLakehouse } from '../common.js';
 import type { CommonOptions } from '../common.js';
+import { print } from '../terminal.js';
 
 interface ImportOptions extends CommonOptions {
   readonly into: string;
@@ -42,11 +42,6 @@ const READ_FLAGS: Readonly<Record<string, readonly [string, string]>> = {
   schemaHints: ['<columns>', 'the types of some columns'],
 };
 
-const flagOf = (name: string): string =>
-  `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-
 /** Standard input goes to a file first, since it may have to be read twice. */
 async function withFiles<T>(
   files: readonly string[],
@@ -70,7 +65,7 @@ function load(
   label: string | undefined,
   flags: ImportOptions,
 ): Promise<ImportResult> {
-  const table = parseText(tableReference(flags.into), parseTableName);
+  const table = tableNamed(flags.into);
   const given = Object.keys(READ_FLAGS).filter((name) => flags[name] !== undefined);
   const options = Object.fromEntries(given.map((name) => [name, flags[name] as string]));
   const partitionBy = flags.partitionBy?.split(',').map((name) => name.trim());
@@ -97,21 +92,18 @@ function load(
 }
 
 async function run(files: string[], flags: ImportOptions): Promise<void> {
-  try {
-    const { created, fileCount, metrics, version } = await withFiles(files, flags, (paths, label) =>
-      load(paths, label, flags),
-    );
-    const dropped = metrics.numDroppedRows
-      ? ` Its expectations dropped ${counted(metrics.numDroppedRows, 'row')}.`
-      : '';
-    console.log(
-      `${created ? 'Created' : 'Appended to'} ${flags.into}: ${counted(metrics.numOutputRows ?? 0, 'row')} from ${counted(fileCount, 'file')}, version ${version}.${dropped}`,
-    );
-  } catch (error) {
-    if (error instanceof SiltError)
-      error.message = error.message.replace(/(?<=[Tt]he option )\w+/g, flagOf);
-    throw error;
-  }
+  const { created, fileCount, metrics, version } = await withFiles(files, flags, (paths, label) =>
+    load(paths, label, flags),
+  ).catch((error: unknown) => {
+    throw withFlagNames(error, /(?<=[Tt]he option )\w+/g);
+  });
+  const { numOutputRows = 0, numDroppedRows } = metrics;
+  const dropped = numDroppedRows
+    ? ` Its expectations dropped ${counted(numDroppedRows, 'row')}.`
+    : '';
+  await print(
+    `${created ? 'Created' : 'Appended to'} ${flags.into}: ${counted(numOutputRows, 'row')} from ${counted(fileCount, 'file')}, version ${version}.${dropped}\n`,
+  );
 }
 
 export function addImportCommand(program: Command): void {

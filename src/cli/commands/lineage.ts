@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { LineageDirection } from '../../operations/lineage.js';
 import { addCommand, supervised, tableReference, withLakehouse } from '../common.js';
 import type { CommonOptions } from '../common.js';
-import { FORMATS, printRows } from '../output.js';
+import { formatOption, printRows } from '../output.js';
 import type { OutputOptions } from '../output.js';
 
 type LineageOptions = CommonOptions & OutputOptions & { readonly direction?: LineageDirection };
@@ -46,10 +46,6 @@ export function addLineageCommand(program: Command): void {
         'downstream',
       ]),
     )
-    .addOption(
-      new Option('-f, --format <format>', 'all but table have locations and files too')
-        .choices(FORMATS)
-        .default('table'),
-    )
+    .addOption(formatOption('all but table have locations and files too'))
     .action(run);
 }

@@ -1,22 +1,28 @@
 import type { Command } from 'commander';
-import { rowsToJson } from '../../api/formats.js';
+import { parse } from 'lossless-json';
 import type { Action, AddFile, RemoveFile } from '../../protocol/actions.js';
+import { toJson } from '../../protocol/json.js';
 import { parseSchema } from '../../protocol/schema.js';
 import { physicalRowCount } from '../../protocol/statistics.js';
 import { typeName } from '../../protocol/types.js';
-import { addCommand, tableReference, wholeNumber, withLakehouse } from '../common.js';
+import { addCommand, wholeNumber, withLakehouse } from '../common.js';
 import type { CommonOptions } from '../common.js';
 import { print, printable } from '../terminal.js';
 
 /** A heading, then labelled details. Those with no value are left out. */
 type Description = [heading: string, details?: Record<string, unknown>];
 
+/** With every digit of a decimal kept. Statistics that are not JSON are ignored, as a reader would. */
+function statisticsOf({ stats }: AddFile | RemoveFile): Record<string, unknown> {
+  try {
+    return { ...(parse(stats ?? '{}') as object) };
+  } catch {
+    return {};
+  }
+}
+
 function describeFile(file: AddFile | RemoveFile): Description {
-  const bounds = (section: string): unknown =>
-    file.stats &&
-    new RegExp(`"${section}":(\\{.*?\\})(?=,"(?:maxValues|nullCount|tightBounds)"|\\}$)`).exec(
-      file.stats,
-    )?.[1];
+  const { minValues, maxValues } = statisticsOf(file);
   return [
     file.path,
     {
@@ -24,8 +30,8 @@ function describeFile(file: AddFile | RemoveFile): Description {
       bytes: file.size,
       rows: physicalRowCount(file),
       'deleted rows': file.deletionVector?.cardinality,
-      min: bounds('minValues'),
-      max: bounds('maxValues'),
+      min: minValues && toJson(minValues),
+      max: maxValues && toJson(maxValues),
       'data change': file.dataChange ? undefined : 'no',
     },
   ];
@@ -76,25 +82,45 @@ function describeAction(action: Action): Description {
       },
     ];
   }
-  return [txn ? `${txn.appId} at version ${txn.version}` : rowsToJson(Object.values(action)[0])];
+  return [txn ? `${txn.appId} at version ${txn.version}` : toJson(Object.values(action)[0])];
 }
 
 function detailText(value: unknown): string {
   if (Array.isArray(value)) return value.join(', ');
   if (value instanceof Object)
     return Object.entries(value)
-      .map(([key, item]) => `${key}=${item instanceof Object ? rowsToJson(item) : item}`)
+      .map(([key, item]) => `${key}=${item instanceof Object ? toJson(item) : item}`)
       .join(', ');
   return String(value ?? '');
 }
+
+/** Fits the longest usual kind of action, and a space. */
+const KIND_WIDTH = 12;
 
 function actionText(action: Action): string {
   const kind = Object.entries(action).find(([, body]) => body)?.[0] ?? '';
   const [heading, details = {}] = describeAction(action);
   const lines = Object.entries(details).flatMap(([label, value]) =>
-    detailText(value) ? `${''.padEnd(12)}${label}: ${detailText(value)}` : [],
+    detailText(value) ? `${' '.repeat(KIND_WIDTH)}${label}: ${detailText(value)}` : [],
   );
-  return [`${kind.padEnd(11)} ${heading}`, ...lines].map((line) => `${printable(line)}\n`).join('');
+  return [`${kind.padEnd(KIND_WIDTH - 1)} ${heading}`, ...lines]
+    .map((line) => `${printable(line)}\n`)
+    .join('');
+}
+
+async function run(
+  argument: string,
+  wanted: number | undefined,
+  options: CommonOptions & { readonly json?: boolean },
+): Promise<void> {
+  await withLakehouse(options, async (lake) => {
+    const table = await lake.table(argument);
+    const version = wanted ?? table.version;
+    const actions = await table.actions(version);
+    if (!options.json) await print(`Version ${version}\n`);
+    for (const action of actions)
+      await print(options.json ? `${toJson(action)}\n` : actionText(action));
+  });
 }
 
 export function addLogCommand(program: Command): void {
@@ -108,19 +134,5 @@ export function addLogCommand(program: Command): void {
   )
     .argument('[version]', 'default: the latest', wholeNumber)
     .option('--json', 'print one JSON action a line')
-    .action(
-      (argument: string, wanted: number | undefined, options: CommonOptions & { json?: boolean }) =>
-        withLakehouse(options, async (lake) => {
-          const table = await lake.table(tableReference(argument));
-          const version = wanted ?? table.version;
-          const actions = await table.actions(version);
-          if (!options.json) await print(`Version ${version}\n`);
-          for (const action of actions)
-            await print(
-              options.json
-                ? `${JSON.stringify(action, (_, value) => (typeof value === 'bigint' ? String(value) : value))}\n`
-                : actionText(action),
-            );
-        }),
-    );
+    .action(run);
 }

@@ -1,11 +1,12 @@
+import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
-import { text as readText } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { InvalidArgumentError, Option } from 'commander';
 import type { Command } from 'commander';
 import { messageOf, SiltError } from '../../errors.js';
 import { addCommand, withLakehouse } from '../common.js';
 import type { CommonOptions } from '../common.js';
-import { formatOfFile, FORMATS } from '../output.js';
+import { addOutputOptions } from '../output.js';
 import { runScript } from '../run-script.js';
 import type { ScriptOptions } from '../run-script.js';
 
@@ -17,9 +18,9 @@ function addParameter(text: string, earlier: Record<string, string> = {}): Recor
   return { ...earlier, [text.slice(0, equals)]: text.slice(equals + 1) };
 }
 
-async function readScript(file: string): Promise<string> {
+async function readBytes(file: string): Promise<Buffer> {
   try {
-    return file === '-' ? await readText(process.stdin) : await readFile(file, 'utf8');
+    return await (file === '-' ? buffer(process.stdin) : readFile(file));
   } catch (cause) {
     throw new SiltError(
       'PATH_NOT_FOUND',
@@ -29,8 +30,16 @@ async function readScript(file: string): Promise<string> {
   }
 }
 
+async function readScript(file: string): Promise<string> {
+  const bytes = await readBytes(file);
+  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
+  throw new SiltError(
+    'MALFORMED_CHARACTER_CODING',
+    `${file === '-' ? 'Standard input' : file} is not UTF-8 text. Save it as UTF-8.`,
+  );
+}
+
 async function run(file: string | undefined, options: SqlOptions): Promise<void> {
-  if (options.output) formatOfFile(options.output);
   const sources = [file && (await readScript(file)), options.execute].filter(
     (source) => source !== undefined,
   );
@@ -51,23 +60,17 @@ async function run(file: string | undefined, options: SqlOptions): Promise<void>
 }
 
 export function addSqlCommand(program: Command): void {
-  addCommand(
+  const command = addCommand(
     program,
     'sql [file]',
     'Run SQL from a file, from -e or from standard input, or open a shell.',
     `
-  silt sql examples/tour.sql
+  silt sql script.sql --echo
   silt sql -e "SELECT * FROM orders VERSION AS OF 3" --format json
   silt sql -e "SELECT * FROM orders WHERE city = :city" --param city=Oslo
   silt sql -e 'SELECT * FROM delta.\`/data/orders\`' --output orders.parquet`,
   )
     .option('-e, --execute <sql>', 'the SQL to run (after the file, if there is one)')
-    .addOption(
-      new Option('-f, --format <format>', 'all but table print the last result only')
-        .choices(FORMATS)
-        .default('table'),
-    )
-    .option('-o, --output <file>', 'save the last result as .parquet, .csv, .json or .jsonl')
     .option(
       '-p, --param <name=value>',
       'a string for a :name marker; may be repeated',
@@ -79,7 +82,6 @@ export function addSqlCommand(program: Command): void {
         'run queries and heavy writes on a Spark cluster',
       ).env('SILT_REMOTE'),
     )
-    .option('--echo', 'print each statement before its result')
-    .option('--raw-csv', 'do not guard text that a spreadsheet would run as a formula')
-    .action(run);
+    .option('--echo', 'print each statement before its result');
+  addOutputOptions(command).action(run);
 }

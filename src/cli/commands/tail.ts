@@ -1,18 +1,15 @@
-import { Option } from 'commander';
 import type { Command } from 'commander';
 import type { StreamOptions } from '../../api/stream/options.js';
-import { hasCode, SiltError } from '../../errors.js';
-import { addCommand, supervised, tableReference, withLakehouse } from '../common.js';
+import { hasCode } from '../../errors.js';
+import { addCommand, supervised, versionOrTime, withFlagNames, withLakehouse } from '../common.js';
 import type { CommonOptions } from '../common.js';
-import { printRows } from '../output.js';
+import { formatOption, printRows } from '../output.js';
 import type { OutputOptions } from '../output.js';
-import { versionOrTime } from './diff.js';
 
 type TailOptions = CommonOptions &
   OutputOptions &
   StreamOptions & { readonly from?: string; readonly into?: string; readonly appId?: string };
 
-/** Errors name the library's options, which are flags here. */
 const OPTION_NAMES = /\b(changeFeed|ignoreDeletes|skipChangeCommits|allowSchemaChange|appId)\b/g;
 
 function startOf({ from, follow, into }: TailOptions, latest: number): StreamOptions {
@@ -27,7 +24,7 @@ async function tail(argument: string, options: TailOptions, signal: AbortSignal)
   const { changeFeed, ignoreDeletes, skipChangeCommits, allowSchemaChange, follow, checkpoint } =
     options;
   await withLakehouse(options, async (lake) => {
-    const table = await lake.table(tableReference(argument));
+    const table = await lake.table(argument);
     const rules = { changeFeed, ignoreDeletes, skipChangeCommits, allowSchemaChange };
     const stream = table.readStream({
       ...rules,
@@ -41,7 +38,7 @@ async function tail(argument: string, options: TailOptions, signal: AbortSignal)
         `The table is at version ${table.version}. Following it until Ctrl-C.\n`,
       );
     const { into, appId = '' } = options;
-    if (into !== undefined) await stream.pipeTo(await lake.table(tableReference(into)), { appId });
+    if (into !== undefined) await stream.pipeTo(await lake.table(into), { appId });
     else for await (const rows of stream) await printRows(stream.columns, [rows], options);
   });
 }
@@ -50,13 +47,9 @@ async function run(argument: string, options: TailOptions): Promise<void> {
   try {
     await supervised(({ signal }) => tail(argument, options, signal));
   } catch (error) {
-    if (error instanceof SiltError)
-      error.message = error.message.replace(
-        OPTION_NAMES,
-        (name) => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`,
-      );
     // Ctrl-C is how a follower is meant to end.
-    if (!options.follow || !hasCode(error, 'OPERATION_CANCELED')) throw error;
+    if (!options.follow || !hasCode(error, 'OPERATION_CANCELED'))
+      throw withFlagNames(error, OPTION_NAMES);
     process.exitCode = 130;
   }
 }
@@ -87,10 +80,6 @@ export function addTailCommand(program: Command): void {
     .option('--ignore-deletes', 'pass over commits that only delete rows')
     .option('--skip-change-commits', 'pass over commits that update or delete rows')
     .option('--allow-schema-change', 'go on when the columns change')
-    .addOption(
-      new Option('-f, --format <format>', 'how to print the rows')
-        .choices(['table', 'jsonl'])
-        .default('table'),
-    )
+    .addOption(formatOption('how to print the rows', ['table', 'jsonl']))
     .action(run);
 }

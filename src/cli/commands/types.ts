@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { typeDeclaration } from '../../api/type-declaration.js';
-import { addCommand, tableReference, withLakehouse } from '../common.js';
+import { addCommand, withLakehouse } from '../common.js';
 import type { CommonOptions } from '../common.js';
 import { print } from '../terminal.js';
 
@@ -16,7 +16,7 @@ export function addTypesCommand(program: Command): void {
     .option('--name <name>', "the interface's name (default: from the table's)")
     .action((argument: string, options: CommonOptions & { name?: string }) =>
       withLakehouse(options, async (lake) => {
-        const table = await lake.table(tableReference(argument));
+        const table = await lake.table(argument);
         const name = options.name ?? argument.split(/[./\\]/).findLast(Boolean) ?? '';
         await print(typeDeclaration(name, table.fields));
       }),

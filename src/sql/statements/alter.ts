@@ -22,7 +22,7 @@ function parsePosition(parser: Parser): ColumnPosition | undefined {
   return parser.accept('AFTER') ? { after: parser.identifier() } : undefined;
 }
 
-export function parseNewColumn(parser: Parser): NewColumn {
+function parseNewColumn(parser: Parser): NewColumn {
   const path = parser.qualifiedName();
   return {
     parent: path.slice(0, -1),

@@ -42,20 +42,26 @@ export type CatalogStatement =
     }
   | {
       readonly kind: 'show';
-      readonly what: 'catalogs' | 'schemas' | 'tables' | 'views';
+      readonly what: 'catalogs' | 'schemas' | 'tables' | 'views' | 'functions';
       readonly within?: readonly string[];
       readonly pattern?: string;
+    }
+  | {
+      readonly kind: 'setPublishing';
+      /** Empty for the current one. */
+      readonly schema: readonly string[];
+      readonly mode: 'PAUSED' | 'AUTO';
     }
   | { readonly kind: 'set'; readonly key?: string; readonly value?: string }
   | { readonly kind: 'reset'; readonly key?: string };
 
 export const TIME_ZONE_SETTING = 'spark.sql.session.timeZone';
 
+export const SCHEMA_WORDS = ['SCHEMA', 'DATABASE', 'NAMESPACE'];
+
 function parseLevel(parser: Parser, ...before: string[]): Level | undefined {
   if (parser.accept(...before, 'CATALOG')) return 'catalog';
-  return ['SCHEMA', 'DATABASE', 'NAMESPACE'].some((word) => parser.accept(...before, word))
-    ? 'schema'
-    : undefined;
+  return SCHEMA_WORDS.some((word) => parser.accept(...before, word)) ? 'schema' : undefined;
 }
 
 function parseNamespaceName(parser: Parser): string[] {
@@ -68,6 +74,8 @@ function parseCreateNamespace(parser: Parser): CatalogStatement | undefined {
   const ifNotExists = parser.accept('IF', 'NOT', 'EXISTS');
   const name = parser.qualifiedName();
   const comment = parser.accept('COMMENT') ? parser.string() : undefined;
+  if (parser.sees('LOCATION') || parser.sees('MANAGED', 'LOCATION'))
+    parser.fail('no LOCATION, as a schema stays in the warehouse. Give its tables one');
   const hasProperties =
     parser.accept('WITH', 'DBPROPERTIES') ||
     parser.accept('WITH', 'PROPERTIES') ||
@@ -80,6 +88,14 @@ function parseCreateNamespace(parser: Parser): CatalogStatement | undefined {
     comment,
     properties: hasProperties ? parseProperties(parser) : undefined,
   };
+}
+
+function parseSetPublishing(parser: Parser): CatalogStatement | undefined {
+  if (!SCHEMA_WORDS.some((word) => parser.accept('ALTER', word))) return undefined;
+  const schema = parser.accept('CURRENT') ? [] : parser.qualifiedName();
+  parser.expect('SET', 'DATA_LAKE_LOG_PUBLISHING', '=');
+  const mode = parser.acceptOneOf('PAUSED', 'AUTO') ?? parser.fail('PAUSED or AUTO');
+  return { kind: 'setPublishing', schema, mode };
 }
 
 function parseCreateView(parser: Parser): CatalogStatement | undefined {
@@ -134,6 +150,7 @@ const SHOWN = {
   NAMESPACES: 'schemas',
   TABLES: 'tables',
   VIEWS: 'views',
+  FUNCTIONS: 'functions',
 } as const;
 
 function parseShow(parser: Parser): CatalogStatement | undefined {
@@ -176,5 +193,10 @@ export function parseCatalogStatement(parser: Parser): CatalogStatement | undefi
   }
   if (parser.accept('SET')) return parseSet(parser);
   if (parser.accept('RESET')) return { kind: 'reset', key: parseBareText(parser, ';') };
-  return parseCreateNamespace(parser) ?? parseCreateView(parser) ?? parseShow(parser);
+  return (
+    parseCreateNamespace(parser) ??
+    parseCreateView(parser) ??
+    parseSetPublishing(parser) ??
+    parseShow(parser)
+  );
 }

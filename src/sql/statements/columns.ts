@@ -5,7 +5,7 @@ import { field } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
 import { parseExpression } from '../parser/expressions.js';
 import type { Parser } from '../parser/parser.js';
-import { parseType } from '../parser/types.js';
+import { parseCollation, parseType } from '../parser/types.js';
 
 export interface ColumnDefinitions {
   readonly columns: Field[];
@@ -93,17 +93,6 @@ function parseGenerated(parser: Parser, column: Field): Field {
   return withIdentity(column, identity);
 }
 
-function parseCollation(parser: Parser): void {
-  const at = parser.at;
-  const name = parser.identifier();
-  if (name.toUpperCase() === 'UTF8_BINARY') return;
-  throw new SiltError(
-    'UNSUPPORTED_FEATURE.COLLATION',
-    `Silt compares strings only by their bytes, not by ${name}. Leave COLLATE out, and compare lower(...) instead.`,
-    { at },
-  );
-}
-
 /** What follows a column's name: its type, then options in any order. */
 export function parseColumn(parser: Parser, name: string): Field {
   parser.accept(':');
@@ -113,7 +102,7 @@ export function parseColumn(parser: Parser, name: string): Field {
     const source = parser.acceptOneOf('DEFAULT', 'GENERATED');
     if (source && hasValue)
       throw new SiltError(
-        'MULTIPLE_COLUMN_VALUE_SOURCES',
+        'GENERATED_COLUMN_WITH_DEFAULT_VALUE',
         `The column ${name} can have only one DEFAULT or GENERATED clause.`,
         { at },
       );
@@ -123,7 +112,7 @@ export function parseColumn(parser: Parser, name: string): Field {
     else if (source) column = parseGenerated(parser, column);
     else if (parser.accept('NOT', 'NULL')) column = { ...column, nullable: false };
     else if (parser.accept('COMMENT')) column = withMetadata(column, { comment: parser.string() });
-    else if (parser.accept('COLLATE')) parseCollation(parser);
+    else if (parser.sees('COLLATE')) parseCollation(parser);
     else if (!parser.accept('NULL')) return column;
   }
 }

@@ -10,11 +10,16 @@ import type { Alteration } from './alteration.js';
 import { parseProperties } from './clauses.js';
 import { parseClusteringColumns, parseColumn, parseColumnDefinitions } from './columns.js';
 
-export interface CreateTableStatement {
-  readonly kind: 'createTable';
+/** How a statement that makes a table starts. */
+export interface CreateHead {
   readonly table: TableName;
+  /** `required` if there must be a table to replace. */
   readonly replace: boolean | 'required';
   readonly ifNotExists: boolean;
+}
+
+export interface CreateTableStatement extends CreateHead {
+  readonly kind: 'createTable';
   like?: TableName;
   columns?: Field[];
   constraints: Constraint[];
@@ -77,7 +82,7 @@ function parseTableClause(parser: Parser, statement: CreateTableStatement): bool
   return true;
 }
 
-function parseCreateVerb(parser: Parser): CreateTableStatement['replace'] | undefined {
+function parseCreateVerb(parser: Parser): CreateHead['replace'] | undefined {
   if (parser.accept('CREATE', 'OR', 'REPLACE', 'TABLE')) return true;
   if (parser.accept('REPLACE', 'TABLE')) return 'required';
   return parser.accept('CREATE', 'TABLE') || parser.accept('CREATE', 'EXTERNAL', 'TABLE')
@@ -85,17 +90,21 @@ function parseCreateVerb(parser: Parser): CreateTableStatement['replace'] | unde
     : undefined;
 }
 
-function parseCreateTable(parser: Parser): CreateTableStatement | undefined {
+export function parseCreateHead(parser: Parser): CreateHead | undefined {
   const replace = parseCreateVerb(parser);
   if (replace === undefined) return undefined;
   if (replace && parser.sees('IF', 'NOT', 'EXISTS'))
     parser.fail('a name, as REPLACE cannot have IF NOT EXISTS');
   const ifNotExists = parser.accept('IF', 'NOT', 'EXISTS');
+  return { replace, ifNotExists, table: parseTableName(parser) };
+}
+
+function parseCreateTable(parser: Parser): CreateTableStatement | undefined {
+  const head = parseCreateHead(parser);
+  if (!head) return undefined;
   const statement: CreateTableStatement = {
     kind: 'createTable',
-    replace,
-    ifNotExists,
-    table: parseTableName(parser),
+    ...head,
     constraints: [],
     partitionBy: [],
     properties: {},

@@ -3,6 +3,7 @@ import type { Parser } from '../parser/parser.js';
 import { parseQuery, seesQuery } from '../parser/queries.js';
 import { parseTableName } from '../parser/relations.js';
 import type { QuerySyntax, TableName } from '../syntax.js';
+import { SCHEMA_WORDS } from './catalog.js';
 import { parsePropertyKey } from './clauses.js';
 import { parseAssignment } from './row-changes.js';
 import type { AssignmentSyntax } from './row-changes.js';
@@ -18,6 +19,16 @@ export type InspectionStatement =
   | { readonly kind: 'describeQuery'; readonly query: QuerySyntax }
   | { readonly kind: 'describeDetail'; readonly table: TableName }
   | { readonly kind: 'describeHistory'; readonly table: TableName; readonly limit?: number }
+  | {
+      readonly kind: 'describeLineage';
+      readonly table: TableName;
+      readonly direction?: 'upstream' | 'downstream';
+    }
+  | {
+      readonly kind: 'describeSchema';
+      readonly name: readonly string[];
+      readonly extended: boolean;
+    }
   | { readonly kind: 'showProperties'; readonly table: TableName; readonly key?: string }
   | { readonly kind: 'showColumns'; readonly table: TableName }
   | {
@@ -29,29 +40,50 @@ export type InspectionStatement =
 
 /** A table's name, or its path in quotes, as Delta's own commands allow. */
 export function parseTableOrPath(parser: Parser): TableName {
-  return parser.seesIdentifier()
-    ? parseTableName(parser)
-    : { at: parser.at, parts: ['delta', parser.string()] };
+  if (parser.seesIdentifier()) return parseTableName(parser);
+  const { at } = parser;
+  const path = parser.string();
+  // A bare word would be taken for a table in a schema named `delta`.
+  return { at, parts: ['delta', /[./:\\]/.test(path) ? path : `./${path}`] };
+}
+
+/** Takes one of the keywords, unless nothing follows it: then it is the name of a table. */
+function acceptBeforeName(parser: Parser, ...keywords: string[]): string | undefined {
+  const { kind, key } = parser.peek(1);
+  const isFollowed = parser.seesIdentifier(1) || kind === 'string' || key === ':' || key === '?';
+  return isFollowed ? parser.acceptOneOf(...keywords) : undefined;
+}
+
+function acceptExtended(parser: Parser): boolean {
+  return acceptBeforeName(parser, 'EXTENDED', 'FORMATTED') !== undefined;
 }
 
 function parseDescribe(parser: Parser): InspectionStatement {
-  const followed =
-    parser.seesIdentifier(1) ||
-    parser.peek(1).kind === 'string' ||
-    [':', '?'].includes(parser.peek(1).key);
-  if (followed && parser.accept('DETAIL'))
+  if (acceptBeforeName(parser, 'DETAIL'))
     return { kind: 'describeDetail', table: parseTableOrPath(parser) };
-  if (followed && parser.accept('HISTORY')) {
+  if (acceptBeforeName(parser, 'HISTORY'))
     return {
       kind: 'describeHistory',
       table: parseTableOrPath(parser),
       limit: parser.accept('LIMIT') ? parser.integer() : undefined,
     };
-  }
-  if (followed) parser.acceptOneOf('TABLE', 'QUERY');
+  if (acceptBeforeName(parser, 'LINEAGE'))
+    return {
+      kind: 'describeLineage',
+      table: parseTableOrPath(parser),
+      direction: (['upstream', 'downstream'] as const).find((word) =>
+        parser.accept(word.toUpperCase()),
+      ),
+    };
+  if (acceptBeforeName(parser, ...SCHEMA_WORDS))
+    return {
+      kind: 'describeSchema',
+      extended: acceptExtended(parser),
+      name: parser.qualifiedName(),
+    };
+  acceptBeforeName(parser, 'TABLE', 'QUERY');
   if (seesQuery(parser)) return { kind: 'describeQuery', query: parseQuery(parser) };
-  const extended =
-    parser.seesIdentifier(1) && parser.acceptOneOf('EXTENDED', 'FORMATTED') !== undefined;
+  const extended = acceptExtended(parser);
   const table = parseTableName(parser);
   return parser.seesIdentifier()
     ? { kind: 'describeColumn', table, column: parser.qualifiedName() }

@@ -6,6 +6,9 @@ import { parseTableName, parseTableReference, parseTimeTravel } from '../parser/
 import { parseField } from '../parser/types.js';
 import type { ExpressionSyntax, TableName, TableSyntax, TimeTravelSyntax } from '../syntax.js';
 import { parseProperties } from './clauses.js';
+import { parseCreateHead } from './definition.js';
+import type { CreateHead } from './definition.js';
+import { parseTableOrPath } from './inspection.js';
 
 interface OnTable<K extends string> {
   readonly kind: K;
@@ -32,9 +35,8 @@ interface RestoreStatement extends OnTable<'restore'> {
   readonly asOf: TimeTravelSyntax;
 }
 
-interface CloneStatement extends OnTable<'clone'> {
-  readonly replace: boolean | 'required';
-  readonly ifNotExists: boolean;
+interface CloneStatement extends CreateHead {
+  readonly kind: 'clone';
   readonly deep: boolean;
   readonly source: TableSyntax;
   properties?: Record<string, string>;
@@ -58,18 +60,6 @@ export type MaintenanceStatement =
   | CloneStatement
   | ConvertStatement
   | RepairStatement;
-
-/** A table's name, or its path as a string. */
-function parseTableOrPath(parser: Parser): TableName {
-  return parser.seesIdentifier()
-    ? parseTableName(parser)
-    : { at: parser.at, parts: ['delta', asPath(parser.string())] };
-}
-
-/** A bare word would be taken for a table in a schema named `delta`. */
-function asPath(text: string): string {
-  return /[./:\\]/.test(text) ? text : `./${text}`;
-}
 
 function parseWhere(parser: Parser): ExpressionSyntax | undefined {
   return parser.accept('WHERE') ? parseExpression(parser) : undefined;
@@ -161,19 +151,12 @@ function seesClone(parser: Parser): boolean {
 }
 
 function parseClone(parser: Parser): CloneStatement {
-  const replace = parser.accept('CREATE')
-    ? parser.accept('OR', 'REPLACE')
-    : parser.accept('REPLACE') && 'required';
-  parser.expect('TABLE');
-  const ifNotExists = !replace && parser.accept('IF', 'NOT', 'EXISTS');
-  const table = parseTableName(parser);
+  const head = parseCreateHead(parser)!;
   const deep = parser.acceptOneOf('SHALLOW', 'DEEP') !== 'SHALLOW';
   parser.expect('CLONE');
   const statement: CloneStatement = {
     kind: 'clone',
-    table,
-    replace,
-    ifNotExists,
+    ...head,
     deep,
     source: parseTableReference(parser),
   };

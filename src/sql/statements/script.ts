@@ -7,10 +7,10 @@ import { parseInsertStatement } from './insert.js';
 import { parseInspectionStatement } from './inspection.js';
 import { parseLoadStatement } from './load.js';
 import { parseMaintenanceStatement } from './maintenance.js';
-import { parsePipelineStatement } from './pipeline.js';
 import { parseQueryStatement } from './query.js';
 import { parseRowChangeStatement } from './row-changes.js';
 import { parseTransactionStatement } from './transaction.js';
+import { failAtUnknownStatement, refuseUnsupported } from './unsupported.js';
 
 /** Each reads nothing unless the statement is one of its own. The more specific come first. */
 const GRAMMARS = [
@@ -18,7 +18,6 @@ const GRAMMARS = [
   parseInsertStatement,
   parseQueryStatement,
   parseTransactionStatement,
-  parsePipelineStatement,
   parseLoadStatement,
   parseMaintenanceStatement,
   parseDefinitionStatement,
@@ -36,11 +35,12 @@ export interface ScriptEntry {
 }
 
 function parseStatement(parser: Parser): Statement {
+  refuseUnsupported(parser);
   for (const grammar of GRAMMARS) {
     const statement = grammar(parser);
     if (statement) return statement;
   }
-  return parser.fail('a statement, such as SELECT, INSERT, CREATE or DESCRIBE');
+  return failAtUnknownStatement(parser);
 }
 
 /** Parses a whole script before any of it runs, so that a typo at its end changes nothing. */
