@@ -5,6 +5,7 @@ import type { DataType } from '../protocol/types.js';
 import { newAttribute } from '../sql/expression.js';
 import { filter, select } from '../sql/plan.js';
 import { columnName, nativeCast, stringList } from './emit/quote.js';
+import { figuresOf } from './figures.js';
 import type { FileFact, FileFilter } from './file-filter.js';
 import { fileFactsSql, filesSql } from './file-listing.js';
 import type { FileListing } from './file-listing.js';
@@ -61,19 +62,8 @@ function placesSql(table: string, type: DataType): string {
   return `SELECT bound, CAST(${place} AS DOUBLE) AS place FROM (SELECT bound, ${measure} AS measure FROM ${bounds}) WHERE isfinite(CAST(measure AS DOUBLE))`;
 }
 
-function listedFile([
-  path,
-  partition,
-  bytes,
-  time,
-  rows,
-  deletedRows,
-  skippedBy,
-  min,
-  max,
-  start,
-  end,
-]: Value[]): ListedFile {
+function listedFile(row: Value[]): ListedFile {
+  const [path, partition, bytes, time, rows, deletedRows, skippedBy, min, max, start, end] = row;
   const range =
     min === null || max === null
       ? undefined
@@ -120,25 +110,15 @@ export async function pageOfFiles(
   const table = job.temporaryTable();
   await job.query(`CREATE TABLE ${table} AS ${await judgedFilesSql(job, listing, query)}`);
   const shown = show && tests ? `skipped IS ${show === 'read' ? '' : 'NOT'} NULL` : 'true';
-  const sums = [
-    ...[shown, 'skipped IS NULL', "skipped = 'partition'", "skipped = 'statistics'"].map(
-      (test) => `count(*) FILTER (${test})`,
-    ),
-    'sum(size) FILTER (skipped IS NULL)',
-    'sum(size)',
-  ];
-  const [totals] = await job.query(
-    `SELECT ${sums.map((sum) => nativeCast(`coalesce(${sum}, 0)`, DOUBLE)).join(', ')} FROM ${table}`,
-    sums.map(() => DOUBLE),
-  );
-  const [total, read, byPartition, byStatistics, bytesRead, bytes] = totals as [
-    number,
-    number,
-    number,
-    number,
-    number,
-    number,
-  ];
+  const terms = {
+    total: `count(*) FILTER (${shown})`,
+    read: 'count(*) FILTER (skipped IS NULL)',
+    byPartition: "count(*) FILTER (skipped = 'partition')",
+    byStatistics: "count(*) FILTER (skipped = 'statistics')",
+    bytesRead: 'coalesce(sum(size) FILTER (skipped IS NULL), 0)',
+    bytes: 'coalesce(sum(size), 0)',
+  };
+  const { total, ...skipping } = await figuresOf(job, terms, table);
   const type = bounds?.[0].attribute.type ?? DOUBLE;
   const ordering = `ORDER BY ${ORDERS[order]}, path`;
   const rows = await job.query(
@@ -150,6 +130,6 @@ export async function pageOfFiles(
   return {
     total,
     items: rows.map(listedFile),
-    skipping: tests && { read, byPartition, byStatistics, bytesRead, bytes },
+    skipping: tests && skipping,
   };
 }

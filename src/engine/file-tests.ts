@@ -1,4 +1,4 @@
-import { arrayOf, BOOLEAN, isIntegral } from '../protocol/types.js';
+import { arrayOf, BOOLEAN, INTERVAL_UNIT_SIZE, isIntegral } from '../protocol/types.js';
 import type { DataType } from '../protocol/types.js';
 import type { Expression } from '../sql/expression.js';
 import { nativeCast, stringList } from './emit/quote.js';
@@ -74,12 +74,18 @@ export function safeBound(bound: Expression, side: Side, quirks: BoundQuirks): E
   );
 }
 
-const HOUR = 3_600_000_000;
+/** How far the clocks of two time zones can differ. */
+const MOST_ZONE_HOURS = 26;
 
 /** A timestamp moved out by `hoursInUtc`, or in another session zone by the most that zones differ. */
 export function zoneMargin(value: Expression, side: Side, hoursInUtc: number): Expression {
   return nativeCall('margin', value.type, [value], ([sql], { timeZone }) =>
-    shiftedSql(sql!, value.type, side, (timeZone === 'UTC' ? hoursInUtc : 26) * HOUR),
+    shiftedSql(
+      sql!,
+      value.type,
+      side,
+      (timeZone === 'UTC' ? hoursInUtc : MOST_ZONE_HOURS) * Number(INTERVAL_UNIT_SIZE.hour),
+    ),
   );
 }
 

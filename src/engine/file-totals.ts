@@ -2,8 +2,10 @@ import type { ColumnStatistics, FileLayout, Page, PartitionTotals } from '../pro
 import { arrayOf, DOUBLE, STRING } from '../protocol/types.js';
 import { nativeCast } from './emit/quote.js';
 import type { FileFact } from './file-filter.js';
+import { asDoubles, figuresOf } from './figures.js';
 import { fileFactsSql, filesSql } from './file-listing.js';
 import type { FileListing } from './file-listing.js';
+import type { FileChoice } from './file-pages.js';
 import type { Job } from './job.js';
 
 const TOTALS = {
@@ -13,18 +15,6 @@ const TOTALS = {
 };
 /** The first bar is for files under 4 KB and the last for those of 1 GB or more. Each is 4 times the one before. */
 const HISTOGRAM_BOUNDS = [0, ...Array.from({ length: 10 }, (_, step) => 4096 * 4 ** step)];
-
-const asDoubles = (terms: readonly string[]): string =>
-  terms.map((term) => nativeCast(term, DOUBLE)).join(', ');
-
-async function figures(job: Job, terms: readonly string[], source: string): Promise<number[]> {
-  return (
-    await job.query(
-      `SELECT ${asDoubles(terms)} FROM ${source}`,
-      terms.map(() => DOUBLE),
-    )
-  )[0] as number[];
-}
 
 export interface MeasuredLayout extends Omit<FileLayout, 'advice'> {
   /** Small files that share their partition with another, so that OPTIMIZE can merge them. */
@@ -45,34 +35,22 @@ export async function measureLayout(
     removedFiles: `(SELECT count(*) FROM ${filesSql(listing, true)})`,
     mergeableFiles: `(SELECT coalesce(sum(small), 0) FROM (SELECT count(*) AS small FROM ${live} WHERE size < ${smallSize} GROUP BY part) WHERE small > 1)`,
   };
-  const values = await figures(job, Object.values(terms), live);
-  const bars = await figures(
-    job,
-    HISTOGRAM_BOUNDS.map(
-      (from, index) =>
-        `count(*) FILTER (size >= ${from} AND size < ${HISTOGRAM_BOUNDS[index + 1] ?? "'inf'"})`,
-    ),
-    live,
-  );
-  return {
-    ...(Object.fromEntries(
-      Object.keys(terms).map((name, index) => [name, values[index]]),
-    ) as Record<keyof typeof terms, number>),
-    histogram: HISTOGRAM_BOUNDS.map((from, index) => ({ from, files: bars[index]! })),
-  };
+  const totals = await figuresOf(job, terms, live);
+  const bars = HISTOGRAM_BOUNDS.map((from, index): [number, string] => [
+    from,
+    `count(*) FILTER (size >= ${from} AND size < ${HISTOGRAM_BOUNDS[index + 1] ?? "'inf'"})`,
+  ]);
+  const counts = await figuresOf(job, Object.fromEntries(bars), live);
+  return { ...totals, histogram: HISTOGRAM_BOUNDS.map((from) => ({ from, files: counts[from]! })) };
 }
 
 export async function pageOfPartitions(
   job: Job,
   listing: FileListing,
-  {
-    removed,
-    offset,
-    limit,
-  }: { readonly removed?: boolean; readonly offset: number; readonly limit: number },
+  { removed, offset, limit }: Pick<FileChoice, 'removed' | 'offset' | 'limit'>,
 ): Promise<Page<PartitionTotals>> {
   const files = filesSql(listing, removed);
-  const [total] = await figures(job, ['count(DISTINCT part)'], files);
+  const { total } = await figuresOf(job, { total: 'count(DISTINCT part)' }, files);
   // Values are text in the log, where 10 would come before 9.
   const order = listing.partitionColumns.map(
     (_, index) => `TRY_CAST(part[${index + 1}] AS DOUBLE), part[${index + 1}]`,
@@ -82,7 +60,7 @@ export async function pageOfPartitions(
     [arrayOf(STRING), DOUBLE, DOUBLE, DOUBLE],
   );
   return {
-    total: total!,
+    total,
     items: rows.map(
       ([values, files, bytes, rows]) => ({ values, files, bytes, rows }) as PartitionTotals,
     ),
@@ -115,13 +93,7 @@ export async function totalColumns(
   const live = filesSql(listing);
   const [row] = await job.query(
     `SELECT ${terms.join(', ')} FROM ${live} JOIN (${fileFactsSql(listing, live, facts)}) USING (position)`,
-    columns.flatMap(
-      ([
-        {
-          attribute: { type },
-        },
-      ]) => [type, type, DOUBLE],
-    ),
+    columns.flatMap(([{ attribute }]) => [attribute.type, attribute.type, DOUBLE]),
   );
   return columns.map((_, index) => {
     const [min, max, nulls] = row!.slice(index * 3, index * 3 + 3);

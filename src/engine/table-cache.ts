@@ -1,9 +1,8 @@
 import { LONG } from '../protocol/types.js';
-import { mapConcurrently } from '../storage/concurrency.js';
 import { Job } from './job.js';
 
 interface KeptTable {
-  /** It is built in pieces, side by side. */
+  /** One for each query that built it. */
   readonly pieces: readonly string[];
   readonly cells: number;
   /** The jobs that are reading it. */
@@ -13,7 +12,6 @@ interface KeptTable {
 /** Some 8 to 40 bytes each, and subject to the engine's memory limit like any other table. */
 const MAX_CELLS = 8_000_000;
 const MAX_TABLES = 64;
-const PIECES_AT_ONCE = 4;
 
 /** For each open database, its tables from the least to the most recently used. */
 const kept = new WeakMap<object, Map<string, KeptTable>>();
@@ -43,7 +41,7 @@ async function evict(job: Job, tables: Map<string, KeptTable>): Promise<void> {
   await drop(job, dropped);
 }
 
-/** Stores the rows of some queries. */
+/** Stores the rows of some queries, in no order. */
 export type CreateTable = (queries: readonly string[]) => Promise<void>;
 
 interface TableRequest {
@@ -61,13 +59,15 @@ async function buildTable(job: Job, request: TableRequest): Promise<KeptTable> {
   const createPiece = async (query: string): Promise<void> => {
     const name = `kept${++lastId}`;
     pieces.push(name);
-    const [[count]] = (await job.query(`CREATE TABLE ${name} AS ${query}`, [LONG])) as [[bigint]];
+    const [[count]] = (await job.query(`CREATE TABLE ${name} AS ${query}`, [LONG], {
+      ordered: false,
+    })) as [[bigint]];
     rows += Number(count);
   };
   try {
-    await request.build(
-      async (queries) => void (await mapConcurrently(queries, PIECES_AT_ONCE, createPiece)),
-    );
+    await request.build(async (queries) => {
+      for (const query of queries) await createPiece(query);
+    });
   } catch (error) {
     await drop(job, pieces);
     throw error;

@@ -42,24 +42,27 @@ async function sizeAfter(
   return Number.isNaN(bytes) ? undefined : { count, bytes };
 }
 
+/** Gives false if the table's size is unknown. A checksum is a shortcut, so a failure is passed over. */
 async function leaveChecksum(
-  job: Job,
-  before: Snapshot,
-  after: Snapshot,
+  snapshot: Snapshot,
   actions: readonly Action[],
-  isCheckpointed: boolean,
-): Promise<void> {
-  const isPlainAppend = actions.every(
+  measure: () => Promise<TableSize | undefined>,
+): Promise<boolean> {
+  try {
+    const size = await measure();
+    if (!size) return false;
+    snapshot.rememberSize(size);
+    await writeChecksum(snapshot, size, commitInfoOf(actions)?.txnId);
+  } catch {
+    // Readers work the size out themselves.
+  }
+  return true;
+}
+
+function isPlainAppend(actions: readonly Action[]): boolean {
+  return actions.every(
     ({ add, txn, commitInfo, domainMetadata }) => add ?? txn ?? commitInfo ?? domainMetadata,
   );
-  // On an object store it would add requests to every append.
-  if (isPlainAppend && !isCheckpointed && !isLocal(after.location)) return;
-  const size =
-    (await sizeAfter(before, after, actions)) ??
-    (isCheckpointed ? await after.size(job) : undefined);
-  if (!size) return;
-  after.rememberSize(size);
-  await writeChecksum(after, size, commitInfoOf(actions)?.txnId);
 }
 
 /**
@@ -78,11 +81,18 @@ export async function afterCommit(
     const isDue =
       after.version > 0 &&
       after.version % property(after.table.metadata, 'delta.checkpointInterval') === 0;
-    if (!after.isHeld)
-      await leaveChecksum(job, before, after, actions, isDue).catch(() => undefined);
-    if (!isDue || after.state.commitFile?.isUnpublished) return;
-    await writeCheckpoint(job, log, after);
-    await cleanUpLogIfDue(job, log, after);
+    // On an object store a checksum would add requests to every append.
+    const wantsChecksum =
+      !after.isHeld && (isDue || isLocal(after.location) || !isPlainAppend(actions));
+    const lacksSize =
+      wantsChecksum &&
+      !(await leaveChecksum(after, actions, () => sizeAfter(before, after, actions)));
+    if (!isDue) return;
+    const isPublished = !after.state.commitFile?.isUnpublished;
+    const latest = isPublished ? await writeCheckpoint(job, log, after) : after;
+    // It is quicker to measure now that no later commit supersedes any of the checkpoint's files.
+    if (lacksSize) await leaveChecksum(latest, actions, () => latest.size(job));
+    if (isPublished) await cleanUpLogIfDue(job, log, after);
   } catch {
     // The commit stands, and the next round covers what this one would have.
   }

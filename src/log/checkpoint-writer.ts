@@ -1,7 +1,6 @@
-import { encodeCheckpoint, suitsEncoding } from '../engine/checkpoint/encode.js';
+import type { CheckpointPart } from '../engine/checkpoint/part.js';
 import { FILE_ACTIONS, TABLE_ACTIONS } from '../engine/checkpoint/schema.js';
-import { writeCheckpointFile } from '../engine/checkpoint/write.js';
-import type { CheckpointContent } from '../engine/checkpoint/write.js';
+import type { CheckpointFile } from '../engine/checkpoint/write.js';
 import type { Job } from '../engine/job.js';
 import { SiltError } from '../errors.js';
 import { serializeActions } from '../protocol/actions.js';
@@ -10,7 +9,7 @@ import { assertWritable, supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
 import { isLocal, nameOf } from '../storage/location.js';
 import type { StoredFile } from '../storage/storage.js';
-import { MAX_ACTIONS_IN_MEMORY, openPart } from './checkpoint.js';
+import { openPart } from './checkpoint.js';
 import type { DeltaLog } from './delta-log.js';
 import {
   hadoopChecksumLocation,
@@ -24,6 +23,9 @@ import {
 import { FileTail } from './file-tail.js';
 import { LazyCheckpoint } from './lazy-checkpoint.js';
 import type { FileState, Snapshot } from './snapshot.js';
+
+/** A writer keeps up to this many file actions in memory, and encodes them without the engine. */
+const MAX_ENCODED_ACTIONS = 16_384;
 
 interface Written {
   /** The file that a listing of the log shows. */
@@ -50,12 +52,6 @@ function tableActionsOf({ table, state }: Snapshot, now: number): Action[] {
     ...transactions.map((txn) => ({ txn })),
     ...Array.from(state.domains.values(), (domainMetadata) => ({ domainMetadata })),
   ];
-}
-
-function unexpired(tail: FileTail, tombstonesAfter: number): Action[] {
-  return tail
-    .actions()
-    .filter(({ add, remove }) => add ?? (remove!.deletionTimestamp ?? 0) > tombstonesAfter);
 }
 
 async function writeClassic(
@@ -130,29 +126,38 @@ async function writeFrom(
   const { storage, table, version } = snapshot;
   const now = log.environment.now();
   const tombstonesAfter = now - property(table.metadata, 'delta.deletedFileRetentionDuration');
-  const kept = unexpired(tail, tombstonesAfter);
-  const fileActions = kept.map(({ add, remove }) =>
-    add ? { add: { ...add, dataChange: false } } : { remove: { ...remove!, dataChange: false } },
+  const actions = tail.actions();
+  const fileActions = actions.filter(
+    ({ add, remove }) => add ?? (remove!.deletionTimestamp ?? 0) > tombstonesAfter,
   );
+  const isSmall =
+    !lazy &&
+    fileActions.length <= MAX_ENCODED_ACTIONS &&
+    property(table.metadata, 'delta.checkpoint.writeStatsAsJson') &&
+    !property(table.metadata, 'delta.checkpoint.writeStatsAsStruct');
   const writeData: WriteData = async (location, tableActions) => {
     const columns = tableActions.length > 0 ? [...TABLE_ACTIONS, ...FILE_ACTIONS] : FILE_ACTIONS;
-    const actions = tableActions.concat(fileActions);
-    if (!lazy && suitsEncoding(table, actions))
-      return {
-        file: await storage.put(location, await encodeCheckpoint(columns, actions)),
-        actionCount: actions.length,
-      };
+    const actionCount = tableActions.length + fileActions.length;
+    if (isSmall && actionCount > 0) {
+      const { encodeCheckpoint } = await import('../engine/checkpoint/encode.js');
+      const bytes = encodeCheckpoint(columns, tableActions.concat(fileActions));
+      return { file: await storage.put(location, bytes), actionCount };
+    }
+    const { writeCheckpointFile } = await import('../engine/checkpoint/write.js');
     const staging = await storage.createStagingFolder(snapshot.location);
     job.defer(() => storage.deleteFolder(staging));
-    const path = `${staging}/checkpoint.parquet`;
-    const write = (previous: CheckpointContent['previous']): Promise<number> =>
-      writeCheckpointFile(
-        job,
-        { table, columns, actions, previous, superseded: tail.keys(), tombstonesAfter },
-        path,
-      );
-    const actionCount = await (lazy ? lazy.read(job, write) : write([]));
-    return { file: await storage.upload(path, location), actionCount };
+    const content = {
+      table,
+      columns,
+      tableActions,
+      fileActions,
+      superseded: tail.keys(),
+      tombstonesAfter,
+    };
+    const write = (previous: readonly CheckpointPart[]): Promise<CheckpointFile> =>
+      writeCheckpointFile(job, { ...content, previous }, staging);
+    const { localPath, rowCount } = await (lazy ? lazy.read(job, write) : write([]));
+    return { file: await storage.upload(localPath, location), actionCount: rowCount };
   };
   const isV2 =
     !snapshot.isHeld &&
@@ -165,7 +170,7 @@ async function writeFrom(
   if (!snapshot.isHeld) await pointAt(snapshot, written);
 
   const checkpoint = { version, files: [written.top] };
-  if (lazy || kept.length > MAX_ACTIONS_IN_MEMORY) {
+  if (lazy || fileActions.length > MAX_ENCODED_ACTIONS) {
     return log.loader.filesFrom(
       checkpoint,
       new LazyCheckpoint(storage, checkpoint, [await openPart(storage, written.data)]),
@@ -173,26 +178,36 @@ async function writeFrom(
   }
   return {
     checkpoint,
-    tail: kept.length === tail.actions().length ? tail : FileTail.EMPTY.after([kept]),
+    tail: fileActions.length === actions.length ? tail : FileTail.EMPTY.after([fileActions]),
   };
 }
 
-/** Writes a checkpoint of a snapshot, unless it has one, and points `_last_checkpoint` at it. Only Silt finds a held version's. */
-export async function writeCheckpoint(job: Job, log: DeltaLog, snapshot: Snapshot): Promise<void> {
+/**
+ * Writes a checkpoint of a snapshot, unless it has one, and points `_last_checkpoint` at it. Only Silt
+ * finds a held version's. Gives the same version, built on that checkpoint.
+ */
+export async function writeCheckpoint(
+  job: Job,
+  log: DeltaLog,
+  snapshot: Snapshot,
+): Promise<Snapshot> {
   // A feature that we do not know may keep state that our checkpoint would drop.
   assertWritable(snapshot.table.protocol, log.location);
   const { checkpoint, version, isHeld } = snapshot;
   if (checkpoint?.version === version && isHeldCheckpoint(checkpoint.files[0]!.location) === isHeld)
-    return;
-  log.remember(
-    snapshot.basedOn(
-      await snapshot.withFiles(job, (files) => writeFrom(job, log, snapshot, files)),
-    ),
-  );
+    return snapshot;
+  const files = await snapshot.withFiles(job, (older) => writeFrom(job, log, snapshot, older));
+  const checkpointed = snapshot.basedOn(files);
+  log.remember(checkpointed);
+  return checkpointed;
 }
 
 /** Writes a checkpoint that other engines will rely on. */
-export async function checkpointNow(job: Job, log: DeltaLog, snapshot: Snapshot): Promise<void> {
+export async function checkpointNow(
+  job: Job,
+  log: DeltaLog,
+  snapshot: Snapshot,
+): Promise<Snapshot> {
   if (!snapshot.isHeld) return writeCheckpoint(job, log, snapshot);
   throw new SiltError(
     'LOG_PUBLISHING_PAUSED',

@@ -1,5 +1,6 @@
 import type { Job } from '../engine/job.js';
 import { hasCode } from '../errors.js';
+import { DAY } from '../protocol/durations.js';
 import { assertWritable, supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
@@ -18,8 +19,6 @@ import { UNREADABLE_CHECKPOINT } from './lazy-checkpoint.js';
 import { completeCheckpoints } from './segment.js';
 import type { CheckpointFiles } from './segment.js';
 import type { Snapshot } from './snapshot.js';
-
-const DAY = 86_400_000;
 
 /** For each log, a version that must expire before there is anything more to delete. */
 const nextToExpire = new WeakMap<DeltaLog, number>();

@@ -1,21 +1,17 @@
 import type { Job } from '../engine/job.js';
-import { hasCode, messageOf, SiltError } from '../errors.js';
-import { parseActions, serializeActions } from '../protocol/actions.js';
+import { SiltError } from '../errors.js';
 import type { Action, CommitInfo } from '../protocol/actions.js';
-import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { backOff } from '../storage/back-off.js';
 import { Mutex } from '../storage/mutex.js';
 import type { Draft } from '../storage/storage.js';
 import { afterCommit } from './after-commit.js';
-import type { CommitFile, CommitPlace } from './commit-store.js';
-import { commitInfoOf } from './commits.js';
+import { assertNotOvertaken, attempt, readNext } from './commit-attempt.js';
 import type { Commit } from './commits.js';
 import { checkConflicts } from './conflicts.js';
 import type { Contender } from './conflicts.js';
 import type { DeltaLog } from './delta-log.js';
 import { publishHeld } from './held-commits.js';
-import { completeCheckpoints } from './segment.js';
 import { usesInCommitTimestamps } from './snapshot.js';
 import type { Snapshot } from './snapshot.js';
 import { ROW_TRACKING_DOMAIN, stampCommit } from './stamping.js';
@@ -30,114 +26,11 @@ export interface PreparedCommit extends Contender {
   readonly flushed: Promise<unknown>;
 }
 
-type Attempt =
-  | { readonly kind: 'won'; readonly file: CommitFile }
-  | { readonly kind: 'lost'; readonly winner: Commit };
-
-const MAX_TRIES_FOR_ONE_VERSION = 6;
 const LOSSES_BEFORE_BACKING_OFF = 2;
 const LONGEST_PAUSE_MS = 50;
 
 /** Writers in one process take turns, since racing each other would only waste their writes. */
 const turns = new WeakMap<DeltaLog, { readonly mutex: Mutex; lastWon: number }>();
-
-const HOUR = 3_600_000;
-
-/** The commit that follows a snapshot, if there is one yet. */
-async function readNext(log: DeltaLog, base: Snapshot): Promise<Commit | undefined> {
-  const file = await log.commits.find(base.version + 1, placeAfter(base));
-  // If clean-up has taken it meanwhile, it took `base` too, which the caller notices.
-  const bytes = file && (await log.environment.storage.get(file.location));
-  return bytes && { file, actions: parseActions(bytes, file.location) };
-}
-
-function placeAfter({ isPaused }: Snapshot): CommitPlace {
-  return isPaused ? 'held' : 'published';
-}
-
-function unknownOutcome(log: DeltaLog, version: number, txnId: string, cause: unknown): SiltError {
-  const message = `Version ${version} of the table at ${log.location} may or may not have been committed: ${messageOf(cause)}. Look for the txnId ${txnId} in its history before trying again.`;
-  return new SiltError('DELTA_COMMIT_STATE_UNKNOWN', message, { cause });
-}
-
-/**
- * Settles who has a version. A put that failed may have landed, or may still, and one that was
- * refused may have been refused by its own first try; so both are settled by reading it back.
- */
-async function attempt(
-  log: DeltaLog,
-  base: Snapshot,
-  lines: readonly Action[],
-  { info: { txnId }, flushed }: PreparedCommit,
-  draft: Draft,
-): Promise<Attempt> {
-  const content = Buffer.from(serializeActions(lines));
-  let failure: unknown;
-  for (let tries = 1; tries <= MAX_TRIES_FOR_ONE_VERSION; tries++) {
-    try {
-      const file = await log.commits.commit(base.version + 1, content, placeAfter(base), {
-        draft,
-        after: flushed,
-      });
-      if (file) return { kind: 'won', file };
-    } catch (error) {
-      // If a flush is what failed, nothing was committed.
-      await flushed;
-      failure = error;
-    }
-    try {
-      const found = await readNext(log, base);
-      if (found)
-        return commitInfoOf(found.actions)?.txnId === txnId
-          ? { kind: 'won', file: found.file }
-          : { kind: 'lost', winner: found };
-    } catch (error) {
-      failure = error;
-    }
-    if (tries === 1 && isRefusal(failure)) throw failure;
-    await backOff(log.environment, tries + 2, 1000);
-  }
-  throw unknownOutcome(log, base.version + 1, txnId, failure);
-}
-
-/**
- * A late publisher can put a held commit back after clean-up took it. Its presence then proves
- * nothing if clean-up could have taken the next version too, cutting at a later, expired checkpoint.
- */
-async function mayHaveReturned(log: DeltaLog, base: Snapshot, retention: number): Promise<boolean> {
-  if (!base.isHeld) return false;
-  const listing = await log.commits.list(base.version + 1);
-  const expiry = log.environment.now() - retention;
-  const isYoung = (version: number): boolean =>
-    listing.commits.some(
-      (commit) => commit.version === version && commit.modificationTime > expiry,
-    );
-  return completeCheckpoints(listing).some(
-    ({ version }) => version > base.version + 1 && !isYoung(version),
-  );
-}
-
-/**
- * A version may be free only because clean-up took it while the writer stalled, and a commit there
- * is lost. Clean-up goes oldest first, so it is ruled out if `base` is too young or still there.
- */
-async function assertNotOvertaken(log: DeltaLog, base: Snapshot, txnId: string): Promise<void> {
-  if (!base.exists) return;
-  const retention = property(base.table.metadata, 'delta.logRetentionDuration');
-  if (log.environment.now() - base.timestamp < Math.min(retention, HOUR)) return;
-  let cause: unknown = 'its log was cleaned up meanwhile';
-  try {
-    if ((await log.stillHolds(base)) && !(await mayHaveReturned(log, base, retention))) return;
-  } catch (error) {
-    cause = error;
-  }
-  throw unknownOutcome(log, base.version + 1, txnId, cause);
-}
-
-/** Whether the store said no for certain, so that nothing can have been written. */
-function isRefusal(error: unknown): boolean {
-  return hasCode(error, 'STORAGE_FULL', 'STORAGE_ACCESS_DENIED', 'STORAGE_UNSUPPORTED');
-}
 
 /** Follows the commits that got in first, from `first` on, and fails if one conflicts. */
 async function catchUp(
@@ -187,7 +80,10 @@ async function race(
       // Any other time is only for show, and keeping it lets the next attempt use the same bytes.
       usesInCommitTimestamps(commit.table) ? log.environment.now() : started,
     );
-    const outcome = await attempt(log, base, lines, commit, draft);
+    const outcome = await attempt(log, base, lines, commit.info.txnId, {
+      draft,
+      after: commit.flushed,
+    });
     // A loss proves as little as a win: the winner may be a latecomer at a version that was ours.
     await assertNotOvertaken(log, base, commit.info.txnId);
     if (outcome.kind === 'won')

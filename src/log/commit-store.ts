@@ -77,8 +77,9 @@ export class FolderCommitStore implements CommitStore {
       startAfter: versionPrefix(fromVersion),
     })) {
       const name = parseLogFileName(entry.name);
-      if (name?.kind === 'commit') published.set(name.version, { ...entry, version: name.version });
-      else if (name?.kind === 'held') held.push({ ...entry, version: name.version, isHeld: true });
+      if (name?.kind === 'commit')
+        published.set(name.version, asCommit(entry, name.version, 'published'));
+      else if (name?.kind === 'held') held.push(asCommit(entry, name.version, 'held'));
       else if (!entry.isFolder) others.push(entry);
     }
     // Below this, a held file is what another engine's clean-up has left behind.
@@ -111,7 +112,8 @@ export class FolderCommitStore implements CommitStore {
 
   async find(version: number, place?: CommitPlace): Promise<CommitFile | undefined> {
     if (!place) return (await this.find(version, 'published')) ?? this.find(version, 'held');
-    return asCommit(await this.storage.head(this.locationOf(version, place)), version, place);
+    const file = await this.storage.head(this.locationOf(version, place));
+    return file && asCommit(file, version, place);
   }
 
   async commit(
@@ -120,11 +122,8 @@ export class FolderCommitStore implements CommitStore {
     place: CommitPlace = 'published',
     options?: PutOptions,
   ): Promise<CommitFile | undefined> {
-    return asCommit(
-      await this.storage.putIfAbsent(this.locationOf(version, place), content, options),
-      version,
-      place,
-    );
+    const file = await this.storage.putIfAbsent(this.locationOf(version, place), content, options);
+    return file && asCommit(file, version, place);
   }
 
   private locationOf(version: number, place: CommitPlace): string {
@@ -133,11 +132,11 @@ export class FolderCommitStore implements CommitStore {
 }
 
 function asCommit(
-  file: StoredFile | undefined,
+  { location, size, modificationTime, etag }: StoredFile,
   version: number,
   place: CommitPlace,
-): CommitFile | undefined {
-  return file && { ...file, version, isHeld: place === 'held' };
+): CommitFile {
+  return { location, size, modificationTime, etag, version, isHeld: place === 'held' };
 }
 
 /** A published commit keeps the time at which it was made, which an object store cannot give the copy. */

@@ -22,8 +22,30 @@ export interface TimedCommit extends Commit, CommitTime {}
 /** How many earlier commits are listed as well, since their files' times may move later ones on. */
 const LOOK_BACK = 100;
 
+/**
+ * Whether the commits before a listing cannot have moved on the time of `version`. Their files are
+ * no later than the listing's first, and each moves a time on by 1 ms at most. A listing whose files
+ * are out of order, as after a copy, says nothing of earlier ones.
+ */
+function settlesTimesFrom(commits: readonly CommitFile[], version: number): boolean {
+  const earlier = commits.filter((commit) => commit.version <= version);
+  const isInOrder = earlier.every(
+    ({ modificationTime }, index) =>
+      modificationTime >= (earlier[index - 1]?.modificationTime ?? 0),
+  );
+  const [first, last] = [earlier[0], earlier.at(-1)];
+  return (
+    isInOrder && first !== undefined && last!.modificationTime >= first.modificationTime + version
+  );
+}
+
+/** The commits from `version` on, and enough before it for `fileTimes` to agree with the whole log. */
 async function listFrom(log: DeltaLog, version: number): Promise<readonly CommitFile[]> {
-  return (await log.commits.list(Math.max(version - LOOK_BACK, 0))).commits;
+  if (version > LOOK_BACK) {
+    const { commits } = await log.commits.list(version - LOOK_BACK);
+    if (settlesTimesFrom(commits, version)) return commits;
+  }
+  return (await log.commits.list(0)).commits;
 }
 
 /** At most `limit` commits, newest first, from version `latest` back. */
@@ -32,11 +54,12 @@ export async function readHistory(
   limit = Infinity,
   latest = Infinity,
 ): Promise<HistoryEntry[]> {
-  const listUpToLatest = async (from: number): Promise<CommitFile[]> =>
-    (await listFrom(log, from)).filter(({ version }) => version <= latest);
   const from = limit === Infinity ? 0 : Math.min(await log.loader.hintedVersion(), latest) - limit;
-  let commits = await listUpToLatest(from);
-  if (commits.length < limit && from > LOOK_BACK) commits = await listUpToLatest(0);
+  let listed = await listFrom(log, from);
+  // The hint may be ahead of the log.
+  if (from > LOOK_BACK && (listed.at(-1)?.version ?? 0) < from + limit)
+    listed = await listFrom(log, 0);
+  const commits = listed.filter(({ version }) => version <= latest);
   const times = fileTimes(commits).reverse();
   const files = commits.toReversed().slice(0, limit);
   const infos = await mapConcurrently(files, PARALLEL_REQUESTS, (file) =>

@@ -123,7 +123,7 @@ export class LazyCheckpoint {
 
   private match(job: Job, filter: FileFilter): Promise<Matches> {
     return matchKept(job, this, filter, (facts, create) =>
-      this.read(job, (parts) => create(checkpointFactsSql(job, parts, facts))),
+      this.read(job, (parts) => create([checkpointFactsSql(job, parts, facts)])),
     );
   }
 

@@ -5,7 +5,7 @@ import { isHeldCheckpoint } from './file-names.js';
 
 export function readOnlyView(location: string): SiltError {
   return new SiltError(
-    'LOG_PUBLISHING_READ_ONLY',
+    'READ_ONLY',
     `${location} was opened with published: true, which only reads. Open it without that to write.`,
   );
 }

@@ -51,7 +51,10 @@ interface State {
 const MAX_RELOADS = 3;
 
 export function tableNotFound(location: string): SiltError {
-  return new SiltError('DELTA_TABLE_NOT_FOUND', `There is no Delta table at ${location}.`);
+  return new SiltError(
+    'DELTA_TABLE_NOT_FOUND',
+    `There is no Delta table at ${location}. A table is a folder that holds _delta_log.`,
+  );
 }
 
 export function usesInCommitTimestamps({ protocol, metadata }: TableDefinition): boolean {

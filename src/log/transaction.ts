@@ -7,6 +7,7 @@ import { assertWritable, supportsFeature, withPause } from '../protocol/features
 import { assertNoManifests, property } from '../protocol/properties.js';
 import { TableDefinition } from '../protocol/table-definition.js';
 import type { StoredFile } from '../storage/storage.js';
+import { isRefusal } from './commit-attempt.js';
 import { commitToLog, createPaused } from './commit-loop.js';
 import { isConflict, isolationOf } from './conflicts.js';
 import type { ReadSet } from './conflicts.js';
@@ -210,12 +211,8 @@ export class Transaction {
       // After any other failure the commit might have landed.
       if (
         isConflict(error) ||
-        hasCode(
-          error,
-          'OPERATION_CANCELED',
-          'STORAGE_FULL',
-          'DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_OPERATION',
-        )
+        isRefusal(error) ||
+        hasCode(error, 'OPERATION_CANCELED', 'DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_OPERATION')
       )
         this.wrote(written);
       throw error;

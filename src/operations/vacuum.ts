@@ -8,6 +8,7 @@ import type { Snapshot } from '../log/snapshot.js';
 import { Transaction } from '../log/transaction.js';
 import type { WriteResult } from '../log/transaction.js';
 import type { Action, RemoveFile } from '../protocol/actions.js';
+import { HOUR } from '../protocol/durations.js';
 import { property } from '../protocol/properties.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { isInside } from '../storage/location.js';
@@ -20,12 +21,12 @@ import type { Garbage } from './vacuum/garbage.js';
 
 export interface VacuumRequest {
   /** By default, the table's `delta.deletedFileRetentionDuration`. */
-  readonly retainHours?: number;
+  readonly retentionHours?: number;
   readonly dryRun?: boolean;
   /** Look for files in the log, and do not list the folder. Files that were never committed stay. */
   readonly lite?: boolean;
   /** False allows a retention below the table's, which can break running readers and writers. */
-  readonly checkRetention?: boolean;
+  readonly enforceRetentionDuration?: boolean;
 }
 
 export interface VacuumResult extends WriteResult {
@@ -33,19 +34,19 @@ export interface VacuumResult extends WriteResult {
   readonly files: readonly string[];
 }
 
-const HOUR = 3_600_000;
+const LOG_FILE = /^_delta_log\/\d/;
 const RETENTION_CHECK = 'spark.databricks.delta.retentionDurationCheck.enabled';
 
-function assertSafe(retainHours: number, configured: number, isChecked: boolean): void {
-  if (!(retainHours >= 0))
+function assertSafe(retentionHours: number, configured: number, isChecked: boolean): void {
+  if (!(retentionHours >= 0))
     throw new SiltError(
       'DELTA_VACUUM_RETENTION_PERIOD_NEGATIVE',
-      `The retention is ${retainHours} hours, but must be 0 or more.`,
+      `The retention is ${retentionHours} hours, but must be 0 or more.`,
     );
-  if (!isChecked || retainHours * HOUR >= configured) return;
+  if (!isChecked || retentionHours * HOUR >= configured) return;
   throw new SiltError(
     'DELTA_VACUUM_RETENTION_PERIOD_TOO_SHORT',
-    `A retention of ${retainHours} hours is below the table's ${Math.ceil(configured / HOUR)}, and could delete files that running readers and writers need. If there are none, first SET ${RETENTION_CHECK} = false.`,
+    `A retention of ${retentionHours} hours is below the table's ${Math.ceil(configured / HOUR)}, and could delete files that running readers and writers need. If there are none, first SET ${RETENTION_CHECK} = false, or pass enforceRetentionDuration: false to the library.`,
   );
 }
 
@@ -115,7 +116,10 @@ async function findGarbage(
   );
   const entries = lite
     ? await listFromLog(log, snapshot, tombstones, isNeeded)
-    : await storage.list(location, { recursive: true });
+    : await storage.list(location, {
+        recursive: true,
+        skips: (name) => LOG_FILE.test(name) || isNeeded(name),
+      });
   return garbageIn(entries, table, isNeeded, cutoff);
 }
 
@@ -124,21 +128,21 @@ async function withoutRevived(
   job: Job,
   searched: Snapshot,
   latest: Snapshot,
-  { files }: Garbage,
-): Promise<string[]> {
-  const names = files.map(({ name }) => name);
-  if (latest.version === searched.version + 1) return names;
+  files: readonly Entry[],
+): Promise<readonly Entry[]> {
+  if (latest.version === searched.version + 1) return files;
   const isLive = matcherFor(latest.location, locationsIn(latest, await latest.files(job)));
-  return names.filter((name) => !isLive(name));
+  return files.filter(({ name }) => !isLive(name));
 }
 
 /** Deletes files, and then the folders that this emptied. Gives the number of those. */
 async function deleteAll(
   { storage, location }: Snapshot,
-  names: readonly string[],
+  files: readonly Entry[],
 ): Promise<number> {
-  await storage.delete(names.map((name) => `${location}/${name}`));
-  const parents = new Set(names.map((name) => name.slice(0, name.lastIndexOf('/') + 1)));
+  await storage.delete(files.map((file) => file.location));
+  const parents = new Set<string>();
+  for (const { name } of files) parents.add(name.slice(0, name.lastIndexOf('/') + 1));
   const folders = [...new Set([...parents].flatMap(foldersOf))].sort(
     (left, right) => right.length - left.length,
   );
@@ -155,18 +159,18 @@ export async function vacuum(
   request: VacuumRequest = {},
 ): Promise<VacuumResult> {
   const { job } = context;
-  const { retainHours, dryRun = false, lite = false } = request;
+  const { retentionHours, dryRun = false, lite = false } = request;
   const transaction = await context.begin(log);
   const { snapshot, table } = transaction;
   // A feature that Silt does not know may keep files that it cannot see the use of.
   transaction.assertWritable();
   const defaultRetentionMillis = property(table.metadata, 'delta.deletedFileRetentionDuration');
   const retentionCheckEnabled =
-    request.checkRetention ?? context.setting(RETENTION_CHECK)?.toLowerCase() !== 'false';
-  if (retainHours !== undefined)
-    assertSafe(retainHours, defaultRetentionMillis, retentionCheckEnabled);
+    request.enforceRetentionDuration ?? context.setting(RETENTION_CHECK)?.toLowerCase() !== 'false';
+  if (retentionHours !== undefined)
+    assertSafe(retentionHours, defaultRetentionMillis, retentionCheckEnabled);
   const specifiedRetentionMillis =
-    retainHours === undefined ? undefined : Math.round(retainHours * HOUR);
+    retentionHours === undefined ? undefined : Math.round(retentionHours * HOUR);
   const garbage = await findGarbage(
     job,
     log,
@@ -178,12 +182,11 @@ export async function vacuum(
     numFilesToDelete: garbage.files.length,
     sizeOfDataToDelete: totalBytes(garbage.files),
   };
-  const locate = (name: string): string => `${log.location}/${name}`;
   if (dryRun)
     return {
       version: snapshot.version,
       metrics: found,
-      files: garbage.files.map(({ name }) => locate(name)),
+      files: garbage.files.map(({ location }) => location),
     };
 
   const parameters = { retentionCheckEnabled, defaultRetentionMillis, specifiedRetentionMillis };
@@ -193,10 +196,10 @@ export async function vacuum(
     [],
   );
   const started = await log.latest(job);
-  const names = await withoutRevived(job, snapshot, started, garbage);
+  const files = await withoutRevived(job, snapshot, started, garbage.files);
   const metrics = {
-    numDeletedFiles: names.length,
-    numVacuumedDirectories: await deleteAll(snapshot, [...names, ...garbage.litter]),
+    numDeletedFiles: files.length,
+    numVacuumedDirectories: await deleteAll(snapshot, files.concat(garbage.litter)),
   };
   const end = {
     name: 'VACUUM END',
@@ -206,5 +209,9 @@ export async function vacuum(
   };
   const { version } = await new Transaction(log, await log.latest(job)).commit(job, end, []);
   if (property(table.metadata, 'delta.enableExpiredLogCleanup')) await cleanUpLog(job, log);
-  return { version, metrics: { ...found, ...metrics }, files: names.map(locate) };
+  return {
+    version,
+    metrics: { ...found, ...metrics },
+    files: files.map(({ location }) => location),
+  };
 }

@@ -1,5 +1,6 @@
 import { SiltError } from '../errors.js';
 import type { Metadata } from './actions.js';
+import { DAY, HOUR } from './durations.js';
 
 interface PropertyKind<T> {
   readonly expected: string;
@@ -12,9 +13,9 @@ const MILLISECONDS: Readonly<Record<string, number>> = {
   millisecond: 1,
   second: 1000,
   minute: 60_000,
-  hour: 3_600_000,
-  day: 86_400_000,
-  week: 604_800_000,
+  hour: HOUR,
+  day: DAY,
+  week: 7 * DAY,
 };
 
 const flag: PropertyKind<boolean> = {
@@ -74,8 +75,6 @@ function define<T, const D extends T | undefined>(
 ): PropertyKind<T> & { fallback: D } {
   return { ...kind, fallback };
 }
-
-const DAY = MILLISECONDS.day!;
 
 export const TABLE_PROPERTIES = {
   'delta.appendOnly': define(flag, false),

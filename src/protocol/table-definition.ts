@@ -54,9 +54,7 @@ export class TableDefinition {
 
   /** Whether older files may hold a column, and log its bounds, in a narrower type. */
   get mayBeWidened(): boolean {
-    return ['typeWidening', 'typeWidening-preview'].some((name) =>
-      supportsFeature(this.protocol, name),
-    );
+    return supportsFeature(this.protocol, 'typeWidening');
   }
 
   fieldId(column: Field): number | undefined {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { hasCode, messageOf, SiltError } from '../errors.js';
-import { mapConcurrently, PARALLEL_REQUESTS } from './concurrency.js';
 import {
   createFolder,
   flushFile,
@@ -23,9 +23,22 @@ import type {
   StoredFile,
 } from './storage.js';
 
+/** Deleting on the main thread is quickest, but a long list must not keep other work waiting. */
+const LONGEST_TURN_MS = 10;
+
 function describe(location: string, stats: fs.Stats): StoredFile {
-  const etag = `${stats.ino}-${stats.mtimeMs}-${stats.size}`;
+  // Joined, as a template would keep each of its parts in memory.
+  const etag = [stats.ino, stats.mtimeMs, stats.size].join('-');
   return { location, size: stats.size, modificationTime: Math.floor(stats.mtimeMs), etag };
+}
+
+function failure(verb: string, location: string, cause: unknown): SiltError {
+  const code = hasCode(cause, 'ENOSPC', 'EDQUOT')
+    ? 'STORAGE_FULL'
+    : hasCode(cause, 'EACCES', 'EPERM', 'EROFS')
+      ? 'STORAGE_ACCESS_DENIED'
+      : 'STORAGE_ERROR';
+  return new SiltError(code, `Cannot ${verb} ${location}: ${messageOf(cause)}`, { cause });
 }
 
 async function attempt<T>(
@@ -36,12 +49,7 @@ async function attempt<T>(
   try {
     return await action();
   } catch (cause) {
-    const code = hasCode(cause, 'ENOSPC', 'EDQUOT')
-      ? 'STORAGE_FULL'
-      : hasCode(cause, 'EACCES', 'EPERM', 'EROFS')
-        ? 'STORAGE_ACCESS_DENIED'
-        : 'STORAGE_ERROR';
-    throw new SiltError(code, `Cannot ${verb} ${location}: ${messageOf(cause)}`, { cause });
+    throw failure(verb, location, cause);
   }
 }
 
@@ -55,11 +63,12 @@ function listInto(entries: Entry[], folder: string, prefix: string, options: Lis
     const location = `${folder}/${child.name}`;
     if (options.recursive && child.isDirectory()) {
       listInto(entries, location, `${name}/`, options);
-    } else if (name > (options.startAfter ?? '')) {
+    } else if (name > (options.startAfter ?? '') && options.skips?.(name) !== true) {
       const stats = statOf(location);
       // A link to a folder is not followed, so that nothing outside is ever listed for deletion.
       if (!stats || (options.recursive && stats.isDirectory())) continue;
-      entries.push({ ...describe(location, stats), name, isFolder: stats.isDirectory() });
+      const { size, modificationTime, etag } = describe(location, stats);
+      entries.push({ location, size, modificationTime, etag, name, isFolder: stats.isDirectory() });
     }
   }
   return entries;
@@ -154,9 +163,17 @@ export class LocalStorage implements Storage {
   }
 
   async delete(locations: readonly string[]): Promise<void> {
-    await mapConcurrently(locations, PARALLEL_REQUESTS, (location) =>
-      attempt('delete', location, () => unlink(location)),
-    );
+    let turnStart = performance.now();
+    for (const location of locations) {
+      try {
+        unlink(location);
+      } catch (cause) {
+        throw failure('delete', location, cause);
+      }
+      if (performance.now() - turnStart < LONGEST_TURN_MS) continue;
+      await setImmediate();
+      turnStart = performance.now();
+    }
   }
 
   deleteFolderIfEmpty(folder: string): Promise<boolean> {

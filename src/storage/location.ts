@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { inspect } from 'node:util';
 import { SiltError } from '../errors.js';
 import { decodePath, encodePath } from '../protocol/actions.js';
 
@@ -34,7 +35,7 @@ export function toLocation(pathOrUrl: string): string {
   if (typeof pathOrUrl !== 'string' || pathOrUrl.trim() === '' || pathOrUrl.includes('\0')) {
     throw new SiltError(
       'INVALID_LOCATION',
-      `A location is a path or a URL, not ${JSON.stringify(pathOrUrl)}.`,
+      `A location is a path or URL in a string, not ${inspect(pathOrUrl, { depth: -1 })}.`,
     );
   }
   if (/^file:/i.test(pathOrUrl))

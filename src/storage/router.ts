@@ -163,7 +163,7 @@ export class StorageRouter implements Storage {
   async delete(locations: readonly string[]): Promise<void> {
     const byStore = new Map<Storage, string[]>();
     for (const location of locations) {
-      const store = await this.storeFor(location);
+      const store = isLocal(location) ? this.local : await this.storeFor(location);
       if (!byStore.has(store)) byStore.set(store, []);
       byStore.get(store)!.push(location);
     }

@@ -21,6 +21,8 @@ export interface ListOptions {
   readonly startAfter?: string;
   /** Every file at any depth, in place of one level of files and folders. */
   readonly recursive?: boolean;
+  /** Picks out names that are of no use, which a store may leave out if that saves it work. */
+  readonly skips?: (name: string) => boolean;
 }
 
 export interface ByteRange {

@@ -1,6 +1,8 @@
 import { readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { checkpointNow } from '../../src/log/checkpoint-writer.js';
+import { creation, numbered, rawLog, remove } from '../log/support.js';
 import { scratchFolder, scratchLake } from '../support/lake.js';
 import { deltaRs, siltAnswer, spark } from './support/peers.js';
 
@@ -137,4 +139,27 @@ test("Silt reads delta-rs's checkpoint and compaction, and keeps its transaction
     { location },
   );
   expect(state).toEqual([7, 7]);
+});
+
+test.each([
+  ['pages kept from the one before', 500],
+  ['row groups copied from the one before', 40_000],
+])('the peers read a checkpoint that has %s', async (_, count) => {
+  const table = rawLog([
+    [...creation(), ...numbered(count), { txn: { appId: 'feed', version: 3 } }],
+    [remove(`f${count - 1}`), ...numbered(2, count)],
+  ]);
+  const log = table.open();
+  const first = await checkpointNow(table.job, log, await log.at(table.job, 0));
+  await checkpointNow(table.job, log, await log.latest(table.job));
+  expect(first.isInMemory).toBe(count === 500);
+  const { location } = table;
+  forgetBefore(location, 1);
+  const { names, rows } = await spark(`DESCRIBE DETAIL delta.\`${location}\``);
+  expect(rows[0][names.indexOf('numFiles')]).toBe(String(count + 1));
+  const state = await deltaRs(
+    `table = DeltaTable(location)\nresult = [table.transaction_version("feed"), len(set(table.file_uris()))]`,
+    { location },
+  );
+  expect(state).toEqual([3, count + 1]);
 });

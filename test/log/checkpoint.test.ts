@@ -331,3 +331,41 @@ test('files with megabytes of statistics are filtered and checkpointed', async (
   await table.checkpoint();
   expect(await found()).toEqual(['wide2', 'wide3']);
 });
+
+test('a writer that keeps its pages between checkpoints leaves what the commits say', async () => {
+  const table = rawLog([[...creation(), ...numbered(300)]]);
+  const log = table.open();
+  const live = new Set(numbered(300).map(({ add }) => add.path));
+  for (let version = 1; version <= 12; version++) {
+    const added = numbered(25, 1000 * version);
+    const removed = version % 3 === 0 ? [`f${version * 21}`, `f${(version - 1) * 1000}`] : [];
+    const txn = { appId: `app${version % 2}`, version };
+    table.commit(version, [...added, ...removed.map((path) => remove(path)), { txn }]);
+    for (const { add } of added) live.add(add.path);
+    for (const path of removed) live.delete(path);
+    await checkpointNow(table.job, log, await log.latest(table.job));
+    const rows = await rowsOf(table.checkpointFile(version));
+    expect(rows.flatMap(({ add }) => add?.path ?? [])).toEqual([...live]);
+    expect(rows.filter(({ remove }) => remove)).toHaveLength(2 * Math.floor(version / 3));
+    expect(rows.flatMap((row) => row.txn?.version ?? [])).toContain(BigInt(version));
+  }
+});
+
+test('a large checkpoint copies the row groups that nothing has changed, and only those', async () => {
+  const files = Array.from({ length: 70_000 }, (_, id) => add(`f${id}`));
+  const table = rawLog([
+    [...creation(), ...files, remove('old', { deletionTimestamp: Date.now() - 6 * DAY })],
+    [remove('f40000'), add('f69999', { size: 11 }), add('new')],
+  ]);
+  await table.checkpoint(0);
+  const later = table.open({ now: () => Date.now() + 2 * DAY });
+  await checkpointNow(table.job, later, await later.latest(table.job));
+  table.drop(0, 1);
+  const sizes = parquetMetadata(bufferOf(table.checkpointFile(1))).row_groups.map(({ num_rows }) =>
+    Number(num_rows),
+  );
+  expect(sizes.slice(0, 2)).toEqual([2, 32_768]);
+  const snapshot = await table.snapshot();
+  expect(await snapshot.totals(table.job)).toMatchObject({ count: 70_000, bytes: 700_001 });
+  expect((await snapshot.tombstones(table.job)).map(({ path }) => path)).toEqual(['f40000']);
+});

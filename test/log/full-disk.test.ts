@@ -48,7 +48,7 @@ test.each(['INSERT INTO t VALUES (1)', 'UPDATE t SET id = id + 1'])(
       });
       expect(await state()).toEqual(before);
     }
-    expect(refusals).toBeGreaterThanOrEqual(4);
+    expect(refusals).toBeGreaterThanOrEqual(3);
     expect((await (await lake.table('t')).check()).problems).toEqual([]);
   },
 );

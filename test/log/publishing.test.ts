@@ -80,7 +80,7 @@ test('a repeated switch changes nothing, and mistakes are named', async () => {
     'TRANSACTION_NOT_SUPPORTED.COMMAND',
   );
   for (const statement of ['INSERT INTO t VALUES (2)', 'DROP TABLE t', VACUUM, PAUSE])
-    expect((await failure(outside.sql(statement))).code).toBe('LOG_PUBLISHING_READ_ONLY');
+    expect((await failure(outside.sql(statement))).code).toBe('READ_ONLY');
 });
 
 test.each(['classic', 'v2'])(

@@ -136,3 +136,15 @@ test('a page of a long history is the same as that part of the whole', async () 
     ]).toEqual([[299, 298], [150, 149], [1, 0], []]);
   }
 });
+
+test.each([
+  ['in one millisecond', () => 1000],
+  ['two to a millisecond', (version) => 1000 + (version >> 1)],
+  ['after one whose file was touched', (version) => (version === 180 ? 9e6 : version * 1000)],
+])('a part of the history of many commits %s has the times of the whole', async (_, timeOf) => {
+  const table = timed(Array.from({ length: 250 }, (_, version) => timeOf(version)));
+  await table.checkpoint(240);
+  const whole = await table.history();
+  expect(await table.history(3)).toEqual(whole.slice(0, 3));
+  expect(await readCommitRange(table.open(), 249, 249)).toMatchObject([{ timestamp: whole[0] }]);
+});

@@ -87,9 +87,14 @@ export function vacuumTable(handle: TableHandle, options: VacuumOptions): Promis
     'lite',
     ...RUN_KEYS,
   ]);
-  const { retentionHours: retainHours, enforceRetentionDuration: checkRetention, lite } = options;
+  const { retentionHours, enforceRetentionDuration, lite } = options;
   return handle.write(options, {}, (context, log) =>
-    vacuum(context, log, { retainHours, checkRetention, lite, dryRun: options.dryRun !== false }),
+    vacuum(context, log, {
+      retentionHours,
+      enforceRetentionDuration,
+      lite,
+      dryRun: options.dryRun !== false,
+    }),
   );
 }
 

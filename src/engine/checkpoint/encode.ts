@@ -1,16 +1,33 @@
-// A small checkpoint is encoded in JavaScript, so that a process that only appends never starts the engine.
-import type { SchemaElement } from 'hyparquet';
+// A small checkpoint is encoded in JavaScript, so that a process that only appends never starts the
+// engine. Its pages are kept, and the next checkpoint encodes only the actions that are new.
+import type { ColumnMetaData, SchemaElement } from 'hyparquet';
+import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import type { Action } from '../../protocol/actions.js';
-import { property } from '../../protocol/properties.js';
-import type { TableDefinition } from '../../protocol/table-definition.js';
 import type { DataType } from '../../protocol/types.js';
+import { absentPage } from './absent-pages.js';
+import type { Pages } from './absent-pages.js';
 import { ACTION_TYPES } from './schema.js';
 import type { ActionName } from './schema.js';
 
-/** Above this the engine is faster. */
-const MAX_ACTIONS = 600;
+/** Some consecutive actions of one kind, with the pages of each of its leaves. */
+interface Block {
+  readonly bodies: readonly object[];
+  readonly leaves: readonly Pages[];
+}
 
-const LEAVES: Partial<Record<DataType['kind'], Omit<SchemaElement, 'name'>>> = {
+interface Leaf {
+  readonly type: ColumnMetaData['type'];
+  readonly path: string[];
+  readonly isRepeated: boolean;
+}
+
+/** Longer blocks make smaller files, and shorter ones leave less to encode again. */
+const BLOCK_ACTIONS = 128;
+
+/** By the first of their actions. */
+const blocks = new WeakMap<object, Block>();
+
+const PHYSICAL_TYPES: Partial<Record<DataType['kind'], Omit<SchemaElement, 'name'>>> = {
   boolean: { type: 'BOOLEAN' },
   integer: { type: 'INT32' },
   long: { type: 'INT64' },
@@ -43,8 +60,27 @@ function schemaOf(
         ...schemaOf('value', type.value),
       ];
     default:
-      return [{ ...own, ...LEAVES[type.kind] }];
+      return [{ ...own, ...PHYSICAL_TYPES[type.kind] }];
   }
+}
+
+function writerFor(columns: readonly ActionName[]): ParquetWriter {
+  const schema = [
+    { name: 'schema', num_children: columns.length },
+    ...columns.flatMap((name) => schemaOf(name, ACTION_TYPES[name])),
+  ];
+  return new ParquetWriter({ writer: new ByteWriter(), schema });
+}
+
+function leavesOf(name: ActionName): Leaf[] {
+  const elements = schemaOf(name, ACTION_TYPES[name]).values();
+  const walk = (parent: readonly string[], isInList: boolean): Leaf[] => {
+    const { name: own, type, num_children: length = 0, repetition_type } = elements.next().value!;
+    const [path, isRepeated] = [[...parent, own], isInList || repetition_type === 'REPEATED'];
+    if (type) return [{ type, path, isRepeated }];
+    return Array.from({ length }, () => walk(path, isRepeated)).flat();
+  };
+  return walk([], false);
 }
 
 /** Other writers put numbers and booleans in maps of strings. */
@@ -57,36 +93,100 @@ function stored(value: unknown, type: DataType): unknown {
   if (type.kind !== 'struct') return value;
   const members: Record<string, unknown> = {};
   for (const { name, type: member } of type.fields)
-    members[name] = stored((value as Record<string, unknown>)[name], member);
+    members[name] =
+      name === 'dataChange' ? false : stored((value as Record<string, unknown>)[name], member);
   return members;
 }
 
-export function suitsEncoding({ metadata }: TableDefinition, actions: readonly Action[]): boolean {
-  return (
-    actions.length > 0 &&
-    actions.length <= MAX_ACTIONS &&
-    property(metadata, 'delta.checkpoint.writeStatsAsJson') &&
-    !property(metadata, 'delta.checkpoint.writeStatsAsStruct')
-  );
+function encodeBlock(name: ActionName, bodies: readonly object[]): Block {
+  const file = writerFor([name]);
+  const data = bodies.map((body) => stored(body, ACTION_TYPES[name]));
+  void file.write({ columnData: [{ name, data, encoding: 'PLAIN', offsetIndex: false }] });
+  const bytes = file.writer.getBytes();
+  const leaves = file.row_groups[0]!.columns.map(({ meta_data: chunk }): Pages => {
+    const start = Number(chunk!.data_page_offset);
+    return {
+      bytes: bytes.subarray(start, start + Number(chunk!.total_compressed_size)),
+      values: Number(chunk!.num_values),
+      nulls: Number(chunk!.statistics!.null_count),
+      uncompressedSize: Number(chunk!.total_uncompressed_size),
+    };
+  });
+  return { bodies, leaves };
 }
 
-/** Plainly encoded Snappy Parquet, with statistics as JSON. */
-export async function encodeCheckpoint(
+function keptBlockAt(bodies: readonly object[], start: number): Block | undefined {
+  const block = blocks.get(bodies[start]!);
+  if (!block?.bodies.every((body, index) => body === bodies[start + index])) return undefined;
+  // A short block at the end gives way to a longer one, or appends would leave a trail of them.
+  const next = bodies[start + block.bodies.length];
+  return block.bodies.length >= BLOCK_ACTIONS / 2 || !next || blocks.has(next) ? block : undefined;
+}
+
+function blocksOf(name: ActionName, bodies: readonly object[]): Block[] {
+  const found: Block[] = [];
+  for (let start = 0; start < bodies.length; start += found.at(-1)!.bodies.length) {
+    let block = keptBlockAt(bodies, start);
+    if (!block) {
+      const last = Math.min(start + BLOCK_ACTIONS, bodies.length);
+      let end = start + 1;
+      while (end < last && !keptBlockAt(bodies, end)) end++;
+      block = encodeBlock(name, bodies.slice(start, end));
+      blocks.set(bodies[start]!, block);
+    }
+    found.push(block);
+  }
+  return found;
+}
+
+function appendChunk(
+  { writer }: ParquetWriter,
+  { type, path }: Leaf,
+  pages: readonly Pages[],
+): ColumnMetaData {
+  const start = writer.offset;
+  for (const { bytes } of pages) writer.appendBytes(bytes);
+  const total = (member: 'values' | 'nulls' | 'uncompressedSize'): bigint =>
+    BigInt(pages.reduce((sum, page) => sum + page[member], 0));
+  return {
+    type,
+    encodings: ['PLAIN'],
+    path_in_schema: path,
+    codec: 'SNAPPY',
+    num_values: total('values'),
+    total_uncompressed_size: total('uncompressedSize'),
+    total_compressed_size: BigInt(writer.offset - start),
+    data_page_offset: BigInt(start),
+    statistics: { null_count: total('nulls') },
+  };
+}
+
+/** Plainly encoded Snappy Parquet, with statistics as JSON. The rows are in the order of `columns`. */
+export function encodeCheckpoint(
   columns: readonly ActionName[],
   actions: readonly Action[],
-): Promise<Uint8Array> {
-  const { parquetWriteBuffer } = await import('hyparquet-writer');
-  const schema = [
-    { name: 'schema', num_children: columns.length },
-    ...columns.flatMap((name) => schemaOf(name, ACTION_TYPES[name])),
-  ];
-  const columnData = columns.map((name) => ({
-    name,
-    data: actions.map((action) => stored(action[name], ACTION_TYPES[name])),
-    encoding: 'PLAIN' as const,
-    offsetIndex: false,
-  }));
-  return new Uint8Array(
-    parquetWriteBuffer({ schema, columnData, statistics: false, rowGroupSize: Infinity }),
-  );
+): Uint8Array {
+  const file = writerFor(columns);
+  let rowsAbove = 0;
+  const chunks = columns.flatMap((name) => {
+    const bodies = actions.filter((action) => action[name]).map((action) => action[name]!);
+    const own = blocksOf(name, bodies);
+    const [above, below] = [rowsAbove, actions.length - rowsAbove - bodies.length];
+    rowsAbove += bodies.length;
+    return leavesOf(name).map((leaf, index) =>
+      appendChunk(file, leaf, [
+        ...(above > 0 ? [absentPage(above, leaf.isRepeated)] : []),
+        ...own.map(({ leaves }) => leaves[index]!),
+        ...(below > 0 ? [absentPage(below, leaf.isRepeated)] : []),
+      ]),
+    );
+  });
+  file.num_rows = BigInt(actions.length);
+  file.row_groups.push({
+    columns: chunks.map((chunk) => ({ meta_data: chunk, file_offset: 0n })),
+    total_byte_size: chunks.reduce((sum, chunk) => sum + chunk.total_uncompressed_size, 0n),
+    num_rows: file.num_rows,
+  });
+  void file.finish();
+  return file.writer.getBytes();
 }

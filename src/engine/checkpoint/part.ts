@@ -38,6 +38,10 @@ function nodeAt(schema: SchemaTree, path: readonly string[]): SchemaTree | undef
   );
 }
 
+export function hasMember({ schema }: CheckpointPart, path: readonly string[]): boolean {
+  return nodeAt(schema, path) !== undefined;
+}
+
 function extract(struct: string, name: string): string {
   return `struct_extract(${struct}, ${quoteString(name)})`;
 }
@@ -52,7 +56,7 @@ export function partRows({ path }: CheckpointPart): string {
 
 /** A nested column as `type`. What the file lacks reads as NULL. */
 export function memberSql(part: CheckpointPart, path: readonly string[], type: DataType): string {
-  if (!nodeAt(part.schema, path)) return nativeCast('NULL', type);
+  if (!hasMember(part, path)) return nativeCast('NULL', type);
   if (type.kind !== 'struct') return `TRY_CAST(${pathSql(path)} AS ${sqlType(type)})`;
   const members = type.fields.map(
     ({ name, type: member }) => [name, memberSql(part, [...path, name], member)] as const,

@@ -4,12 +4,20 @@ import type { Action } from '../../protocol/actions.js';
 import { DOUBLE, isIntegral, isNested, LONG, mapOf, STRING } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { nativeCast, quoteString, stringList } from '../emit/quote.js';
+import { figuresOf } from '../figures.js';
 import { factsSql } from '../file-filter.js';
 import type { FileFact } from '../file-filter.js';
 import type { Job } from '../job.js';
 import { decodeChunk } from '../values/decode.js';
 import type { Value } from '../values/decode.js';
-import { fileMembers, memberSql, partRows, STRUCT_STATISTICS, structSql } from './part.js';
+import {
+  fileMembers,
+  hasMember,
+  memberSql,
+  partRows,
+  STRUCT_STATISTICS,
+  structSql,
+} from './part.js';
 import type { CheckpointPart } from './part.js';
 import { ACTION_TYPES } from './schema.js';
 import type { FileActionName } from './schema.js';
@@ -22,10 +30,8 @@ const MAX_SLICES = 4;
 /** Rows by position: a list, or a query that gives them. */
 export type Positions = readonly number[] | { readonly sql: string };
 
-interface Slice {
-  readonly index: number;
-  readonly count: number;
-}
+/** The rows to read of a part. The end is exclusive. */
+export type Slice = (part: CheckpointPart) => readonly [start: number, end: number];
 
 interface FileSelection {
   readonly slice?: Slice;
@@ -33,6 +39,8 @@ interface FileSelection {
   readonly positions?: Positions;
   /** The `fileKey`s to leave out. */
   readonly superseded?: readonly string[];
+  /** Leaves out the tombstones up to this time. */
+  readonly removedAfter?: number;
 }
 
 export interface FileTotals {
@@ -50,7 +58,7 @@ function fileKeySql(part: CheckpointPart, action: FileActionName): string {
 }
 
 /** The engine gives each row group to one thread, so a part with huge groups is read as several ranges. */
-export function slicesOf(job: Job, parts: readonly CheckpointPart[]): Slice[] {
+export function slicesOf(job: Job, parts: readonly CheckpointPart[]): (Slice | undefined)[] {
   const largest = parts.reduce(
     (most, part) => Math.max(most, part.rowCount / (part.rowGroupCount || 1)),
     0,
@@ -60,13 +68,17 @@ export function slicesOf(job: Job, parts: readonly CheckpointPart[]): Slice[] {
     MAX_SLICES,
     Math.ceil(largest / MIN_SLICE_ROWS),
   );
-  return Array.from({ length: Math.max(count, 1) }, (_, index) => ({ index, count }));
+  if (count <= 1) return [undefined];
+  return Array.from({ length: count }, (_, index): Slice => ({ rowCount }) => [
+    Math.floor((rowCount * index) / count),
+    Math.floor((rowCount * (index + 1)) / count),
+  ]);
 }
 
 function rowConditions(
   part: CheckpointPart,
   firstPosition: number,
-  { action, positions, slice }: FileSelection,
+  { action, positions, slice, removedAfter }: FileSelection,
 ): string[] {
   if (!part.actions.includes(action)) return ['false'];
   if (positions && !('sql' in positions)) {
@@ -80,10 +92,10 @@ function rowConditions(
     `${action === 'add' ? memberSql(part, ['add', 'size'], LONG) : memberSql(part, ['remove', 'path'], STRING)} IS NOT NULL`,
   ];
   if (positions) conditions.push(`file_row_number + ${firstPosition} IN (${positions.sql})`);
-  if (slice && slice.count > 1) {
-    const [start, end] = [slice.index, slice.index + 1].map((index) =>
-      Math.floor((part.rowCount * index) / slice.count),
-    );
+  if (removedAfter !== undefined)
+    conditions.push(`${memberSql(part, ['remove', 'deletionTimestamp'], LONG)} > ${removedAfter}`);
+  if (slice) {
+    const [start, end] = slice(part);
     conditions.push(`file_row_number >= ${start} AND file_row_number < ${end}`);
   }
   return conditions;
@@ -153,15 +165,22 @@ export async function visitFiles<A extends FileActionName>(
   selection: FileSelection & { readonly action: A },
   visit: (file: NonNullable<Action[A]>, position: number) => void,
 ): Promise<void> {
-  const { fields } = ACTION_TYPES[selection.action];
+  const { action } = selection;
+  // Each column takes time to plan, and most checkpoints have no value in many of them.
+  const fields = ACTION_TYPES[action].fields.filter(
+    ({ name }) =>
+      name === 'dataChange' ||
+      name === 'stats' ||
+      parts.some((part) => hasMember(part, [action, name])),
+  );
   const sql = selectFiles(parts, selection, (part, position) => {
-    const members = fileMembers(part, selection.action).map(([, member], index) => {
-      const { type } = fields[index]!;
-      return isNested(type)
-        ? `CASE WHEN ${member} IS NOT NULL THEN to_json(${member}) END`
-        : nativeCast(member, transferType(type));
-    });
-    return [...members, nativeCast(position, DOUBLE)].join(', ');
+    const members = new Map(fileMembers(part, action));
+    const values = fields.map(({ name, type }) =>
+      isNested(type)
+        ? `CASE WHEN ${members.get(name)} IS NOT NULL THEN to_json(${members.get(name)}) END`
+        : nativeCast(members.get(name)!, transferType(type)),
+    );
+    return [...values, nativeCast(position, DOUBLE)].join(', ');
   });
   const types = [...fields.map(({ type }) => transferType(type)), DOUBLE];
   const parsers = fields.map(({ name, type }) => (isNested(type) ? nestedParser(name) : undefined));
@@ -174,18 +193,28 @@ export async function visitFiles<A extends FileActionName>(
         if (value !== null)
           file[fields[index]!.name] = parsers[index] ? parsers[index]!(value) : value;
       }
-      if (selection.action === 'add') file.partitionValues ??= {};
+      if (action === 'add') file.partitionValues ??= {};
       visit(file as unknown as NonNullable<Action[A]>, position as number);
     });
   }
 }
 
-/** Queries that together give each live file's `position`, and a column for each fact. */
+/** A file's statistics as JSON, or NULL if they need no parsing because the facts are there as a struct. */
+function neededJson(part: CheckpointPart, facts: readonly FileFact[]): string {
+  const json = memberSql(part, ['add', 'stats'], STRING);
+  const areTyped = facts.every(
+    (fact) => fact.kind === 'partition' || hasMember(part, [...STRUCT_STATISTICS, ...fact.path]),
+  );
+  if (!areTyped) return json;
+  return `CASE WHEN ${memberSql(part, [...STRUCT_STATISTICS, 'numRecords'], LONG)} IS NULL THEN ${json} END`;
+}
+
+/** A query for each live file's `position`, and a column for each fact. */
 export function checkpointFactsSql(
   job: Job,
   parts: readonly CheckpointPart[],
   facts: readonly FileFact[],
-): string[] {
+): string {
   const columns = (part: CheckpointPart, position: string): string => {
     const given = facts.map((fact, index) => {
       const value =
@@ -194,15 +223,11 @@ export function checkpointFactsSql(
           : memberSql(part, [...STRUCT_STATISTICS, ...fact.path], fact.attribute.type);
       return `${value} AS given${index}`;
     });
-    return [
-      `${position} AS position`,
-      `${memberSql(part, ['add', 'stats'], STRING)} AS stats`,
-      ...given,
-    ].join(', ');
+    return [`${position} AS position`, `${neededJson(part, facts)} AS stats`, ...given].join(', ');
   };
-  return slicesOf(job, parts).map((slice) =>
-    factsSql(selectFiles(parts, { action: 'add', slice }, columns), facts),
-  );
+  return slicesOf(job, parts)
+    .map((slice) => factsSql(selectFiles(parts, { action: 'add', slice }, columns), facts))
+    .join(' UNION ALL ');
 }
 
 export async function sumFiles(
@@ -217,15 +242,12 @@ export async function sumFiles(
     const rows = `coalesce(${long('stats_parsed', 'numRecords')}, ${logged}) - coalesce(${long('deletionVector', 'cardinality')}, 0)`;
     return `${long('size')} AS size, ${withRows ? rows : nativeCast('NULL', LONG)} AS live`;
   });
-  const totals = [
-    'count(*)',
-    'coalesce(sum(size), 0)',
-    'CASE WHEN count(live) = count(*) THEN coalesce(sum(live), 0) END',
-  ];
-  const sql = `SELECT ${totals.map((total) => nativeCast(total, DOUBLE)).join(', ')} FROM (${files})`;
-  const [[count, bytes, rows]] = (await job.query(sql, [DOUBLE, DOUBLE, DOUBLE])) as [
-    [number, number, number | null],
-  ];
+  const terms = {
+    count: 'count(*)',
+    bytes: 'coalesce(sum(size), 0)',
+    rows: 'CASE WHEN count(live) = count(*) THEN coalesce(sum(live), 0) END',
+  };
+  const { count, bytes, rows } = await figuresOf(job, terms, `(${files})`);
   return { count, bytes, rows: rows ?? undefined };
 }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { serializeActions } from '../../protocol/actions.js';
 import type { Action } from '../../protocol/actions.js';
@@ -10,25 +11,30 @@ import type { Field, StructType } from '../../protocol/types.js';
 import { quoteString, sqlType } from '../emit/quote.js';
 import { partitionValueSql, withNumbersQuoted } from '../file-filter.js';
 import type { Job } from '../job.js';
+import { readFooter, rowCountOf } from '../parquet/footer.js';
+import type { Footer } from '../parquet/footer.js';
 import { pathList } from '../parquet/scan.js';
+import { assemble } from './assemble.js';
 import { fileMembers, structSql } from './part.js';
-import type { CheckpointPart } from './part.js';
-import { selectFiles, slicesOf } from './read.js';
+import { slicesOf } from './read.js';
+import type { Slice } from './read.js';
+import { carriedSql, heldBy, reusableGroups, ROW_GROUP_ROWS } from './reuse.js';
+import type { OlderCheckpoint } from './reuse.js';
 import { ACTION_TYPES, FILE_ACTIONS } from './schema.js';
 import type { ActionName } from './schema.js';
 
-export interface CheckpointContent {
+export interface CheckpointContent extends OlderCheckpoint {
   readonly table: TableDefinition;
   readonly columns: readonly ActionName[];
-  readonly actions: readonly Action[];
-  /** An older checkpoint, whose file actions are carried over unless superseded or expired. */
-  readonly previous: readonly CheckpointPart[];
-  readonly superseded: readonly string[];
-  readonly tombstonesAfter: number;
+  readonly tableActions: readonly Action[];
+  readonly fileActions: readonly Action[];
 }
 
-/** Small enough that fetching one file's row decodes little else. */
-const ROW_GROUP_ROWS = 32_768;
+export interface CheckpointFile {
+  readonly localPath: string;
+  readonly rowCount: number;
+}
+
 const BLOCK_ACTIONS = 4096;
 
 /** Nests leaf columns back into the structs that they came from. */
@@ -85,30 +91,17 @@ function addColumn(table: TableDefinition): string {
   return `CASE WHEN "add" IS NOT NULL THEN ${structSql(members)} END`;
 }
 
-function carriedOver(
-  job: Job,
-  { previous, superseded, tombstonesAfter }: CheckpointContent,
-): string[] {
-  return FILE_ACTIONS.filter((action) =>
-    previous.some((part) => part.actions.includes(action)),
-  ).flatMap((action) =>
-    slicesOf(job, previous).map((slice) => {
-      const files = selectFiles(
-        previous,
-        { action, superseded, slice },
-        (part) => `${structSql(fileMembers(part, action))} AS "${action}"`,
-      );
-      return `FROM (${files})${action === 'remove' ? ` WHERE remove.deletionTimestamp > ${tombstonesAfter}` : ''}`;
-    }),
-  );
-}
-
-/** A query for the actions that are in memory. They go through a file, as they may be too many for a string. */
-async function listed({ columns, actions }: CheckpointContent, path: string): Promise<string> {
+/** A query for actions that are in memory. They go through a file, as they may be too many for a string. */
+async function listed(
+  columns: readonly ActionName[],
+  actions: readonly Action[],
+  path: string,
+): Promise<string> {
   let longest = 0;
   function* blocks(): Generator<Buffer> {
     for (let start = 0; start < actions.length; start += BLOCK_ACTIONS) {
-      const block = Buffer.from(serializeActions(actions.slice(start, start + BLOCK_ACTIONS)));
+      const some = actions.slice(start, start + BLOCK_ACTIONS).map(withoutDataChange);
+      const block = Buffer.from(serializeActions(some));
       longest = Math.max(longest, block.length);
       yield block;
     }
@@ -118,21 +111,72 @@ async function listed({ columns, actions }: CheckpointContent, path: string): Pr
   return `FROM read_json(${pathList([path])}, columns = ${types}, format = 'newline_delimited', hive_partitioning = false, maximum_object_size = ${longest + 1})`;
 }
 
-/** Writes a checkpoint or a sidecar into a staging folder, and gives its number of actions. */
+function withoutDataChange(action: Action): Action {
+  const { add, remove } = action;
+  if (add) return { add: { ...add, dataChange: false } };
+  return remove ? { remove: { ...remove, dataChange: false } } : action;
+}
+
+/** One Parquet file on the way to a checkpoint. */
+interface Piece {
+  readonly columns: readonly ActionName[];
+  readonly actions: readonly Action[];
+  /** The rows of the older checkpoint whose actions it carries over. */
+  readonly slices: readonly (Slice | undefined)[];
+  /** Without an order, the slices are encoded side by side. */
+  readonly ordered?: boolean;
+}
+
+async function writePiece(
+  job: Job,
+  content: CheckpointContent,
+  folder: string,
+  { columns, actions, slices, ordered }: Piece,
+): Promise<Footer> {
+  const path = `${folder}/${randomUUID()}.parquet`;
+  const carried = heldBy(content, columns).flatMap((action) =>
+    slices.map((slice) =>
+      carriedSql(
+        content,
+        action,
+        slice,
+        (part) => `${structSql(fileMembers(part, action))} AS "${action}"`,
+      ),
+    ),
+  );
+  const all = [...carried, await listed(columns, actions, `${path}.json`)].map(
+    (query) => `(${query})`,
+  );
+  const shown = columns.map(
+    (name) => `${name === 'add' ? addColumn(content.table) : `"${name}"`} AS "${name}"`,
+  );
+  const rows = `SELECT ${shown.join(', ')} FROM (${all.join(' UNION ALL BY NAME ')})`;
+  // No dictionaries: Fabric has refused checkpoints that were not plainly encoded.
+  const options = `FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE ${ROW_GROUP_ROWS}`;
+  await job.query(`COPY (${rows}) TO ${quoteString(path)} (${options})`, [], { ordered });
+  return (await readFooter(path))!;
+}
+
+/** Writes a checkpoint or a sidecar into a staging folder. */
 export async function writeCheckpointFile(
   job: Job,
   content: CheckpointContent,
-  path: string,
-): Promise<number> {
-  const queries = [await listed(content, `${path}.json`), ...carriedOver(job, content)].map(
-    (query) => `(${query})`,
-  );
-  const rows = `SELECT * REPLACE (${addColumn(content.table)} AS "add") FROM (${queries.join(' UNION ALL BY NAME ')})`;
-  const keepsOrder = slicesOf(job, content.previous).length === 1;
-  // No dictionaries: Fabric has refused checkpoints that were not plainly encoded.
-  const options = `FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE ${ROW_GROUP_ROWS}, PRESERVE_ORDER ${keepsOrder}`;
-  const [[count]] = (await job.query(`COPY (${rows}) TO ${quoteString(path)} (${options})`, [
-    LONG,
-  ])) as [[bigint]];
-  return Number(count);
+  folder: string,
+): Promise<CheckpointFile> {
+  const { columns, tableActions, fileActions, previous } = content;
+  const write = (piece: Piece): Promise<Footer> => writePiece(job, content, folder, piece);
+  // The table's actions get a row group to themselves, since each checkpoint replaces them.
+  const head = await write({ columns, actions: tableActions, slices: [] });
+  const { intact, others } = await reusableGroups(job, content, head);
+  const slices = others ?? slicesOf(job, previous);
+  const pieces: [Footer, ...Footer[]] = [head, { ...head, rowGroups: intact }];
+  for (const name of FILE_ACTIONS) {
+    const actions = fileActions.filter((action) => action[name]);
+    if (actions.length + heldBy(content, [name]).length === 0) continue;
+    const ordered = others !== undefined || slices.length === 1;
+    pieces.push(await write({ columns: [name], actions, slices, ordered }));
+  }
+  const localPath = `${folder}/checkpoint.parquet`;
+  await assemble(localPath, pieces);
+  return { localPath, rowCount: rowCountOf(pieces.flatMap(({ rowGroups }) => rowGroups)) };
 }

@@ -10,6 +10,7 @@ import type { Entry } from '../../storage/storage.js';
 const LITTER = /^\.silt-staging-[^/]*\/|(^|\/)\.[0-9a-f-]{36}\.tmp$/;
 /** Hadoop keeps a checksum beside each local file. */
 const CHECKSUM = /(^|\/)\.([^/]+)\.crc$/;
+const DOTTED = /(^|\/)\./;
 const LOG_FOLDER = '/_delta_log/';
 
 /** Some file systems ignore case or normalise accents, so a listing may spell a name differently from the log. */
@@ -27,7 +28,7 @@ export function matcherFor(root: string, locations: Iterable<string>): (name: st
       inside.add(folded(posix.normalize(location.slice(root.length + 1))));
     else elsewhere.add(nameOf(location));
   }
-  return (name) => inside.has(folded(name)) || elsewhere.has(nameOf(name));
+  return (name) => inside.has(folded(name)) || (elsewhere.size > 0 && elsewhere.has(nameOf(name)));
 }
 
 /** A test for names that hold no table data: the log, stream checkpoints, Iceberg's metadata and the like. */
@@ -51,9 +52,9 @@ export function foldersOf(name: string): string[] {
 
 export interface Garbage {
   /** Data, change and deletion vector files. */
-  readonly files: readonly Pick<Entry, 'name' | 'size'>[];
+  readonly files: readonly Entry[];
   /** Their checksums, and what dead writers left. */
-  readonly litter: readonly string[];
+  readonly litter: readonly Entry[];
 }
 
 /** Picks from a listing of the table's folder. Another table inside it is left alone. */
@@ -72,9 +73,10 @@ export function garbageIn(
     nestedTables.size === 0 || !foldersOf(name).some((folder) => nestedTables.has(folder));
   const isHidden = hiddenIn(table);
   const old = entries.filter((entry) => entry.modificationTime <= cutoff && isOurs(entry));
+  const dotted = old.filter(({ name }) => DOTTED.test(name));
   const files = old.filter(({ name }) => !isHidden(name) && !isNeeded(name));
-  const names = new Set(files.map(({ name }) => name));
-  const isLitter = (name: string): boolean =>
+  const names = new Set(dotted.length > 0 ? files.map(({ name }) => name) : []);
+  const isLitter = ({ name }: Entry): boolean =>
     LITTER.test(name) || (CHECKSUM.test(name) && names.has(name.replace(CHECKSUM, '$1$2')));
-  return { files, litter: old.map(({ name }) => name).filter(isLitter) };
+  return { files, litter: dotted.filter(isLitter) };
 }

@@ -26,7 +26,7 @@ interface ReorgStatement extends OnTable<'reorg'> {
 }
 
 interface VacuumStatement extends OnTable<'vacuum'> {
-  retainHours?: number;
+  retentionHours?: number;
   dryRun?: boolean;
   lite?: boolean;
 }
@@ -102,8 +102,8 @@ function parseHours(parser: Parser): number {
 function parseVacuum(parser: Parser): VacuumStatement {
   const statement: VacuumStatement = { kind: 'vacuum', table: parseTableOrPath(parser) };
   for (;;) {
-    if (statement.retainHours === undefined && parser.accept('RETAIN'))
-      statement.retainHours = parseHours(parser);
+    if (statement.retentionHours === undefined && parser.accept('RETAIN'))
+      statement.retentionHours = parseHours(parser);
     else if (!statement.dryRun && parser.accept('DRY', 'RUN')) statement.dryRun = true;
     else if (statement.lite === undefined && (parser.sees('LITE') || parser.sees('FULL')))
       statement.lite = parser.next().key === 'LITE';

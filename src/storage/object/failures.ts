@@ -33,7 +33,11 @@ export function storageFailure(
     (text, secret) => text.replaceAll(secret, '…'),
     said,
   );
-  const isDenied = status === 401 || status === 403 || /Credential|Authentication/.test(name);
+  const isDenied =
+    status === 401 ||
+    status === 403 ||
+    /Credential|Authentication/.test(name) ||
+    /Could not load .*credentials/.test(said);
   const advice = isDenied
     ? " Check the credentials in the storage option or the SDK's usual variables."
     : '';
