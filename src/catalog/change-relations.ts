@@ -1,9 +1,11 @@
+import type { Job } from '../engine/job.js';
 import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { diffTable } from '../operations/diff.js';
 import { isDatetime, isIntegral, STRING } from '../protocol/types.js';
 import { relationOf } from '../sql/analyzer/relations.js';
 import { castTo } from '../sql/coercion.js';
+import { describe } from '../sql/describe.js';
 import type { Expression } from '../sql/expression.js';
 import { parseWhole } from '../sql/parser/parser.js';
 import { named, ONE_ROW, project } from '../sql/plan.js';
@@ -13,9 +15,15 @@ import type { OperationContext } from '../table/context.js';
 import type { TableFunction } from './file-relations.js';
 import type { Names } from './names.js';
 
+async function valueOf(job: Job, value: Expression): Promise<unknown> {
+  return (await job.rows(project(ONE_ROW, [named('value', value)])))[0]![0];
+}
+
 async function textOf({ job }: OperationContext, value: Expression): Promise<string | null> {
-  return (await job.rows(project(ONE_ROW, [named('text', castTo(value, STRING))])))[0]![0] as
-    string | null;
+  // Most arguments are plain literals, which need no query.
+  if (value.kind === 'literal' && (value.type.kind === 'string' || isIntegral(value.type)))
+    return value.value?.toString() ?? null;
+  return (await valueOf(job, castTo(value, STRING))) as string | null;
 }
 
 /** A whole number is a version, and anything else a time. */
@@ -76,14 +84,13 @@ async function keyOf(
   { analyzer, job }: OperationContext,
   syntax: ExpressionSyntax,
 ): Promise<string[]> {
-  const [[value]] = (await job.rows(
-    project(ONE_ROW, [named('key', await analyzer.expression(syntax, 'A key'))]),
-  )) as [[unknown]];
+  const key = await analyzer.expression(syntax, 'A key');
+  const value = await valueOf(job, key);
   if (typeof value === 'string') return value.split(',').map((name) => name.trim());
   if (Array.isArray(value) && value.every((name) => typeof name === 'string')) return value;
   throw new SiltError(
     'INVALID_OPTIONS',
-    "A key names columns in quotes, as in key => 'id' or key => array('day', 'city').",
+    `A key names columns in quotes, as in key => 'id' or key => array('day', 'city'), but this one is ${describe(key)}.`,
     { at: syntax.at },
   );
 }

@@ -3,7 +3,6 @@ import type { WriteResult } from '../log/transaction.js';
 import { deleteMatching, removeFiles } from '../table/change-rows.js';
 import { ChangeTarget } from '../table/changes/target.js';
 import type { OperationContext } from '../table/context.js';
-
 import { beginRemoving, changeMetrics, resolveSelection } from './row-changes.js';
 import type { RowSelection } from './row-changes.js';
 

@@ -5,7 +5,7 @@ import { identityOf } from '../protocol/columns.js';
 import { describe } from '../sql/describe.js';
 import type { MergeClauseKind } from '../sql/statements/row-changes.js';
 import { insertsAsChangeData } from '../table/change-data.js';
-import { applyEdits, removeFiles } from '../table/change-rows.js';
+import { applyEdits, NO_CHANGES } from '../table/change-rows.js';
 import type { AppliedChanges } from '../table/change-rows.js';
 import { sideBySide } from '../table/changes/side-by-side.js';
 import type { OperationContext } from '../table/context.js';
@@ -19,8 +19,6 @@ import { resolveMerge } from './merge/resolve.js';
 import type { MergeRequest, ResolvedMerge } from './merge/resolve.js';
 import { stableSource } from './merge/source.js';
 import { vectorCounts } from './row-changes.js';
-
-export type { MergeRequest } from './merge/resolve.js';
 
 function parametersOf({ on, clauses }: ResolvedMerge): Record<string, unknown> {
   const described = (when: MergeClauseKind): unknown[] =>
@@ -81,9 +79,7 @@ export async function merge(
   const { edits } = matches;
   const matchedAt = environment.now();
   if (edits?.touched.length) assertRemovable(transaction.table);
-  const changing = edits
-    ? applyEdits(resolved.target, edits)
-    : removeFiles(context, transaction, []);
+  const changing = edits ? applyEdits(resolved.target, edits) : Promise.resolve(NO_CHANGES);
   // Drawing identity values redefines the table, which must not happen under a rewrite.
   if (transaction.table.schema.fields.some(identityOf)) await changing;
   const [changes, { files: inserted, metrics: expectations }] = await sideBySide(

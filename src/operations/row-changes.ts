@@ -1,6 +1,5 @@
 import type { DeltaLog } from '../log/delta-log.js';
 import type { Transaction } from '../log/transaction.js';
-
 import { isQualifiedBy, Scope } from '../sql/analyzer/scope.js';
 import { describe } from '../sql/describe.js';
 import { TRUE } from '../sql/expression.js';
@@ -12,7 +11,6 @@ import { resolveAssigned } from '../table/assignment.js';
 import type { AppliedChanges } from '../table/change-rows.js';
 import type { ChangeTarget } from '../table/changes/target.js';
 import type { OperationContext } from '../table/context.js';
-
 import { assertRemovable } from '../table/rules.js';
 import { totalBytes } from '../table/write-files.js';
 

@@ -7,7 +7,6 @@ import { select } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
 import { CHANGE_TYPE, changedRows } from './changes/feed-rows.js';
 import type { OperationContext } from './context.js';
-
 import { writeDataFiles } from './write-files.js';
 
 export function recordsChanges({ protocol, metadata }: TableDefinition): boolean {

@@ -1,5 +1,4 @@
 import { SiltError } from '../errors.js';
-
 import type { Commit } from '../log/commits.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { readCommitRange } from '../log/history.js';

@@ -2,7 +2,6 @@ import { call } from '../engine/functions/registry.js';
 import type { Transaction } from '../log/transaction.js';
 import { removalOf } from '../protocol/actions.js';
 import type { Action, AddFile, ChangeDataFile } from '../protocol/actions.js';
-
 import { liveRowCount } from '../protocol/statistics.js';
 import { column, conjunctsOf, stringLiteral } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
@@ -39,6 +38,18 @@ export interface AppliedChanges {
   readonly writeTimeMs: number;
 }
 
+export const NO_CHANGES: AppliedChanges = {
+  actions: [],
+  added: [],
+  removed: [],
+  masked: [],
+  changeFiles: [],
+  updatedRows: 0,
+  deletedRows: 0,
+  copiedRows: 0,
+  writeTimeMs: 0,
+};
+
 function sum<T>(items: readonly T[], count: (item: T) => number): number {
   return items.reduce((total, item) => total + count(item), 0);
 }
@@ -71,28 +82,25 @@ async function recordEdits(target: ChangeTarget, edits: RowEdits): Promise<Chang
   return writeChangeData(target.context, target.transaction, unionAll(images));
 }
 
+function methodFor(
+  { usesVectors }: ChangeTarget,
+  { file, updated, moved, deleted }: TouchedFile,
+): 'drop' | 'mask' | 'rewrite' {
+  const live = liveRowCount(file);
+  if (moved + deleted === live) return 'drop';
+  // A file with a deletion vector must state its row count.
+  return usesVectors && live !== undefined && updated + moved + deleted < live ? 'mask' : 'rewrite';
+}
+
 /** Carries out edits: by deletion vector where the table allows it, and otherwise by rewriting. */
 export async function applyEdits(target: ChangeTarget, edits: RowEdits): Promise<AppliedChanges> {
   const { touched } = edits;
   const startedAt = target.context.environment.now();
 
-  const methodFor = ({
-    file,
-    updated,
-    moved,
-    deleted,
-  }: TouchedFile): 'drop' | 'mask' | 'rewrite' => {
-    const live = liveRowCount(file);
-    if (moved + deleted === live) return 'drop';
-    // A file with a deletion vector must state its row count.
-    return target.usesVectors && live !== undefined && updated + moved + deleted < live
-      ? 'mask'
-      : 'rewrite';
-  };
-  const masked = touched.filter((file) => methodFor(file) === 'mask');
-  const removed = touched.filter((file) => methodFor(file) !== 'mask');
-
-  const rewritten = removed.filter((file) => methodFor(file) === 'rewrite');
+  const methods = touched.map((file) => methodFor(target, file));
+  const masked = touched.filter((_, index) => methods[index] === 'mask');
+  const removed = touched.filter((_, index) => methods[index] !== 'mask');
+  const rewritten = touched.filter((_, index) => methods[index] === 'rewrite');
 
   const [copies, moved, updated, changeFiles, withVectors] = await sideBySide(
     rewriteFiles(target, edits, rewritten),
@@ -137,17 +145,7 @@ export async function removeFiles(
   }
   const now = context.environment.now();
   const actions = files.map((file) => ({ remove: removalOf(file, now) }));
-  return {
-    actions,
-    added: [],
-    removed: files,
-    masked: [],
-    changeFiles: [],
-    updatedRows: 0,
-    deletedRows,
-    copiedRows: 0,
-    writeTimeMs: 0,
-  };
+  return { ...NO_CHANGES, actions, removed: files, deletedRows };
 }
 
 /** Removes the rows that meet a condition. One on partition columns alone reads no data. */
@@ -163,7 +161,6 @@ export async function deleteMatching(
       transaction,
       await transaction.readFiles(context.job, skipping.filter),
     );
-
   return applyEdits(target, await pickRows(target, { condition }));
 }
 

@@ -1,7 +1,8 @@
 import { SiltError } from '../../errors.js';
 import type { ChangeRange } from '../../table/change-feed.js';
 import type { RunOptions } from '../options.js';
-import { checkOptions, RUN_KEYS, timeTravelOf } from './arguments.js';
+import { checkOptions } from '../option-checks.js';
+import { RUN_KEYS, timeTravelOf } from './arguments.js';
 
 /** Both ends are included. Without an end, the range runs to the latest version. */
 export interface ChangesOptions extends RunOptions {

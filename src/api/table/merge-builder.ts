@@ -6,16 +6,11 @@ import { relationOf } from '../../sql/analyzer/relations.js';
 import { parseExpression } from '../../sql/parser/expressions.js';
 import type { Plan } from '../../sql/plan.js';
 import type { MergeClauseKind, MergeClauseSyntax } from '../../sql/statements/row-changes.js';
+import { checkOptions } from '../option-checks.js';
 import type { WriteOptions } from '../options.js';
 import { isReplayable, loadRows } from '../row-source.js';
 import { usesCluster } from '../session-state.js';
-import {
-  assignmentsOf,
-  checkOptions,
-  conditionSyntax,
-  parseText,
-  WRITE_KEYS,
-} from './arguments.js';
+import { assignmentsOf, conditionSyntax, parseText, WRITE_KEYS } from './arguments.js';
 import type { TableHandle } from './handle.js';
 
 export interface MergeOptions extends WriteOptions {

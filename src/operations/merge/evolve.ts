@@ -1,7 +1,6 @@
 import type { Transaction } from '../../log/transaction.js';
 import { field, sameName, structOf } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
-
 import type { Relation } from '../../sql/analyzer/scope.js';
 import type { MergeClauseSyntax } from '../../sql/statements/row-changes.js';
 import type { OperationContext } from '../../table/context.js';

@@ -1,7 +1,8 @@
 import { allOf, call } from '../../engine/functions/registry.js';
 import type { Job } from '../../engine/job.js';
+import { bucketOf, magnitude } from '../../engine/magnitude.js';
 import type { Value } from '../../engine/values/decode.js';
-import { DOUBLE, isDatetime, isIntegral, STRING, TIMESTAMP } from '../../protocol/types.js';
+import { isDatetime, STRING } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { castTo } from '../../sql/coercion.js';
 import {
@@ -18,7 +19,6 @@ import type { Attribute, Expression } from '../../sql/expression.js';
 import { aggregate, distinct, filter, limit, named, project } from '../../sql/plan.js';
 import type { NamedExpression, Plan } from '../../sql/plan.js';
 import type { LiteralValue } from '../../sql/syntax.js';
-import { sideBySide } from '../../table/changes/side-by-side.js';
 import type { ResolvedMerge } from './resolve.js';
 import { isExact } from './source.js';
 import type { StableSource } from './source.js';
@@ -64,14 +64,9 @@ function constant(value: Value, type: DataType): Expression {
     : literal(value as LiteralValue, type);
 }
 
-/** A number that grows with the key, for the types that have one. */
-function magnitude(key: Expression): Expression | undefined {
-  if (isDatetime(key.type)) return castTo(castTo(key, TIMESTAMP), DOUBLE);
-  return isIntegral(key.type) || key.type.kind === 'decimal' ? castTo(key, DOUBLE) : undefined;
+function boundsOf(value: Expression): NamedExpression[] {
+  return ['min', 'max'].map((name) => named(name, call(name, value)));
 }
-
-const boundsOf = (value: Expression): NamedExpression[] =>
-  ['min', 'max'].map((name) => named(name, call(name, value)));
 
 /** Ranges that cover the keys. Wide gaps, as between updated keys and new ones, are left out. */
 async function keyRanges(
@@ -82,15 +77,10 @@ async function keyRanges(
 ): Promise<Value[][]> {
   const size = magnitude(key);
   if (!size) return [bounds];
-  const [low, high] = bounds.map((bound) => magnitude(constant(bound, key.type))!) as [
-    Expression,
-    Expression,
-  ];
-  const span = call('greatest', call('-', high, low), literal(Number.EPSILON, DOUBLE));
-  const share = call('/', call('-', size, low), span);
-  const bucket = call('rint', call('*', share, literal(RANGE_BUCKETS, DOUBLE)));
+  const [low, high] = bounds as [number, number];
+  const bucket = named('bucket', bucketOf(size, low, high, RANGE_BUCKETS));
   const buckets = (await job.rows(
-    aggregate(filter(rows, call('isnotnull', key)), [named('bucket', bucket)], boundsOf(key)),
+    aggregate(filter(rows, call('isnotnull', key)), [bucket], boundsOf(key)),
   )) as [number, Value, Value][];
   buckets.sort(([left], [right]) => left - right);
   const ranges: Value[][] = [];
@@ -101,29 +91,45 @@ async function keyRanges(
   return ranges;
 }
 
-/** A condition that every target row with one of the source's keys meets. */
+/** The condition on a key with these values in the source, which are few. */
+function listCondition(
+  { target, source, nullsMatch }: JoinKey,
+  values: readonly Value[],
+): Expression {
+  const listed = [...new Set(values)].flatMap((each) =>
+    each === null ? [] : constant(each, source.type),
+  );
+  return anyOf([
+    ...(nullsMatch && values.includes(null) ? [call('isnull', target)] : []),
+    ...(listed.length > 0 ? [call('in', target, ...listed)] : []),
+  ]);
+}
+
+/** The condition on a key of a larger source. `bounds` are those of the key's magnitude, if it has one. */
 async function keyCondition(
   job: Job,
-  source: Plan,
-  { target, source: key, nullsMatch }: JoinKey,
-  bounds: () => Promise<Value[]>,
+  rows: Plan,
+  key: JoinKey,
+  bounds: Value[],
+  sample: Value[],
 ): Promise<Expression> {
-  const keys = distinct(project(source, [named('key', key)]));
-  const values = (await job.rows(limit(keys, intLiteral(MAX_LISTED_KEYS + 1)))).flat();
-  const isListed = values.length <= MAX_LISTED_KEYS;
-  const nulls = nullsMatch && (!isListed || values.includes(null)) ? [call('isnull', target)] : [];
-  if (isListed) {
-    const listed = values.filter((each) => each !== null).map((each) => constant(each, key.type));
-    return anyOf([...nulls, ...(listed.length > 0 ? [call('in', target, ...listed)] : [])]);
+  const { target, source, nullsMatch } = key;
+  if (new Set(sample).size <= MAX_LISTED_KEYS) {
+    const values = (await firstRows(job, distinct(project(rows, [named('key', source)])))).flat();
+    if (values.length <= MAX_LISTED_KEYS) return listCondition(key, values);
   }
-  const ranges = (await keyRanges(job, source, key, await bounds())).map(([first, last]) =>
-    call(
-      'and',
-      call('>=', target, constant(first!, key.type)),
-      call('<=', target, constant(last!, key.type)),
-    ),
+  const ranges = (await keyRanges(job, rows, source, bounds)).map(([first, last]) =>
+    allOf([
+      call('>=', target, constant(first!, source.type)),
+      call('<=', target, constant(last!, source.type)),
+    ]),
   );
-  return anyOf([...nulls, ...ranges]);
+  return anyOf([...(nullsMatch ? [call('isnull', target)] : []), ...ranges]);
+}
+
+/** One row more than can be listed. */
+function firstRows(job: Job, rows: Plan): Promise<Value[][]> {
+  return job.rows(limit(rows, intLiteral(MAX_LISTED_KEYS + 1)));
 }
 
 export interface SourceSurvey {
@@ -139,22 +145,37 @@ export async function surveySource(
   merge: ResolvedMerge,
   { rows }: StableSource,
 ): Promise<SourceSurvey> {
-  const { context, attributes } = merge.target;
+  const {
+    context: { job },
+    attributes,
+  } = merge.target;
   const keys = joinKeys(merge).filter(({ source }) => isExact(source.type));
-  const totals = [
-    ...keys.flatMap(({ source }) => boundsOf(source)),
-    named('count', call('count', intLiteral(1))),
-  ];
-  const summary = context.job.rows(aggregate(rows, [], totals)).then(([row]) => row!);
-  const [found, ...ofKeys] = await sideBySide(
-    summary,
-    ...keys.map((key, index) =>
-      keyCondition(context.job, rows, key, async () =>
-        (await summary).slice(2 * index, 2 * index + 2),
-      ),
-    ),
+  const conditions = conjunctsOf(merge.on).filter((term) =>
+    dependsOnlyOn(term, attributes.columns),
   );
-  const rowCount = Number(found.at(-1));
-  const ofTarget = conjunctsOf(merge.on).filter((term) => dependsOnlyOn(term, attributes.columns));
-  return { rowCount, mayMatch: rowCount === 0 ? FALSE : allOf([...ofTarget, ...ofKeys]) };
+  const sample = await firstRows(
+    job,
+    project(rows, [...keys.map(({ source }) => named('key', source)), named('row', TRUE)]),
+  );
+  const sampled = (index: number): Value[] => sample.map((row) => row[index]!);
+  if (sample.length === 0) return { rowCount: 0, mayMatch: FALSE };
+  if (sample.length <= MAX_LISTED_KEYS) {
+    const lists = keys.map((key, index) => listCondition(key, sampled(index)));
+    return { rowCount: sample.length, mayMatch: allOf([...conditions, ...lists]) };
+  }
+  const [totals] = (await job.rows(
+    aggregate(
+      rows,
+      [],
+      [
+        ...keys.flatMap(({ source }) => boundsOf(magnitude(source) ?? source)),
+        named('count', call('count', intLiteral(1))),
+      ],
+    ),
+  )) as [Value[]];
+  for (const [index, key] of keys.entries())
+    conditions.push(
+      await keyCondition(job, rows, key, totals.slice(2 * index, 2 * index + 2), sampled(index)),
+    );
+  return { rowCount: Number(totals.at(-1)), mayMatch: allOf(conditions) };
 }

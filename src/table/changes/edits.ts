@@ -4,7 +4,8 @@ import { withEstimate } from '../../engine/row-estimate.js';
 import { markedBlocks } from '../../engine/row-positions.js';
 import type { MarkedBlock } from '../../engine/row-positions.js';
 import { bitmapLibrary } from '../../protocol/deletion-vector.js';
-import { column, intLiteral, isRowFunction, TRUE } from '../../sql/expression.js';
+import { INT } from '../../protocol/types.js';
+import { column, intLiteral, isRowFunction, newAttribute, TRUE } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
 import { filter, join, named, nodesOf, passThrough, project, select } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
@@ -64,6 +65,26 @@ function within(rows: Plan, position: Attribute, range: RowRange | undefined): P
   );
 }
 
+/** The rows of `files`, which are some of those that are `touched`, in the same order. */
+function ofFiles(
+  rows: Plan,
+  fileKey: Attribute,
+  files: readonly KeyedFile[],
+  touched: readonly KeyedFile[],
+): Plan {
+  if (files.length === touched.length) return rows;
+  const [start, end] = [files[0]!.key, files.at(-1)!.key + 1];
+  const near = within(rows, fileKey, { start, end });
+  if (end - start === files.length) return near;
+  const listed = newAttribute('key', INT);
+  const keys: Plan = {
+    kind: 'values',
+    output: [listed],
+    rows: files.map(({ key }) => [intLiteral(key)]),
+  };
+  return join('semi', near, keys, call('=', column(fileKey), column(listed)));
+}
+
 function editColumns(target: ChangeTarget, { fate, values }: Decision): Attribute[] {
   return [target.fileKey, target.attributes.rowIndex, fate, ...values.values()];
 }
@@ -77,11 +98,8 @@ export function joinedEdits(
 ): RowEdits {
   const own = editColumns(target, decision);
   const locator = own.slice(0, 2);
-  const changes = (files: readonly KeyedFile[]): Plan => {
-    if (files.length === touched.length) return select(all, own);
-    const keys = files.map(({ key }) => intLiteral(key));
-    return select(filter(all, call('in', column(target.fileKey), ...keys)), own);
-  };
+  const changes = (files: readonly KeyedFile[]): Plan =>
+    select(ofFiles(all, target.fileKey, files, touched), own);
   const count = touched.reduce((sum, file) => sum + file.updated + file.moved + file.deleted, 0);
   const joined = (type: 'left' | 'inner', files: readonly KeyedFile[], range?: RowRange): Plan => {
     const renamed = locator.map((attribute) => named(attribute.name, column(attribute)));

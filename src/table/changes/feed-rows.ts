@@ -13,7 +13,6 @@ import { attributesFor, column, newAttribute } from '../../sql/expression.js';
 import { join, select, unionAll } from '../../sql/plan.js';
 import type { Plan, ScanSource } from '../../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
-
 import { readDeletionVector } from '../deletion-vectors.js';
 import { readDataFiles, rowAttributes } from '../read-files.js';
 import type { DataFile } from '../read-files.js';

@@ -32,6 +32,8 @@ export class ChangeTarget {
   /** The `key` of the row's file. */
   readonly fileKey: Attribute = newAttribute('key', INT);
   readonly tracking?: RowTracking;
+  /** Whether rows are hidden by deletion vectors rather than by rewriting their files. */
+  readonly usesVectors: boolean;
   private readonly metadata: Attribute;
 
   constructor(
@@ -39,16 +41,12 @@ export class ChangeTarget {
     readonly transaction: Transaction,
     readonly attributes: RowAttributes = rowAttributes(transaction.table),
   ) {
+    const { protocol, metadata } = attributes.table;
+    this.usesVectors =
+      property(metadata, 'delta.enableDeletionVectors') &&
+      supportsFeature(protocol, 'deletionVectors');
     this.tracking = rowTracking(attributes.table);
     this.metadata = metadataAttribute(attributes.table);
-  }
-
-  get usesVectors(): boolean {
-    const { protocol, metadata } = this.attributes.table;
-    return (
-      property(metadata, 'delta.enableDeletionVectors') &&
-      supportsFeature(protocol, 'deletionVectors')
-    );
   }
 
   /** The files that may hold a row that meets a condition. They become part of the read set. */
