@@ -4,6 +4,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../support/lake.js';
+import { blocksOf, PAGES } from '../support/pages.js';
 
 const run = (cwd, command, ...args) =>
   execFileSync(command, args, { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
@@ -34,7 +35,7 @@ function expectWorkingInstall(folder, specifier) {
   ).toBe('{"n":2}\n');
 }
 
-test('the packed package works, with its types', () => {
+test('the packed package works, and its types fit the examples in the manual', () => {
   const root = scratchFolder();
   const tarball = run('.', 'npm', 'pack', '--silent', '--pack-destination', root)
     .trim()
@@ -57,6 +58,11 @@ test('the packed package works, with its types', () => {
     // @ts-expect-error: no such column
     await table.append([{ name: 'x' }]);`,
   );
+  const examples = PAGES.flatMap((page) => [
+    ...blocksOf(page, 'ts'),
+    ...blocksOf(page, 'ts no-run'),
+  ]);
+  examples.forEach((code, index) => writeFileSync(path.join(app, `example-${index}.mts`), code));
   const types = ['--types', 'node', '--typeRoots', path.resolve('node_modules/@types')];
   expect(
     run(
@@ -68,6 +74,7 @@ test('the packed package works, with its types', () => {
       'nodenext',
       ...types,
       'typed.mts',
+      ...examples.map((_, index) => `example-${index}.mts`),
     ),
   ).toBe('');
 });
