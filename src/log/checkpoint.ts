@@ -16,7 +16,7 @@ import type { StoredPart } from './lazy-checkpoint.js';
 import type { CheckpointFiles } from './segment.js';
 
 /** Up to this many actions, a checkpoint is quicker held in memory than queried by the engine. */
-const MAX_ACTIONS_IN_MEMORY = 4000;
+export const MAX_ACTIONS_IN_MEMORY = 4000;
 const MAX_BYTES_IN_MEMORY = 2 << 20;
 const FOOTER_BYTES = 1 << 16;
 

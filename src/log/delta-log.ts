@@ -2,6 +2,7 @@ import type { Job } from '../engine/job.js';
 import { hasCode, SiltError } from '../errors.js';
 import type { Protocol } from '../protocol/actions.js';
 import { supportsFeature } from '../protocol/features.js';
+import { isLocal } from '../storage/location.js';
 import type { Environment } from '../storage/storage.js';
 import { FolderCommitStore, isSameCommit } from './commit-store.js';
 import type { CommitStore } from './commit-store.js';
@@ -10,7 +11,7 @@ import { SnapshotLoader } from './load-snapshot.js';
 import type { Snapshot } from './snapshot.js';
 
 /** Further behind than this, listing the log beats asking for each commit in turn. */
-const MAX_COMMITS_TO_FOLLOW = 20;
+const MAX_COMMITS_TO_FOLLOW = { local: 200, remote: 20 };
 /** A follower looks this often for a newer checkpoint, so that its tail stays short. */
 const COMMITS_BETWEEN_LISTINGS = 100;
 
@@ -87,11 +88,13 @@ export class DeltaLog {
   private async follow(snapshot: Snapshot): Promise<Snapshot | undefined> {
     const lastLook = Math.max(this.listedVersion, snapshot.checkpoint?.version ?? -1);
     const { commitFile } = snapshot.state;
-    if (!commitFile || snapshot.version - lastLook > COMMITS_BETWEEN_LISTINGS) return undefined;
+    const isDueToLook = snapshot.version - lastLook > COMMITS_BETWEEN_LISTINGS && !snapshot.isSmall;
+    if (!commitFile || isDueToLook) return undefined;
     // Only a listing shows held commits.
     if (snapshot.isPaused || snapshot.isHeld) return undefined;
-    const [own, ...newer] = await this.commits.since(snapshot.version, MAX_COMMITS_TO_FOLLOW + 1);
-    if (own?.etag !== commitFile.etag || newer.length > MAX_COMMITS_TO_FOLLOW) return undefined;
+    const most = MAX_COMMITS_TO_FOLLOW[isLocal(this.location) ? 'local' : 'remote'];
+    const [own, ...newer] = await this.commits.since(snapshot.version, most + 1);
+    if (own?.etag !== commitFile.etag || newer.length > most) return undefined;
     const last = newer.at(-1);
     if (!last) return snapshot;
     const commits = await readCommits(this.environment.storage, newer).catch((error: unknown) => {

@@ -52,8 +52,13 @@ export class FileTail {
     return new FileTail(settled, addsOf(settled), new Map(), { count, bytes });
   }
 
+  /** How many actions it holds, some of which may have been superseded. */
+  get length(): number {
+    return this.recent.size + this.settled.size;
+  }
+
   has(file: AddFile): boolean {
-    if (this.recent.size + this.settled.size === 0) return false;
+    if (this.length === 0) return false;
     const key = fileKey(file);
     return this.recent.has(key) || this.settled.has(key);
   }

@@ -14,6 +14,7 @@ import { property } from '../protocol/properties.js';
 import { liveRowCount } from '../protocol/statistics.js';
 import { TableDefinition } from '../protocol/table-definition.js';
 import type { Storage } from '../storage/storage.js';
+import { MAX_ACTIONS_IN_MEMORY } from './checkpoint.js';
 import { readChecksum } from './checksum.js';
 import { isSameCommit } from './commit-store.js';
 import type { CommitFile } from './commit-store.js';
@@ -140,6 +141,11 @@ export class Snapshot {
 
   get isInMemory(): boolean {
     return !this.fileState.lazy;
+  }
+
+  /** Whether a checkpoint of it would be read into memory, and so gain a follower nothing. */
+  get isSmall(): boolean {
+    return this.isInMemory && this.fileState.tail.length <= MAX_ACTIONS_IN_MEMORY;
   }
 
   /** Undefined unless the table has in-commit timestamps at this version. */

@@ -174,6 +174,8 @@ const BY_NAME: ReadonlyMap<string, TableFeature> = new Map(
   ),
 );
 
+const LEGACY_FEATURES = [...BY_NAME].filter(([, feature]) => feature.legacyWriterVersion);
+
 /** Silt's own writer feature. Other engines do not know it, so they read a paused table but do not write it. */
 const PAUSE_FEATURE = 'siltPausedPublishing';
 
@@ -193,13 +195,11 @@ export function findFeature(
 /** Every feature that a protocol lists or implies. */
 export function featuresOf(protocol: Protocol): readonly string[] {
   if (protocol.minWriterVersion >= NAMED_WRITER_VERSION) return protocol.writerFeatures ?? [];
-  return [...BY_NAME]
-    .filter(
-      ([, { legacyWriterVersion = Infinity, affectsReaders }]) =>
-        legacyWriterVersion <= protocol.minWriterVersion &&
-        (!affectsReaders || protocol.minReaderVersion > 1),
-    )
-    .map(([name]) => name);
+  return LEGACY_FEATURES.filter(
+    ([, { legacyWriterVersion, affectsReaders }]) =>
+      legacyWriterVersion! <= protocol.minWriterVersion &&
+      (!affectsReaders || protocol.minReaderVersion > 1),
+  ).map(([name]) => name);
 }
 
 /** A feature's `-preview` name counts as the feature. */

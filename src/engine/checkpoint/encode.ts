@@ -64,23 +64,38 @@ function schemaOf(
   }
 }
 
+interface Column {
+  readonly schema: readonly SchemaElement[];
+  readonly leaves: readonly Leaf[];
+}
+
+function describeColumn(name: string, type: DataType): Column {
+  const schema = schemaOf(name, type);
+  const elements = schema.values();
+  const walk = (parent: readonly string[], isInList: boolean): Leaf[] => {
+    const {
+      name: own,
+      type: physical,
+      num_children: length = 0,
+      repetition_type,
+    } = elements.next().value!;
+    const [path, isRepeated] = [[...parent, own], isInList || repetition_type === 'REPEATED'];
+    if (physical) return [{ type: physical, path, isRepeated }];
+    return Array.from({ length }, () => walk(path, isRepeated)).flat();
+  };
+  return { schema, leaves: walk([], false) };
+}
+
+const COLUMNS = new Map(
+  Object.entries(ACTION_TYPES).map(([name, type]) => [name, describeColumn(name, type)]),
+);
+
 function writerFor(columns: readonly ActionName[]): ParquetWriter {
   const schema = [
     { name: 'schema', num_children: columns.length },
-    ...columns.flatMap((name) => schemaOf(name, ACTION_TYPES[name])),
+    ...columns.flatMap((name) => COLUMNS.get(name)!.schema),
   ];
   return new ParquetWriter({ writer: new ByteWriter(), schema });
-}
-
-function leavesOf(name: ActionName): Leaf[] {
-  const elements = schemaOf(name, ACTION_TYPES[name]).values();
-  const walk = (parent: readonly string[], isInList: boolean): Leaf[] => {
-    const { name: own, type, num_children: length = 0, repetition_type } = elements.next().value!;
-    const [path, isRepeated] = [[...parent, own], isInList || repetition_type === 'REPEATED'];
-    if (type) return [{ type, path, isRepeated }];
-    return Array.from({ length }, () => walk(path, isRepeated)).flat();
-  };
-  return walk([], false);
 }
 
 /** Other writers put numbers and booleans in maps of strings. */
@@ -139,6 +154,12 @@ function blocksOf(name: ActionName, bodies: readonly object[]): Block[] {
   return found;
 }
 
+function absentPages(rows: number): (leaf: Leaf) => Pages[] {
+  if (rows === 0) return () => [];
+  const [flat, repeated] = [absentPage(rows, false), absentPage(rows, true)];
+  return ({ isRepeated }) => [isRepeated ? repeated : flat];
+}
+
 function appendChunk(
   { writer }: ParquetWriter,
   { type, path }: Leaf,
@@ -171,13 +192,14 @@ export function encodeCheckpoint(
   const chunks = columns.flatMap((name) => {
     const bodies = actions.filter((action) => action[name]).map((action) => action[name]!);
     const own = blocksOf(name, bodies);
-    const [above, below] = [rowsAbove, actions.length - rowsAbove - bodies.length];
+    const above = absentPages(rowsAbove);
     rowsAbove += bodies.length;
-    return leavesOf(name).map((leaf, index) =>
+    const below = absentPages(actions.length - rowsAbove);
+    return COLUMNS.get(name)!.leaves.map((leaf, index) =>
       appendChunk(file, leaf, [
-        ...(above > 0 ? [absentPage(above, leaf.isRepeated)] : []),
+        ...above(leaf),
         ...own.map(({ leaves }) => leaves[index]!),
-        ...(below > 0 ? [absentPage(below, leaf.isRepeated)] : []),
+        ...below(leaf),
       ]),
     );
   });
