@@ -15,7 +15,7 @@ import { named, project, unionAll } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
 import type { TimeTravelSyntax } from '../sql/syntax.js';
 import { changedRows } from '../table/changes/feed-rows.js';
-import { requireField } from '../table/columns.js';
+import { noColumns, requireField } from '../table/columns.js';
 import type { OperationContext } from '../table/context.js';
 import { columnsOfBoth, onlyEvolved } from '../table/diff/columns.js';
 import { netRows } from '../table/diff/net-rows.js';
@@ -87,6 +87,7 @@ export async function diffTable(
   const [earlier, later] = from.version <= to.version ? [from, to] : [to, from];
   const isEvolved = onlyEvolved(earlier.table, later.table);
   const columns = isEvolved ? later.table.schema.fields : columnsOfBoth(earlier.table, later.table);
+  if (columns.length === 0) throw noColumns();
   const key = (request.key ?? []).map((name) => columns.indexOf(requireField(columns, name)));
   const [before, after] = [await from.files(job), await to.files(job)];
   const [gone, come] = isEvolved

@@ -2,7 +2,6 @@ import type { Job } from '../engine/job.js';
 import { formatTimestamp } from '../engine/values/text.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { readHistory } from '../log/history.js';
-import type { HistoryEntry } from '../log/history.js';
 import { latestVersion } from '../log/segment.js';
 import { tableNotFound } from '../log/snapshot.js';
 import type { Snapshot } from '../log/snapshot.js';
@@ -160,18 +159,6 @@ export async function describeHistory(
   // A catalog-managed table's folder may lack commits, and loading its snapshot refuses that.
   // Every such table has in-commit timestamps, so no other needs the load.
   if (entries[0]?.info.inCommitTimestamp !== undefined) await log.latest(job);
-  return itemsOf(log, entries);
-}
-
-export async function historyOf(
-  log: DeltaLog,
-  limit?: number,
-  latest?: number,
-): Promise<HistoryItem[]> {
-  return itemsOf(log, await readHistory(log, limit, latest));
-}
-
-async function itemsOf(log: DeltaLog, entries: readonly HistoryEntry[]): Promise<HistoryItem[]> {
   if (entries.length === 0 && latestVersion(await log.commits.list(0)) < 0)
     throw tableNotFound(log.location);
   return entries.map(({ version, timestamp, info }) => ({

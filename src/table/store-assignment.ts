@@ -126,7 +126,9 @@ function storeMap(value: Expression, to: MapType, { path, matching }: Place): Ex
 function storeIn(value: Expression, to: DataType, place: Place): Expression {
   const from = value.type;
   const { path, matching } = place;
-  if (from.kind === 'void') return literal(null, plainType(to));
+  // Such a value is always NULL, but may raise an error on the way, as assert_true does.
+  if (from.kind === 'void')
+    return value.kind === 'literal' ? literal(null, plainType(to)) : castTo(value, plainType(to));
   if (sameType(from, to) && !hasLengthLimit(to)) return value;
   if (from.kind === to.kind && isNested(to)) {
     if (to.kind === 'struct') return storeStruct(value, to, place);

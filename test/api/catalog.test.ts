@@ -124,3 +124,10 @@ test("a file's name in place of a table's gets advice", async () => {
   for (const name of ['sales.csv', '`sales.csv`'])
     await expect(sql(`SELECT * FROM ${name}`)).rejects.toThrow('write csv.`sales.csv`');
 });
+
+test('a view keeps the columns that it was made with', async () => {
+  const { sql } = await scratchLake();
+  await sql(`CREATE TABLE t AS SELECT 1 AS id; CREATE VIEW plain AS SELECT * FROM t -- all
+    ; CREATE TEMP VIEW renamed (code) AS TABLE t; ALTER TABLE t ADD COLUMN later INT FIRST`);
+  expect(await sql('SELECT * FROM plain, renamed')).toEqual([{ id: 1, code: 1 }]);
+});

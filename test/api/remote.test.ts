@@ -71,6 +71,11 @@ test('what only Silt can do stays in Silt', async () => {
   const file = path.join(scratchFolder(), 'rows.csv');
   writeFileSync(file, 'name\nfirst\n');
   expect(await sql(`SELECT * FROM csv.\`${file}\``)).toEqual([{ name: 'first' }]);
+  const copy = `COPY INTO loaded FROM '${file}' FILEFORMAT = CSV FORMAT_OPTIONS ('header' = 'true')`;
+  await sql(
+    `CREATE TABLE loaded (name STRING); ${copy}; CREATE OR REPLACE TABLE loaded AS SELECT 'x' AS name`,
+  );
+  expect(await sql(copy)).toMatchObject([{ num_inserted_rows: 1n }]);
   expect(await values('SELECT current_schema()')).toEqual([['default']]);
 });
 

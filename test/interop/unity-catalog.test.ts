@@ -260,7 +260,7 @@ test('a catalog-managed table is written through the catalog, by racing writers'
     `INSERT INTO ${byPath} VALUES (1)`,
     `SELECT * FROM table_changes('${location}', 1)`,
     `VACUUM ${byPath}`,
-    `SELECT * FROM (DESCRIBE HISTORY ${byPath})`,
+    `DESCRIBE HISTORY ${byPath}`,
   ])
     expect((await failure(one.sql(statement))).code, statement).toBe(
       'DELTA_PATH_BASED_ACCESS_TO_CATALOG_MANAGED_TABLE_BLOCKED',

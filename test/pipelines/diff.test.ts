@@ -186,3 +186,10 @@ test.each([
   await sql('CREATE TABLE t (id INT)');
   expect(await failure(sql(`SELECT * FROM table_diff(${args})`))).toMatchObject({ code });
 });
+
+test('a table with no columns yet has no diff', async () => {
+  const { sql } = await scratchLake();
+  await expect(sql("CREATE TABLE t; SELECT * FROM table_diff('t', 0)")).rejects.toMatchObject({
+    code: 'DELTA_EMPTY_DATA',
+  });
+});

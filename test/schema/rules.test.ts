@@ -244,3 +244,18 @@ test('CHAR values are padded as they are read and compared, whoever stored them'
   );
   expect(await values('SELECT c FROM t ORDER BY c')).toEqual([['c  '], ['d  ']]);
 });
+
+test('a value that only raises an error is not stored as NULL', async () => {
+  const { sql, refuses, rows } = await lakeWith(
+    'CREATE TABLE t AS SELECT 1 AS id, array(1) AS list',
+  );
+  for (const statement of [
+    "INSERT INTO t SELECT raise_error('no'), NULL",
+    "INSERT INTO t VALUES (2, raise_error('no'))",
+    'UPDATE t SET id = assert_true(id > 1)',
+    "MERGE INTO t USING (SELECT 1) ON true WHEN MATCHED THEN UPDATE SET list = raise_error('no')",
+  ])
+    await refuses(statement, 'USER_RAISED_EXCEPTION');
+  await sql('UPDATE t SET list = assert_true(id = 1)');
+  expect(await rows()).toEqual([[1, null]]);
+});

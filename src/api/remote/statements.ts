@@ -3,6 +3,7 @@ import { publishingOf } from '../../catalog/publishing.js';
 import { hasCode, SiltError } from '../../errors.js';
 import { assertOutsideTables } from '../../operations/create.js';
 import { constraintsOf } from '../../protocol/constraints.js';
+import { forgetLoaded } from '../../protocol/loaded-files.js';
 import { Parser } from '../../sql/parser/parser.js';
 import { seesQuery } from '../../sql/parser/queries.js';
 import { parseAliasName, parseRelation } from '../../sql/parser/relations.js';
@@ -124,6 +125,8 @@ async function isCreatableRemotely(
     const { snapshot } = await context.begin(found.log);
     if (
       !isWritableRemotely(found.log, snapshot) ||
+      // Spark would leave COPY INTO believing that the new table has the old one's files.
+      forgetLoaded(snapshot.state.transactions).length > 0 ||
       (snapshot.exists ? !replace : replace === 'required')
     )
       return false;

@@ -15,6 +15,7 @@ const READS: readonly Kind[] = [
   'use',
   'set',
   'reset',
+  'describeSchema',
   'describeTable',
   'describeQuery',
   'describeColumn',

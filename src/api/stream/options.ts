@@ -1,8 +1,8 @@
-import { SiltError } from '../../errors.js';
 import type { StreamRules } from '../../table/stream/commit-rules.js';
 import type { Room } from '../../table/stream/file-queue.js';
 import type { StreamRequest } from '../../table/stream/reader.js';
-import { checkOptions, timeTravelOf } from '../table/arguments.js';
+import { checkOptions, invalidOptions } from '../option-checks.js';
+import { timeTravelOf } from '../table/arguments.js';
 
 export interface StreamOptions extends StreamRules {
   /** The first commit to read; `latest` is the next one made. By default the stream starts with the whole table. */
@@ -24,43 +24,32 @@ export interface StreamOptions extends StreamRules {
   readonly signal?: AbortSignal;
 }
 
-const COUNTS = ['pollInterval', 'maxRows', 'maxFiles', 'maxBytes'] as const;
-const SWITCHES = [
+const STREAM_KEYS: readonly (keyof StreamOptions)[] = [
+  'startingVersion',
+  'startingTimestamp',
   'changeFeed',
   'ignoreDeletes',
   'skipChangeCommits',
   'allowSchemaChange',
   'follow',
-] as const;
+  'pollInterval',
+  'checkpoint',
+  'maxRows',
+  'maxFiles',
+  'maxBytes',
+  'signal',
+];
 
 export const LIMITS_IN_MEMORY: Room = { rows: 100_000, files: 1000, bytes: 2 ** 25 };
 /** For rows that stay in the engine. Each batch is a commit, so small ones would leave small files. */
 export const LIMITS_IN_ENGINE: Room = { rows: Infinity, files: 1000, bytes: 2 ** 30 };
 
 export function checkStreamOptions(options: StreamOptions): void {
-  checkOptions('readStream', options, [
-    'startingVersion',
-    'startingTimestamp',
-    'checkpoint',
-    'signal',
-    ...COUNTS,
-    ...SWITCHES,
-  ]);
-  const refuse = (message: string): never => {
-    throw new SiltError('INVALID_OPTIONS', message);
-  };
-  for (const name of COUNTS) {
-    const value = options[name];
-    if (value !== undefined && !(Number.isSafeInteger(value) && value > 0))
-      refuse(`${name} is a whole number from 1 up, not ${value}.`);
-  }
-  for (const name of SWITCHES)
-    if (![undefined, true, false].includes(options[name]))
-      refuse(`${name} is true or false, not ${options[name]}.`);
+  checkOptions('readStream', options, STREAM_KEYS);
   if (options.startingVersion !== undefined && options.startingTimestamp !== undefined)
-    refuse('Give a startingVersion or a startingTimestamp, not both.');
+    throw invalidOptions('Give a startingVersion or a startingTimestamp, not both.');
   if (options.changeFeed && (options.ignoreDeletes || options.skipChangeCommits))
-    refuse(
+    throw invalidOptions(
       'The change feed shows every change, so ignoreDeletes and skipChangeCommits do not apply to it.',
     );
 }

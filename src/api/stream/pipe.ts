@@ -1,12 +1,11 @@
-import { SiltError } from '../../errors.js';
 import { isConflict } from '../../log/conflicts.js';
 import type { WriteResult } from '../../log/transaction.js';
 import { commitBatch, overtaken, pipeState } from '../../operations/stream-sink.js';
 import type { BatchCommit } from '../../operations/stream-sink.js';
 import { backOff } from '../../storage/back-off.js';
 import type { DeltaTable } from '../delta-table.js';
+import { checkOptions, invalidOptions, shown } from '../option-checks.js';
 import type { WriteOptions } from '../options.js';
-import { checkOptions } from '../table/arguments.js';
 import type { TableHandle } from '../table/handle.js';
 import { LIMITS_IN_ENGINE, LIMITS_IN_MEMORY } from './options.js';
 import type { StreamSource } from './source.js';
@@ -32,18 +31,15 @@ function checkPipe<T, U>(
   options: PipeOptions<T, U>,
 ): void {
   checkOptions('pipeTo', options, ['appId', 'write', 'mergeSchema']);
-  const refuse = (message: string): never => {
-    throw new SiltError('INVALID_OPTIONS', message);
-  };
-  if (!target?.handle) refuse(`pipeTo writes to a DeltaTable, not ${String(target)}.`);
+  if (!target?.handle) throw invalidOptions(`pipeTo writes to a DeltaTable, not ${shown(target)}.`);
   if (typeof options.appId !== 'string' || options.appId === '')
-    refuse('A pipe needs appId, a name that stays the same from run to run.');
+    throw invalidOptions('A pipe needs appId, a name that stays the same from run to run.');
   if (options.write && options.mergeSchema)
-    refuse('With write, pass mergeSchema to the calls that it makes.');
+    throw invalidOptions('With write, pass mergeSchema to the calls that it makes.');
   if (source.options.checkpoint !== undefined)
-    refuse('A pipe keeps its position in its target, so it takes no checkpoint.');
+    throw invalidOptions('A pipe keeps its position in its target, so it takes no checkpoint.');
   if (source.handle.located.log.location === target.handle.located.log.location)
-    refuse('A table cannot be piped into itself.');
+    throw invalidOptions(`The table at ${target.handle.located.url} cannot be piped into itself.`);
 }
 
 async function commitTo(

@@ -202,13 +202,11 @@ export class UnityCommitStore implements CommitStore {
       );
     } catch (error) {
       if (hasCode(error, 'CATALOG_CONFLICT')) return undefined;
-      // These two codes tell the commit loop that nothing can have been written.
-      if (hasCode(error, 'CATALOG_ACCESS_DENIED'))
-        throw new SiltError('STORAGE_ACCESS_DENIED', messageOf(error));
-      if (!hasCode(error, 'CATALOG_UNAVAILABLE'))
-        throw new SiltError('STORAGE_UNSUPPORTED', messageOf(error));
       // A catalog takes no more once too many commits are unpublished.
-      await this.publish();
+      if (hasCode(error, 'CATALOG_UNAVAILABLE')) await this.publish();
+      // The commit loop must know that nothing was written to a table that is gone.
+      if (hasCode(error, 'CATALOG_OBJECT_NOT_FOUND', 'TABLE_OR_VIEW_NOT_FOUND'))
+        throw new SiltError('CATALOG_REQUEST_REFUSED', messageOf(error));
       throw error;
     }
     return { ...file, version, etag: this.etagOf(version), isUnpublished: !(await this.publish()) };

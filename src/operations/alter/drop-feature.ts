@@ -6,6 +6,7 @@ import type { DeltaLog } from '../../log/delta-log.js';
 import { ROW_TRACKING_DOMAIN } from '../../log/stamping.js';
 import type { Transaction, WriteResult } from '../../log/transaction.js';
 import type { Action } from '../../protocol/actions.js';
+import { HOUR } from '../../protocol/durations.js';
 import { featuresOf, findFeature, protocolFor } from '../../protocol/features.js';
 import { property } from '../../protocol/properties.js';
 import { withoutKeys } from '../../protocol/property-changes.js';
@@ -23,7 +24,6 @@ import {
 import { Steps } from './steps.js';
 
 const PROTECTION = 'checkpointProtection';
-const HOUR_MS = 3_600_000;
 
 /** As many as Spark writes, so that a reader that finds one damaged need not go back to older commits. */
 const BARRIER_CHECKPOINTS = 3;
@@ -146,7 +146,7 @@ async function truncate(
     justCleared
       ? 'DELTA_FEATURE_DROP_WAIT_FOR_RETENTION_PERIOD'
       : 'DELTA_FEATURE_DROP_HISTORICAL_VERSIONS_EXIST',
-    `The latest version no longer uses ${name}, but recent ones do. Run this statement again in ${retention / HOUR_MS} hours, when they can be deleted.`,
+    `The latest version no longer uses ${name}, but recent ones do. Run this statement again in ${retention / HOUR} hours, when they can be deleted.`,
   );
 }
 

@@ -61,7 +61,7 @@ export function boundedColumns(
     const fields = [...parents, field];
     const path = fields.map(({ name }) => name);
     const column = { name: describeName(path), path, type };
-    if (table.partitionFields.includes(field)) {
+    if (table.partitionFields.includes(field) && type.kind !== 'binary') {
       const value = {
         kind: 'partition',
         attribute: newAttribute(field.name, type),
