@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
-import { encodeFooter, MAGIC, movedTo } from '../parquet/footer.js';
+import { MAGIC } from '../parquet/footer-bytes.js';
+import { encodeFooter, movedTo } from '../parquet/footer.js';
 import type { ChunkMetadata, Footer, RowGroup, SchemaNode } from '../parquet/footer.js';
 import { hasLayoutsOf } from '../parquet/layout.js';
 import { describeLeaves, ENCODING, SNAPPY } from '../parquet/pages/format.js';

@@ -7,6 +7,7 @@ import { isPlain } from './pages/format.js';
 import type { Leaf } from './pages/format.js';
 import { gather, plainPage } from './pages/gather.js';
 import type { ChunkRows } from './pages/gather.js';
+import { release } from './pages/memory.js';
 import type { GroupRows, Slice, SourceGroup } from './row-groups.js';
 
 // Builds each chunk of a new row group in the cheapest way that is open to it.
@@ -15,6 +16,7 @@ import type { GroupRows, Slice, SourceGroup } from './row-groups.js';
 const CHUNKS_AT_ONCE = 4;
 /** Smaller pages scan slowly and compress badly, so they are merged. */
 const MIN_PAGE_ROWS = 1024;
+const FIRST_COMPARED_ROWS = 4;
 
 /** Rows in their order, with neighbours joined, and the row groups that they come from. */
 class Selection {
@@ -35,8 +37,19 @@ class Selection {
     this.isWhole = this.parts.every(({ source, start, end }) => end - start === source.rowCount);
   }
 
-  rowsIn(chunks: ReadonlyMap<SourceGroup, DecodedChunk>): ChunkRows[] {
-    return this.parts.map(({ source, start, end }) => ({ chunk: chunks.get(source)!, start, end }));
+  get isOneGroup(): boolean {
+    return this.isWhole && this.parts.length === 1;
+  }
+
+  /** Its first `limit` rows, as rows of its sources' chunks. */
+  rowsIn(chunks: ReadonlyMap<SourceGroup, DecodedChunk>, limit = Infinity): ChunkRows[] {
+    const rows: ChunkRows[] = [];
+    for (const { source, start, end } of this.parts) {
+      if (limit <= 0) break;
+      rows.push({ chunk: chunks.get(source)!, start, end: Math.min(end, start + limit) });
+      limit -= end - start;
+    }
+    return rows;
   }
 }
 
@@ -88,13 +101,15 @@ async function decodeAll(
   );
 }
 
-class Composition {
+/** A new row group. All the files that its rows come from store its leaves in one layout. */
+export class ComposedGroup {
   /** The rows of the columns that no patch has, and of those that it has. */
   private readonly kept: Selection;
   private readonly patched: Selection;
   /** The patched rows alone. */
   private readonly before: Selection;
   private readonly after: Selection;
+  private readonly encoded: EncodedChunk[] = [];
 
   constructor(slices: readonly Slice[]) {
     const changed = slices.filter(({ patch }) => patch);
@@ -105,38 +120,53 @@ class Composition {
     this.after = new Selection(changed.map(({ patch }) => patch!));
   }
 
-  async build(leaves: readonly Leaf[]): Promise<EncodedChunk[]> {
+  get rowCount(): number {
+    return this.kept.rowCount;
+  }
+
+  async chunks(leaves: readonly Leaf[]): Promise<EncodedChunk[]> {
     await mapConcurrently(this.kept.sources, PARALLEL_REQUESTS, (source) => source.load());
     return mapConcurrently(leaves, CHUNKS_AT_ONCE, (leaf) => this.chunk(leaf));
   }
 
+  /** Frees the memory of its chunks. */
+  release(): void {
+    for (const source of this.kept.sources) source.release();
+    release(this.encoded.flatMap(({ bytes }) => bytes));
+  }
+
   private async chunk(leaf: Leaf): Promise<EncodedChunk> {
-    const { kept, before, after } = this;
-    const isPatched = after.sources[0]?.metadata(leaf) !== undefined;
-    const rows = isPatched ? this.patched : kept;
+    const isPatched = this.after.sources[0]?.metadata(leaf) !== undefined;
+    const rows = isPatched ? this.patched : this.kept;
     const first = rows.sources[0]!;
-    if (rows.isWhole && rows.parts.length === 1) return copied(leaf, first);
+    if (rows.isOneGroup) return copied(leaf, first);
     if (canJoinPages(leaf, rows)) return joinedPages(leaf, rows.sources);
     const chunks = await decodeAll(leaf, rows.sources);
-    // `UPDATE SET *` assigns every column but often alters few, and comparing is cheaper than encoding.
-    if (
-      isPatched &&
-      kept.isWhole &&
-      kept.parts.length === 1 &&
-      2 * before.rowCount < kept.rowCount
-    ) {
-      const content = (selection: Selection): Buffer =>
-        plainPage(gather(leaf, selection.rowsIn(chunks)));
-      if (content(before).equals(content(after))) return copied(leaf, kept.sources[0]!);
+    try {
+      if (isPatched && this.isUnaltered(leaf, chunks))
+        return await copied(leaf, this.kept.sources[0]!);
+      const chunk = await encodeChunk(
+        leaf,
+        rows.rowsIn(chunks),
+        first.metadata(leaf)!,
+        first.rowCount,
+      );
+      this.encoded.push(chunk);
+      return chunk;
+    } finally {
+      for (const [source, chunk] of chunks) if (!source.isShared) chunk.release();
     }
-    return encodeChunk(leaf, rows.rowsIn(chunks), first.metadata(leaf)!, first.rowCount);
   }
-}
 
-/** The chunks of a row group that has these rows. All their files store `leaves` in one layout. */
-export function composeGroup(
-  leaves: readonly Leaf[],
-  slices: readonly Slice[],
-): Promise<EncodedChunk[]> {
-  return new Composition(slices).build(leaves);
+  /** `UPDATE SET *` assigns every column but often alters few, and comparing is cheaper than encoding. */
+  private isUnaltered(leaf: Leaf, chunks: ReadonlyMap<SourceGroup, DecodedChunk>): boolean {
+    const { kept, before, after } = this;
+    if (!kept.isOneGroup || 2 * before.rowCount >= kept.rowCount) return false;
+    const content = (rows: Selection, count?: number): Buffer =>
+      plainPage(gather(leaf, rows.rowsIn(chunks, count)));
+    // The first rows rule out most of the columns that are altered.
+    return [FIRST_COMPARED_ROWS, Infinity].every((count) =>
+      content(before, count).equals(content(after, count)),
+    );
+  }
 }

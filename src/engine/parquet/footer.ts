@@ -1,6 +1,6 @@
-import { open } from 'node:fs/promises';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { ThriftStruct } from 'hyparquet-writer/src/thrift.js';
+import { footerBytes, MAGIC } from './footer-bytes.js';
 import { encodeThrift } from './thrift.js';
 
 // Footers stay in the form of parquet.thrift, with members named by their ids there. A reader's
@@ -81,8 +81,6 @@ export interface Footer {
   readonly columnOrders?: readonly object[];
 }
 
-export const MAGIC = Buffer.from('PAR1');
-const TAIL_SIZE = 8;
 const THRIFT_BYTE = 3;
 
 function text(bytes: Uint8Array = new Uint8Array()): string {
@@ -99,24 +97,10 @@ export function leavesOf(node: SchemaNode): SchemaNode[] {
   return node.element.field_1 === undefined ? node.children.flatMap(leavesOf) : [node];
 }
 
-async function readFooterBytes(path: string): Promise<Buffer | undefined> {
-  const file = await open(path);
-  try {
-    const { size } = await file.stat();
-    const tail = Buffer.alloc(TAIL_SIZE);
-    await file.read(tail, 0, TAIL_SIZE, Math.max(size - TAIL_SIZE, 0));
-    const length = tail.readUInt32LE(0);
-    if (!tail.subarray(4).equals(MAGIC) || length > size - TAIL_SIZE) return undefined;
-    return (await file.read(Buffer.alloc(length), 0, length, size - TAIL_SIZE - length)).buffer;
-  } finally {
-    await file.close();
-  }
-}
-
 /** Undefined for a file that is missing, damaged or encrypted. A scan of it says which. */
 export async function readFooter(path: string): Promise<Footer | undefined> {
   try {
-    const bytes = await readFooterBytes(path);
+    const bytes = footerBytes(path);
     if (!bytes) return undefined;
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const file = deserializeTCompactProtocol({ view, offset: 0 }) as unknown as FileMetadata;
@@ -205,7 +189,7 @@ export function encodeFooter({ schema, rowGroups, createdBy, columnOrders }: Foo
     field_6: createdBy,
     field_7: columnOrders,
   });
-  const length = Buffer.allocUnsafe(TAIL_SIZE - MAGIC.length);
+  const length = Buffer.allocUnsafe(Uint32Array.BYTES_PER_ELEMENT);
   length.writeUInt32LE(encoded.length);
   return Buffer.concat([encoded, length, MAGIC]);
 }

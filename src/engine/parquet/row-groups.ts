@@ -6,6 +6,7 @@ import { decodeChunk } from './pages/decode.js';
 import type { DecodedChunk } from './pages/decode.js';
 import { describeLeaves } from './pages/format.js';
 import type { Leaf } from './pages/format.js';
+import { release } from './pages/memory.js';
 
 /** Where each leaf stands among the chunks of a file's row groups. */
 export type LeafPositions = ReadonlyMap<string, number>;
@@ -19,14 +20,15 @@ export class SourceGroup {
   readonly rowCount: number;
   private readonly start: number;
   private readonly end: number;
-  private content?: Promise<Buffer>;
-  private readonly decodings?: Map<string, Promise<DecodedChunk>>;
+  private loading?: Promise<Buffer>;
+  private content?: Buffer;
+  private readonly decodings = new Map<string, Promise<DecodedChunk>>();
 
-  /** One that `isShared` among several new row groups keeps the chunks that it has decoded. */
+  /** One that `isShared` among several new row groups keeps what it has read and decoded. */
   constructor(
     private readonly group: RowGroup,
     private readonly positions: LeafPositions,
-    isShared = false,
+    readonly isShared = false,
   ) {
     this.rowCount = group.rowCount;
     this.start = Infinity;
@@ -36,7 +38,6 @@ export class SourceGroup {
       this.start = Math.min(this.start, start);
       this.end = Math.max(this.end, start + Number(chunk.field_7));
     }
-    if (isShared) this.decodings = new Map();
   }
 
   metadata({ key }: Leaf): ChunkMetadata | undefined {
@@ -51,16 +52,20 @@ export class SourceGroup {
 
   decoded(leaf: Leaf): Promise<DecodedChunk> {
     const decoding =
-      this.decodings?.get(leaf.key) ??
+      this.decodings.get(leaf.key) ??
       this.bytes(leaf).then((bytes) =>
         decodeChunk(bytes, this.metadata(leaf)!, leaf, this.rowCount),
       );
-    this.decodings?.set(leaf.key, decoding);
+    if (this.isShared) this.decodings.set(leaf.key, decoding);
     return decoding;
   }
 
   load(): Promise<Buffer> {
-    return (this.content ??= this.read());
+    return (this.loading ??= this.read());
+  }
+
+  release(): void {
+    if (!this.isShared) release([this.content]);
   }
 
   private async read(): Promise<Buffer> {
@@ -80,7 +85,7 @@ export class SourceGroup {
     } finally {
       await file.close();
     }
-    return content;
+    return (this.content = content);
   }
 }
 

@@ -5,12 +5,12 @@ import { hasCode, messageOf, SiltError } from '../../errors.js';
 import type { ColumnSummary } from '../../protocol/statistics.js';
 import type { Field } from '../../protocol/types.js';
 import type { Job } from '../job.js';
-import { composeGroup } from './compose-group.js';
+import { ComposedGroup } from './compose-group.js';
 import { editedGroups } from './edited-groups.js';
-import { encodeFooter, MAGIC, movedTo, rowCountOf } from './footer.js';
+import { MAGIC } from './footer-bytes.js';
+import { encodeFooter, movedTo, rowCountOf } from './footer.js';
 import type { Footer, RowGroup } from './footer.js';
 import { describeLeaves, ForeignPages } from './pages/format.js';
-import { rowsIn } from './row-groups.js';
 import type { Slice } from './row-groups.js';
 import { footerSummaries } from './summaries.js';
 
@@ -37,27 +37,29 @@ async function assemble(
 ): Promise<Footer> {
   const leaves = describeLeaves(base.schema);
   const rowGroups: RowGroup[] = [];
-  let unwritten: Uint8Array[] = [MAGIC];
   let offset = BigInt(MAGIC.length);
+  let unwritten: Uint8Array[] = [MAGIC];
+  let previous: ComposedGroup | undefined;
   const target = await open(path, 'wx');
   try {
     for (const slices of groups) {
       job.throwIfCancelled();
+      const group = new ComposedGroup(slices);
       const [chunks] = await Promise.all([
-        composeGroup(leaves, slices),
-        rowGroups.length > 0 && append(target, unwritten.splice(0)),
+        group.chunks(leaves),
+        previous && append(target, unwritten.splice(0)),
       ]);
+      previous?.release();
+      previous = group;
       unwritten = unwritten.concat(chunks.flatMap(({ bytes }) => bytes));
-      rowGroups.push({
-        path,
-        rowCount: rowsIn(slices),
-        chunks: chunks.map(({ metadata }) =>
-          movedTo(metadata, (offset += metadata.field_7) - metadata.field_7),
-        ),
-      });
+      const moved = chunks.map(({ metadata }) =>
+        movedTo(metadata, (offset += metadata.field_7) - metadata.field_7),
+      );
+      rowGroups.push({ path, rowCount: group.rowCount, chunks: moved });
     }
     const footer = { ...base, rowGroups };
     await append(target, [...unwritten, encodeFooter(footer)]);
+    previous?.release();
     return footer;
   } finally {
     await target.close();

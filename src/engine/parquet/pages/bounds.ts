@@ -4,86 +4,81 @@ import { PHYSICAL } from './format.js';
 import type { Leaf } from './format.js';
 import { LENGTH_BYTES, viewOf } from './plain.js';
 
-/** The offsets of the least and the greatest of some PLAIN values, and how many are NaN. */
-type Extremes = [least: number, greatest: number, nans?: number];
-type Search = (values: Buffer, width: number) => Extremes;
+/** The offsets of the least and the greatest of some PLAIN values. */
+class Extremes {
+  least = 0;
+  greatest = 0;
+  hasNan = false;
+}
+
+type Search = (view: DataView, size: number, width: number, found: Extremes) => void;
 
 /** A longer string is cut short in a bound. */
 const MAX_BOUND_BYTES = 256;
 const LAST_ASCII = 0x7f;
 
-const amongBooleans: Search = (values) => [
-  Math.max(values.indexOf(0), 0),
-  Math.max(values.indexOf(1), 0),
-];
+const amongBooleans: Search = (view, size, _, found) => {
+  for (let at = 1; at < size && found.least === found.greatest; at++)
+    if (view.getUint8(at) !== view.getUint8(0))
+      found[view.getUint8(at) ? 'greatest' : 'least'] = at;
+};
 
-const amongInt32: Search = (values) => {
-  const view = viewOf(values);
-  let [least, greatest, min, max] = [0, 0, Infinity, -Infinity];
-  for (let at = 0; at < values.length; at += 4) {
+const amongInt32: Search = (view, size, width, found) => {
+  for (let at = 0, min = view.getInt32(0, true), max = min; at < size; at += width) {
     const value = view.getInt32(at, true);
-    if (value < min) [least, min] = [at, value];
-    if (value > max) [greatest, max] = [at, value];
-  }
-  return [least, greatest];
-};
-
-const amongInt64: Search = (values) => {
-  const view = viewOf(values);
-  let least = 0;
-  let greatest = 0;
-  for (let at = 8; at < values.length; at += 8) {
-    const high = view.getInt32(at + 4, true);
-    const low = view.getUint32(at, true);
-    if ((high - view.getInt32(greatest + 4, true) || low - view.getUint32(greatest, true)) > 0)
-      greatest = at;
-    else if ((high - view.getInt32(least + 4, true) || low - view.getUint32(least, true)) < 0)
-      least = at;
-  }
-  return [least, greatest];
-};
-
-const amongFloats: Search = (values, width) => {
-  const view = viewOf(values);
-  let [least, greatest, nans, min, max] = [0, 0, 0, Infinity, -Infinity];
-  for (let at = 0; at < values.length; at += width) {
-    const value = width === 8 ? view.getFloat64(at, true) : view.getFloat32(at, true);
-    if (value < min) {
-      least = at;
-      min = value;
-    }
     if (value > max) {
-      greatest = at;
       max = value;
+      found.greatest = at;
+    } else if (value < min) {
+      min = value;
+      found.least = at;
     }
-    if (Number.isNaN(value)) nans++;
   }
-  return [least, greatest, nans];
+};
+
+const amongInt64: Search = (view, size, width, found) => {
+  const isBelow = (left: number, right: number): boolean => {
+    const high = view.getInt32(left + 4, true);
+    const other = view.getInt32(right + 4, true);
+    return high === other ? view.getUint32(left, true) < view.getUint32(right, true) : high < other;
+  };
+  for (let at = 0; at < size; at += width) {
+    if (isBelow(found.greatest, at)) found.greatest = at;
+    else if (isBelow(at, found.least)) found.least = at;
+  }
+};
+
+const amongFloats: Search = (view, size, width, found) => {
+  for (let at = 0, min = Infinity, max = -Infinity; at < size; at += width) {
+    const value = width === 8 ? view.getFloat64(at, true) : view.getFloat32(at, true);
+    if (value >= min && value <= max) continue;
+    found.hasNan ||= Number.isNaN(value);
+    if (value > max) {
+      max = value;
+      found.greatest = at;
+    }
+    if (value < min) {
+      min = value;
+      found.least = at;
+    }
+  }
 };
 
 /** Decimals have their sign in the first byte, and then order as bytes do. */
-const amongDecimals: Search = (values, width) => {
-  const view = viewOf(values);
+const amongDecimals: Search = (view, size, width, found) => {
   const compare = (left: number, right: number): number =>
     view.getInt8(left) - view.getInt8(right) || compareBytes(view, left, right, width);
-  let least = 0;
-  let greatest = 0;
-  for (let at = width; at < values.length; at += width) {
-    if (compare(at, greatest) > 0) greatest = at;
-    else if (compare(at, least) < 0) least = at;
+  for (let at = 0; at < size; at += width) {
+    if (compare(at, found.greatest) > 0) found.greatest = at;
+    else if (compare(at, found.least) < 0) found.least = at;
   }
-  return [least, greatest];
 };
 
-const amongStrings: Search = (values) => {
-  const view = viewOf(values);
-  let least = 0;
-  let greatest = 0;
-  for (let at = 0; at < values.length; at += LENGTH_BYTES + view.getInt32(at, true)) {
-    if (compareStrings(view, at, greatest) > 0) greatest = at;
-    else if (compareStrings(view, at, least) < 0) least = at;
+const amongStrings: Search = (view, size, _, found) => {
+  for (let at = 0; at < size; at += LENGTH_BYTES + view.getInt32(at, true)) {
+    if (compareStrings(view, at, found.greatest) > 0) found.greatest = at;
+    else if (compareStrings(view, at, found.least) < 0) found.least = at;
   }
-  return [least, greatest];
 };
 
 function compareBytes(view: DataView, left: number, right: number, length: number): number {
@@ -168,9 +163,9 @@ export class Bounds {
   /** Takes in values in the PLAIN encoding. */
   add(values: Buffer): void {
     if (!this.search || values.length === 0) return;
-    const [least, greatest, nans] = this.search(values, this.leaf.width);
+    const { least, greatest, hasNan } = this.extremes(values);
     this.candidates.push(this.encodedAt(values, least), this.encodedAt(values, greatest));
-    if (nans) this.hasNan = true;
+    this.hasNan ||= hasNan;
   }
 
   /** Takes in a chunk that `isSummarized`. */
@@ -187,7 +182,7 @@ export class Bounds {
     const { search, leaf } = this;
     if (!search || this.candidates.length === 0 || this.hasNan) return { field_3: nullCount };
     const values = Buffer.concat(this.candidates);
-    const [least, greatest] = search(values, leaf.width);
+    const { least, greatest } = this.extremes(values);
     const bound = (at: number, side: 'min' | 'max'): Buffer => {
       const encoded = this.encodedAt(values, at);
       if (leaf.width === 0) return shortened(encoded.subarray(LENGTH_BYTES), side);
@@ -199,6 +194,12 @@ export class Bounds {
       field_6: bound(least, 'min'),
       field_9: search === amongFloats ? 0n : undefined,
     };
+  }
+
+  private extremes(values: Buffer): Extremes {
+    const found = new Extremes();
+    this.search!(viewOf(values), values.length, this.leaf.width, found);
+    return found;
   }
 
   /** A copy, so that no page is kept alive for one value. */

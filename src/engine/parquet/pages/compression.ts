@@ -4,6 +4,9 @@ import type * as Snappy from 'snappy';
 /** Handing a smaller page to another thread costs more than the work. */
 const THREADED_BYTES = 8 << 10;
 
+/** Only memory that Node allocated can be released early. */
+const OPTIONS = { copyOutputData: true };
+
 let library: typeof Snappy | undefined;
 
 function snappy(): typeof Snappy {
@@ -11,11 +14,15 @@ function snappy(): typeof Snappy {
 }
 
 export function compress(page: Buffer): Buffer | Promise<Buffer> {
-  return page.length < THREADED_BYTES ? snappy().compressSync(page) : snappy().compress(page);
+  return page.length < THREADED_BYTES
+    ? snappy().compressSync(page, OPTIONS)
+    : snappy().compress(page, OPTIONS);
 }
 
 export function uncompress(page: Buffer): Buffer | Promise<Buffer> {
   const plain =
-    page.length < THREADED_BYTES ? snappy().uncompressSync(page) : snappy().uncompress(page);
+    page.length < THREADED_BYTES
+      ? snappy().uncompressSync(page, OPTIONS)
+      : snappy().uncompress(page, OPTIONS);
   return plain as Buffer | Promise<Buffer>;
 }

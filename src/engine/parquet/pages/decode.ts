@@ -4,6 +4,7 @@ import { uncompress } from './compression.js';
 import { ENCODING, ForeignPages, isDecodable, PAGE, PHYSICAL } from './format.js';
 import type { Leaf, PageHeader } from './format.js';
 import { bitWidth, decodeHybrid, encodeRun } from './hybrid.js';
+import { release } from './memory.js';
 import { LENGTH_BYTES, PlainValues, unpackBooleans, viewOf } from './plain.js';
 
 /** The values of one data page. */
@@ -35,6 +36,8 @@ export interface DecodedChunk {
   /** Absent where each entry has a value. */
   readonly definitions?: Definitions;
   readonly pages: readonly ValuePage[];
+  /** Frees its memory. */
+  release(): void;
 }
 
 interface Page {
@@ -143,7 +146,13 @@ async function decode(bytes: Buffer, leaf: Leaf, rowCount: number): Promise<Deco
     if (end > start) pages.push({ start, end, ...valuesOf(page, end - start, leaf, dictionary) });
   }
   check(repeated || entries === rowCount);
-  return { repetitions: repeated && withRowStarts(repeated, rowCount), definitions, pages };
+  const repetitions = repeated && withRowStarts(repeated, rowCount);
+  const arrays = [
+    ...stored.map(({ body }) => body),
+    ...pages.flatMap(({ plain, positions }) => [plain.bytes, plain.offsets, positions]),
+    ...[repeated, repetitions?.rowStarts, defined, definitions?.valuesBefore],
+  ];
+  return { repetitions, definitions, pages, release: () => release(arrays) };
 }
 
 /** Takes a chunk apart as far as moving its rows needs. */

@@ -1,5 +1,6 @@
 import { ForeignPages } from './format.js';
 import type { Gathered } from './gather.js';
+import { release } from './memory.js';
 import { viewOf } from './plain.js';
 import type { PlainValues } from './plain.js';
 
@@ -17,6 +18,23 @@ function hashOf(view: DataView, start: number, end: number): number {
   for (; at < end; at++) hash = Math.imul(hash ^ view.getUint8(at), 0x01000193);
   hash = Math.imul(hash, 0x85ebca6b);
   return hash ^ (hash >>> 16);
+}
+
+/** Looks up old positions until one is not `known`, and gives its index. */
+function translate(
+  old: Int32Array,
+  start: number,
+  end: number,
+  known: Int32Array,
+  into: Int32Array,
+  shift: number,
+): number {
+  for (let index = start; index < end; index++) {
+    const position = known[old[index]!]!;
+    if (!(position > 0)) return index;
+    into[index + shift] = position - 1;
+  }
+  return end;
 }
 
 /** The dictionary of a new chunk. It takes only values that are used, so a deleted one leaves no trace. */
@@ -46,18 +64,24 @@ export class Dictionary {
     let at = 0;
     for (const { page, start, end } of spans) {
       const { plain, positions } = page;
-      if (!positions) {
-        for (let index = start; index < end; index++)
-          if ((found[at++] = this.intern(plain, index) - 1) < 0) return undefined;
-        continue;
-      }
-      const known = this.translationOf(plain);
+      const known = positions && this.translationOf(plain);
       for (let index = start; index < end; index++) {
-        const old = positions[index]!;
-        if ((found[at++] = (known[old]! ||= this.intern(plain, old)) - 1) < 0) return undefined;
+        if (known && (index = translate(positions, index, end, known, found, at - start)) === end)
+          break;
+        const old = positions ? positions[index]! : index;
+        const position = this.intern(plain, old);
+        if (position === 0) return undefined;
+        if (known) known[old] = position;
+        found[at - start + index] = position - 1;
       }
+      at += end - start;
     }
     return found;
+  }
+
+  /** Frees all but the `values`. */
+  release(): void {
+    release([this.slots, ...this.translations.values()]);
   }
 
   private translationOf(old: PlainValues): Int32Array {

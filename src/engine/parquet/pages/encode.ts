@@ -8,6 +8,7 @@ import type { Leaf, PageHeader } from './format.js';
 import { gather, plainPage } from './gather.js';
 import type { ChunkRows, Gathered } from './gather.js';
 import { bitWidth, encodeHybrid } from './hybrid.js';
+import { release } from './memory.js';
 import { packBooleans } from './plain.js';
 
 /** A chunk in memory. The offsets in its metadata may be from any origin. */
@@ -44,7 +45,9 @@ function cut(parts: readonly ChunkRows[], size: number): ChunkRows[][] {
 
 /** How many values a dictionary may have to be worth its while: 0 if it is not worth a try. */
 function dictionaryRoom({ element }: Leaf, pages: readonly Gathered[]): number {
-  let [total, varied, largest] = [0, 0, 0];
+  let total = 0;
+  let varied = 0;
+  let largest = 0;
   for (const { spans } of pages)
     for (const { page, start, end } of spans) {
       total += end - start;
@@ -66,6 +69,7 @@ async function storePage(
 ): Promise<StoredPage> {
   const plainSize = plain.length;
   const body = await compress(plain);
+  release([plain]);
   const header = { field_1: kind, field_2: plainSize, field_3: body.length, ...details };
   return { header: encodeThrift(header), body, plainSize };
 }
@@ -89,25 +93,23 @@ function withDictionary(
   const room = dictionaryRoom(leaf, pages);
   if (room === 0) return undefined;
   const dictionary = new Dictionary(room);
-  const positions: Int32Array[] = [];
+  const bodies: Buffer[] = [];
   for (const page of pages) {
-    const found = dictionary.positionsOf(page);
-    if (!found) return undefined;
-    positions.push(found);
+    const positions = dictionary.positionsOf(page);
+    if (!positions) break;
+    const width = bitWidth(Math.max(dictionary.count - 1, 1));
+    const packed = encodeHybrid(positions, width);
+    bodies.push(Buffer.concat([page.levels, Buffer.of(width), packed]));
+    release([positions, packed]);
   }
+  dictionary.release();
+  if (bodies.length < pages.length) return undefined;
   bounds.add(dictionary.values);
-  const width = Math.max(bitWidth(dictionary.count - 1), 1);
   return [
     storePage(dictionary.values, PAGE.dictionary, {
       field_7: { field_1: dictionary.count, field_2: ENCODING.plainDictionary },
     }),
-    ...pages.map((page, index) =>
-      dataPage(
-        page,
-        ENCODING.plainDictionary,
-        Buffer.concat([page.levels, Buffer.of(width), encodeHybrid(positions[index]!, width)]),
-      ),
-    ),
+    ...pages.map((page, index) => dataPage(page, ENCODING.plainDictionary, bodies[index]!)),
   ];
 }
 

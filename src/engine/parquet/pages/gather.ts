@@ -2,6 +2,7 @@ import type { DecodedChunk, ValuePage } from './decode.js';
 import { ForeignPages } from './format.js';
 import type { Leaf } from './format.js';
 import { bitWidth, encodeHybrid, encodeRun } from './hybrid.js';
+import { release } from './memory.js';
 import { LENGTH_BYTES } from './plain.js';
 
 /** Some rows of a chunk. `end` is exclusive. */
@@ -56,6 +57,7 @@ function gatherLevels(
         levels[at++] = old ? old[entry]! : usual;
     }
     encoded = encodeHybrid(levels, bitWidth(max));
+    release([levels]);
   }
   const length = Buffer.allocUnsafe(LENGTH_BYTES);
   length.writeUInt32LE(encoded.length);

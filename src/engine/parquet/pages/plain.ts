@@ -9,11 +9,11 @@ export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-function offsetsOf(view: DataView, count: number): Int32Array {
+function offsetsOf(view: DataView, size: number, count: number): Int32Array {
   const offsets = new Int32Array(count + 1);
   for (let index = 1, offset = 0; index <= count; index++) {
     const length = view.getInt32(offset, true);
-    if (length < 0 || length > view.byteLength) throw new ForeignPages();
+    if (length < 0 || length > size) throw new ForeignPages();
     offsets[index] = offset += LENGTH_BYTES + length;
   }
   return offsets;
@@ -22,7 +22,7 @@ function offsetsOf(view: DataView, count: number): Int32Array {
 /** Values in Parquet's PLAIN encoding. They are moved as bytes, and never interpreted. */
 export class PlainValues {
   readonly view: DataView;
-  private readonly offsets?: Int32Array;
+  readonly offsets?: Int32Array;
 
   constructor(
     readonly bytes: Buffer,
@@ -30,7 +30,7 @@ export class PlainValues {
     private readonly width: number,
   ) {
     this.view = viewOf(bytes);
-    this.offsets = width === 0 ? offsetsOf(this.view, count) : undefined;
+    this.offsets = width === 0 ? offsetsOf(this.view, bytes.length, count) : undefined;
     if (this.offsetOf(count) > bytes.length) throw new ForeignPages();
   }
 

@@ -1,0 +1,147 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { asyncBufferFromFile, parquetReadObjects } from 'hyparquet';
+import { expect, test } from 'vitest';
+import { footerOf, maintainedLake } from '../maintenance/support.js';
+import { failure } from '../support/lake.js';
+import { VARIED_COLUMNS, variedRows } from './varied-rows.js';
+
+const RUNS = Number(process.env.SILT_PAGE_RUNS ?? 3);
+
+const picks = fc.oneof(
+  fc
+    .tuple(fc.integer({ min: 2, max: 300 }), fc.nat(1))
+    .map(([step, rest]) => `id % ${step} = ${rest}`),
+  fc
+    .tuple(fc.nat(6000), fc.nat(3000))
+    .map(([start, count]) => `id BETWEEN ${start} AND ${start + count}`),
+  fc.constant('id % 500 < 4'),
+);
+
+/** Each step is a function from a table's name to a script. */
+const stepsFor = (columns) =>
+  fc.oneof(
+    picks.map((where) => (table) => `DELETE FROM ${table} WHERE ${where}`),
+    fc.tuple(picks, fc.nat(11), fc.subarray(columns, { minLength: 1 }), fc.boolean()).map(
+      ([where, salt, assigned, deletes]) =>
+        (table) =>
+          `MERGE INTO ${table} t USING (${variedRows(`range(9000) WHERE ${where}`, salt, columns)}) s ON t.id = s.id
+          WHEN MATCHED AND ${deletes} AND t.id % 7 = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET ${assigned.map((name) => `${name} = s.${name}`)}`,
+    ),
+    fc.tuple(fc.constantFrom(...columns), picks).map(
+      ([name, where]) =>
+        (table) =>
+          `UPDATE ${table} SET ${name} = if(${where}, NULL, ${name})`,
+    ),
+    picks.map((where) => (table) => {
+      const vectors = (on) =>
+        `ALTER TABLE ${table} SET TBLPROPERTIES ('delta.enableDeletionVectors' = ${on})`;
+      return `${vectors(true)}; DELETE FROM ${table} WHERE ${where}; ${vectors(false)}`;
+    }),
+    fc.constant((table) => `OPTIMIZE ${table}`),
+  );
+
+const histories = fc
+  .shuffledSubarray(VARIED_COLUMNS, { minLength: 6, maxLength: 6 })
+  .chain((columns) =>
+    fc.record({
+      columns: fc.constant(columns),
+      files: fc.array(fc.tuple(fc.constantFrom(1, 40, 700, 1500, 5000), fc.nat(11)), {
+        minLength: 2,
+        maxLength: 3,
+      }),
+      steps: fc.array(stepsFor(columns), { minLength: 3, maxLength: 3 }),
+    }),
+  );
+
+/** A footer cannot tell a NULL list or map from an empty one, so only the engine counts those. */
+function comparable({ stats }) {
+  const { nullCount, ...others } = JSON.parse(stats, (_, value) => (value === 0 ? 0 : value));
+  return { ...others, nullCount: { ...nullCount, lists: undefined, tags: undefined } };
+}
+
+// Rows with ids are always rewritten by the engine, so such a table shows what is right.
+test('editing pages gives the rows and statistics that encoding them anew does', async () => {
+  const { sql, lastCommit } = await maintainedLake();
+  const written = async (table) => {
+    const { location, adds } = await lastCommit(table);
+    const files = await Promise.all(
+      adds.map(async (add) => {
+        const file = await asyncBufferFromFile(path.join(location, add.path));
+        const columns = (await sql(`DESCRIBE QUERY SELECT * FROM ${table}`)).map(
+          (row) => row.col_name,
+        );
+        return {
+          stats: comparable(add),
+          rows: await parquetReadObjects({ file, columns, utf8: false }),
+        };
+      }),
+    );
+    for (const { rows } of files) rows.sort((left, right) => Number(left.id - right.id));
+    return files.sort((left, right) => Number(left.rows[0].id - right.rows[0].id));
+  };
+  await fc.assert(
+    fc.asyncProperty(histories, async ({ columns, files, steps }) => {
+      let end = 0;
+      const loads = files.map(([rows, salt]) =>
+        variedRows(`range(${end}, ${(end += rows)})`, salt, columns),
+      );
+      for (const [table, tracks] of [
+        ['edited', false],
+        ['encoded', true],
+      ] as const)
+        await sql(
+          `DROP TABLE IF EXISTS ${table}; CREATE TABLE ${table} TBLPROPERTIES ('delta.enableRowTracking' = ${tracks}) AS ${loads.join(`; INSERT INTO ${table} `)}`,
+        );
+      for (const step of steps) {
+        await sql(`${step('edited')}; ${step('encoded')}`);
+        expect(await written('edited'), step('t')).toEqual(await written('encoded'));
+      }
+    }),
+    { numRuns: RUNS, seed: 11, endOnFailure: true },
+  );
+});
+
+test('a deleted value stays in no dictionary and no bound', async () => {
+  const { sql, lastCommit } = await maintainedLake();
+  await sql(
+    `CREATE TABLE t AS SELECT id, if(id = 7, 'zQ8#kW2!', string(id % 3)) AS word FROM range(5000)`,
+  );
+  const holdsSecret = async () => {
+    const { location, adds } = await lastCommit('t');
+    return readFileSync(path.join(location, adds[0].path)).includes('zQ8#kW2!');
+  };
+  expect(await holdsSecret()).toBe(true);
+  await sql('DELETE FROM t WHERE id = 7');
+  expect(await holdsSecret()).toBe(false);
+});
+
+test('a file of another codec has only its changed row groups encoded', async () => {
+  const { sql, lastCommit, values } = await maintainedLake();
+  await sql(`CREATE TABLE t TBLPROPERTIES ('delta.parquet.compression.codec' = 'zstd') AS SELECT id, id % 5 AS n FROM range(260000);
+    DELETE FROM t WHERE id IN (130000, 130002)`);
+  const { location, adds } = await lastCommit('t');
+  const groups = footerOf(location, adds[0]).row_groups;
+  expect(groups.map((group) => [Number(group.num_rows), group.columns[0].meta_data.codec])).toEqual(
+    [
+      [122_880, 'ZSTD'],
+      [122_878, 'ZSTD'],
+      [14_240, 'ZSTD'],
+    ],
+  );
+  expect(await values('SELECT count(*), sum(id) FROM t')).toEqual([[259_998n, 33_799_609_998n]]);
+});
+
+test('a damaged page is reported, and the table stays as it was', async () => {
+  const { sql, lastCommit } = await maintainedLake();
+  await sql('CREATE TABLE t AS SELECT id, md5(string(id)) AS text FROM range(5000)');
+  const { location, adds } = await lastCommit('t');
+  const file = path.join(location, adds[0].path);
+  const start = Number(
+    footerOf(location, adds[0]).row_groups[0].columns[1].meta_data.data_page_offset,
+  );
+  writeFileSync(file, readFileSync(file).fill(0xff, start + 20, start + 200));
+  expect((await failure(sql('DELETE FROM t WHERE id = 7'))).code).toMatch(/^FAILED_READ_FILE/);
+  expect((await lastCommit('t')).version).toBe(0);
+});
