@@ -4,13 +4,15 @@ import {
   isFloating,
   isIntegral,
   isInterval,
+  isTimestamp,
   typeName,
 } from '../../protocol/types.js';
 import type { DataType, IntervalType } from '../../protocol/types.js';
 import type { Cast } from '../../sql/expression.js';
 import { formatDate, parseDate, parseTimestamp } from '../values/text.js';
 import { INTERVAL_SEPARATORS } from './cast-to-text.js';
-import { nativeCast, quoteString, raiseAbout, sqlType, tryCast, unquoteString } from './quote.js';
+import { UNSUPPORTED } from './fragments.js';
+import { nativeCast, quoteString, raiseAbout, tryCast, unquoteString } from './quote.js';
 import { instantIn, toInstant, toWallClock, zoneOrNull } from './time-zone.js';
 import { once } from './variables.js';
 
@@ -36,7 +38,7 @@ function parseFloating(text: string, to: DataType): string {
     (digits) =>
       `coalesce(${tryCast(digits, to)}, ${tryCast(`regexp_replace(${digits}, '[\\d.].*', 'inf')`, to)})`,
   );
-  return `coalesce(${number}, ${tryCast(special, to)})`;
+  return `coalesce(${number}, ${tryCast(special, to)}, ${refusedSpelling(text, to)})`;
 }
 
 function parseBoolean(text: string): string {
@@ -117,12 +119,28 @@ function parseInterval(text: string, type: IntervalType): string {
   );
 }
 
+/** The numbers that Java reads and the engine does not: hexadecimal floats, and decimals in other scripts' digits. */
+function refusedSpelling(text: string, to: DataType): string {
+  const pattern = isFloating(to)
+    ? '[+-]?0[xX][[:xdigit:].]+[pP][+-]?\\d+[dDfF]?'
+    : '[-+.eE\\d]*[^\\P{Nd}0-9][-+.eE\\p{Nd}]*';
+  const refusal = raiseAbout(
+    UNSUPPORTED,
+    "The number '",
+    text,
+    "' must be written with the digits 0 to 9.",
+    to,
+  );
+  return `CASE WHEN regexp_full_match(${text}, '${BLANKS}${pattern}${BLANKS}') THEN ${refusal} END`;
+}
+
 /** The value that a text spells, or NULL. */
 function parseText(text: string, to: DataType, timeZone: string): string {
   if (isIntegral(to)) return tryCast(matching(text, '[+-]?\\d+'), to);
   if (isFloating(to)) return parseFloating(text, to);
   if (isInterval(to)) return parseInterval(text, to);
-  if (to.kind === 'decimal') return tryCast(matching(text, NUMBER), to);
+  if (to.kind === 'decimal')
+    return `coalesce(${tryCast(matching(text, NUMBER), to)}, ${refusedSpelling(text, to)})`;
   if (to.kind === 'boolean') return parseBoolean(text);
   return to.kind === 'date' ? parseDateText(text) : parseTimestampText(text, to, timeZone);
 }
@@ -156,7 +174,7 @@ function foldConstant(text: string, to: DataType, timeZone: string): string | un
   if (to.kind === 'date') {
     const days = parseDate(text);
     if (days !== undefined && text.length === 10) return nativeCast(`'${formatDate(days)}'`, to);
-  } else if (!sqlType(to).startsWith('TIMESTAMP')) {
+  } else if (!isTimestamp(to)) {
     return undefined;
   }
   const micros =

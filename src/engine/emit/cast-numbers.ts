@@ -1,4 +1,5 @@
 import {
+  BYTE,
   decimal,
   DOUBLE,
   INTERVAL_UNIT_SIZE,
@@ -11,8 +12,16 @@ import {
 import type { DataType, DecimalType, IntervalType } from '../../protocol/types.js';
 import { asDecimal } from '../../sql/coercion.js';
 import type { Cast } from '../../sql/expression.js';
-import { digitText } from './cast-to-text.js';
-import { asText, floorDiv, fromUnscaled, roundedDiv, tenTo, unscaled } from './numbers.js';
+import { digitText, DOUBLE_BITS } from './cast-to-text.js';
+import {
+  asText,
+  floorDiv,
+  fromUnscaled,
+  MAX_LONG,
+  roundedDiv,
+  tenTo,
+  unscaled,
+} from './numbers.js';
 import { nativeCast, raiseAbout, tryCast } from './quote.js';
 import { once } from './variables.js';
 
@@ -53,7 +62,7 @@ function toIntegral(sql: string, from: DataType, to: DataType, mode: Mode): stri
     const whole = tryCast(`trunc(${value})`, to);
     // The largest long rounds up to this double, so Java lets it through.
     return isFloating(from) && to.kind === 'long'
-      ? `if(${value} = 9223372036854775808, 9223372036854775807, ${whole})`
+      ? `if(${value} = ${MAX_LONG + 1n}, ${MAX_LONG}, ${whole})`
       : whole;
   });
 }
@@ -91,7 +100,7 @@ function floatingToDecimal(sql: string, to: DecimalType, mode: Mode): string {
     once(
       `abs(${value}) * 1e${to.scale}`,
       (scaled) =>
-        `CASE WHEN ${scaled} < 1e${Math.min(12, to.precision - 1)} AND abs(${scaled} - floor(${scaled}) - 0.5) > 0.001 THEN ${tryCast(value, to)} ELSE ${tryCast(`if(${value} < 0, '-', '') || ${digitText(value, 53)}`, to)} END`,
+        `CASE WHEN ${scaled} < 1e${Math.min(12, to.precision - 1)} AND abs(${scaled} - floor(${scaled}) - 0.5) > 0.001 THEN ${tryCast(value, to)} ELSE ${tryCast(`if(${value} < 0, '-', '') || ${digitText(value, DOUBLE_BITS)}`, to)} END`,
     ),
   );
 }
@@ -155,8 +164,7 @@ function toTimestamp(sql: string, from: DataType, to: DataType, mode: Mode): str
 export function castNumber(sql: string, from: DataType, to: DataType, mode: Mode): string {
   if (from.kind === to.kind && to.kind !== 'decimal' && !isInterval(to)) return sql;
   if (to.kind === 'boolean') return `(${sql} <> 0)`;
-  if (from.kind === 'boolean')
-    return castNumber(`CAST(${sql} AS TINYINT)`, { kind: 'byte' }, to, mode);
+  if (from.kind === 'boolean') return castNumber(nativeCast(sql, BYTE), BYTE, to, mode);
   if (isInterval(from)) return fromInterval(sql, from, to, mode);
   if (isInterval(to)) return toInterval(sql, from, to, mode);
   if (from.kind === 'timestamp') return fromTimestamp(sql, to, mode);

@@ -1,12 +1,17 @@
 import { INTERVAL_UNIT_SIZE, intervalUnits, typeName } from '../../protocol/types.js';
 import type { DataType, DecimalType, IntervalType, IntervalUnit } from '../../protocol/types.js';
-import { asText } from './numbers.js';
+import { member } from './fragments.js';
+import { asText, MAX_LONG } from './numbers.js';
 import { toWallClock } from './time-zone.js';
-import { joinList, mapList, once, unlessNull } from './variables.js';
+import { ifPresent, joinList, mapList, once } from './variables.js';
+
+/** The bits in a mantissa. */
+export const DOUBLE_BITS = 53;
+const FLOAT_BITS = 24;
 
 /** The fewest digits that tell a number apart. The engine's own text for a float can have more. */
 function shortestText(value: string, bits: number): string {
-  if (bits === 53) return asText(value);
+  if (bits === DOUBLE_BITS) return asText(value);
   const rounded = (digits: number): string => `printf('%.${digits - 1}e', ${value})`;
   const tries = [6, 7, 8].map(
     (digits) => `WHEN TRY_CAST(${rounded(digits)} AS FLOAT) = ${value} THEN ${rounded(digits)}`,
@@ -17,9 +22,9 @@ function shortestText(value: string, bits: number): string {
 /** A number's digits without a sign. Java 17 drops only the last few of a whole number that fits a long. */
 export function digitText(value: string, bits: number): string {
   const dropped = `CAST(floor(greatest(floor(log2(abs(${value}))) - ${bits + 1}, 0) * log10(2)) AS INTEGER)`;
-  const least = bits === 53 ? Number.MIN_VALUE : 2 ** -149;
+  const least = bits === DOUBLE_BITS ? Number.MIN_VALUE : 2 ** -149;
   const whole = asText(`round(CAST(CAST(abs(${value}) AS BIGINT) AS HUGEINT), -${dropped})`);
-  return `CASE WHEN abs(${value}) >= ${2 ** bits} AND abs(${value}) < 9223372036854775808 THEN ${whole} || '.' WHEN abs(${value}) = ${least} THEN '${bits === 53 ? '4.9e-324' : '1.4e-45'}' ELSE ${shortestText(`abs(${value})`, bits)} END`;
+  return `CASE WHEN abs(${value}) >= ${2 ** bits} AND abs(${value}) < ${MAX_LONG + 1n} THEN ${whole} || '.' WHEN abs(${value}) = ${least} THEN '${bits === DOUBLE_BITS ? '4.9e-324' : '1.4e-45'}' ELSE ${shortestText(`abs(${value})`, bits)} END`;
 }
 
 /** Java's text for a double or float: plain from 0.001 up to 10,000,000, and like 1.0E7 beyond. */
@@ -86,7 +91,7 @@ export function castToText(
   timeZone: string,
   variantText: (sql: string) => string,
 ): string {
-  const member = (value: string, type: DataType): string =>
+  const part = (value: string, type: DataType): string =>
     `coalesce(${castToText(value, type, timeZone, variantText)}, 'null')`;
   switch (from.kind) {
     case 'string':
@@ -94,9 +99,9 @@ export function castToText(
     case 'binary':
       return `decode(${sql})`;
     case 'float':
-      return floatingText(sql, 24);
+      return floatingText(sql, FLOAT_BITS);
     case 'double':
-      return floatingText(sql, 53);
+      return floatingText(sql, DOUBLE_BITS);
     case 'decimal':
       return decimalText(sql, from);
     case 'date':
@@ -111,23 +116,21 @@ export function castToText(
       return variantText(sql);
     case 'array':
       return `('[' || ${joinList(
-        mapList(sql, (item) => member(item, from.element)),
+        mapList(sql, (item) => part(item, from.element)),
         "', '",
       )} || ']')`;
     case 'map': {
       const entries = mapList(
         `map_entries(${sql})`,
         (entry) =>
-          `${member(`${entry}['key']`, from.key)} || ' -> ' || ${member(`${entry}['value']`, from.value)}`,
+          `${part(`${entry}['key']`, from.key)} || ' -> ' || ${part(`${entry}['value']`, from.value)}`,
       );
       return `('{' || ${joinList(entries, "', '")} || '}')`;
     }
     case 'struct':
-      return once(sql, (value) => {
-        const members = from.fields.map(({ type }, index) =>
-          member(`struct_extract_at(${value}, ${index + 1})`, type),
-        );
-        return unlessNull([value], `'{' || concat_ws(', ', ${members.join(', ') || "''"}) || '}'`);
+      return ifPresent(sql, (value) => {
+        const members = from.fields.map(({ type }, index) => part(member(value, index), type));
+        return `'{' || concat_ws(', ', ${members.join(', ') || "''"}) || '}'`;
       });
     default:
       return asText(sql);

@@ -7,9 +7,11 @@ import { castFromVariant } from '../functions/semi-structured/variant-values.js'
 import { castFromText } from './cast-from-text.js';
 import { castNumber } from './cast-numbers.js';
 import { castToText } from './cast-to-text.js';
-import { nativeCast, quoteIdentifier } from './quote.js';
+import { member, packStruct } from './fragments.js';
+import { asText } from './numbers.js';
+import { nativeCast } from './quote.js';
 import { toInstant, toWallClock } from './time-zone.js';
-import { mapList, once, unlessNull } from './variables.js';
+import { ifPresent, mapList } from './variables.js';
 
 type CastContext = Pick<FormContext, 'timeZone' | 'once'>;
 
@@ -30,12 +32,14 @@ function castNested(
     return `map_from_entries(${entries})`;
   }
   if (from.kind !== 'struct' || to.kind !== 'struct') return nativeCast(sql, to);
-  return once(sql, (value) => {
-    const members = to.fields.map(
-      ({ name, type }, index) =>
-        `${quoteIdentifier(name)} := ${inner(`struct_extract_at(${value}, ${index + 1})`, from.fields[index]!.type, type)}`,
+  return ifPresent(sql, (value) => {
+    const members = to.fields.map(({ type }, index) =>
+      inner(member(value, index), from.fields[index]!.type, type),
     );
-    return unlessNull([value], `struct_pack(${members.join(', ')})`);
+    return packStruct(
+      to.fields.map(({ name }) => name),
+      members,
+    );
   });
 }
 
@@ -58,7 +62,7 @@ export function castSql(
 ): string {
   const { timeZone } = context;
   if (sameType(from, to)) return sql;
-  if (from.kind === 'void') return nativeCast(sql === 'NULL' ? sql : `CAST(${sql} AS VARCHAR)`, to);
+  if (from.kind === 'void') return nativeCast(sql === 'NULL' ? sql : asText(sql), to);
   const variants: Pick<FormContext, 'cast'> = {
     cast: (value, source, target, inner = 'ansi') => castSql(value, source, target, inner, context),
   };

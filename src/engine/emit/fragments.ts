@@ -54,11 +54,6 @@ export function isAscii(text: string): string {
   return `strlen(${text}) = length(${text})`;
 }
 
-/** The number that at most 16 hexadecimal digits spell. */
-export function hexValue(digits: string, type: 'BIGINT' | 'UBIGINT'): string {
-  return `CAST('0x' || ${digits} AS ${type})`;
-}
-
 /** Either kind of timestamp, from microseconds since 1970. */
 export function fromMicros(micros: string, type: DataType): string {
   return `make_${type.kind === 'timestamp' ? 'timestamptz' : 'timestamp'}(${micros})`;

@@ -1,4 +1,6 @@
+import { MAX_PRECISION } from '../../protocol/types.js';
 import type { DecimalType } from '../../protocol/types.js';
+import { nativeCast } from './quote.js';
 
 // Exact arithmetic that the engine lacks, shared by casts, operators and functions.
 
@@ -25,16 +27,28 @@ export function floorDiv(value: string, divisor: number | bigint): string {
 
 /** Integer division that rounds half away from zero. It names both operands several times. */
 export function roundedDiv(value: string, divisor: string): string {
-  const rest = `abs(${value} % ${divisor})`;
-  return `(${value} // ${divisor} + CASE WHEN ${rest} >= abs(${divisor}) - ${rest} THEN sign(${value}) * sign(${divisor}) ELSE 0 END)`;
+  const half = `(abs(${divisor}) >> 1)`;
+  return `(if(${value} < 0, ${value} - ${half}, ${value} + ${half}) // ${divisor})`;
 }
 
-/** A decimal's digits as a HUGEINT. */
-export function unscaled(value: string, { precision, scale }: DecimalType): string {
-  if (scale === 0) return `CAST(${value} AS HUGEINT)`;
-  if (precision + scale > 37) return `CAST(replace(${asText(value)}, '.', '') AS HUGEINT)`;
-  const width = precision + scale < 18 ? 18 : 38;
-  return `CAST(${value} * CAST(${tenTo(scale)} AS DECIMAL(${width},0)) AS HUGEINT)`;
+/** The most digits that the engine holds in 64 bits, where its arithmetic is many times faster. */
+export const NARROW_DIGITS = 18;
+
+/** A decimal's digits as an integer. */
+export function unscaled(
+  value: string,
+  { precision, scale }: DecimalType,
+  asInteger = asHuge,
+): string {
+  if (scale === 0) return asInteger(value);
+  if (precision + scale >= MAX_PRECISION) return asInteger(`replace(${asText(value)}, '.', '')`);
+  const width = precision + scale < NARROW_DIGITS ? NARROW_DIGITS : MAX_PRECISION;
+  return asInteger(`${value} * CAST(${tenTo(scale)} AS DECIMAL(${width},0))`);
+}
+
+/** A decimal rounded half up into `type`. The engine's cast does the same, but more slowly. */
+export function roundedTo(value: string, type: DecimalType): string {
+  return nativeCast(`round(${value}, ${type.scale})`, type);
 }
 
 /** The decimal whose digits are those of an integer. */
@@ -47,7 +61,7 @@ export function fromUnscaled(digits: string, { precision, scale }: DecimalType):
 /** The low `bits` bits of an integer, as a signed number. */
 export function wrapped(value: string, bits: number): string {
   const half = 1n << BigInt(bits - 1);
-  return `(((CAST(${value} AS HUGEINT) + ${half}) & ${2n * half - 1n}) - ${half})`;
+  return `(((${asHuge(value)} + ${half}) & ${2n * half - 1n}) - ${half})`;
 }
 
 export function asHuge(sql: string): string {

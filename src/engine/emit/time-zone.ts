@@ -1,4 +1,5 @@
-import { quoteString, unquoteString } from './quote.js';
+import { INTERVAL_UNIT_SIZE, STRING } from '../../protocol/types.js';
+import { quoteString, raiseAbout, unquoteString } from './quote.js';
 import { once, share } from './variables.js';
 
 // Every connection stays in UTC, so that INT96 values and partition values never shift. The
@@ -17,7 +18,26 @@ const FIXED_NAMES = new Map([
   ['MST', '-07'],
   ['HST', '-10'],
 ]);
-const DAY = 86_400_000_000;
+/** The words of a region's name, in their right case. The engine ignores case, and Java does not. */
+const WORD = '(?:(?:[A-Z][a-z]+)+|of|es|au|US|GMT|UTC|UCT|ACT|NSW|LHI|IN|DumontDUrville)';
+const WELL_CASED = `${WORD}(?:[/_-]${WORD})*(?:[+-]?\\d+)?|[A-Z]{2,3}(?:\\d[A-Z]{3})?|NZ-CHAT|W-SU|GB-Eire|SystemV/.*`;
+
+function unknownZone(zone: string): string {
+  return raiseAbout(
+    'INVALID_TIMEZONE',
+    "'",
+    zone,
+    "' is not a time zone. Use a region such as 'Europe/Paris', with its capitals, or an offset such as '+02:00'.",
+    STRING,
+  );
+}
+
+/** The name of a region, or an error if its case is wrong. `zone` is repeated. */
+function checkedRegion(zone: string): string {
+  const name = unquoteString(zone);
+  if (name !== undefined && new RegExp(`^(?:${WELL_CASED})$`).test(name)) return zone;
+  return `CASE WHEN regexp_full_match(${zone}, '${WELL_CASED}') THEN ${zone} ELSE ${unknownZone(zone)} END`;
+}
 
 /** The offset in microseconds of a zone that never changes it. */
 function fixedOffset(timeZone: string): number | undefined {
@@ -49,10 +69,10 @@ function byZone(
     return share(
       [value, zoneSql],
       (time, zone) =>
-        `CASE WHEN regexp_matches(${zone}, '${FIXED_ZONE}') THEN ${fixed(time, ` ${sign} ${offsetSql(zone)}`)} ELSE ${region(time, zone)} END`,
+        `CASE WHEN regexp_matches(${zone}, '${FIXED_ZONE}') THEN ${fixed(time, ` ${sign} ${offsetSql(zone)}`)} ELSE ${once(checkedRegion(zone), (checked) => region(time, checked))} END`,
     );
   const offset = fixedOffset(name);
-  if (offset === undefined) return region(value, zoneSql);
+  if (offset === undefined) return region(value, checkedRegion(zoneSql));
   return fixed(value, offset === 0 ? '' : ` ${sign} ${offset}`);
 }
 
@@ -88,7 +108,7 @@ export function instantIn(wallClock: string, zoneSql: string): string {
         resolve(
           time,
           zone,
-          `epoch_us(timezone(${zone}, ${time} - to_days(1))) + ${DAY}`,
+          `epoch_us(timezone(${zone}, ${time} - to_days(1))) + ${INTERVAL_UNIT_SIZE.day}`,
           `timezone(${zone}, ${time})`,
         ),
       ),
@@ -127,5 +147,5 @@ export function changeWallClock(
 
 /** Text that looks like a zone, or NULL, since the engine has no way to try one. */
 export function zoneOrNull(text: string): string {
-  return `CASE WHEN regexp_full_match(${text}, '${FIXED_ZONE}|${REGION}|${SHORT_NAME}') THEN ${text} END`;
+  return `CASE WHEN regexp_full_match(${text}, '${FIXED_ZONE}|${SHORT_NAME}') OR regexp_full_match(${text}, '${REGION}') AND regexp_full_match(${text}, '${WELL_CASED}') THEN ${text} END`;
 }

@@ -1,4 +1,4 @@
-import { arrayOf, BOOLEAN, INT, LONG, STRING } from '../../../protocol/types.js';
+import { arrayOf, BOOLEAN, INT, isNested, LONG, STRING } from '../../../protocol/types.js';
 import type { ArrayType, DataType } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
 import type { Expression } from '../../../sql/expression.js';
@@ -92,17 +92,14 @@ function except(left: string, sql: string): string {
   return once(sql, (right) => distinct(`list_concat(${right}, ${left})`, `len(${right})`));
 }
 
-function extreme(name: string, direction: 'ASC' | 'DESC'): FunctionDefinition {
-  return define(`${name}(array)`, (site) => {
-    const {
-      args,
-      type: { element },
-    } = orderableArray(site);
-    return {
-      args,
-      type: element,
-      form: ([list]) => `${sortList(list!, element, direction, 'LAST')}[1]`,
-    };
+function extreme(end: 'min' | 'max'): FunctionDefinition {
+  return define(`array_${end}(array)`, (site) => {
+    const { args, type } = orderableArray(site);
+    const form: Form = ([list]) =>
+      isNested(type.element)
+        ? `${sortList(list!, type.element, end === 'min' ? 'ASC' : 'DESC', 'LAST')}[1]`
+        : `list_aggregate(${list}, '${end}')`;
+    return { args, type: type.element, form };
   });
 }
 
@@ -195,8 +192,8 @@ export const ARRAYS: readonly FunctionDefinition[] = [
       form: ([list]) => filterList(list!, (item) => `${item} IS NOT NULL`),
     };
   }),
-  extreme('array_min', 'ASC'),
-  extreme('array_max', 'DESC'),
+  extreme('min'),
+  extreme('max'),
   attach('array_append', (list, single) => `list_concat(${list}, ${single})`),
   attach('array_prepend', (list, single) => `list_concat(${single}, ${list})`),
   define('array_insert(array, position, element)', bindInsert),

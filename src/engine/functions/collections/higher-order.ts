@@ -1,16 +1,5 @@
-import { SiltError } from '../../../errors.js';
-import {
-  arrayOf,
-  BOOLEAN,
-  INT,
-  mapFields,
-  mapOf,
-  sameType,
-  typeName,
-} from '../../../protocol/types.js';
-import type { DataType } from '../../../protocol/types.js';
+import { arrayOf, BOOLEAN, INT, mapOf } from '../../../protocol/types.js';
 import { castTo } from '../../../sql/coercion.js';
-import type { Lambda } from '../../../sql/expression.js';
 import type {
   Binding,
   CallSite,
@@ -18,49 +7,16 @@ import type {
   FormContext,
   FunctionDefinition,
 } from '../../../sql/function.js';
-import { fail, hasNull, member } from '../../emit/fragments.js';
+import { hasNull, member } from '../../emit/fragments.js';
 import { nativeCast } from '../../emit/quote.js';
 import { filterList, foldList, mapList, once, share, unlessNull } from '../../emit/variables.js';
-import { arrayArgument, checkOrderable, mapArgument } from '../toolkit/arguments.js';
+import { arrayArgument, mapArgument } from '../toolkit/arguments.js';
 import { define, labelled } from '../toolkit/define.js';
-import { mismatch, wrongType } from '../toolkit/errors.js';
 import { offsetOf } from '../toolkit/forms.js';
-import { sortList } from '../toolkit/ordering.js';
+import { bindArraySort } from './array-sort.js';
+import { lambdaArgument, returning } from './lambdas.js';
 import { checkKeyType } from './maps.js';
 import { matchingType } from './matching.js';
-
-/** The lambda at `index`, which must take at least `least` of the parameters on offer. */
-function lambdaArgument(
-  site: CallSite,
-  index: number,
-  parameters: readonly DataType[],
-  least = parameters.length,
-): Lambda {
-  if (site.args[0]!.type.kind === 'void') throw wrongType(site, 0, 'an array or a map');
-  const arity = site.lambdaArity(index);
-  if (arity !== undefined && arity < least)
-    throw new SiltError(
-      'INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH',
-      `The lambda in ${site.name} must take ${least} parameters, not ${arity}.`,
-    );
-  return site.lambda(index, parameters);
-}
-
-function returning(
-  site: CallSite,
-  lambda: Lambda,
-  type: DataType,
-  subclass: Uppercase<string> = 'UNEXPECTED_INPUT_TYPE',
-): Lambda {
-  const unnamed = (each: DataType): DataType =>
-    mapFields(each, (field) => ({ ...field, name: '' }));
-  if (sameType(unnamed(lambda.type), unnamed(type)) || lambda.type.kind === 'void')
-    return { ...lambda, type, body: castTo(lambda.body, type) };
-  throw mismatch(
-    subclass,
-    `The lambda in ${site.name} must give ${typeName(type)}, not ${typeName(lambda.type)}.`,
-  );
-}
 
 /** Lets `use` repeat the first two arguments, and gives NULL if either is NULL. */
 function ofBoth(use: (left: string, right: string, context: FormContext) => string): Form {
@@ -112,43 +68,6 @@ function bindAggregate(site: CallSite): Binding {
       return `CASE WHEN ${list} IS NOT NULL THEN ${finish.length > 0 ? once(total, (state) => context.apply(3, state)) : total} END`;
     });
   return { args: [array, start, merge, ...finish], type: (finish[0] ?? start).type, form };
-}
-
-function bindArraySort(site: CallSite): Binding {
-  const array = arrayArgument(site, 0);
-  const { type } = array;
-  if (site.args.length === 1) {
-    checkOrderable(site.name, type);
-    return { args: [array], type, form: ([list]) => sortList(list!, type.element, 'ASC', 'LAST') };
-  }
-  const comparator = returning(
-    site,
-    lambdaArgument(site, 1, [type.element, type.element]),
-    INT,
-    'UNEXPECTED_RETURN_TYPE',
-  );
-  // An element's place is the number of elements that go before it; ties keep their order.
-  const form: Form = ([values], context) =>
-    once(values!, (list) => {
-      const unknown = fail(
-        'COMPARATOR_RETURNS_NULL',
-        'The comparator in array_sort gave NULL. It must give a negative number, 0 or a positive number.',
-        INT,
-      );
-      const isLess = (left: string, right: string): string =>
-        `coalesce(${context.apply(1, left, right)}, ${unknown}) < 0`;
-      const places = mapList(
-        list,
-        (item, position) =>
-          `len(${filterList(
-            list,
-            (other, otherPosition) =>
-              `CASE WHEN ${otherPosition} < ${position} THEN NOT ${isLess(item, other)} WHEN ${otherPosition} > ${position} THEN ${isLess(other, item)} END`,
-          )})`,
-      );
-      return `list_select(${list}, list_grade_up(${places}))`;
-    });
-  return { args: [array, comparator], type, form };
 }
 
 function bindMapZipWith(site: CallSite): Binding {

@@ -1,8 +1,9 @@
 import { interval, INTERVAL_UNIT_SIZE } from '../../../protocol/types.js';
 import type { DataType, IntervalType } from '../../../protocol/types.js';
 import { fromMicros } from '../../emit/fragments.js';
+import { asInt } from '../../emit/numbers.js';
 import { changeWallClock, toWallClock } from '../../emit/time-zone.js';
-import { share } from '../../emit/variables.js';
+import { once, share } from '../../emit/variables.js';
 
 export const MICROS_PER_DAY = Number(INTERVAL_UNIT_SIZE.day);
 
@@ -60,4 +61,19 @@ export function addDayTime(
 /** The type of an interval that is computed from others. */
 export function widestInterval({ kind }: DataType): IntervalType {
   return kind === 'yearMonthInterval' ? interval('year', 'month') : interval('day', 'second');
+}
+
+/** The engine's dates end a little beyond this, on either side. */
+const MAX_YEAR = 5_877_000;
+
+/** The date with a year, a month and a day, or NULL if there is none. */
+export function dateOrNull(fields: readonly string[]): string {
+  return share(fields, (year, month, day) => {
+    const isMonth = `${year} BETWEEN -${MAX_YEAR} AND ${MAX_YEAR} AND ${month} BETWEEN 1 AND 12`;
+    return once(
+      `make_date(CASE WHEN ${isMonth} THEN ${year} END, ${month}, 1)`,
+      (first) =>
+        `CASE WHEN ${day} BETWEEN 1 AND day(last_day(${first})) THEN ${first} + ${asInt(`${day} - 1`)} END`,
+    );
+  });
 }

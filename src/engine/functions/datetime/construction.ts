@@ -22,18 +22,16 @@ import { integralArgument, isTry, numericArgument } from '../toolkit/arguments.j
 import { bindArguments, define, scalar } from '../toolkit/define.js';
 import { unsupported, wrongType } from '../toolkit/errors.js';
 import { sameAs, strict } from '../toolkit/forms.js';
+import { dateOrNull } from './calendar.js';
 
 const SECONDS = decimal(18, 6);
 const NO_SECONDS = literal('0.000000', SECONDS);
 const ZERO = intLiteral(0);
 const OUT_OF_BOUNDS = 'DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION';
 
-const validDate = ([year, month, day]: readonly string[]): string =>
-  `TRY_CAST(printf('%05d-%d-%d', ${year}, ${month}, ${day}) AS DATE)`;
-
 const makeDate = strict(
   (fields) =>
-    `coalesce(${validDate(fields)}, ${raise(OUT_OF_BOUNDS, `'There is no date ', concat_ws('-', ${fields.join(', ')}), '.'`, DATE)})`,
+    `coalesce(${dateOrNull(fields)}, ${raise(OUT_OF_BOUNDS, `'There is no date ', concat_ws('-', ${fields.join(', ')}), '.'`, DATE)})`,
 );
 
 export function dayTimeMicros(
@@ -43,7 +41,7 @@ export function dayTimeMicros(
   seconds: string,
 ): string {
   const { day, hour, minute } = INTERVAL_UNIT_SIZE;
-  return `(${asLong(days)} * ${day} + ${asLong(hours)} * ${hour} + ${asLong(minutes)} * ${minute} + ${asLong(unscaled(seconds, SECONDS))})`;
+  return `(${asLong(days)} * ${day} + ${asLong(hours)} * ${hour} + ${asLong(minutes)} * ${minute} + ${unscaled(seconds, SECONDS, asLong)})`;
 }
 
 function makeTimestamp(name: string, type: DataType): FunctionDefinition {
@@ -51,7 +49,7 @@ function makeTimestamp(name: string, type: DataType): FunctionDefinition {
   const form = strict((args, { timeZone }) => {
     const [hour, minute, second, zone] = args.slice(3) as [string, string, string, string?];
     const isValid = `${hour} BETWEEN 0 AND 23 AND ${minute} BETWEEN 0 AND 59 AND ${second} BETWEEN 0 AND 60`;
-    const valid = `CASE WHEN ${isValid} THEN make_timestamp(epoch_us(${validDate(args)}) + ${dayTimeMicros('0', hour, minute, second)}) END`;
+    const valid = `CASE WHEN ${isValid} THEN make_timestamp(epoch_us(${dateOrNull(args.slice(0, 3))}) + ${dayTimeMicros('0', hour, minute, second)}) END`;
     const failure = raise(
       OUT_OF_BOUNDS,
       `'There is no time with the fields ', concat_ws(', ', ${args.slice(0, 6).join(', ')}), '.'`,

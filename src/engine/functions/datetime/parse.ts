@@ -5,6 +5,7 @@ import { instantIn, toInstant, zoneOrNull } from '../../emit/time-zone.js';
 import { once } from '../../emit/variables.js';
 import { literalCharacter } from '../regex/characters.js';
 import { unsupported } from '../toolkit/errors.js';
+import { dateOrNull } from './calendar.js';
 import { badPattern, readPattern } from './patterns.js';
 import type { PatternPiece } from './patterns.js';
 import { NAMED_ZONES } from './zone-names.js';
@@ -162,15 +163,14 @@ function compilePattern(pattern: string): { regex: string; readers: Reader[] } {
 export type Parts = (part: Reader['part']) => string | undefined;
 
 function dateSql(part: Parts): string {
-  const [year, month, day, dayOfYear] = [
-    part('year'),
-    part('month'),
-    part('day'),
-    part('dayOfYear'),
-  ];
-  const first = `printf('%04d-%d-%d', coalesce(${year ?? 'NULL'}, 1970), ${dayOfYear ? '1, 1' : `coalesce(${month ?? 'NULL'}, 1), coalesce(${day ?? 'NULL'}, 1)`})`;
-  if (!dayOfYear) return `TRY_CAST(${first} AS DATE)`;
-  return once(`TRY_CAST(${first} AS DATE) + (${dayOfYear} - 1)`, (date) => {
+  const [month, day, dayOfYear] = [part('month'), part('day'), part('dayOfYear')];
+  const year = `coalesce(${part('year') ?? 'NULL'}, 1970)`;
+  if (!dayOfYear)
+    return dateOrNull([
+      year,
+      ...[month, day].map((field) => (field ? `coalesce(${field}, 1)` : '1')),
+    ]);
+  return once(`${dateOrNull([year, '1', '1'])} + (${dayOfYear} - 1)`, (date) => {
     const agrees = [
       `dayofyear(${date}) = ${dayOfYear}`,
       month && `month(${date}) = ${month}`,

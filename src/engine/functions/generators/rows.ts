@@ -1,5 +1,6 @@
 import {
   arrayOf,
+  field,
   fieldsOf,
   INT,
   mapOf,
@@ -16,7 +17,8 @@ import type { Expression } from '../../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { member, packStruct } from '../../emit/fragments.js';
 import { asText } from '../../emit/numbers.js';
-import { mapList } from '../../emit/variables.js';
+import { mapList, once } from '../../emit/variables.js';
+import { fieldTexts } from '../semi-structured/json-extract.js';
 import { define } from '../toolkit/define.js';
 import { mismatch, wrongOperands, wrongType, wrongValue } from '../toolkit/errors.js';
 import { offsetOf, sameAs } from '../toolkit/forms.js';
@@ -54,10 +56,10 @@ function bindInline(site: CallSite): Binding {
   throw wrongType(site, 0, 'an array of structs');
 }
 
-function rowOf({ call }: CallSite, prefix: string, values: readonly Expression[]): Expression {
+function rowOf({ call }: CallSite, values: readonly Expression[]): Expression {
   return call(
     'named_struct',
-    ...values.flatMap((value, index) => [stringLiteral(`${prefix}${index}`), value]),
+    ...values.flatMap((value, index) => [stringLiteral(`col${index}`), value]),
   );
 }
 
@@ -85,7 +87,6 @@ function bindStack(site: CallSite): Binding {
   const rows = Array.from({ length: height }, (_, row) =>
     rowOf(
       site,
-      'col',
       types.map((type, index) => castTo(values[row * width + index] ?? literal(null, VOID), type)),
     ),
   );
@@ -95,14 +96,20 @@ function bindStack(site: CallSite): Binding {
 function bindJsonTuple(site: CallSite): Binding {
   if (site.args.some(({ type }) => type.kind !== 'string'))
     throw wrongOperands(site, 'strings', 'NON_STRING_TYPE');
-  const [json, ...keys] = site.args;
-  const values = keys.map((key, index) => {
-    if (key.kind === 'literal' && key.value === null) return literal(null, STRING);
-    if (key.kind !== 'literal' || !/^(?!\*$)[^'?]+$/.test(String(key.value)))
-      throw wrongType(site, index + 1, "a constant key with no ' or ? in it");
-    return site.call('get_json_object', json!, stringLiteral(`$['${key.value}']`));
-  });
-  return sameAs(site.call('array', rowOf(site, 'c', values)));
+  const names = site.args.slice(1).map((_, index) => `c${index}`);
+  return {
+    args: site.args,
+    type: arrayOf(structOf(names.map((name) => field(name, STRING)))),
+    form: ([json, ...keys], context) =>
+      once(
+        fieldTexts(json!, keys, context),
+        (texts) =>
+          `[${packStruct(
+            names,
+            names.map((_, index) => `${texts}[${index + 1}]`),
+          )}]`,
+      ),
+  };
 }
 
 /** The members of an object or the items of an array. Any other variant has no rows. */

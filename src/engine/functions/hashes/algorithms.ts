@@ -1,12 +1,12 @@
 import { foldList, mapList, once } from '../../emit/variables.js';
-import { chunks, leftOver, Words } from './words.js';
+import { leftOverFrom, Words } from './words.js';
 
 /** A seeded hash of the three kinds of input into which Spark turns every value. */
 export interface HashAlgorithm {
   readonly words: Words;
   int(value: string, seed: string): string;
   long(value: string, seed: string): string;
-  bytes(hex: string, seed: string): string;
+  bytes(bytes: string, seed: string): string;
 }
 
 const narrow = new Words(32);
@@ -31,14 +31,14 @@ export const MURMUR3: HashAlgorithm = {
       murmurMix(murmurMix(seed, narrow.unsigned(value)), narrow.unsigned(`${value} >> 32`)),
       '8',
     ),
-  bytes(hex, seed) {
+  bytes(bytes, seed) {
     const last = mapList(
-      narrow.split(leftOver(hex, 4), 1),
+      narrow.split(bytes, 1, leftOverFrom(bytes, 4)),
       (byte) => `if(${byte} > 127, ${byte} + ${0xffffff00}, ${byte})`,
     );
     return murmurFinish(
-      foldList(`list_concat(${narrow.split(hex, 4)}, ${last})`, seed, murmurMix),
-      narrow.of(`strlen(${hex}) // 2`),
+      foldList(`list_concat(${narrow.split(bytes, 4)}, ${last})`, seed, murmurMix),
+      narrow.of(`octet_length(${bytes})`),
     );
   },
 };
@@ -76,9 +76,11 @@ function xxFinish(hash: string): string {
 }
 
 /** Runs four lanes over the stripes of 32 bytes, and merges them. */
-function xxStripes(hex: string, seed: string): string {
+function xxStripes(bytes: string, seed: string): string {
   const start = `[${[PRIME_1 + PRIME_2, PRIME_2, 0n, -PRIME_1].map((term) => plus(seed, term)).join(', ')}]`;
-  const stripes = mapList(chunks(hex, 32), (stripe) => wide.split(stripe, 8));
+  const stripes = once(wide.split(bytes, 8), (words) =>
+    mapList(`range(0, len(${words}) - 3, 4)`, (at) => `${words}[${at} + 1:${at} + 4]`),
+  );
   const lanes = foldList(stripes, start, (state, stripe) =>
     mapList('[1, 2, 3, 4]', (lane) => xxRound(`${state}[${lane}]`, `${stripe}[${lane}]`)),
   );
@@ -98,12 +100,12 @@ export const XXHASH64: HashAlgorithm = {
   words: wide,
   int: (value, seed) => xxFinish(xxInt(plus(seed, PRIME_5 + 4n), wide.of(narrow.unsigned(value)))),
   long: (value, seed) => xxFinish(xxLong(plus(seed, PRIME_5 + 8n), wide.unsigned(value))),
-  bytes(hex, seed) {
+  bytes(bytes, seed) {
     const start = wide.wrap(
-      `if(strlen(${hex}) >= 64, ${xxStripes(hex, seed)}, ${plus(seed, PRIME_5)}) + ${wide.of(`strlen(${hex}) // 2`)}`,
+      `if(octet_length(${bytes}) >= 32, ${xxStripes(bytes, seed)}, ${plus(seed, PRIME_5)}) + ${wide.of(`octet_length(${bytes})`)}`,
     );
-    const afterLongs = foldList(wide.split(leftOver(hex, 32), 8), start, xxLong);
-    const afterInts = foldList(wide.split(leftOver(hex, 8), 4), afterLongs, xxInt);
-    return xxFinish(foldList(wide.split(leftOver(hex, 4), 1), afterInts, xxByte));
+    const afterLongs = foldList(wide.split(bytes, 8, leftOverFrom(bytes, 32)), start, xxLong);
+    const afterInts = foldList(wide.split(bytes, 4, leftOverFrom(bytes, 8)), afterLongs, xxInt);
+    return xxFinish(foldList(wide.split(bytes, 1, leftOverFrom(bytes, 4)), afterInts, xxByte));
   },
 };

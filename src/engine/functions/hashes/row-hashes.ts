@@ -2,7 +2,7 @@ import { containsType, INT, isNested, LONG, typeName } from '../../../protocol/t
 import type { DataType } from '../../../protocol/types.js';
 import type { FunctionDefinition } from '../../../sql/function.js';
 import { EPOCH_DATE, member } from '../../emit/fragments.js';
-import { asInt, asLong, unscaled, wrapped } from '../../emit/numbers.js';
+import { asInt, asLong, NARROW_DIGITS, unscaled, wrapped } from '../../emit/numbers.js';
 import { nativeCast } from '../../emit/quote.js';
 import { foldList, mapList, once } from '../../emit/variables.js';
 import { define } from '../toolkit/define.js';
@@ -16,21 +16,22 @@ function floatingBits(value: string, integer: string, nan: bigint): string {
   return `CASE WHEN ${value} = 0 THEN 0 WHEN isnan(${value}) THEN ${nan} ELSE CAST(CAST(${value} AS BIT) AS ${integer}) END`;
 }
 
-/** The fewest bytes of two's complement, in hexadecimal, as Java's BigInteger gives them. */
+/** The fewest bytes of two's complement, as Java's BigInteger gives them. */
 function shortestBytes(value: string): string {
-  return `regexp_replace(lpad(hex(${value}), 32, '0'), '^(?:(?:00)+([0-7])|(?:FF)+([89A-F]))', '\\1\\2')`;
+  return `unhex(regexp_replace(lpad(hex(${value}), 32, '0'), '^(?:(?:00)+([0-7])|(?:FF)+([89A-F]))', '\\1\\2'))`;
 }
 
 type InputKind = 'int' | 'long' | 'bytes';
 
-const INPUT_TYPES = { int: 'INTEGER', long: 'BIGINT', bytes: 'VARCHAR' };
+const INPUT_TYPES = { int: 'INTEGER', long: 'BIGINT', bytes: 'BLOB' };
 
 /** What Spark feeds to the hash for a value that is not nested. */
 function inputOf(value: string, type: DataType): [InputKind, string] {
   switch (type.kind) {
     case 'string':
+      return ['bytes', `encode(${value})`];
     case 'binary':
-      return ['bytes', `hex(${value})`];
+      return ['bytes', value];
     case 'long':
     case 'dayTimeInterval':
       return ['long', value];
@@ -44,8 +45,8 @@ function inputOf(value: string, type: DataType): [InputKind, string] {
     case 'double':
       return ['long', once(value, (name) => floatingBits(name, 'BIGINT', 0x7ff8000000000000n))];
     case 'decimal':
-      return type.precision <= 18
-        ? ['long', asLong(unscaled(value, type))]
+      return type.precision <= NARROW_DIGITS
+        ? ['long', unscaled(value, type, asLong)]
         : ['bytes', shortestBytes(unscaled(value, type))];
     default:
       return ['int', asInt(value)];

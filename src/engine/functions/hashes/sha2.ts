@@ -1,6 +1,5 @@
-import { hexValue } from '../../emit/fragments.js';
-import { foldList, joinList, mapList, once, share } from '../../emit/variables.js';
-import { chunks } from './words.js';
+import { foldList, joinList, mapList, once } from '../../emit/variables.js';
+import { bigEndian, mapChunks } from './words.js';
 
 // The SHA-2 digests that the engine lacks, from FIPS 180-4.
 
@@ -94,18 +93,15 @@ export function sha2(bytes: string, length: 224 | 384 | 512): string {
     wordList(primes(rounds).map((prime) => rootFraction(prime, 3n, bits))),
     (constant) => `[${constant}]`,
   );
-  const blocks = once(`hex(${bytes})`, (hex) =>
-    mapList(chunks(padded(hex, family), 2 * bits), (block) =>
-      mapList(chunks(block, bits / 8), (word) => hexValue(word, 'UBIGINT')),
-    ),
+  const blocks = once(
+    once(`hex(${bytes})`, (hex) => `unhex(${padded(hex, family)})`),
+    (message) => mapChunks(message, 2 * bits, (block) => mapChunks(block, bits / 8, bigEndian)),
   );
   const digest = foldList(blocks, wordList(initial), (hash, block) =>
-    share(
-      [
-        foldList(constants, `list_concat(${hash}, ${block})`, (state, constant) =>
-          round(family, state, `${constant}[1]`),
-        ),
-      ],
+    once(
+      foldList(constants, `list_concat(${hash}, ${block})`, (state, constant) =>
+        round(family, state, `${constant}[1]`),
+      ),
       (state) =>
         mapList('range(1, 9)', (index) => sum(family, `${hash}[${index}]`, `${state}[${index}]`)),
     ),

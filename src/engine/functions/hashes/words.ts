@@ -42,25 +42,48 @@ export class Words {
     return once(value, (word) => `xor(${word}, ${word} >> ${distance})`);
   }
 
-  littleEndian(hex: string): string {
-    const nibbles = 0x0f0f0f0f0f0f0f0fn;
-    return once(`CAST('0x' || reverse(${hex}) AS UBIGINT)`, (word) =>
-      this.of(`((${word} & ${nibbles}) << 4) | ((${word} >> 4) & ${nibbles})`),
-    );
-  }
-
-  /** Hexadecimal text as a list of little-endian words of `bytes` each, without what is left over. */
-  split(hex: string, bytes: number): string {
-    return mapList(chunks(hex, bytes), (word) => this.littleEndian(word));
+  /** `bytes` as little-endian words of `size` bytes each, from `start` on, without what is left over. */
+  split(bytes: string, size: WordSize, start = '0'): string {
+    return mapChunks(bytes, size, (chunk) => this.of(byteSwapped(bigEndian(chunk), size)), start);
   }
 }
 
-/** Hexadecimal text in pieces of `bytes` each, without what is left over. */
-export function chunks(hex: string, bytes: number): string {
-  return `regexp_extract_all(${hex}, '.{${2 * bytes}}')`;
+type WordSize = 1 | 4 | 8;
+
+/** The number that at most 8 bytes spell. */
+export function bigEndian(bytes: string): string {
+  return `CAST(CAST(${bytes} AS BIT) AS UBIGINT)`;
 }
 
-/** What `chunks` leaves over. */
-export function leftOver(hex: string, bytes: number): string {
-  return `right(${hex}, strlen(${hex}) % ${2 * bytes})`;
+/** Swaps neighbouring bytes, then pairs of them, then fours. */
+function byteSwapped(value: string, size: WordSize): string {
+  const masks = [0x00ff00ff00ff00ffn, 0x0000ffff0000ffffn, 0x00000000ffffffffn].slice(
+    0,
+    Math.log2(size),
+  );
+  return masks.reduce(
+    (sql, mask, step) =>
+      once(
+        sql,
+        (word) => `((${word} & ${mask}) << ${8 << step}) | ((${word} >> ${8 << step}) & ${mask})`,
+      ),
+    value,
+  );
+}
+
+/** Maps each whole piece of `size` bytes, from `start` on. `bytes` is repeated. */
+export function mapChunks(
+  bytes: string,
+  size: number,
+  map: (chunk: string) => string,
+  start = '0',
+): string {
+  return mapList(`range(${start}, octet_length(${bytes}) - ${size - 1}, ${size})`, (at) =>
+    map(`${bytes}[${at} + 1:${at} + ${size}]`),
+  );
+}
+
+/** Where the bytes start that pieces of `size` leave over. */
+export function leftOverFrom(bytes: string, size: number): string {
+  return `octet_length(${bytes}) // ${size} * ${size}`;
 }

@@ -7,7 +7,14 @@ import { define, labelled, overloaded, scalar } from '../toolkit/define.js';
 import { native, shared, strict } from '../toolkit/forms.js';
 import { strictAcos, strictAsin, strictAtan, strictAtan2 } from './strict-angles.js';
 import {
+  strictAcosh,
+  strictAsinh,
+  strictAtanh,
   strictCosh,
+  strictSinh,
+  strictTanh,
+} from './strict-hyperbolic.js';
+import {
   strictExp,
   strictExpm1,
   strictLog,
@@ -63,14 +70,17 @@ function bindWidthBucket(site: CallSite): Binding {
 }
 
 export const REAL_FUNCTIONS: readonly FunctionDefinition[] = [
-  ...['sqrt', 'sin', 'cos', 'tan', 'sinh', 'tanh'].map((name) =>
-    real(`${name}(expr)`, native(name)),
-  ),
+  ...['sqrt', 'sin', 'cos', 'tan'].map((name) => real(`${name}(expr)`, native(name))),
   ...Object.entries({
     asin: strictAsin,
     acos: strictAcos,
     atan: strictAtan,
+    sinh: strictSinh,
     cosh: strictCosh,
+    tanh: strictTanh,
+    asinh: strictAsinh,
+    acosh: strictAcosh,
+    atanh: strictAtanh,
     cbrt: strictCbrt,
     expm1: strictExpm1,
     log1p: strictLog1p,
@@ -84,7 +94,7 @@ export const REAL_FUNCTIONS: readonly FunctionDefinition[] = [
   real('cot(expr)', ([x]) => `1 / tan(${x})`),
   real('sec(expr)', ([x]) => `1 / cos(${x})`),
   real('csc(expr)', ([x]) => `1 / sin(${x})`),
-  ...['asinh', 'acosh', 'atanh'].map((name) => real(`${name}(expr)`, native(name))),
+
   real(
     'atan2(y, x)',
     shared(([y, x]) => strictAtan2(y!, x!)),

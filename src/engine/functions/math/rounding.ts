@@ -18,6 +18,7 @@ import {
   asText,
   fromUnscaled,
   MAX_LONG,
+  roundedTo,
   tenTo,
   unscaled,
 } from '../../emit/numbers.js';
@@ -55,7 +56,10 @@ function roundedType({ precision, scale }: DecimalType, places: number): Decimal
 
 function roundDecimal(value: string, from: DecimalType, places: number, mode: Mode): string {
   const to = roundedType(from, places);
-  if (places >= from.scale || (mode === 'round' && places >= 0)) return nativeCast(value, to);
+  if (places >= from.scale) return nativeCast(value, to);
+  if (mode === 'round' && places >= 0) return roundedTo(value, to);
+  if ((mode === 'ceil' || mode === 'floor') && places === 0)
+    return nativeCast(`${mode}(${value})`, to);
   const digits = dropDigits(unscaled(value, from), from.scale - places, mode);
   return fromUnscaled(
     places < 0 ? `${digits} * ${tenTo(Math.min(-places, MAX_PRECISION))}` : digits,

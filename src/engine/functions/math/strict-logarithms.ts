@@ -125,9 +125,3 @@ export function strictExpm1(x: string): string {
   );
   return `CASE WHEN abs(${x}) < 1e-17 THEN ${x} WHEN abs(${x}) < 700 THEN ${reduced} ELSE exp(${x}) - 1 END`;
 }
-
-export function strictCosh(x: string): string {
-  const near = once(strictExpm1(`abs(${x})`), (t) => `1 + ${t} * ${t} / (2 * (1 + ${t}))`);
-  const far = once(strictExp(`abs(${x})`), (t) => `${t} / 2 + 0.5e0 / ${t}`);
-  return `CASE WHEN abs(${x}) < ln(2) / 2 THEN ${near} WHEN abs(${x}) < 700 THEN ${far} ELSE cosh(${x}) END`;
-}

@@ -1,6 +1,15 @@
 import { decimal, MAX_PRECISION } from '../../../protocol/types.js';
 import type { DecimalType } from '../../../protocol/types.js';
-import { fromUnscaled, roundedDiv, tenTo, unscaled } from '../../emit/numbers.js';
+import {
+  asHuge,
+  asLong,
+  fromUnscaled,
+  NARROW_DIGITS,
+  roundedDiv,
+  roundedTo,
+  tenTo,
+  unscaled,
+} from '../../emit/numbers.js';
 import { nativeCast } from '../../emit/quote.js';
 import { foldList, once, share } from '../../emit/variables.js';
 
@@ -11,8 +20,6 @@ interface DecimalOperation {
 
 type Rule = (left: DecimalType, right: DecimalType) => DecimalOperation;
 
-/** The widest decimal that the engine holds in 64 bits. It computes in 128 only if an operand is wider. */
-const NARROW = 18;
 const LEAST_ADJUSTED_SCALE = 6;
 /** Two numbers of this many digits multiply within 128 bits. */
 const HALF_WIDTH = 19;
@@ -61,7 +68,7 @@ function additive(operator: '+' | '-'): Rule {
     if (precision <= MAX_PRECISION) return { type, sql: (a, b) => `${a} ${operator} ${b}` };
     const wide = decimal(MAX_PRECISION, scale);
     const plain = (a: string, b: string): string =>
-      nativeCast(`${nativeCast(a, wide)} ${operator} ${nativeCast(b, wide)}`, type);
+      `${nativeCast(a, wide)} ${operator} ${nativeCast(b, wide)}`;
     if (type.scale === scale) return { type, sql: plain };
     const exact = (a: string, b: string): string =>
       fromUnscaled(
@@ -72,7 +79,8 @@ function additive(operator: '+' | '-'): Rule {
       );
     return {
       type,
-      sql: (...values) => share(values, (a, b) => `coalesce(try(${plain(a, b)}), ${exact(a, b)})`),
+      sql: (...values) =>
+        share(values, (a, b) => `coalesce(try(${roundedTo(plain(a, b), type)}), ${exact(a, b)})`),
     };
   };
 }
@@ -110,12 +118,12 @@ const multiply: Rule = (left, right) => {
           type,
         ),
     };
-  if (digits <= NARROW) return { type, sql: (a, b) => nativeCast(`${a} * ${b}`, type) };
+  if (digits <= NARROW_DIGITS) return { type, sql: (a, b) => nativeCast(`${a} * ${b}`, type) };
   // The engine's wide product has the right scale, and a cast of its precision would only cost time.
-  const isWide = Math.max(left.precision, right.precision) > NARROW;
+  const isWide = Math.max(left.precision, right.precision) > NARROW_DIGITS;
   return {
     type,
-    sql: (a, b) => `${isWide ? a : nativeCast(a, decimal(NARROW + 1, left.scale))} * ${b}`,
+    sql: (a, b) => `${isWide ? a : nativeCast(a, decimal(NARROW_DIGITS + 1, left.scale))} * ${b}`,
   };
 };
 
@@ -156,11 +164,13 @@ const divide: Rule = (left, right) => {
   const scale = Math.max(LEAST_ADJUSTED_SCALE, left.scale + right.precision + 1);
   const type = adjusted(wholeDigits(left) + right.scale + scale, scale);
   const shift = type.scale - left.scale + right.scale;
+  const isNarrow = Math.max(left.precision + Math.abs(shift), right.precision) <= NARROW_DIGITS;
+  const asInteger = isNarrow ? asLong : asHuge;
   return {
     type,
     sql: (a, b) =>
       fromUnscaled(
-        share([unscaled(a, left), unscaled(b, right)], (x, y) =>
+        share([unscaled(a, left, asInteger), unscaled(b, right, asInteger)], (x, y) =>
           roundedQuotient(x, y, shift, left.precision),
         ),
         type,

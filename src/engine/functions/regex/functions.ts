@@ -11,10 +11,13 @@ import { constantArgument } from '../toolkit/arguments.js';
 import { constantOf } from '../toolkit/constants.js';
 import { labelled } from '../toolkit/define.js';
 import { unsupported, wrongValue } from '../toolkit/errors.js';
-import { hasLookaround, mapGaps, scanMatches } from './scan.js';
+import { hasLookaround, mapGaps, scanMatches, withContext } from './scan.js';
 import { regexFunction, scanned } from './search.js';
 import type { Search, Write } from './search.js';
 import type { TranslatedRegex } from './translate.js';
+
+/** The engine names no later group. */
+const MAX_GROUP = 9;
 
 function groupIndex(
   site: CallSite,
@@ -23,7 +26,8 @@ function groupIndex(
   const index = Number(constantArgument(site, 2));
   const count = regex?.groupNames.length;
   if (count !== undefined && index >= 0 && index <= count) {
-    if (index > 9) throw unsupported(`${site.name} takes a group from 0 to 9, not ${index}.`);
+    if (index > MAX_GROUP)
+      throw unsupported(`${site.name} takes a group from 0 to ${MAX_GROUP}, not ${index}.`);
     return (_, found) => found;
   }
   const failure = raise(
@@ -41,10 +45,13 @@ function groupIndex(
 }
 
 function firstMatch(search: Search, group: string): string {
+  const { text, pattern, regex } = search;
+  const whole = regex && hasLookaround(regex) && Number(group) < MAX_GROUP && withContext(regex);
+  if (whole) return `regexp_extract(${text}, ${quoteString(whole)}, ${Number(group) + 1})`;
   const matches = scanned(search, false);
   return matches
-    ? unlessNull([search.text], `coalesce(${matches}[1]['groups'][${group} + 1], '')`)
-    : `regexp_extract(${search.text}, ${search.pattern}, ${group})`;
+    ? unlessNull([text], `coalesce(${matches}[1]['groups'][${group} + 1], '')`)
+    : `regexp_extract(${text}, ${pattern}, ${group})`;
 }
 
 function everyMatch(search: Search, group: string): string {
@@ -76,7 +83,7 @@ function replacementParts(
   replacement: string,
   regex: TranslatedRegex | undefined,
 ): (string | number)[] {
-  const names = regex?.groupNames ?? Array.from({ length: 9 }, () => undefined);
+  const names = regex?.groupNames ?? Array.from({ length: MAX_GROUP }, () => undefined);
   return [...replacement.matchAll(/\\([^])|\$(\d)(\d?)|\$\{(\w+)\}|[^]/gu)].flatMap(
     ([piece, escaped, digit, next = '', name]): (string | number)[] => {
       if (piece !== '\\' && !piece.startsWith('$')) return [escaped ?? piece];
@@ -101,8 +108,8 @@ function replaceAll(search: Search, replacement: string): string {
   );
   const matches = scanned(search, constant !== '');
   if (!matches) {
-    if (parts?.some((part) => typeof part === 'number' && part > 9))
-      throw unsupported('A replacement can name groups up to $9.');
+    if (parts?.some((part) => typeof part === 'number' && part > MAX_GROUP))
+      throw unsupported(`A replacement can name groups up to $${MAX_GROUP}.`);
     const rewrite = parts
       ?.map((part) => (typeof part === 'number' ? `\\${part}` : part.replaceAll('\\', '\\\\')))
       .join('');
@@ -181,8 +188,11 @@ const matchPosition: Write = (search) => {
 };
 
 const isMatch: Write = (search) => {
+  const { text, pattern, regex } = search;
+  const whole = regex && hasLookaround(regex) && withContext(regex);
+  if (whole) return `regexp_matches(${text}, ${quoteString(whole)})`;
   const matches = scanned(search, false);
-  return matches ? `len(${matches}) > 0` : `regexp_matches(${search.text}, ${search.pattern})`;
+  return matches ? `len(${matches}) > 0` : `regexp_matches(${text}, ${pattern})`;
 };
 
 export const REGEX: readonly FunctionDefinition[] = [

@@ -1,6 +1,6 @@
 import { refuseWhere } from '../../emit/fragments.js';
 import { quoteString } from '../../emit/quote.js';
-import { filterList, foldList, mapList, once } from '../../emit/variables.js';
+import { filterList, foldList, mapList, once, unlessNull } from '../../emit/variables.js';
 import { unsupported } from '../toolkit/errors.js';
 import { END, LINE_BREAKS } from './translate.js';
 import type { TranslatedRegex } from './translate.js';
@@ -65,6 +65,22 @@ export function hasLookaround({ conditions, following }: TranslatedRegex): boole
   return conditions.length > 0 || following !== '';
 }
 
+/**
+ * One pattern that takes in its look-arounds, so that its first match holds Java's as group 1.
+ * That works for a look-ahead at the end, and for one look-behind of fixed length.
+ */
+export function withContext({
+  source,
+  conditions,
+  following,
+}: TranslatedRegex): string | undefined {
+  const [behind, ...others] = conditions;
+  const isPlain = !behind || (behind.direction === 'behind' && behind.isFixed && !behind.negated);
+  return isPlain && others.length === 0
+    ? `${behind?.source ?? ''}(${source})${consumingEnd(following)}`
+    : undefined;
+}
+
 /** The match at one position, as the list of its groups from 0, or NULL. */
 function matchAt(text: string, position: string, regex: TranslatedRegex, repeats: boolean): string {
   return once(`substring(${text}, ${position} + 1)`, (rest) => {
@@ -111,7 +127,8 @@ export function scanMatches(text: string, regex: TranslatedRegex, repeats = true
     `length(${text}) > ${MAX_SCANNED_LENGTH}`,
     `A look-around, or a pattern that matches empty text, takes at most ${MAX_SCANNED_LENGTH} characters.`,
   );
-  const tried = mapList(`range(length(${bounded}) + 1)`, (position) =>
+  const positions = regex.isAnchored ? unlessNull([text], '[0]') : `range(length(${bounded}) + 1)`;
+  const tried = mapList(positions, (position) =>
     once(
       matchAt(text, position, regex, repeats),
       (groups) =>

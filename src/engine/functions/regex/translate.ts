@@ -6,6 +6,8 @@ interface Lookaround {
   readonly direction: 'ahead' | 'behind';
   readonly negated: boolean;
   readonly source: string;
+  /** Whether it is a plain run of characters. */
+  readonly isFixed?: boolean;
 }
 
 /** A Java regular expression in RE2's syntax, with what RE2 cannot express kept apart. */
@@ -146,7 +148,6 @@ class Translator {
     this.flags = outerFlags;
     const { source, matchesEmpty } = this.join(branches);
     if (!look) return { source: `(${flags ? '?:' : ''}${source})`, matchesEmpty };
-
     if (look[1] && !hadStart) this.uses.delete('start');
     const complement = branches.length === 1 ? complementOf(branches[0]!) : undefined;
     return {
@@ -158,6 +159,7 @@ class Translator {
         direction: look[1] ? 'behind' : 'ahead',
         negated: look[2] === '!',
         source: `(?:${source})`,
+        isFixed: complement !== undefined && !source.includes(END),
       },
     };
   }

@@ -1,15 +1,37 @@
 import { STRING } from '../../../protocol/types.js';
 import type { Binding, CallSite, Form } from '../../../sql/function.js';
-import { fail, matches, member, replaceMatches, UNSUPPORTED } from '../../emit/fragments.js';
+import {
+  fail,
+  matches,
+  member,
+  refuseWhere,
+  replaceMatches,
+  UNSUPPORTED,
+} from '../../emit/fragments.js';
+import { asText } from '../../emit/numbers.js';
 import { quoteString } from '../../emit/quote.js';
 import { filterList, ifPresent, joinList, mapList, once } from '../../emit/variables.js';
 import { argumentAs } from '../toolkit/arguments.js';
+import type { CastContext } from '../toolkit/forms.js';
 import { EVERY_ELEMENT } from './json-path.js';
 import type { PathStep } from './json-path.js';
 import { jsonAsText, jsonDocument, jsonParts, withJavaNumbers } from './json-text.js';
 import type { Leniency } from './json-text.js';
 
 export const PATH_LENIENCY: Leniency = { looseQuotes: ['"', "'"], nonNumbers: false };
+
+/** Two noncharacters, which mark where half of a surrogate pair was. */
+const LONE_HALF = '\uFDD2\uFDD3';
+const MARKING_LENIENCY: Leniency = { ...PATH_LENIENCY, loneHalf: LONE_HALF };
+
+/** The text made from `json`, unless that held half of a surrogate pair. */
+function checkedWhole(json: string, text: string): string {
+  return refuseWhere(
+    text,
+    `contains(${json}, '${LONE_HALF}')`,
+    'The JSON to extract holds half of a surrogate pair, such as a cut emoji. Use from_json.',
+  );
+}
 
 const VALID_PATH = /^\$(?:\.[^.[]+|\['[^'?]+'\]|\[(?:\d{1,9}|\*)\])*$/;
 
@@ -42,9 +64,11 @@ export function bindGetJsonObject(site: CallSite): Binding {
   const hasOneWildcard =
     VALID_PATH.test(known) && known.split('*').length === 2 && known.includes('[*]');
   const form: Form = ([text, pathSql], context) => {
-    const document = jsonDocument(text!, PATH_LENIENCY);
+    const document = jsonDocument(text!, MARKING_LENIENCY);
     if (hasOneWildcard)
-      return once(everyMatch(document, known), (json) => withJavaNumbers(json, context));
+      return once(everyMatch(document, known), (json) =>
+        checkedWhole(json, withJavaNumbers(json, context)),
+      );
     return once(pathSql!, (path) => {
       const hasWildcard = matches(path, /[.[']\*(?:$|[.[\]'])/);
       const refusal = fail(
@@ -53,19 +77,37 @@ export function bindGetJsonObject(site: CallSite): Binding {
         STRING,
       );
       const checked = `CASE WHEN NOT ${matches(path, VALID_PATH)} THEN NULL WHEN ${hasWildcard} THEN ${refusal} ELSE ${enginePath(path)} END`;
-      // A field that holds null is no match, but an element that does is.
-      return once(`CAST(json_extract(${document}, ${checked}) AS VARCHAR)`, (json) =>
-        jsonAsText(
-          json,
-          `CASE WHEN ${json} <> 'null' OR ${matches(path, /^\$$|\[\d+\]$/)} THEN ${withJavaNumbers(json, context)} END`,
-        ),
-      );
+      return once(asText(`json_extract(${document}, ${checked})`), (json) => {
+        // A field that holds null is no match, but an element that does is.
+        const isAbsent = `${json} = 'null' AND NOT ${matches(path, /^\$$|\[\d+\]$/)}`;
+        const isCutString = `starts_with(${json}, '"') AND contains(${json}, '${LONE_HALF}')`;
+        return `CASE WHEN ${isAbsent} OR ${isCutString} THEN NULL ELSE ${checkedWhole(json, jsonAsText(json, withJavaNumbers(json, context)))} END`;
+      });
     });
   };
   return { args, type: STRING, form };
 }
 
-function fieldOf(json: string, name: string, ignoreCase: boolean): string {
+/** The texts of an object's fields, as a list. Of a repeated key, the last value that is not null counts. */
+export function fieldTexts(text: string, keys: readonly string[], context: CastContext): string {
+  const entries = once(
+    jsonDocument(text, MARKING_LENIENCY),
+    (json) =>
+      `CASE WHEN ${matches(json, /^\s*\{/)} THEN list_zip(json_keys(${json}), CAST(json_extract(${json}, '$.*') AS VARCHAR[])) END`,
+  );
+  const values = once(entries, (pairs) =>
+    mapList(
+      `[${keys.join(', ')}]`,
+      (key) =>
+        `${filterList(pairs, (pair) => `${pair}[1] = ${key} AND ${pair}[2] <> 'null'`)}[-1][2]`,
+    ),
+  );
+  return mapList(values, (json) =>
+    checkedWhole(json, jsonAsText(json, withJavaNumbers(json, context))),
+  );
+}
+
+function namedField(json: string, name: string, ignoreCase: boolean): string {
   const key = quoteString(name);
   const exact = `struct_extract_at(${jsonParts(json, { [name]: 'JSON' })}, 1)`;
   if (!ignoreCase) return exact;
@@ -80,7 +122,7 @@ function follow(json: string, [step, ...rest]: readonly PathStep[]): string {
   if (step === undefined) return json;
   if (typeof step === 'object')
     return follow(
-      once(json, (object) => fieldOf(object, step.name, !step.quoted)),
+      once(json, (object) => namedField(object, step.name, !step.quoted)),
       rest,
     );
   const elements = jsonParts(json, ['JSON']);

@@ -19,6 +19,8 @@ export interface Leniency {
   /** The quotes whose strings may hold anything, control characters included. */
   readonly looseQuotes: readonly ('"' | "'")[];
   readonly nonNumbers: boolean;
+  /** What stands for half of a surrogate pair. By default it is a question mark, as in Spark. */
+  readonly loneHalf?: string;
 }
 
 export function jsonString(text: string): string {
@@ -55,13 +57,13 @@ function requoted(token: string, { looseQuotes }: Leniency): string {
   return `CASE WHEN length(${token}) > 1 AND ${token}[1] IN (${looseQuotes.map(quoteString).join(', ')}) THEN replace(${jsonString(content)}, '\\\\', '\\') ELSE ${token} END`;
 }
 
-/** Half of a surrogate pair, as in a cut emoji, is a question mark to Spark and an error to the engine. */
-function withoutLoneSurrogates(text: string): string {
+/** Half of a surrogate pair, as in a cut emoji, is an error to the engine. */
+function withoutLoneSurrogates(text: string, { loneHalf = '?' }: Leniency): string {
   const escapes = /(\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|\\u[dD][89a-fA-F]\w\w/;
   // Two noncharacters enclose each sound escape, and nothing where a lone half was.
   const marked = replaceMatches(text, escapes, '\uFDD0\\1\uFDD1');
   return replaceMatches(
-    `replace(${marked}, '\uFDD0\uFDD1', '?')`,
+    `replace(${marked}, '\uFDD0\uFDD1', '${loneHalf}')`,
     new RegExp('[\uFDD0\uFDD1]'),
     '',
   );
@@ -98,7 +100,7 @@ export function jsonDocument(sql: string, leniency: Leniency): string {
   return once(
     sql,
     (text) =>
-      `CASE WHEN json_valid(${text}) AND NOT ${matches(text, forbidden)} THEN ${text} ELSE ${once(firstValue(withoutLoneSurrogates(text), leniency), ifValid)} END`,
+      `CASE WHEN json_valid(${text}) AND NOT ${matches(text, forbidden)} THEN ${text} ELSE ${once(firstValue(withoutLoneSurrogates(text, leniency), leniency), ifValid)} END`,
   );
 }
 

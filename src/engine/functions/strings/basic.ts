@@ -3,6 +3,7 @@ import type { DataType } from '../../../protocol/types.js';
 import { castTo, unify } from '../../../sql/coercion.js';
 import { intLiteral, stringLiteral } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
+import { isAscii } from '../../emit/fragments.js';
 import { asInt } from '../../emit/numbers.js';
 import { raiseAbout } from '../../emit/quote.js';
 import { ifPresent, joinList, once, unlessNull } from '../../emit/variables.js';
@@ -82,7 +83,10 @@ function bindReverse(site: CallSite): Binding {
   return {
     args: [argumentAs(site, 0, STRING)],
     type: STRING,
-    form: ([text]) => joinList(`list_reverse(string_split(${text}, ''))`),
+    form: shared(
+      ([text]) =>
+        `CASE WHEN ${isAscii(text!)} AND NOT contains(${text}, chr(13)) THEN reverse(${text}) ELSE ${joinList(`list_reverse(string_split(${text}, ''))`)} END`,
+    ),
   };
 }
 

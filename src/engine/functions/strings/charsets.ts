@@ -1,7 +1,7 @@
 import { SiltError } from '../../../errors.js';
 import { BINARY, BOOLEAN, STRING } from '../../../protocol/types.js';
 import type { CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
-import { characters, hexValue } from '../../emit/fragments.js';
+import { characters } from '../../emit/fragments.js';
 import { raise } from '../../emit/quote.js';
 import { joinList, mapList, once, unlessNull } from '../../emit/variables.js';
 import { bindDecode } from '../operators/conditional.js';
@@ -22,14 +22,14 @@ const eachCharacter = (text: string, hex: (code: string) => string): string =>
 const eachUnit = (hex: string, pattern: string, code: (unit: string) => string): string =>
   `CASE WHEN regexp_full_match(${hex}, '(?:${pattern})*') THEN ${joinList(mapList(`regexp_extract_all(${hex}, '${pattern}')`, (unit) => `chr(CAST(${code(unit)} AS INTEGER))`))} END`;
 
+const hexValue = (digits: string): string => `CAST('0x' || ${digits} AS BIGINT)`;
 const swapped = (hex: string): string => `regexp_replace(${hex}, '(..)(..)', '\\2\\1', 'g')`;
 
 function singleByte(last: string): Charset {
   return {
     encode: (text) =>
       `CASE WHEN regexp_full_match(${text}, '[\\x00-\\x${last}F]*') THEN unhex(${eachCharacter(text, (code) => `printf('%02x', ${code})`)}) END`,
-    decode: (bytes) =>
-      eachUnit(`hex(${bytes})`, last === '7' ? '[0-7].' : '..', (unit) => hexValue(unit, 'BIGINT')),
+    decode: (bytes) => eachUnit(`hex(${bytes})`, last === '7' ? '[0-7].' : '..', hexValue),
   };
 }
 
@@ -45,7 +45,7 @@ const fromUtf16 = (sql: string): string =>
   once(sql, (hex) =>
     eachUnit(hex, 'D[89AB]..D[C-F]..|[^D]...|D[0-7]..', (unit) =>
       once(
-        hexValue(unit, 'BIGINT'),
+        hexValue(unit),
         (code) =>
           `if(${code} < 65536, ${code}, (${code} // 65536 - ${0xd800 - 0x40}) * 1024 + ${code} % 1024)`,
       ),

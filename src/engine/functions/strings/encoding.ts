@@ -1,5 +1,6 @@
 import { BINARY, STRING } from '../../../protocol/types.js';
 import type { Form, FunctionDefinition } from '../../../sql/function.js';
+import { replaceMatches } from '../../emit/fragments.js';
 import { raiseAbout } from '../../emit/quote.js';
 import { once } from '../../emit/variables.js';
 import { constantArgument, isTry } from '../toolkit/arguments.js';
@@ -7,9 +8,15 @@ import { compiled, scalar } from '../toolkit/define.js';
 import { mismatch } from '../toolkit/errors.js';
 import { nullOf, shared } from '../toolkit/forms.js';
 
-/** Java's MIME encoder breaks lines after 76 characters. */
+/** Java's MIME encoder breaks lines after this many characters. */
+const LINE_LENGTH = 76;
+
 const toBase64: Form = ([bytes]) =>
-  `rtrim(regexp_replace(to_base64(${bytes}), '.{76}', '\\0' || chr(13) || chr(10), 'g'), chr(13) || chr(10))`;
+  once(
+    `to_base64(${bytes})`,
+    (text) =>
+      `CASE WHEN strlen(${text}) > ${LINE_LENGTH} THEN rtrim(${replaceMatches(text, new RegExp(`.{${LINE_LENGTH}}`), '\\0\r\n')}, '\r\n') ELSE ${text} END`,
+  );
 
 const BASE64 = '(?:[A-Za-z\\d+/]{4})*(?:[A-Za-z\\d+/]{2}(?:==)?|[A-Za-z\\d+/]{3}=?)?';
 

@@ -62,7 +62,8 @@ const isNegative = (value: string, type: DataType): string =>
   isFloating(type) ? `signbit(${value})` : `${value} < 0`;
 
 /** The plain kind of DecimalFormat pattern: text, digits and commas, a fraction, and text. */
-const NUMBER_PATTERN = /^([^#0,.;%‰¤'E-]*)([#,]*[0,]*)(?:\.(0*#*))?([^#0,.;%‰¤'E-]*%?)$/;
+const NUMBER_PATTERN =
+  /^([^#0,.;%\u2030\u00a4'E-]*)([#,]*[0,]*)(?:\.(0*#*))?([^#0,.;%\u2030\u00a4'E-]*%?)$/;
 
 function patternedNumber(
   value: string,

@@ -45,12 +45,14 @@ export function lowerCase(sql: string): string {
   });
 }
 
+/** Four letters that stand for two have a title case of their own. */
 function titleCase(word: string): string {
-  return once(
-    upperCase(`left(${word}, 1)`),
-    (first) =>
-      `translate(left(${first}, 1), 'ǄǇǊǱ', 'ǅǈǋǲ') || lower(substring(${first}, 2)) || substring(${word}, 2)`,
+  const initial = `left(${word}, 1)`;
+  const special = once(
+    upperCase(initial),
+    (first) => `translate(left(${first}, 1), 'ǄǇǊǱ', 'ǅǈǋǲ') || lower(substring(${first}, 2))`,
   );
+  return `CASE WHEN ascii(${word}) < 128 THEN upper(${initial}) ELSE ${special} END || substring(${word}, 2)`;
 }
 
 export const LETTER_CASE: readonly FunctionDefinition[] = [

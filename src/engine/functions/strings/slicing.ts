@@ -79,15 +79,19 @@ function trim(name: string): FunctionDefinition {
 
 /** Spark also counts a delimiter that overlaps the one before, which a split would miss. */
 function aroundOccurrence(text: string, delimiter: string, count: string): string {
-  const starts = filterList(
-    `range(1, length(${text}) + 1)`,
-    (at) => `substring(${text}, ${at}, length(${delimiter})) = ${delimiter}`,
-  );
-  return once(
-    `${starts}[${count}]`,
-    (start) =>
-      `coalesce(if(${count} > 0, left(${text}, ${start} - 1), substring(${text}, ${start} + length(${delimiter}))), ${text})`,
-  );
+  // Bytes are sliced in constant time, and characters are not.
+  return share([`encode(${text})`, `encode(${delimiter})`], (bytes, mark) => {
+    const size = `octet_length(${mark})`;
+    const starts = filterList(
+      `range(octet_length(${bytes}))`,
+      (at) => `${bytes}[${at} + 1:${at} + ${size}] = ${mark}`,
+    );
+    return once(
+      `${starts}[${count}]`,
+      (start) =>
+        `coalesce(decode(if(${count} > 0, ${bytes}[1:${start}], ${bytes}[${start} + ${size} + 1:])), ${text})`,
+    );
+  });
 }
 
 const substringIndex = strict(([text, delimiter, count]) => {
