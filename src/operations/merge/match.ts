@@ -29,7 +29,7 @@ import type { RowEdits } from '../../table/changes/edits.js';
 import type { KeyedFile } from '../../table/changes/target.js';
 import { repeatsRows, touchedFiles } from '../../table/changes/touched-files.js';
 import { ambiguityError } from './ambiguity.js';
-import { anyOf } from './prune.js';
+import { anyOf, joinKeys } from './prune.js';
 import type { ResolvedMerge } from './resolve.js';
 import { hasIdentity } from './source.js';
 import type { StableSource } from './source.js';
@@ -84,12 +84,13 @@ class Pairs {
     merge: ResolvedMerge,
     source: StableSource,
     candidates: readonly KeyedFile[],
+    matchable: Plan,
   ): Promise<Pairs> {
     const { target, on, clauses } = merge;
     const isMatched = newAttribute('matched', BOOLEAN);
     const decision = await decisionFor(merge, isMatched);
     const inputs = [
-      extend(join('inner', target.rows(candidates), source.rows, on), [
+      extend(join('inner', matchable, source.rows, on), [
         { attribute: isMatched, expression: TRUE },
       ]),
     ];
@@ -200,12 +201,12 @@ export async function matchRows(
   const candidates = await target.candidates(
     clauses.notMatchedBySource.length > 0 ? anyOf([mayMatch, mayChangeAlone(merge)]) : mayMatch,
   );
+  // The engine skips row groups by the keys of a join on its own, unless NULL keys match.
+  const needsFilter = joinKeys(merge).some(({ nullsMatch }) => nullsMatch);
+  const matchable = filter(target.rows(candidates), needsFilter ? mayMatch : undefined);
   if (clauses.matched.length + clauses.notMatchedBySource.length === 0)
-    return {
-      unmatched: join('anti', source.rows, target.rows(candidates), on),
-      bySource: NONE,
-    };
-  const pairs = await Pairs.store(merge, source, candidates);
+    return { unmatched: join('anti', source.rows, matchable, on), bySource: NONE };
+  const pairs = await Pairs.store(merge, source, candidates, matchable);
   return {
     edits: await pairs.edits(candidates),
     unmatched: pairs.unmatched(),

@@ -13,14 +13,8 @@ import { prepareDecision } from './decision.js';
 import type { Branch, Decision } from './decision.js';
 import { sideBySide } from './side-by-side.js';
 import type { ChangeTarget, KeyedFile } from './target.js';
-import { allUpdated, touchedFiles } from './touched-files.js';
-import type { TouchedFile } from './touched-files.js';
-
-/** Positions in a file, from `start` up to but without `end`. */
-interface RowRange {
-  readonly start: number;
-  readonly end: number;
-}
+import { allUpdated, rangeAround, touchedFiles } from './touched-files.js';
+import type { RowRange, TouchedFile } from './touched-files.js';
 
 /** The changes that a statement makes to existing rows. Each plan gives the same rows every time. */
 export interface RowEdits {
@@ -31,9 +25,9 @@ export interface RowEdits {
   /** The live rows of some files, or those in a range of one, with the decision's attributes. */
   allRows(files: readonly KeyedFile[], range?: RowRange): Plan;
   /** Only the rows that change. */
-  changedRows(files: readonly KeyedFile[]): Plan;
+  changedRows(files: readonly TouchedFile[]): Plan;
   /** The same, where of the old row only its file key and position are used. */
-  changes(files: readonly KeyedFile[]): Plan;
+  changes(files: readonly TouchedFile[]): Plan;
   /** The same edits, to be read a few files at a time. Until then, each plan may read all of a MERGE's source. */
   settled(): Promise<RowEdits>;
 }
@@ -157,16 +151,17 @@ export async function pickRows(target: ChangeTarget, branch: Branch): Promise<Ro
   // What depends on the row alone is cheaper to compute again than to store and join.
   const decision = await prepareDecision(target, [branch]);
   const known = condition === TRUE && decision.isPlainUpdate ? allUpdated(candidates) : undefined;
-  const changedRows = (files: readonly KeyedFile[]): Plan =>
-    decision.apply(filter(target.rows(files), condition), false);
+  const inRange = (files: readonly KeyedFile[], range?: RowRange): Plan =>
+    within(target.rows(files), target.attributes.rowIndex, range);
+  const changedRows = (files: readonly TouchedFile[]): Plan =>
+    decision.apply(filter(inRange(files, rangeAround(files)), condition), false);
   const edits: RowEdits = {
     decision,
     touched:
       known ??
       touchedFiles(candidates, await locateRows(target, filtered, matching(candidates, true))),
     areStored: false,
-    allRows: (files, range) =>
-      decision.apply(within(target.rows(files), target.attributes.rowIndex, range), false),
+    allRows: (files, range) => decision.apply(inRange(files, range), false),
     changedRows,
     changes: changedRows,
     settled: () => Promise.resolve(edits),

@@ -47,6 +47,23 @@ export function allUpdated(files: readonly KeyedFile[]): TouchedFile[] | undefin
     .filter(({ updated }) => updated > 0);
 }
 
+/** Positions in a file, from `start` up to but without `end`. */
+export interface RowRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A range that holds the changed rows of each of the files, unless all of a file's rows change. */
+export function rangeAround(files: readonly TouchedFile[]): RowRange | undefined {
+  let [start, end] = [Infinity, 0];
+  for (const { blocks } of files) {
+    if (!blocks) return undefined;
+    start = Math.min(start, blocks[0]!.start);
+    end = Math.max(end, blocks.at(-1)!.start + BLOCK_ROWS);
+  }
+  return { start: Math.min(start, end), end };
+}
+
 /** One file's bitmaps by where they start, with the labels of each block taken together. */
 function united(blocks: readonly MarkedBlock[]): Map<number, Uint8Array> {
   const bitmaps = new Map<number, Uint8Array>();
