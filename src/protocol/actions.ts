@@ -207,3 +207,10 @@ export function removalOf(file: AddFile, deletionTimestamp: number, dataChange =
     defaultRowCommitVersion: file.defaultRowCommitVersion,
   };
 }
+
+const END_OF_9999 = 253_402_300_799_000;
+
+/** A `txn` that `delta.setTransactionRetentionDuration` never expires. */
+export function lastingTransaction(appId: string, version: bigint): Action {
+  return { txn: { appId, version, lastUpdated: END_OF_9999 } };
+}

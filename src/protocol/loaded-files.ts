@@ -1,6 +1,7 @@
 // The files that COPY INTO has loaded, kept in `txn` actions, which every engine carries into its
 // checkpoints and which need no table feature. An action's id holds the digests of several files.
 import { createHash } from 'node:crypto';
+import { lastingTransaction } from './actions.js';
 import type { Action } from './actions.js';
 
 type Transactions = ReadonlyMap<string, NonNullable<Action['txn']>>;
@@ -12,16 +13,11 @@ const REPLACED = `${LOADS}.replaced`;
 const FILES = `${LOADS}.files:`;
 const DIGEST_LENGTH = 16;
 const FILES_IN_ONE_ACTION = 100;
-/** The end of 9999, so that `delta.setTransactionRetentionDuration` never expires the record. */
-const NEVER = 253_402_300_799_000;
 
 const digestOf = (location: string): string =>
   createHash('sha256').update(location).digest('base64url').slice(0, DIGEST_LENGTH);
 const versionOf = (transactions: Transactions, appId: string): bigint =>
   BigInt(transactions.get(appId)?.version ?? 0);
-const record = (appId: string, version: bigint): Action => ({
-  txn: { appId, version, lastUpdated: NEVER },
-});
 
 export function notYetLoaded<F extends { readonly location: string }>(
   transactions: Transactions,
@@ -43,13 +39,17 @@ export function recordLoaded(
 ): Action[] {
   const load = versionOf(transactions, LOADS) + 1n;
   const digests = notYetLoaded(transactions, files).map(({ location }) => digestOf(location));
-  const actions = [record(LOADS, load)];
+  const actions = [lastingTransaction(LOADS, load)];
   for (let start = 0; start < digests.length; start += FILES_IN_ONE_ACTION)
-    actions.push(record(FILES + digests.slice(start, start + FILES_IN_ONE_ACTION).join(''), load));
+    actions.push(
+      lastingTransaction(FILES + digests.slice(start, start + FILES_IN_ONE_ACTION).join(''), load),
+    );
   return actions;
 }
 
 /** For a table that is being replaced. */
 export function forgetLoaded(transactions: Transactions): Action[] {
-  return transactions.has(LOADS) ? [record(REPLACED, versionOf(transactions, LOADS))] : [];
+  return transactions.has(LOADS)
+    ? [lastingTransaction(REPLACED, versionOf(transactions, LOADS))]
+    : [];
 }

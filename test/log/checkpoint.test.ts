@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, utimesSync } from 'node:fs';
+import { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { parquetMetadata, parquetReadObjects } from 'hyparquet';
 import { describe, expect, test } from 'vitest';
@@ -368,4 +368,18 @@ test('a large checkpoint copies the row groups that nothing has changed, and onl
   const snapshot = await table.snapshot();
   expect(await snapshot.totals(table.job)).toMatchObject({ count: 70_000, bytes: 700_001 });
   expect((await snapshot.tombstones(table.job)).map(({ path }) => path)).toEqual(['f40000']);
+});
+
+test('damage in a large checkpoint is not copied into the next', async () => {
+  const table = rawLog([[...creation(), ...numbered(17_000)], [add('new')]]);
+  await table.checkpoint(0);
+  const file = table.checkpointFile(0);
+  const { meta_data: stats } = parquetMetadata(bufferOf(file)).row_groups[1].columns.find(
+    ({ meta_data }) => meta_data.path_in_schema.at(-1) === 'stats',
+  );
+  const start = Number(stats.data_page_offset);
+  writeFileSync(file, readFileSync(file).fill(0xff, start, start + 200));
+  await table.checkpoint(1);
+  table.drop(0);
+  expect(await (await table.snapshot()).totals(table.job)).toMatchObject({ count: 17_001 });
 });

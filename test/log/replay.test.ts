@@ -197,17 +197,17 @@ test('a compaction stands in for its commits, unless it was not reconciled', asy
   expect(await table.paths()).toEqual(['b', 'c']);
 });
 
-test('a follower moves on to newer checkpoints, and notices a table made anew', async () => {
+test('a follower of a large table moves on to newer checkpoints, and notices a table made anew', async () => {
   const table = rawLog([creation()]);
   const log = table.open();
   for (let version = 1; version <= 120; version++) {
-    table.commit(version, numbered(3, version * 3));
+    table.commit(version, numbered(50, version * 50));
     if (version === 90) await table.checkpoint();
     await log.latest(table.job);
   }
   const snapshot = await log.latest(table.job);
   expect([snapshot.checkpoint.version, (await snapshot.files(table.job)).length]).toEqual([
-    90, 360,
+    90, 6000,
   ]);
   rmSync(table.file(''), { recursive: true });
   table.commit(0, [...creation(), add('new')]);

@@ -124,3 +124,11 @@ export function fileMembers(
     return [name, json ? `coalesce(${sql}, ${json})` : sql];
   });
 }
+
+/** A value that takes reading every member of a file action, and so fails if one is damaged. */
+export function digestSql(part: CheckpointPart, action: FileActionName): string {
+  const held = fileMembers(part, action).filter(
+    ([name]) => name === 'stats' || hasMember(part, [action, name]),
+  );
+  return `hash(${['0', ...held.map(([, sql]) => sql)].join(', ')})`;
+}

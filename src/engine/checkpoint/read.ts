@@ -11,6 +11,7 @@ import type { Job } from '../job.js';
 import { decodeChunk } from '../values/decode.js';
 import type { Value } from '../values/decode.js';
 import {
+  digestSql,
   fileMembers,
   hasMember,
   memberSql,
@@ -256,7 +257,7 @@ export async function decodeAllFiles(job: Job, parts: readonly CheckpointPart[])
   const hashes = selectFiles(
     parts,
     { action: 'add' },
-    (part) => `hash(${structSql(fileMembers(part, 'add'))}) AS digest`,
+    (part) => `${digestSql(part, 'add')} AS digest`,
   );
   await job.query(`SELECT bit_xor(digest) FROM (${hashes})`);
 }

@@ -1,10 +1,11 @@
 // Most of a large checkpoint is the same as the one before, and those row groups are copied as bytes.
 import { DOUBLE } from '../../protocol/types.js';
-import { nativeCast } from '../emit/quote.js';
+import { asDoubles } from '../figures.js';
 import type { Job } from '../job.js';
 import { readFooter } from '../parquet/footer.js';
 import type { Footer, RowGroup } from '../parquet/footer.js';
 import { haveOneLayout } from '../parquet/layout.js';
+import { digestSql } from './part.js';
 import type { CheckpointPart } from './part.js';
 import { selectFiles } from './read.js';
 import type { Slice } from './read.js';
@@ -44,18 +45,22 @@ export function carriedSql(
   return selectFiles(previous, { action, superseded, slice, removedAfter }, columns);
 }
 
-/** For each row group, how many of its rows are carried over. `ends` has the row after each. */
+/**
+ * For each row group, how many of its rows are carried over. `ends` has the row after each. It decodes
+ * those rows whole, or damage would be copied into every later checkpoint.
+ */
 async function carriedCounts(
   job: Job,
   older: OlderCheckpoint,
   ends: readonly number[],
 ): Promise<number[]> {
-  const rows = FILE_ACTIONS.map(
-    (action) =>
-      `(${carriedSql(older, action, undefined, (_, position) => `${position} AS position`)})`,
-  );
+  const rows = FILE_ACTIONS.map((action) => {
+    const columns = (part: CheckpointPart, position: string): string =>
+      `${position} AS position, ${digestSql(part, action)} AS digest`;
+    return `(${carriedSql(older, action, undefined, columns)})`;
+  });
   const found = await job.query(
-    `SELECT ${nativeCast('"end"', DOUBLE)}, ${nativeCast('count(*)', DOUBLE)} FROM (${rows.join(' UNION ALL ')})
+    `SELECT ${asDoubles(['"end"', 'count(*)'])}, bit_xor(digest) FROM (${rows.join(' UNION ALL ')})
      ASOF JOIN (SELECT unnest([${ends.join(', ')}]) AS "end") ON position < "end" GROUP BY "end"`,
     [DOUBLE, DOUBLE],
   );
