@@ -7,8 +7,8 @@ import type { OpenedScan, Plan, Scan } from '../sql/plan.js';
 import { scanRequests } from '../sql/pushdown.js';
 import type { FilteredScanRequest } from '../sql/pushdown.js';
 import { mapConcurrently } from '../storage/concurrency.js';
-import { emitPlan } from './emit/plans.js';
-import { columnName, nativeCast } from './emit/quote.js';
+import { emitResult } from './emit/plans.js';
+import { columnName } from './emit/quote.js';
 import { duckdb } from './engine.js';
 import type { Engine } from './engine.js';
 import { translateError } from './errors.js';
@@ -115,13 +115,11 @@ export class Job {
   // What follows takes or gives the engine's SQL, and is for the engine layer alone.
 
   /** A query with exactly the plan's columns and types, named by position or by `names`. */
-  async compile(plan: Plan, names?: readonly string[]): Promise<string> {
-    const rows = emitPlan(plan, await this.openScans(plan), this.options.timeZone ?? 'UTC');
-    const columns = plan.output.map(
-      (attribute, index) =>
-        `${nativeCast(columnName(attribute), attribute.type)} AS ${names?.[index] ?? `p${index}`}`,
-    );
-    return `SELECT ${columns.join(', ') || 'NULL'} FROM (${rows})`;
+  async compile(
+    plan: Plan,
+    names: readonly string[] = plan.output.map((_, index) => `p${index}`),
+  ): Promise<string> {
+    return emitResult(plan, await this.openScans(plan), this.options.timeZone ?? 'UTC', names);
   }
 
   /** The name for a table that is dropped when the job ends. */

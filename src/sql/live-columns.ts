@@ -1,48 +1,57 @@
-import { attributesIn } from './expression.js';
-import type { Attribute } from './expression.js';
-import { expressionsOf, inputsOf, subqueriesIn } from './plan.js';
+import { PartsRead, SHAPE_ONLY } from './parts-read.js';
+import { expressionsOf, inputsOf } from './plan.js';
 import type { OpenedScan, Plan, Scan } from './plan.js';
 
-/** For each projection and UNION ALL, the positions of the columns that something goes on to read. */
-export type LiveColumns = ReadonlyMap<Plan, ReadonlySet<number>>;
+/** What the rest of a query goes on to read of each step's result. */
+export interface LiveColumns {
+  /** For each projection and UNION ALL, the positions of those columns. */
+  readonly positions: ReadonlyMap<Plan, ReadonlySet<number>>;
+  readonly parts: PartsRead['byAttribute'];
+}
 
 /** The nodes that take every column of their inputs, by position or to compare rows. */
 const READ_WHOLE_INPUTS = new Set<Plan['kind']>(['distinct', 'setOperation', 'recursion']);
 
-export function liveColumns(root: Plan, scans: ReadonlyMap<Scan, OpenedScan>): LiveColumns {
-  const live = new Map<Plan, Set<number>>();
-  const read = new Set<Attribute['id']>();
+/** Goes from the result down, so that every use of a column is seen before what defines it. */
+export function liveColumns(root: Plan, scans?: ReadonlyMap<Scan, OpenedScan>): LiveColumns {
+  const positions = new Map<Plan, Set<number>>();
+  const read = new PartsRead((subquery) => visitReading(subquery));
+  const parts = read.byAttribute;
 
   function visitReading(plan: Plan, attributes = plan.output): void {
-    for (const { id } of attributes) read.add(id);
+    for (const attribute of attributes) read.addColumn(attribute);
     visit(plan);
   }
 
   function keep(plan: Plan): number[] {
-    const positions = [...plan.output.keys()].filter((index) => read.has(plan.output[index]!.id));
-    live.set(plan, new Set(positions));
-    return positions;
+    const live = [...plan.output.keys()].filter((index) => parts.has(plan.output[index]!.id));
+    positions.set(plan, new Set(live));
+    return live;
+  }
+
+  function visitExpressions(plan: Plan): void {
+    if (plan.kind === 'project')
+      for (const index of keep(plan)) {
+        const { attribute, expression } = plan.items[index]!;
+        read.add(expression, parts.get(attribute.id));
+      }
+    else if (plan.kind === 'generate')
+      read.add(plan.rows, parts.get(plan.element.id) ?? SHAPE_ONLY);
+    else for (const expression of expressionsOf(plan)) read.add(expression);
   }
 
   function visit(plan: Plan): void {
-    if (plan.kind === 'scan') return visit(scans.get(plan)!.plan);
+    if (plan.kind === 'scan') return scans && visit(scans.get(plan)!.plan);
     if (plan.kind === 'setOperation' && plan.operator === 'union' && plan.all) {
-      const positions = keep(plan);
+      const live = keep(plan);
       return plan.inputs.forEach((input) =>
         visitReading(
           input,
-          positions.map((index) => input.output[index]!),
+          live.map((index) => input.output[index]!),
         ),
       );
     }
-    const expressions =
-      plan.kind === 'project'
-        ? keep(plan).map((index) => plan.items[index]!.expression)
-        : expressionsOf(plan);
-    for (const expression of expressions) {
-      for (const { id } of attributesIn(expression)) read.add(id);
-      for (const subquery of subqueriesIn(expression)) visitReading(subquery);
-    }
+    visitExpressions(plan);
     // The right side of a lateral join reads the left, so it goes first.
     for (const input of inputsOf(plan).toReversed()) {
       const readsAll =
@@ -52,5 +61,5 @@ export function liveColumns(root: Plan, scans: ReadonlyMap<Scan, OpenedScan>): L
   }
 
   visitReading(root);
-  return live;
+  return { positions, parts };
 }

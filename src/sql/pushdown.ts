@@ -1,9 +1,12 @@
+import { isNested } from '../protocol/types.js';
 import { assertCollationsUnused } from './collations.js';
 import { column, conjunctsOf, someNode, substitute } from './expression.js';
 import type { Attribute, Expression } from './expression.js';
 import { anyOf, idsOf, joinFilters, narrowed, readsOnly } from './implied-filters.js';
 import type { Connect } from './implied-filters.js';
 import { sizeOf } from './limits.js';
+import { liveColumns } from './live-columns.js';
+import type { LiveColumns } from './live-columns.js';
 import {
   attributesRead,
   expressionsOf,
@@ -27,9 +30,11 @@ export interface FilteredScanRequest extends ScanRequest {
   readonly matchesWanted?: number;
   /** Whether the query joins, so that the scan's size decides how it is run. */
   readonly isJoined?: boolean;
+  /** The parts that matter of nested columns. The other members may come back NULL. */
+  readonly parts?: LiveColumns['parts'];
 }
 
-type Demand = Omit<FilteredScanRequest, 'output' | 'limit' | 'isJoined'>;
+type Demand = Pick<FilteredScanRequest, 'needed' | 'filters' | 'matchesWanted'>;
 
 /** Stacked projections can double a filter at each step. */
 const MAX_FILTER_SIZE = 200_000;
@@ -199,6 +204,10 @@ export function scanRequests(root: Plan, connect: Connect): Map<Scan, FilteredSc
     (node) =>
       node.kind === 'join' || expressionsOf(node).some((each) => subqueriesIn(each).length > 0),
   );
+  const readsNested = [...pushdown.demands].some(([{ output }, demands]) =>
+    output.some(({ id, type }) => isNested(type) && demands.some(({ needed }) => needed.has(id))),
+  );
+  const parts = readsNested ? liveColumns(root).parts : undefined;
   return new Map(
     Array.from(pushdown.demands, ([scan, demands]) => {
       const demand = pushdown.merged(demands);
@@ -208,6 +217,7 @@ export function scanRequests(root: Plan, connect: Connect): Map<Scan, FilteredSc
           ...demand,
           output: scan.output,
           isJoined,
+          parts,
           limit: demand.filters.length === 0 ? demand.matchesWanted : undefined,
         },
       ];

@@ -1,10 +1,11 @@
 import type { Job } from '../engine/job.js';
 import type { LegacyCalendar } from '../engine/parquet/calendar.js';
 import { columnReader, needsStoredSchema } from '../engine/parquet/column-readers.js';
-import type { Layout } from '../engine/parquet/column-readers.js';
+import type { Layout, WantedField } from '../engine/parquet/column-readers.js';
 import { variantCopies } from '../engine/parquet/variant-copies.js';
 import { legacyCalendars, storedSchemas } from '../engine/parquet/stored-schemas.js';
-import type { StoredNode } from '../engine/parquet/stored-schemas.js';
+import { childOf } from '../engine/parquet/stored-node.js';
+import type { StoredNode } from '../engine/parquet/stored-node.js';
 import { SiltError } from '../errors.js';
 import type { AddFile } from '../protocol/actions.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
@@ -22,7 +23,8 @@ export interface FileLayout extends Layout {
 type LoggedFile = Pick<AddFile, 'path' | 'size' | 'stats'>;
 type Statistics = Readonly<Record<string, unknown>> | null | undefined;
 
-/** In smaller files, reading whole structs costs less than a look at their footers. */
+/** Many small files are read sooner without a look at their footers, if none is needed. */
+const FEW_FILES = 64;
 const LARGE_FILE_BYTES = 1 << 20;
 
 /** The two calendars agree after 1900, in every zone. */
@@ -61,30 +63,24 @@ function mayHoldOldDates(file: LoggedFile, columns: readonly string[][]): boolea
   });
 }
 
-const FEW_FILES = 64;
-
 /** The names that the scan's own SQL uses. */
 const RESERVED = /^(file_index|file_row_number|filename|listed|text|c\d+)$/i;
 
-/** Whether every file holds all of `fields`, as they are. False too where it would not pay to look. */
-async function arePlain(
-  job: Job,
+/** Whether the files could be read as they are if each held all of `fields`, and it pays to look. */
+function mayBePlain(
   table: TableDefinition,
   fields: readonly Field[],
   files: readonly LoggedFile[],
-  paths: readonly string[],
-): Promise<boolean> {
+): boolean {
   const bytes = files.reduce((sum, { size }) => sum + size, 0);
   if (files.length > FEW_FILES && bytes < files.length * LARGE_FILE_BYTES) return false;
-  const names = fields.map((field) => table.physicalName(field).toLowerCase());
-  if (fields.length === 0 || table.mayBeWidened || names.some((name) => RESERVED.test(name)))
-    return false;
-  if (fields.some(({ type }) => isNested(type) || type.kind === 'variant' || type.kind === 'void'))
-    return false;
-  return [...new Set((await storedSchemas(job, paths)).values())].every(({ children }) => {
-    const stored = new Set(children.map(({ name }) => name.toLowerCase()));
-    return names.every((name) => stored.has(name));
-  });
+  if (fields.length === 0 || table.mayBeWidened || table.columnMapping === 'id') return false;
+  return fields.every(
+    (field) =>
+      !isNested(field.type) &&
+      !['variant', 'void'].includes(field.type.kind) &&
+      !RESERVED.test(table.physicalName(field)),
+  );
 }
 
 function layoutOf(
@@ -112,66 +108,77 @@ function layoutOf(
   };
 }
 
-function wantsSchemas(
-  table: TableDefinition,
+/** By path, the schema of each file and of any copy that must be read in its place. */
+async function readableSchemas(
+  job: Job,
   fields: readonly Field[],
-  files: readonly LoggedFile[],
-): boolean {
-  if (fields.length === 0) return false;
-  if (table.columnMapping === 'id' || fields.some(({ type }) => needsStoredSchema(type)))
-    return true;
-  const isLarge = files.reduce((sum, { size }) => sum + size, 0) >= files.length * LARGE_FILE_BYTES;
-  return isLarge && fields.some(({ type }) => type.kind === 'struct');
+  paths: readonly string[],
+): Promise<{ schemas: Map<string, StoredNode>; copies: Map<string, string> }> {
+  const schemas = await storedSchemas(job, paths);
+  const readsVariants = fields.some(({ type }) =>
+    containsType(type, ({ kind }) => kind === 'variant'),
+  );
+  const copies = readsVariants ? await variantCopies(job, schemas) : new Map<string, string>();
+  for (const [copy, schema] of await storedSchemas(job, [...copies.values()]))
+    schemas.set(copy, schema);
+  return { schemas, copies };
 }
 
 /**
- * Groups files by how `fields` must be read from them. Only their footers tell field ids, list
+ * Groups files by how `columns` must be read from them. Only their footers tell field ids, list
  * layouts and calendars, so those are read where the log leaves a doubt.
  */
 export async function fileLayouts(
   job: Job,
   table: TableDefinition,
-  fields: readonly Field[],
+  columns: readonly WantedField[],
   files: readonly LoggedFile[],
   paths: readonly string[],
 ): Promise<FileLayout[]> {
-  const columns = calendarColumns(table, fields);
+  const fields = columns.map(({ field }) => field);
+  const dated = calendarColumns(table, fields);
   const calendars = await legacyCalendars(
     job,
-    paths.filter((_, index) => mayHoldOldDates(files[index]!, columns)),
+    paths.filter((_, index) => mayHoldOldDates(files[index]!, dated)),
   );
-  const schemas = await storedSchemas(
+  const legacy = paths.filter((path) => calendars.get(path));
+  const looksPlain = legacy.length === 0 && mayBePlain(table, fields, files);
+  const needsSchemas = fields.some(
+    ({ type }) => table.columnMapping === 'id' || needsStoredSchema(type),
+  );
+  const { schemas, copies } = await readableSchemas(
     job,
-    wantsSchemas(table, fields, files) ? paths : paths.filter((path) => calendars.get(path)),
+    fields,
+    looksPlain || needsSchemas ? paths : legacy,
   );
+  const holdsAll = (schema: StoredNode): boolean =>
+    fields.every((field) => childOf(schema, table.physicalName(field)));
+  if (looksPlain && [...new Set(schemas.values())].every(holdsAll))
+    return [
+      {
+        indexes: [...paths.keys()],
+        paths: [...paths],
+        storedName: (field) => table.physicalName(field),
+        isPlain: true,
+      },
+    ];
+
   // Schemas that differ only in what is not read, such as how a variant is shredded, share a layout.
   const byReaders = new Map<string, FileLayout>();
   const byFooter = new Map<StoredNode | undefined, Map<LegacyCalendar | undefined, FileLayout>>();
-  const readsVariants = fields.some(({ type }) =>
-    containsType(type, ({ kind }) => kind === 'variant'),
-  );
-  const copies = await variantCopies(job, readsVariants ? schemas : new Map());
-  for (const [copy, schema] of await storedSchemas(job, [...copies.values()]))
-    schemas.set(copy, schema);
   paths.forEach((path, index) => {
     const readable = copies.get(path) ?? path;
     const [schema, calendar] = [schemas.get(readable), calendars.get(path)];
     const known = remembered(byFooter, schema, () => new Map());
     const layout = remembered(known, calendar, () => {
       const own = layoutOf(table, files[index]!, schema, calendar);
-      return remembered(
-        byReaders,
-        JSON.stringify(fields.map((field) => columnReader(field, 'value', own))),
-        () => own,
-      );
+      const readers = columns.map((each) => columnReader(each, 'value', own));
+      return remembered(byReaders, JSON.stringify(readers), () => own);
     });
     layout.indexes.push(index);
     layout.paths.push(readable);
   });
-  const layouts = [...byReaders.values()];
-  return schemas.size === 0 && (await arePlain(job, table, fields, files, paths))
-    ? layouts.map((layout) => ({ ...layout, isPlain: true }))
-    : layouts;
+  return [...byReaders.values()];
 }
 
 function remembered<K, V>(values: Map<K, V>, key: K, make: () => NoInfer<V>): V {

@@ -21,6 +21,7 @@ import {
   stringLiteral,
 } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
+import type { Parts } from '../sql/parts-read.js';
 import { passThrough, project } from '../sql/plan.js';
 import type { NamedExpression, Plan } from '../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
@@ -83,6 +84,8 @@ export type DataFile = Pick<
 export interface ReadOptions {
   /** The ids of the attributes that matter. The others come back NULL. */
   readonly needed?: ReadonlySet<number>;
+  /** By attribute id, the parts that matter of nested columns. The other members may come back NULL. */
+  readonly parts?: ReadonlyMap<number, Parts>;
   /** Conditions that will be put on the rows. None of them gets to fail on a deleted row. */
   readonly conditions?: readonly Expression[];
   /** More columns that the files may store, by their stored names. They follow the others. */
@@ -132,7 +135,7 @@ async function scanFiles(
     wanted.map(({ location }) => location),
     [...names],
   );
-  const layouts = await fileLayouts(job, table, fields, files, paths);
+  const layouts = await fileLayouts(job, table, columns, files, paths);
   if (layouts.length === 1)
     return parquetScan({ ...layouts[0]!, columns, perFile, fileIndex, rowIndex });
   const inputs = layouts.map((layout) => {
@@ -189,7 +192,7 @@ async function readAtOnce(
   options: ReadOptions,
 ): Promise<Plan> {
   const { table, columns, fileIndex, rowIndex } = attributes;
-  const { needed, stored = [], perFile = [], tracking } = options;
+  const { needed, parts, stored = [], perFile = [], tracking } = options;
   const tracked = tracking ? trackedReads(tracking, files, rowIndex) : [];
   const output = [
     ...columns,
@@ -200,7 +203,11 @@ async function readAtOnce(
   if (files.length === 0) return { kind: 'values', output, rows: [] };
 
   const wanted = table.schema.fields
-    .map((field, index) => ({ field, attribute: columns[index]! }))
+    .map((field, index) => ({
+      field,
+      attribute: columns[index]!,
+      parts: parts?.get(columns[index]!.id),
+    }))
     .filter(({ attribute }) => needed?.has(attribute.id) ?? true);
   const isPartition = ({ field }: StoredColumn): boolean => table.partitionFields.includes(field);
   const inFiles = wanted.filter((each) => !isPartition(each));

@@ -98,6 +98,7 @@ export class TableScan implements CollatedSource {
       : undefined;
     const rows = await readDataFiles(job, snapshot, files, attributes, {
       needed,
+      parts: request.parts,
       conditions: request.filters,
       ...read?.options,
     });

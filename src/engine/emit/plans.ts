@@ -3,6 +3,7 @@ import { column, conjunctsOf, isConstant } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
 import { liveColumns } from '../../sql/live-columns.js';
 import type { LiveColumns } from '../../sql/live-columns.js';
+import { passThrough } from '../../sql/plan.js';
 import type {
   Aggregate,
   Generate,
@@ -18,7 +19,8 @@ import type {
 import { expressionSql } from './expressions.js';
 import type { EmitContext } from './expressions.js';
 import { sortKeysSql } from './ordering.js';
-import { columnName, quoteString, raise } from './quote.js';
+import { merged } from './projections.js';
+import { columnName, nativeCast, quoteString, raise } from './quote.js';
 import { valuesSql } from './values.js';
 import { once } from './variables.js';
 
@@ -41,7 +43,7 @@ interface Block {
 
 interface PlanContext extends EmitContext {
   readonly scans: ReadonlyMap<Scan, OpenedScan>;
-  readonly live: LiveColumns;
+  readonly live: LiveColumns['positions'];
 }
 
 const NOTHING = 'NULL AS nothing';
@@ -91,13 +93,10 @@ function exactSql(
   context: PlanContext,
   only?: ReadonlySet<number>,
 ): string {
-  const [input, values] =
-    plan.kind === 'project'
-      ? [plan.input, plan.items.map(({ expression }) => expression)]
-      : [plan, plan.output.map(column)];
-  const items = values
-    .map((expression, index) => ({ attribute: output[index]!, expression }))
+  const chosen = plan.output
+    .map((source, index) => ({ attribute: output[index]!, expression: column(source) }))
     .filter((_, index) => only?.has(index) ?? true);
+  const { items, input } = merged({ items: chosen, input: plan }, context.scans);
   return render(selecting(openFor('select', input, context), itemsSql(items, context)));
 }
 
@@ -107,11 +106,13 @@ function passesThrough({ attribute, expression }: NamedExpression): boolean {
 
 /** Leaves out what nothing reads, since the engine spends time on every column that it is shown. */
 function projectBlock(plan: Project, context: PlanContext): Block {
-  const { input, items } = plan;
-  const live = items.filter((_, index) => context.live.get(plan)!.has(index));
-  const passed = new Set(items.filter(passesThrough).map(({ attribute }) => attribute.id));
-  const keepsAll = input.output.length > 0 && input.output.every(({ id }) => passed.has(id));
-  if (!keepsAll) return selecting(openFor('select', input, context), itemsSql(live, context));
+  const live = plan.items.filter((_, index) => context.live.get(plan)!.has(index));
+  const passed = new Set(plan.items.filter(passesThrough).map(({ attribute }) => attribute.id));
+  const { input } = plan;
+  if (input.output.length === 0 || !input.output.every(({ id }) => passed.has(id))) {
+    const whole = merged({ items: live, input }, context.scans);
+    return selecting(openFor('select', whole.input, context), itemsSql(whole.items, context));
+  }
   const added = live.filter((item) => !passesThrough(item));
   return added.length === 0
     ? blockOf(input, context)
@@ -249,14 +250,38 @@ function blockOf(plan: Plan, context: PlanContext): Block {
   }
 }
 
-/** A query with a column for each attribute of the plan's output, named by `columnName`. */
+function contextFor(
+  root: Plan,
+  scans: ReadonlyMap<Scan, OpenedScan>,
+  timeZone: string,
+): PlanContext {
+  const live = liveColumns(root, scans).positions;
+  const planSql = (plan: Plan, context: EmitContext): string =>
+    exactSql(plan, plan.output, { ...context, scans, live });
+  return { timeZone, parameters: new Map(), planSql, scans, live };
+}
+
+/** A query with a column for each attribute of the plan's output, named by `columnName`, and maybe more. */
 export function emitPlan(
   root: Plan,
   scans: ReadonlyMap<Scan, OpenedScan>,
   timeZone: string,
 ): string {
-  const live = liveColumns(root, scans);
-  const planSql = (plan: Plan, context: EmitContext): string =>
-    exactSql(plan, plan.output, { ...context, scans, live });
-  return render(blockOf(root, { timeZone, parameters: new Map(), planSql, scans, live }));
+  return render(blockOf(root, contextFor(root, scans, timeZone)));
+}
+
+/** A query with exactly the plan's columns and types, under these names. */
+export function emitResult(
+  root: Plan,
+  scans: ReadonlyMap<Scan, OpenedScan>,
+  timeZone: string,
+  names: readonly string[],
+): string {
+  const context = contextFor(root, scans, timeZone);
+  const { items, input } = merged({ items: root.output.map(passThrough), input: root }, scans);
+  const columns = items.map(
+    ({ attribute, expression }, index) =>
+      `${nativeCast(expressionSql(expression, context), attribute.type)} AS ${names[index]}`,
+  );
+  return render(selecting(openFor('select', input, context), columns));
 }

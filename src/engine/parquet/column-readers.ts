@@ -3,16 +3,20 @@ import {
   BINARY,
   containsType,
   fieldsOf,
+  isDatetime,
+  isNumeric,
   mapOf,
-  sameName,
   STRING,
   structOf,
 } from '../../protocol/types.js';
 import type { ArrayType, DataType, Field, MapType, StructType } from '../../protocol/types.js';
+import { partsOfMember, SHAPE_ONLY } from '../../sql/parts-read.js';
+import type { Parts } from '../../sql/parts-read.js';
 import { nativeCast, quoteIdentifier, quoteString, sqlType } from '../emit/quote.js';
 import { rebasedDate, rebasedTimestamp } from './calendar.js';
 import type { LegacyCalendar } from './calendar.js';
-import type { StoredNode } from './stored-schemas.js';
+import { childOf } from './stored-node.js';
+import type { StoredNode } from './stored-node.js';
 
 /** How some files store a table's fields. */
 export interface Layout {
@@ -28,6 +32,12 @@ export interface Layout {
   readonly mayBeWidened?: boolean;
   /** Whether every file is known to hold each field that is read, all flat and needing no conversion. */
   readonly isPlain?: boolean;
+}
+
+export interface WantedField {
+  readonly field: Field;
+  /** By default, all of it. */
+  readonly parts?: Parts;
 }
 
 /** How to have the engine read one value. */
@@ -50,14 +60,15 @@ const VARIANT_PARTS = structOf(fieldsOf({ metadata: BINARY, value: BINARY }));
 const holdsStruct = (type: DataType): boolean =>
   containsType(type, ({ kind }) => kind === 'struct');
 
-/** The engine finds a list's elements by a name that differs between writers, and variants by a mark that many omit. */
+const isFixedWidth = (type: DataType): boolean =>
+  isNumeric(type) || isDatetime(type) || type.kind === 'boolean';
+
+/**
+ * The engine finds a list's elements by a name that differs between writers, and variants by a mark
+ * that many omit. And members can be left unread only if it is known which ones a file has.
+ */
 export function needsStoredSchema(type: DataType): boolean {
-  return containsType(
-    type,
-    (part) =>
-      part.kind === 'variant' ||
-      ((part.kind === 'array' || part.kind === 'map') && holdsStruct(part)),
-  );
+  return containsType(type, ({ kind }) => kind === 'variant' || kind === 'struct');
 }
 
 export function schemaEntry(key: string, name: string, { type, entries }: Reader): string {
@@ -77,29 +88,44 @@ class Readers {
   find(field: Field, group: StoredNode | undefined): { key: string; node?: StoredNode } {
     const id = this.layout.fieldId?.(field);
     const name = this.layout.storedName?.(field) ?? field.name;
-    const node = group?.children.find((child) =>
-      id === undefined ? sameName(child.name, name) : child.id === id,
-    );
+    const node = group && childOf(group, id ?? name);
     return { key: node?.name ?? (id === undefined ? name : ` absent ${id} `), node };
   }
 
-  read(type: DataType, node: StoredNode | undefined): Reader {
-    if (type.kind === 'struct') return this.struct(type, node);
+  read(type: DataType, node: StoredNode | undefined, parts: Parts = 'all'): Reader {
+    if (type.kind === 'struct') return this.struct(type, node, node ? parts : 'all');
     if (!node) return { type, isWhole: type.kind !== 'variant' };
     if (type.kind === 'variant') return variantReader(type, node);
     if (type.kind !== 'array' && type.kind !== 'map')
       return { type, isWhole: true, convert: this.rebasing(type, node) };
     const item = `item${this.depth++}`;
-    const reader = type.kind === 'array' ? this.list(type, node, item) : this.map(type, node, item);
+    const reader =
+      type.kind === 'array' ? this.list(type, node, item, parts) : this.map(type, node, item);
     this.depth--;
     return { ...reader, isWhole: true };
   }
 
-  private struct(type: StructType, group: StoredNode | undefined): Reader {
-    const members = type.fields.map((field) => {
-      const { key, node } = this.find(field, group);
-      return { field, key, reader: this.read(field.type, node) };
-    });
+  private struct(type: StructType, group: StoredNode | undefined, parts: Parts): Reader {
+    const found = type.fields.map((field, index) => ({
+      field,
+      ...this.find(field, group),
+      wanted: partsOfMember(parts, index),
+    }));
+    // Only a stored member tells whether the struct is NULL, and how many a list has.
+    const stored = found.filter(({ node }) => node);
+    const witness = stored.some(({ wanted }) => wanted)
+      ? undefined
+      : (stored.find(({ field }) => isFixedWidth(field.type)) ?? stored[0]);
+    if (witness) witness.wanted = SHAPE_ONLY;
+    const members = found.map(({ field, key, node, wanted }, index) =>
+      wanted
+        ? { field, key, reader: this.read(field.type, node, wanted) }
+        : {
+            field,
+            key: ` unread ${index} `,
+            reader: { ...this.read(field.type, undefined), isWhole: true },
+          },
+    );
     const convert = (value: string): string =>
       `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${members.map(({ field, reader }, index) => `${quoteIdentifier(field.name)} := ${converted(reader, `struct_extract_at(${value}, ${index + 1})`)}`).join(', ')}) END`;
     return {
@@ -110,7 +136,7 @@ class Readers {
     };
   }
 
-  private list(type: ArrayType, node: StoredNode, item: string): Reader {
+  private list(type: ArrayType, node: StoredNode, item: string, parts: Parts): Reader {
     const repeated = node.type === 'LIST' ? node.children[0]! : node;
     const [only, ...more] = repeated.children;
     const isOneOfOne = only !== undefined && more.length === 0 && repeated.type !== 'LIST';
@@ -123,7 +149,7 @@ class Readers {
     const element =
       isOneOfOne && !wrapsElement && type.element.kind === 'struct'
         ? this.unwrappedStruct(type.element, repeated)
-        : this.read(type.element, isOneOfOne ? only : repeated);
+        : this.read(type.element, isOneOfOne ? only : repeated, parts);
     return {
       type: arrayOf(element.type),
       entries: holdsStruct(element.type)
@@ -202,13 +228,13 @@ function variantReader(type: DataType, node: StoredNode): Reader {
 
 /** A field's entry in the `schema` option under this name, and the SQL for its value. */
 export function columnReader(
-  field: Field,
+  { field, parts }: WantedField,
   name: string,
   layout: Layout,
 ): { entry: string; value: string } {
   const readers = new Readers(layout);
   const { key, node } = readers.find(field, layout.schema);
-  const reader = readers.read(field.type, node);
+  const reader = readers.read(field.type, node, parts);
   // The engine reads only the members that a query uses, but then fails on a file that lacks their
   // parent, and skips the cast from a narrower type. It does not see through TRY.
   const hasMembers = field.type.kind === 'struct' || field.type.kind === 'variant';

@@ -1,5 +1,5 @@
 import { INT, isInterval, STRING, typeName } from '../../protocol/types.js';
-import type { DataType, Field } from '../../protocol/types.js';
+import type { DataType } from '../../protocol/types.js';
 import type { Attribute } from '../../sql/expression.js';
 import type { Plan } from '../../sql/plan.js';
 import { castSql } from '../emit/casts.js';
@@ -13,12 +13,11 @@ import {
 } from '../emit/quote.js';
 import { once } from '../emit/variables.js';
 import { columnReader, schemaEntry } from './column-readers.js';
-import type { Layout } from './column-readers.js';
+import type { Layout, WantedField } from './column-readers.js';
 
 /** An attribute with the field that it reads. A field that a file lacks reads as NULL. */
-export interface StoredColumn {
+export interface StoredColumn extends WantedField {
   readonly attribute: Attribute;
-  readonly field: Field;
 }
 
 /** A column whose value is the same throughout each file, given as partition value text. */
@@ -64,9 +63,7 @@ interface DeclaredColumns {
 
 /** Copes with any file, but the engine then takes the scan for one row, and orders joins blindly. */
 function mappedColumns(scan: ParquetScan): DeclaredColumns {
-  const readers = scan.columns.map(({ attribute, field }) =>
-    columnReader(field, columnName(attribute), scan),
-  );
+  const readers = scan.columns.map((each) => columnReader(each, columnName(each.attribute), scan));
   const entries =
     readers.map(({ entry }) => entry).join(', ') ||
     schemaEntry(' absent ', 'nothing', { type: INT });

@@ -7,15 +7,7 @@ import type { LegacyCalendar } from './calendar.js';
 import type { SchemaElement } from './footer.js';
 import { footerBytes } from './footer-bytes.js';
 import { pathList } from './scan.js';
-
-/** An element of a file's Parquet schema. */
-export interface StoredNode {
-  readonly name: string;
-  readonly id: number | null;
-  /** A leaf's physical type, or the annotation of a group, such as LIST or VARIANT. */
-  readonly type: string | null;
-  readonly children: readonly StoredNode[];
-}
+import type { StoredNode } from './stored-node.js';
 
 // These follow parquet.thrift.
 const PHYSICAL_TYPES = [
@@ -32,7 +24,7 @@ const GROUP_TYPES = [null, 'MAP', 'MAP_KEY_VALUE', 'LIST'];
 
 const FILES_PER_TURN = 100;
 /** Each file's schema is compared with this many of those seen last, before it is parsed. */
-const RECENT_SCHEMAS = 8;
+const RECENT_SCHEMAS = 64;
 
 /** A schema, and the start of a footer that holds it. */
 interface ParsedSchema {

@@ -8,7 +8,7 @@ import { WRAPPED_VARIANT } from './column-readers.js';
 import { encodeFooter, readFooter } from './footer.js';
 import type { SchemaNode } from './footer.js';
 import { pathList } from './scan.js';
-import type { StoredNode } from './stored-schemas.js';
+import type { StoredNode } from './stored-node.js';
 
 // The engine gives plain structs for shredded variants that lack Parquet's annotation, and SQL NULL
 // for an annotated variant that is a JSON null. Both are cured by another footer for the same pages,
