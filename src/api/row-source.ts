@@ -64,6 +64,11 @@ export interface LoadOptions {
   readonly keepsArrowTypes?: boolean;
   /** Leaves out a known column that the rows do not mention, so that the writer can fill it. */
   readonly omissible?: (field: Field) => boolean;
+  /** One more column after the `fields` that are loaded, worked out from objects. Arrow rows lack it. */
+  readonly extraColumn?: {
+    readonly field: Field;
+    valuesOf(rows: readonly Record<string, unknown>[], fields: readonly Field[]): Physical[];
+  };
 }
 
 function fieldsFor(
@@ -110,7 +115,7 @@ function arrowIntake({ schema }: ArrowRows, { known = [], keepsArrowTypes }: Loa
 }
 
 async function objectIntake(sample: readonly unknown[], options: LoadOptions): Promise<Intake> {
-  const { context, known = [] } = options;
+  const { context, known = [], extraColumn } = options;
   const sampled = fieldsFor(sample, options);
   const fields = sampled.length > 0 ? sampled : known;
   const objects = new ObjectColumns(
@@ -119,10 +124,13 @@ async function objectIntake(sample: readonly unknown[], options: LoadOptions): P
     context ? await Promise.all(fields.map((field) => defaultValue(context, field))) : [],
   );
   return {
-    fields,
+    fields: extraColumn && fields.length > 0 ? [...fields, extraColumn.field] : fields,
     columnsOf(batch) {
       if (isArrow(batch)) throw mixedBatches('objects', 'Arrow data');
-      return [objects.chunk(batch)];
+      const columns = objects.chunk(batch);
+      if (extraColumn)
+        columns.push(extraColumn.valuesOf(batch as Record<string, unknown>[], fields));
+      return [columns];
     },
   };
 }

@@ -44,12 +44,13 @@ export async function fileRelation(
 
 async function argumentText(
   { job, analyzer }: OperationContext,
+  name: string,
   syntax: ExpressionSyntax,
 ): Promise<string> {
   const value = castTo(await analyzer.expression(syntax, 'read_files'), STRING);
   const [[text]] = (await job.rows(project(ONE_ROW, [named('text', value)]))) as [[string | null]];
   if (text !== null) return text;
-  throw new SiltError('INVALID_OPTIONS', 'An argument of read_files cannot be NULL.', {
+  throw new SiltError('INVALID_OPTIONS', `The ${name} of read_files cannot be NULL.`, {
     at: syntax.at,
   });
 }
@@ -62,11 +63,12 @@ export const FILE_FUNCTIONS: Readonly<Record<string, TableFunction>> = {
         "read_files takes a path and then options by name, as in read_files('/data', format => 'csv').",
       );
     const written: [string, string][] = [];
-    for (const [name, syntax] of options) written.push([name, await argumentText(context, syntax)]);
+    for (const [name, syntax] of options)
+      written.push([name, await argumentText(context, `option ${name}`, syntax)]);
     return readPath(
       context,
       names,
-      await argumentText(context, args[0]!),
+      await argumentText(context, 'path', args[0]!),
       Object.fromEntries(written),
     );
   },

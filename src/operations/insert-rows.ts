@@ -1,4 +1,4 @@
-import { SiltError } from '../errors.js';
+import { counted, SiltError } from '../errors.js';
 import type { Transaction } from '../log/transaction.js';
 import type { Action } from '../protocol/actions.js';
 import { clusteringColumns, clusteringDomain } from '../protocol/clustering.js';
@@ -78,7 +78,7 @@ function checkArity(given: number, names: readonly string[], allowsMore: boolean
     given < names.length
       ? 'INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS'
       : 'INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS',
-    `${given} value(s) are given for the ${names.length} column(s) ${names.join(', ')}.`,
+    `Each row has ${counted(given, 'value')} for ${counted(names.length, 'column')}: ${names.join(', ')}.`,
   );
 }
 

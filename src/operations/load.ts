@@ -1,5 +1,5 @@
 import { mayBeWrongGuess } from '../engine/readers/text-rows.js';
-import { SiltError } from '../errors.js';
+import { counted, SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import { Transaction } from '../log/transaction.js';
 import type { WriteResult } from '../log/transaction.js';
@@ -55,7 +55,7 @@ function checkColumns({ table }: Transaction, rows: Plan): void {
     columns.map(({ name }) => name).join(', ');
   throw new SiltError(
     'DELTA_METADATA_MISMATCH',
-    `The files have the column(s) ${list(unknown)}, but the table has only ${list(fields)}. Rename them, or add them to the table with the option mergeSchema. For CSV that has no header, set the option header to false.`,
+    `The files have ${counted(unknown.length, 'column')} that the table lacks: ${list(unknown)}. It has only ${list(fields)}. Rename them, or add them to the table with the option mergeSchema. For CSV that has no header, set the option header to false.`,
   );
 }
 

@@ -2,7 +2,6 @@ import { allOf, call } from '../engine/functions/registry.js';
 import { rowNumber } from '../engine/row-number.js';
 import type { Transaction } from '../log/transaction.js';
 import { identityOf, withIdentity } from '../protocol/columns.js';
-
 import { hasRulesOnlySiltEnforces } from '../protocol/constraints.js';
 import { serializeSchema } from '../protocol/schema.js';
 import { TableDefinition } from '../protocol/table-definition.js';

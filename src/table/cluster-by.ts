@@ -26,7 +26,7 @@ export function resolveClustering(
   const repeated = repeatedName(columns.map(describeName));
   if (repeated !== undefined)
     throw new SiltError(
-      'COLUMN_ALREADY_EXISTS',
+      'DELTA_DUPLICATE_COLUMNS_FOUND.CLUSTER_BY',
       `The clustering column ${repeated} is given twice.`,
     );
   return columns.map((names) => {

@@ -20,7 +20,7 @@ import type { Relation } from '../sql/analyzer/scope.js';
 import { castTo } from '../sql/coercion.js';
 import { attributesFor, column, literal } from '../sql/expression.js';
 import { named, passThrough, project } from '../sql/plan.js';
-import type { NamedExpression, OpenedScan, Plan } from '../sql/plan.js';
+import type { NamedExpression, OpenedScan, Plan, Scan } from '../sql/plan.js';
 import type { FilteredScanRequest } from '../sql/pushdown.js';
 import { localPaths } from '../storage/local-copies.js';
 import { nameOf, toUrl } from '../storage/location.js';
@@ -30,6 +30,7 @@ import type { FolderColumn } from './folder-columns.js';
 import { structFrom } from './nested-values.js';
 import type { SourceFile } from './source-files.js';
 import { storeAs } from './store-assignment.js';
+import { noteWholeFiles } from './whole-files.js';
 import { totalBytes } from './write-files.js';
 
 export interface SourceRequest {
@@ -98,7 +99,7 @@ function asSchema(
 }
 
 /** Tells the engine how large the files are, where that decides which side of a join it hashes. */
-function scanOf(rows: Plan, files: readonly SourceFile[], label: string): Plan {
+function scanOf(rows: Plan, files: readonly SourceFile[], label: string): Scan {
   const open = ({ output, isJoined }: FilteredScanRequest): Promise<OpenedScan> => {
     const plan = project(
       rows,
@@ -113,12 +114,12 @@ function scanOf(rows: Plan, files: readonly SourceFile[], label: string): Plan {
 }
 
 /** The files' own columns, then as text those of their folders, then the parts of `_metadata`. */
-async function storedRows(
+async function readFiles(
   { job, environment }: OperationContext,
   request: SourceRequest,
   folders: readonly FolderColumn[],
   known: readonly Field[],
-): Promise<Plan> {
+): Promise<{ rows: Plan; parquetPaths?: string[] }> {
   const { files, options, label, target, guess = false } = request;
   const fileColumns = [...folders.map(({ name }) => field(name, STRING)), ...METADATA];
   const paths = await localPaths(environment.storage, job, files);
@@ -127,10 +128,12 @@ async function storedRows(
     return file.size > 0 ? { path: paths[index]!, label: label ?? file.location, values } : [];
   });
   const read = { files: local, options, fileColumns, known, positional: target };
-  const rows =
-    local.length > 0 ? await fileRows(job, await formatOf(local, options), read, guess) : undefined;
-  if (rows || options.schema || target?.length)
-    return rows ?? { kind: 'values', output: attributesFor(fileColumns), rows: [] };
+  const format = local.length > 0 ? await formatOf(local, options) : undefined;
+  const rows = format && (await fileRows(job, format, read, guess));
+  if (rows)
+    return { rows, parquetPaths: format === 'parquet' ? local.map(({ path }) => path) : undefined };
+  if (options.schema || target?.length)
+    return { rows: { kind: 'values', output: attributesFor(fileColumns), rows: [] } };
   throw new SiltError(
     'UNABLE_TO_INFER_SCHEMA',
     `${label ?? files[0]!.location} is empty, so it shows no columns.`,
@@ -152,7 +155,7 @@ export async function readSource(
     field(name, plainType(type)),
   );
   const folders = folderColumns(files);
-  const rows = await storedRows(context, request, folders, known);
+  const { rows, parquetPaths } = await readFiles(context, request, folders, known);
   const attributes = [...rows.output];
   const metadata = attributes.splice(-METADATA.length).map(column);
   const folderTexts = attributes.splice(attributes.length - folders.length).map(column);
@@ -170,6 +173,7 @@ export async function readSource(
     files,
     label,
   );
+  if (parquetPaths) noteWholeFiles(plan.source, parquetPaths);
   return {
     plan,
     columns: columnsOf(plan.output).map((each, index) => ({

@@ -1,3 +1,4 @@
+import { copyParquet } from '../engine/parquet/copy-files.js';
 import { ROW_GROUP_ROWS, writeParquet } from '../engine/parquet/write.js';
 import type { ParquetWrite, WrittenFile } from '../engine/parquet/write.js';
 import type { Transaction } from '../log/transaction.js';
@@ -16,6 +17,7 @@ import type { OperationContext } from './context.js';
 import { publishFiles } from './publish-files.js';
 import type { PublishOptions } from './publish-files.js';
 import { enforceRules } from './rules.js';
+import { wholeFilesIn } from './whole-files.js';
 
 export interface WriteOptions extends PublishOptions {
   /** For rows that were checked before, or are carried over. Rows that only move are never checked. */
@@ -68,24 +70,32 @@ export async function stagingFolder(
 }
 
 /** Encodes rows in a table's way. They have `columns`, and then any that split them into files. */
-export function encodeRows(
+export async function encodeRows(
   { job }: OperationContext,
   table: TableDefinition,
   rows: Plan,
   columns: readonly Field[],
-  write: Pick<ParquetWrite, 'folder' | 'targetSize' | 'rowGroupRows' | 'orderBy'>,
+  options: Pick<ParquetWrite, 'folder' | 'targetSize' | 'rowGroupRows' | 'orderBy'>,
 ): Promise<WrittenFile[]> {
   const fields = physicalFields(table, columns);
-  const items = rows.output.map((attribute, index) =>
-    named(attribute.name, castTo(column(attribute), (fields[index] ?? attribute).type)),
+  const typed = project(
+    rows,
+    rows.output.map((attribute, index) =>
+      named(attribute.name, castTo(column(attribute), (fields[index] ?? attribute).type)),
+    ),
   );
-  return writeParquet(job, project(rows, items), {
-    ...write,
+  const write: ParquetWrite = {
+    ...options,
     fields,
-    partitionCount: items.length - fields.length,
+    partitionCount: rows.output.length - fields.length,
     fieldId: (field) => table.fieldId(field),
     codec: property(table.metadata, 'delta.parquet.compression.codec'),
-  });
+  };
+  const sources = wholeFilesIn(
+    typed,
+    fields.map(({ name }) => name),
+  );
+  return (sources && (await copyParquet(job, sources, write))) ?? writeParquet(job, typed, write);
 }
 
 /** Picks fields from rows that have the columns `all`. */

@@ -157,7 +157,7 @@ test('a schema is inferred from all rows, or refused with the reason', async () 
   ]);
   for (const bad of [[{ a: 1 }, { a: 'x' }], [{ a: null }], []]) {
     expect(await failure(DeltaTable.create(scratchFolder(), { rows: bad }))).toMatchObject({
-      code: expect.stringMatching(/INFER_SCHEMA$/),
+      code: 'UNABLE_TO_INFER_SCHEMA',
     });
   }
 });
@@ -177,6 +177,51 @@ test('Arrow slices, dictionaries and unsigned types are read rightly', async () 
     { word: null, count: 4000000000n, list: null },
     { word: 'a', count: null, list: [] },
   ]);
+});
+
+test('Arrow lists and structs are read across chunks, and a NULL struct hides its members', async () => {
+  const rows = Array.from({ length: 5000 }, (_, id) => ({
+    id,
+    words: id % 7 ? Array.from({ length: id % 3 }, (_, at) => `wörd ${at}`.repeat(id % 4)) : null,
+  }));
+  const source = await DeltaTable.create(scratchFolder(), { rows });
+  const whole = new arrow.Table({
+    id: arrow.makeVector(Int32Array.from(rows, ({ id }) => id)),
+    words: arrow.vectorFromArray(
+      rows.map(({ words }) => words),
+      new arrow.List(new arrow.Field('item', new arrow.Utf8(), true)),
+    ),
+  });
+  await source.overwrite(whole.slice(3));
+  expect(await source.scan().toArray()).toEqual(rows.slice(3));
+
+  const point = arrow.makeData({
+    type: new arrow.Struct([new arrow.Field('x', new arrow.Int32(), true)]),
+    length: 2,
+    nullBitmap: Uint8Array.of(0b10),
+    children: [arrow.makeVector(Int32Array.of(1, 2)).data[0]],
+  });
+  const points = await DeltaTable.create(scratchFolder(), {
+    rows: new arrow.Table({ point: arrow.makeVector(point) }),
+  });
+  expect(await points.count({ where: 'point.x IS NULL' })).toBe(1);
+});
+
+test('map keys that are stored alike are refused', async () => {
+  const table = await DeltaTable.create(scratchFolder(), { schema: 'm MAP<TIMESTAMP, INT>' });
+  const m = new Map([1, 2].map((value) => [new Date(0), value]));
+  expect((await failure(table.append([{ m }]))).code).toBe('DUPLICATED_MAP_KEY');
+});
+
+test('Arrow text with offsets outside its buffer is refused', async () => {
+  const text = arrow.makeData({
+    type: new arrow.Utf8(),
+    length: 1,
+    data: Buffer.from('short'),
+    valueOffsets: Int32Array.of(0, 500),
+  });
+  const rows = new arrow.Table({ text: arrow.makeVector(text) });
+  expect((await failure(DeltaTable.create(scratchFolder(), { rows }))).code).toBe('INVALID_ROWS');
 });
 
 test('results keep repeated names apart, and their schema when empty', async () => {

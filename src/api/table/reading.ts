@@ -10,7 +10,8 @@ import type { ExpressionSyntax, QuerySyntax } from '../../sql/syntax.js';
 import { countedFromLog } from '../../table/count.js';
 import type { RunOptions } from '../options.js';
 import type { Rows } from '../rows.js';
-import { checkOptions, columnSyntax, conditionSyntax, RUN_KEYS } from './arguments.js';
+import { checkOptions } from '../option-checks.js';
+import { columnSyntax, conditionSyntax, RUN_KEYS } from './arguments.js';
 import type { TableHandle } from './handle.js';
 
 export interface FilterOptions extends RunOptions {

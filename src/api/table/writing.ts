@@ -5,6 +5,7 @@ import { hasCode } from '../../errors.js';
 import type { WriteResult } from '../../log/transaction.js';
 import { appendSmall, suitsSmallAppend } from '../../operations/append-small.js';
 import { insert } from '../../operations/insert.js';
+import { DEFAULT_KEY, GENERATION_KEY, identityOf } from '../../protocol/columns.js';
 import type { Field } from '../../protocol/types.js';
 import { autoMergesSchema } from '../../table/evolution.js';
 import type { WriteOptions } from '../options.js';
@@ -29,10 +30,9 @@ export interface OverwriteOptions extends AppendOptions {
 }
 
 /** Whether the table has its own value for a column that the rows leave out. */
-export function isFilledByTable({ metadata }: Field): boolean {
-  return Object.keys(metadata).some(
-    (key) => key === 'CURRENT_DEFAULT' || /^delta\.(generationExpression|identity\.)/.test(key),
-  );
+export function isFilledByTable(field: Field): boolean {
+  const { metadata } = field;
+  return DEFAULT_KEY in metadata || GENERATION_KEY in metadata || identityOf(field) !== undefined;
 }
 
 function isListOfRows(source: unknown): source is unknown[] {

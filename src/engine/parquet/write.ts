@@ -44,7 +44,7 @@ export interface WrittenFile extends StagedFile {
 /** Small enough that changing a row re-encodes little, and large enough to scan at full speed. */
 export const ROW_GROUP_ROWS = 122_880;
 /** Bounds the memory that wide rows take while they wait to be encoded. */
-const ROW_GROUP_BYTES = 32 << 20;
+export const ROW_GROUP_BYTES = 32 << 20;
 /** Pages that fit in the processor's cache compress faster. */
 const PAGE_BYTES = 512 << 10;
 

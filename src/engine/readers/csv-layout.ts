@@ -27,6 +27,8 @@ export interface CsvLayout {
 /** A comma comes last, since numbers and prose also hold commas. */
 const SEPARATORS = ['\t', ';', '|', ','];
 const SAMPLED_RECORDS = 200;
+/** How much of a file is searched for separators. */
+const SAMPLED_CHARACTERS = 4096;
 const FENCE = /^```\w*\s*$/;
 const SEPARATOR_LINE = /^"?sep=(.)"?\s*$/i;
 
@@ -76,7 +78,7 @@ async function splitBest(
   let start = '';
   for await (const batch of recordsOf(file)) {
     start += batch.map(({ text }) => `${text}\n`).join('');
-    if (start.length > 4096) break;
+    if (start.length > SAMPLED_CHARACTERS) break;
   }
   const declared = options.sep ?? SEPARATOR_LINE.exec(start.split('\n', 1)[0]!)?.[1];
   let best: { dialect: CsvDialect; rows: Row[]; score: number } | undefined;

@@ -1,4 +1,4 @@
-import { SiltError } from '../../errors.js';
+import { counted, SiltError } from '../../errors.js';
 import { findField, sameName, STRING } from '../../protocol/types.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
 import { quoteString } from '../emit/quote.js';
@@ -6,7 +6,7 @@ import type { Job } from '../job.js';
 import { csvLayout, isFence } from './csv-layout.js';
 import type { CsvLayout } from './csv-layout.js';
 import type { ReadOptions } from './options.js';
-import { readGroups } from './source.js';
+import { readGroups, withOffsets } from './source.js';
 import type { LocalFile, ReadRequest, TextColumn, TextSource } from './source.js';
 import {
   fileArguments,
@@ -51,7 +51,7 @@ function checkRecord(
     );
   if (cells.length < names.length || cells.slice(names.length).some(Boolean))
     refuse(
-      `has ${cells.length} field(s), but the table in it has ${names.length}. Correct the line, or set the option sep, the option skipRows for lines above the table or the option footerRows for lines below it.`,
+      `has ${counted(cells.length, 'field')}, but the table in it has ${names.length}. Correct the line, or set the option sep, the option skipRows for lines above the table or the option footerRows for lines below it.`,
     );
 }
 
@@ -109,6 +109,14 @@ function readGroup(
   return `SELECT ${[...items, ...fileItems(files, offset, request)].join(', ')} FROM read_csv(${settings.join(', ')}) WHERE ${isRow}`;
 }
 
+/** Every column of every layout, in its first spelling. */
+function allNames(layouts: readonly CsvLayout[]): string[] {
+  const spellings = new Map<string, string>();
+  for (const name of layouts.flatMap(({ names }) => names))
+    if (!spellings.has(name.toLowerCase())) spellings.set(name.toLowerCase(), name);
+  return [...spellings.values()];
+}
+
 /**
  * The engine's strict reader refuses some harmless lines, and its lenient one loses data. So after it
  * fails, `tidy` has it read copies without those lines, or else finds the line that is really at fault.
@@ -137,18 +145,7 @@ export async function csvSource(
   const groups = readGroups(read, ({ layout: { dialect, skip, names, isSpaced }, isCompressed }) =>
     JSON.stringify([dialect.separator, skip, names, isSpaced, isCompressed]),
   );
-  const spelled = new Map(
-    groups
-      .flatMap(([file]) => file!.layout.names.map((name) => [name.toLowerCase(), name] as const))
-      .reverse(),
-  );
-  const names = [
-    ...new Set(
-      groups.flatMap(([file]) =>
-        file!.layout.names.map((name) => spelled.get(name.toLowerCase())!),
-      ),
-    ),
-  ];
+  const names = allNames(groups.map(([file]) => file!.layout));
   const columns = names.map((name, index): TextColumn => ({
     name,
     sql: `t${index}`,
@@ -165,9 +162,8 @@ export async function csvSource(
       );
     },
   }));
-  let offset = 0;
-  const reads = groups.map((files) =>
-    readGroup(files, (offset += files.length) - files.length, names, request),
+  const reads = withOffsets(groups).map(([files, offset]) =>
+    readGroup(files, offset, names, request),
   );
   return {
     files: groups.flat().map(({ original }) => original),

@@ -6,7 +6,7 @@ import { nativeCast, quoteIdentifier } from '../emit/quote.js';
 import { mapList, once } from '../emit/variables.js';
 import { jsonParts } from '../functions/semi-structured/json-text.js';
 import type { Job } from '../job.js';
-import { readGroups } from './source.js';
+import { readGroups, withOffsets } from './source.js';
 import type { Conversion, LocalFile, ReadRequest, TextColumn, TextSource } from './source.js';
 import {
   fileArguments,
@@ -234,11 +234,10 @@ export async function jsonSource(job: Job, request: ReadRequest): Promise<TextSo
     isCompressed: await isGzip(file.path),
   }));
   const groups = readGroups(described, ({ isCompressed }) => String(isCompressed));
-  let offset = 0;
-  const records = groups
+  const records = withOffsets(groups)
     .map(
-      (group) =>
-        `SELECT json, ${fileItems(group, (offset += group.length) - group.length, request).join(', ')} FROM read_json_objects(${fileArguments(group, group[0]!.isCompressed)}, format = 'auto', maximum_object_size = ${MAX_RECORD_BYTES})`,
+      ([group, offset]) =>
+        `SELECT json, ${fileItems(group, offset, request).join(', ')} FROM read_json_objects(${fileArguments(group, group[0]!.isCompressed)}, format = 'auto', maximum_object_size = ${MAX_RECORD_BYTES})`,
     )
     .join(' UNION ALL ');
   const files = groups.flat();

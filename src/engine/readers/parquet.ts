@@ -24,6 +24,7 @@ import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js
 import { call, guard } from '../functions/registry.js';
 import type { Job } from '../job.js';
 import { messageText } from '../message-text.js';
+import { blameDamagedFiles } from '../parquet/damage.js';
 import { readFooter } from '../parquet/footer.js';
 import type { Footer } from '../parquet/footer.js';
 import { parquetScan, pathList } from '../parquet/scan.js';
@@ -36,7 +37,10 @@ import type { LocalFile, ReadRequest } from './source.js';
 async function footerOf({ path, label }: LocalFile): Promise<Footer> {
   const footer = await readFooter(path);
   if (footer) return footer;
-  throw new SiltError('CANNOT_READ_FILE_FOOTER', `${label} is not a readable Parquet file.`);
+  throw new SiltError(
+    'FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER',
+    `${label} is not a readable Parquet file.`,
+  );
 }
 
 function schemaKey({ schema }: Footer): string {
@@ -151,6 +155,12 @@ export async function parquetRows(
       wanted && !isNested(wanted) && !isNested(type) && canCast(type, wanted) ? wanted : type,
     );
   });
+  blameDamagedFiles(
+    job,
+    files.map(({ path }) => path),
+    files.map(({ label }) => label),
+    targets.map(({ name }) => name.toLowerCase()),
+  );
   const reads = groups.map((group, index) => {
     const stored = targets.map((target) =>
       isNested(target.type) ? target : (findField(own[index]!, target.name) ?? target),

@@ -69,3 +69,12 @@ export function readGroups<T>(items: readonly T[], keyOf: (item: T) => string): 
   }
   return groups;
 }
+
+/** Each group, with how many items the groups before it hold. */
+export function withOffsets<T>(groups: readonly T[][]): [group: T[], offset: number][] {
+  let end = 0;
+  return groups.map((group) => {
+    end += group.length;
+    return [group, end - group.length];
+  });
+}

@@ -66,6 +66,8 @@ export const isCode = (text: string): string => matches(text, '-?0\\d.*|\\+[\\d 
 export const isBoolean = (text: string): string => `lower(${text}) IN ('true', 'false')`;
 export const isIsoTime = (text: string): string =>
   matches(text, `${DATE_TEXT}(?:${CLOCK}${OFFSET}?)?`);
+/** Much cheaper than finding that `isoTime` gives NULL. */
+export const isTimeLike = (text: string): string => matches(text, TIME);
 /** More than a timestamp holds. */
 export const hasNanoseconds = (text: string): string =>
   matches(text, '.*:\\d\\d\\.\\d{6}0*[1-9].*');

@@ -12,6 +12,7 @@ import {
   isIsoTime,
   isLong,
   isoTime,
+  isTimeLike,
   matches,
   patternedTime,
   plainNumber,
@@ -38,7 +39,7 @@ export interface NumberFacts {
   readonly doubtful: Example | null;
 }
 
-/** What the values of a column show, blank ones aside. */
+/** What the distinct values of a column show, blank ones aside. */
 export interface Facts {
   readonly count: number;
   readonly areBooleans: boolean;
@@ -86,9 +87,9 @@ export async function survey(
   if (columns.length === 0) return new Map();
   const rows = limit ? `SELECT * FROM (${source.rows}) LIMIT ${limit}` : source.rows;
   const lists = `SELECT file, unnest(range(${columns.length})) AS position, unnest([${columns.map(({ sql, isList }) => (isList ? sql : `[${sql}]`)).join(', ')}]) AS texts FROM (${rows})`;
-  const texts = `SELECT file, position, ${trimmed('unnest(texts)')} AS text FROM (${lists})`;
+  const texts = `SELECT DISTINCT file, position, ${trimmed('unnest(texts)')} AS text FROM (${lists})`;
   const time = (order: DateOrder): string =>
-    `coalesce(${patternedTime('text', locale)}, CASE WHEN ${matches('text', '.*\\d{4}.*')} AND coalesce(point, comma) IS NULL THEN ${isoTime('text', order)} END) AS ${order}`;
+    `coalesce(${patternedTime('text', locale)}, CASE WHEN ${isTimeLike('text')} THEN ${isoTime('text', order)} END) AS ${order}`;
   const read = `SELECT *, ${time('dayFirst')}, ${time('monthFirst')} FROM (SELECT *, ${plainNumber('text', '.')} AS point, ${plainNumber('text', ',')} AS comma FROM (${texts}) WHERE text <> '')`;
   const facts = object({
     count: 'count(*)',

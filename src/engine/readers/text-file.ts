@@ -21,6 +21,8 @@ export interface TextRecord {
 }
 
 export const MAX_RECORD_BYTES = 16 << 20;
+/** How far from its end a file's last line is looked for. */
+const TAIL_BYTES = 4096;
 
 /** Up to `count` bytes from one end of a file. */
 export async function endOf(file: string, end: 'first' | 'last', count: number): Promise<Buffer> {
@@ -36,7 +38,7 @@ export async function endOf(file: string, end: 'first' | 'last', count: number):
 
 /** The last line with a letter or a digit in it. Of a compressed file it means nothing. */
 export async function lastLine(file: LocalFile): Promise<string> {
-  const lines = (await endOf(file.path, 'last', 4096)).toString().split(/[\r\n]/);
+  const lines = (await endOf(file.path, 'last', TAIL_BYTES)).toString().split(/[\r\n]/);
   return lines.findLast((line) => /\w/.test(line)) ?? '';
 }
 

@@ -23,7 +23,9 @@ const TYPES_BY_KIND: Readonly<Record<string, DataType>> = {
 /** The type that gives each value back as it went in. VOID where there is nothing to go by. */
 function inferType(all: readonly unknown[], path: string): DataType {
   const values = all.filter((value) => value !== null && value !== undefined);
-  const kind = [...new Set(values.map(kindOf))].sort().join(' and ');
+  const kinds = new Set<string>();
+  for (const value of values) kinds.add(kindOf(value));
+  const kind = [...kinds].sort().join(' and ');
   switch (kind) {
     case '':
       return types.VOID;
@@ -81,13 +83,21 @@ export function inferFields(
   prefix = '',
 ): Field[] {
   const columns = new Map<string, { name: string; values: unknown[] }>();
-  for (const row of rows.filter(isRecord)) {
+  const bySpelling = new Map<string, unknown[] | null>();
+  /** Null for a column whose values can add nothing to its type. */
+  const valuesOf = (name: string): unknown[] | null => {
+    const column = columns.get(name.toLowerCase()) ?? { name, values: [] };
+    const type = types.findField(known, name)?.type;
+    const values = !type || types.isNested(type) ? column.values : null;
+    columns.set(name.toLowerCase(), column);
+    bySpelling.set(name, values);
+    return values;
+  };
+  for (const row of rows.filter(isRecord))
     for (const name in row) {
-      const key = name.toLowerCase();
-      if (!columns.has(key)) columns.set(key, { name, values: [] });
-      columns.get(key)!.values.push(row[name]);
+      const values = bySpelling.get(name);
+      (values === undefined ? valuesOf(name) : values)?.push(row[name]);
     }
-  }
   return Array.from(columns.values(), ({ name, values }) => {
     const field = types.findField(known, name);
     return field

@@ -97,6 +97,16 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   );
 }
 
+/** Keys that differ in JavaScript, such as 1 and 1n or two equal dates, may be stored as one. */
+function assertDistinctKeys(pairs: readonly Physical[][], map: unknown, path: string): void {
+  const texts = pairs.map(([key]) => (Array.isArray(key) ? toJson(key) : String(key)));
+  if (new Set(texts).size < texts.length)
+    throw new SiltError(
+      'DUPLICATED_MAP_KEY',
+      `${shown(map)}, for the column ${path}, has a key twice.`,
+    );
+}
+
 const ACCEPTED: Partial<Record<DataType['kind'], string>> = {
   long: 'a bigint, or a whole number that is exact',
   date: "a Date or text such as '2024-01-31'",
@@ -154,7 +164,9 @@ function converterFor(type: DataType, path: string, longs: LongForm): Converter 
         const entries =
           value instanceof Map ? [...value] : isRecord(value) ? Object.entries(value) : undefined;
         const pairs = entries?.map((entry) => [key(entry[0]), item(entry[1])]);
-        return pairs?.some((pair) => pair[0] === null) ? undefined : pairs;
+        if (!pairs || pairs.some((pair) => pair[0] === null)) return undefined;
+        if (type.key.kind !== 'string') assertDistinctKeys(pairs, value, path);
+        return pairs;
       };
     }
     case 'struct': {

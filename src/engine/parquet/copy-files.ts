@@ -1,0 +1,117 @@
+// Parquet files that are already stored as the writer would store them need no encoding again.
+import { open, rm } from 'node:fs/promises';
+import { hasCode } from '../../errors.js';
+import { LONG } from '../../protocol/types.js';
+import { literal } from '../../sql/expression.js';
+import { named, ONE_ROW, project } from '../../sql/plan.js';
+import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
+import type { Job } from '../job.js';
+import { readFooter, rowCountOf, sizeOf } from './footer.js';
+import type { Footer, RowGroup } from './footer.js';
+import { hasPortableChunks, haveOneLayout } from './layout.js';
+import { ForeignPages, isDecodable, PAGE } from './pages/format.js';
+import { pathList } from './scan.js';
+import { spliceParquet } from './splice.js';
+import { legacyCalendars } from './stored-schemas.js';
+import { ROW_GROUP_BYTES, ROW_GROUP_ROWS, writeParquet } from './write.js';
+import type { ParquetWrite, WrittenFile } from './write.js';
+
+/** Row groups below this share of the writer's own would make every later scan slower. */
+const MIN_FILL = 1 / 8;
+/** One file is checked while the next is copied. */
+const FILES_AT_ONCE = 2;
+
+function areFullEnough(groups: readonly RowGroup[]): boolean {
+  const bytes = groups
+    .flatMap(({ chunks }) => chunks)
+    .reduce((sum, { field_6: uncompressed }) => sum + Number(uncompressed), 0);
+  const fullGroups = Math.max(rowCountOf(groups) / ROW_GROUP_ROWS, bytes / ROW_GROUP_BYTES);
+  return groups.length > 0 && fullGroups >= MIN_FILL * groups.length;
+}
+
+/** Not every reader of a table knows version 2 pages, and a footer does not tell of them. */
+async function hasVersion1Pages({ rowGroups: [group] }: Footer): Promise<boolean> {
+  if (!group) return true;
+  const file = await open(group.path);
+  try {
+    // A page's header starts with the tag of its kind, and then the kind.
+    const { buffer } = await file.read(Buffer.alloc(2), 0, 2, Number(group.chunks[0]!.field_9));
+    return buffer[1] === PAGE.data;
+  } finally {
+    await file.close();
+  }
+}
+
+async function portableFooter(path: string): Promise<Footer | undefined> {
+  const footer = await readFooter(path);
+  const isPortable =
+    footer &&
+    hasPortableChunks(footer) &&
+    footer.rowGroups.every(({ chunks }) => chunks.every(isDecodable)) &&
+    (await hasVersion1Pages(footer));
+  return isPortable ? footer : undefined;
+}
+
+/** The footer of a row that the writer has stored. */
+async function writersFooter(job: Job, write: ParquetWrite): Promise<Footer> {
+  const nulls = write.fields.map(({ name, type }) => named(name, literal(null, type)));
+  const [sample] = await writeParquet(job, project(ONE_ROW, nulls), write);
+  const footer = await readFooter(sample!.localPath);
+  await rm(sample!.localPath);
+  return footer!;
+}
+
+function inFilesOf(targetSize: number, groups: readonly RowGroup[]): RowGroup[][] {
+  const files: RowGroup[][] = [];
+  let room = 0;
+  for (const group of groups) {
+    if (room <= 0) [files[files.length], room] = [[], targetSize];
+    files.at(-1)!.push(group);
+    room -= sizeOf([group]);
+  }
+  return files;
+}
+
+/** Decodes every value, which a mere count of each column would not. */
+async function isReadable(job: Job, { localPath, rowCount }: WrittenFile): Promise<boolean> {
+  const sql = `SELECT count(*), max(hash(COLUMNS(*))) FROM read_parquet(${pathList([localPath])}, hive_partitioning = false)`;
+  try {
+    return (await job.query(sql, [LONG]))[0]![0] === BigInt(rowCount);
+  } catch (error) {
+    // The second comes from a job that has looked for the cause, and found it in a source.
+    if (hasCode(error, 'OPERATION_CANCELED', 'FAILED_READ_FILE.NO_HINT')) throw error;
+    return false;
+  }
+}
+
+/**
+ * What `writeParquet` would make of the rows of these files, by copying their row groups as bytes and
+ * reading the copies back. Undefined if the files are stored in another way, or a copy is not sound.
+ */
+export async function copyParquet(
+  job: Job,
+  paths: readonly string[],
+  write: ParquetWrite,
+): Promise<WrittenFile[] | undefined> {
+  const { folder, fields, codec, targetSize = Infinity } = write;
+  if (codec !== 'snappy') return undefined;
+  const footers = await mapConcurrently(paths, PARALLEL_REQUESTS, portableFooter);
+  if (!footers.every((footer) => footer !== undefined)) return undefined;
+  const groups = footers.flatMap(({ rowGroups }) => rowGroups).filter(({ rowCount }) => rowCount);
+  if (!areFullEnough(groups) || [...(await legacyCalendars(job, paths)).values()].some(Boolean))
+    return undefined;
+  const own = await writersFooter(job, write);
+  if (!haveOneLayout([own, ...footers])) return undefined;
+  const copy = async (rowGroups: RowGroup[]): Promise<WrittenFile | undefined> => {
+    try {
+      const footer = { ...footers[0]!, schema: own.schema, rowGroups };
+      const file = { ...(await spliceParquet(job, folder, footer, fields)), partitionValues: [] };
+      return (await isReadable(job, file)) ? file : undefined;
+    } catch (error) {
+      if (error instanceof ForeignPages) return undefined;
+      throw error;
+    }
+  };
+  const files = await mapConcurrently(inFilesOf(targetSize, groups), FILES_AT_ONCE, copy);
+  return files.every((file) => file !== undefined) ? files : undefined;
+}
