@@ -145,3 +145,22 @@ test('a damaged page is reported, and the table stays as it was', async () => {
   expect((await failure(sql('DELETE FROM t WHERE id = 7'))).code).toMatch(/^FAILED_READ_FILE/);
   expect((await lastCommit('t')).version).toBe(0);
 });
+
+test('many tiny files of one partition are rewritten as one, in their order', async () => {
+  const { sql, lastCommit, column } = await maintainedLake();
+  const append = (index) =>
+    `INSERT INTO t SELECT id, 0 FROM range(${index * 10}, ${index * 10 + 10})`;
+  await sql(
+    `CREATE TABLE t (id BIGINT, n INT); ${Array.from({ length: 32 }, (_, index) => append(index)).join(';')}`,
+  );
+  await sql(
+    'MERGE INTO t USING range(0, 320, 5) s ON t.id = s.id WHEN MATCHED AND s.id % 2 = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET n = s.id',
+  );
+  expect((await lastCommit('t')).stats).toMatchObject([
+    { numRecords: 288, minValues: { id: 1 }, maxValues: { n: 315 } },
+  ]);
+  const ids = Array.from({ length: 320 }, (_, id) => id).filter((id) => id % 10 > 0);
+  expect(await column('SELECT CAST(id + n AS INT) FROM t ORDER BY _metadata.row_index')).toEqual(
+    ids.map((id) => (id % 5 ? id : 2 * id)),
+  );
+});

@@ -1,5 +1,5 @@
 import type { Footer } from './footer.js';
-import { leafPositions, SourceGroup } from './row-groups.js';
+import { leafPositions, rowsIn, SourceGroup } from './row-groups.js';
 import type { GroupRows, LeafPositions, Slice } from './row-groups.js';
 
 /** Rows of a file: ascending pairs of a start and an exclusive end. */
@@ -92,4 +92,30 @@ export function* editedGroups(
     first += group.rowCount;
     if (slices.length > 0) yield slices;
   }
+}
+
+/** Row groups below this share of a full one scan slowly. */
+export const MIN_FILL = 1 / 4;
+
+/** The row groups of several files, with small ones merged into groups of up to `fullRows`. */
+export function* mergedGroups(
+  files: readonly Iterable<Slice[]>[],
+  fullRows: number,
+): Generator<Slice[]> {
+  let open: Slice[][] = [];
+  let room = fullRows;
+  for (const groups of files)
+    for (const slices of groups) {
+      const rows = rowsIn(slices);
+      // One that is large enough stays alone, and so can be copied as it is.
+      const taken = rows >= MIN_FILL * fullRows ? fullRows : rows;
+      if (taken > room) {
+        yield open.flat();
+        open = [];
+        room = fullRows;
+      }
+      open.push(slices);
+      room -= taken;
+    }
+  if (open.length > 0) yield open.flat();
 }

@@ -1,11 +1,9 @@
-import { editedGroups } from '../../engine/parquet/edited-groups.js';
-import type { Runs } from '../../engine/parquet/edited-groups.js';
+import { editedGroups, mergedGroups, MIN_FILL } from '../../engine/parquet/edited-groups.js';
 import { readFooter } from '../../engine/parquet/footer.js';
 import type { Footer } from '../../engine/parquet/footer.js';
 import { haveOneLayout } from '../../engine/parquet/layout.js';
 import { isDecodable } from '../../engine/parquet/pages/format.js';
-import { leafPositions, rowsIn } from '../../engine/parquet/row-groups.js';
-import type { Slice } from '../../engine/parquet/row-groups.js';
+import { leafPositions } from '../../engine/parquet/row-groups.js';
 import type { WrittenFile } from '../../engine/parquet/write.js';
 import type { Transaction } from '../../log/transaction.js';
 import type { AddFile } from '../../protocol/actions.js';
@@ -19,35 +17,8 @@ import type { Bin } from './bins.js';
 import type { Reorganization } from './reorganize.js';
 import { encodeBins } from './rewrite.js';
 
-/** Row groups below this share of a full one scan slowly, so they are merged. */
-const MIN_FILL = 1 / 4;
 /** A file with fewer rows is mostly footer, which the engine reads sooner and does not keep. */
 const MIN_SPLICED_ROWS = 500;
-
-interface Source {
-  readonly footer: Footer;
-  readonly hidden: Runs;
-}
-
-/** The sources' live rows, in row groups of up to `fullRows` unless they come larger. */
-function* mergedGroups(sources: readonly Source[], fullRows: number): Generator<Slice[]> {
-  const positions = leafPositions(sources[0]!.footer);
-  let open: Slice[][] = [];
-  let room = fullRows;
-  for (const { footer, hidden } of sources)
-    for (const slices of editedGroups(footer, { dropped: [hidden] }, positions)) {
-      const rows = rowsIn(slices);
-      // One that is large enough stays alone, and so is copied as it is.
-      const taken = rows >= MIN_FILL * fullRows ? fullRows : rows;
-      if (taken > room) {
-        yield open.flat();
-        [open, room] = [[], fullRows];
-      }
-      open.push(slices);
-      room -= taken;
-    }
-  if (open.length > 0) yield open.flat();
-}
 
 /** The bin as one file, made of its files' pages. The engine first encodes those that do not suit. */
 async function splice(
@@ -69,19 +40,18 @@ async function splice(
     }),
   );
   if (!haveOneLayout([...spliced.values()])) return undefined;
-  const sources = await mapConcurrently(
-    [...spliced],
-    PARALLEL_REQUESTS,
-    async ([file, footer]) => ({
-      footer,
-      hidden: await splicer.hiddenRows(file),
-    }),
+  const base = spliced.values().next().value!;
+  const positions = leafPositions(base);
+  const sources = await mapConcurrently([...spliced], PARALLEL_REQUESTS, async ([file, footer]) =>
+    editedGroups(footer, { dropped: [await splicer.hiddenRows(file)] }, positions),
   );
   const others = bin.filter((file) => !spliced.has(file));
   const [rest] = others.length > 0 ? await encodeBins(context, transaction, [others]) : [];
-  const base = sources[0]!.footer;
-  if (rest) sources.push({ footer: (await readFooter(rest.localPath))!, hidden: [] });
-  if (!haveOneLayout([base, sources.at(-1)!.footer])) return undefined;
+  if (rest) {
+    const footer = (await readFooter(rest.localPath))!;
+    if (!haveOneLayout([base, footer])) return undefined;
+    sources.push(editedGroups(footer, { dropped: [] }, positions));
+  }
   return splicer.stage(bin[0]!, base, mergedGroups(sources, fullRows));
 }
 

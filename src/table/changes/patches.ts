@@ -1,5 +1,6 @@
 import { Patch } from '../../engine/parquet/edited-groups.js';
 import { readFooter, rowCountOf } from '../../engine/parquet/footer.js';
+import type { Footer } from '../../engine/parquet/footer.js';
 import { isStored } from '../../engine/parquet/stored-values.js';
 import { ROW_GROUP_ROWS } from '../../engine/parquet/write.js';
 import { keepsScanOrder } from '../../engine/row-positions.js';
@@ -36,7 +37,7 @@ interface PatchBatch {
 /** The new values of updated rows, which the engine encodes for several files at a time. */
 export class Patches {
   /** The stored columns that the statement assigns. */
-  readonly fields: readonly Field[];
+  private readonly fields: readonly Field[];
   private readonly values: readonly Attribute[];
   private readonly places = new Map<TouchedFile, { batch: PatchBatch; firstRow: number }>();
   private hasManyBatches = false;
@@ -53,6 +54,12 @@ export class Patches {
     );
     this.fields = assigned.map(([position]) => table.schema.fields[position]!);
     this.values = assigned.map(([, value]) => value);
+  }
+
+  /** The share of a file's values that are assigned. */
+  newShare({ file, updated }: TouchedFile): number {
+    const columns = this.fields.length / this.target.attributes.table.dataFields.length;
+    return (columns * updated) / (physicalRowCount(file) ?? Infinity);
   }
 
   /** Announces the files that will be asked about, in the order of their keys. */
@@ -73,22 +80,24 @@ export class Patches {
   /** The patch with a file's rows, and where they start. Undefined if none of its stored values is assigned. */
   async take(
     file: TouchedFile,
-    groupRows: number,
+    { rowGroups }: Footer,
   ): Promise<{ patch: Patch; firstRow: number } | undefined> {
     const place = this.places.get(file);
     if (!place) return undefined;
     const { batch, firstRow } = place;
-    const encoding = (batch.encoding ??= this.encode(batch.files, groupRows));
+    const encoding = (batch.encoding ??= this.encode(batch.files, rowGroups[0]!.rowCount));
     if (--batch.waiting === 0) batch.encoding = undefined;
     return { patch: await encoding, firstRow };
   }
 
   /** A file with many updated rows has a patch to itself, whose row groups can then line up with its own. */
-  private share({ file, updated }: TouchedFile): number {
+  private share(touched: TouchedFile): number {
+    const { file, updated } = touched;
     if (updated > ROW_GROUP_ROWS) return Infinity;
-    const columns = this.fields.length / this.target.attributes.table.dataFields.length;
-    const bytes = (columns * file.size * updated) / (physicalRowCount(file) ?? updated);
-    return Math.max(updated / PATCH_LIMIT.rows, bytes / PATCH_LIMIT.bytes);
+    return Math.max(
+      updated / PATCH_LIMIT.rows,
+      (this.newShare(touched) * file.size) / PATCH_LIMIT.bytes,
+    );
   }
 
   private async encode(files: readonly TouchedFile[], groupRows: number): Promise<Patch> {

@@ -1,3 +1,4 @@
+import { mapConcurrently } from '../../../storage/concurrency.js';
 import type { ChunkMetadata } from '../footer.js';
 import { encodeThrift } from '../thrift.js';
 import { Bounds } from './bounds.js';
@@ -24,6 +25,7 @@ interface StoredPage {
 }
 
 const PAGE_BYTES = 1 << 20;
+const PAGES_AT_ONCE = 3;
 /** A page with this many values and no dictionary shows that its writer found them too varied. */
 const TELLING_VALUES = 1024;
 const DICTIONARY_VALUES = { usual: 4096, most: 1 << 18 };
@@ -117,12 +119,12 @@ function withoutDictionary(
   leaf: Leaf,
   pages: readonly Gathered[],
   bounds: Bounds,
-): Promise<StoredPage>[] {
-  return pages.map(async (page) => {
+): Promise<StoredPage[]> {
+  const isBoolean = leaf.element.field_1 === PHYSICAL.boolean;
+  return mapConcurrently(pages, PAGES_AT_ONCE, (page) => {
     const plain = plainPage(page);
     const values = plain.subarray(page.levels.length);
     bounds.add(values);
-    const isBoolean = leaf.element.field_1 === PHYSICAL.boolean;
     return dataPage(
       page,
       ENCODING.plain,
@@ -148,7 +150,7 @@ export async function encodeChunk(
   const coded = withDictionary(leaf, pages, bounds);
   const entryCount = sum(pages, (page) => page.entryCount);
   const nullCount = entryCount - sum(pages, (page) => page.valueCount);
-  const stored = await Promise.all(coded ?? withoutDictionary(leaf, pages, bounds));
+  const stored = await (coded ? Promise.all(coded) : withoutDictionary(leaf, pages, bounds));
   const storedSize = ({ header, body }: StoredPage): number => header.length + body.length;
   // An offset of 0 would mean that there is no dictionary.
   const origin = 1n;
