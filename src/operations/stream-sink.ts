@@ -1,9 +1,10 @@
-// A pipe's position is part of the commit that holds its rows, as `txn` actions.
+// A pipe's position is part of the commit that holds its rows, as `txn` actions. They
+// never expire, or the pipe would start again and write every row twice.
 import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import type { Snapshot } from '../log/snapshot.js';
 import type { WriteResult } from '../log/transaction.js';
-import type { Action } from '../protocol/actions.js';
+import { lastingTransaction } from '../protocol/actions.js';
 import type { Plan } from '../sql/plan.js';
 import type { OperationContext } from '../table/context.js';
 import { batchRows, noteBatch } from '../table/stream/batch.js';
@@ -11,12 +12,12 @@ import type { StreamBatch, StreamPosition } from '../table/stream/batch.js';
 import { stageInsert } from './insert.js';
 
 export interface PipeState {
-  /** The number of the last batch that landed, which is the version of the `appId` itself. */
+  /** The number of the last batch that landed. */
   readonly epoch: number;
   readonly position?: StreamPosition;
 }
 
-const COUNTERS = ['version', 'inSnapshot', 'row'] as const;
+const COUNTERS = ['epoch', 'version', 'inSnapshot', 'row'] as const;
 
 function counterId(
   appId: string,
@@ -30,21 +31,24 @@ export function pipeState(
   { state: { transactions }, location }: Snapshot,
   appId: string,
 ): PipeState {
-  const valueOf = (id: string): number => Number(transactions.get(id)?.version);
-  if (!transactions.has(appId)) return { epoch: -1 };
   for (const id of transactions.keys()) {
     const match =
       id.startsWith(appId) && /^#([^#]+)\/(changes|rows)\/version$/.exec(id.slice(appId.length));
     if (!match) continue;
     const stream = { tableId: match[1]!, changeFeed: match[2] === 'changes' };
-    const [version, inSnapshot, row] = COUNTERS.map((counter) =>
-      valueOf(counterId(appId, stream, counter)),
-    );
+    const valueOf = (counter: (typeof COUNTERS)[number]): number =>
+      Number(transactions.get(counterId(appId, stream, counter))?.version);
     return {
-      epoch: valueOf(appId),
-      position: { ...stream, version: version!, inSnapshot: inSnapshot === 1, row: row! },
+      epoch: valueOf('epoch'),
+      position: {
+        ...stream,
+        version: valueOf('version'),
+        inSnapshot: valueOf('inSnapshot') === 1,
+        row: valueOf('row'),
+      },
     };
   }
+  if (!transactions.has(appId)) return { epoch: -1 };
   throw new SiltError(
     'STREAM_APP_ID_IN_USE',
     `The table at ${location} has writes with the appId ${appId} that no stream made. Give the stream an appId of its own.`,
@@ -72,7 +76,7 @@ export async function commitBatch(
   log: DeltaLog,
   { appId, epoch, batch, append }: BatchCommit,
 ): Promise<WriteResult> {
-  const { job, environment } = context;
+  const { job } = context;
   const transaction = await context.begin(log);
   if (pipeState(transaction.snapshot, appId).epoch !== epoch - 1) throw overtaken(appId);
   const rows = async (): Promise<Plan> => batchRows(job, batch, false);
@@ -85,14 +89,10 @@ export async function commitBatch(
           rows,
         })
       : undefined;
-  const lastUpdated = environment.now();
-  const counters = COUNTERS.map((counter): Action => ({
-    txn: {
-      appId: counterId(appId, batch.end, counter),
-      version: Number(batch.end[counter]),
-      lastUpdated,
-    },
-  }));
+  const values = { ...batch.end, epoch };
+  const counters = COUNTERS.map((counter) =>
+    lastingTransaction(counterId(appId, batch.end, counter), BigInt(values[counter])),
+  );
   noteBatch(job, batch);
   return transaction.commit(
     job,

@@ -145,3 +145,19 @@ test('silt tail --into pipes from the terminal', async () => {
   expect(await run()).toEqual({ code: 0, stdout: '', stderr: '' });
   expect(await values(IDS)).toEqual([[13n, 13n]]);
 });
+
+test("the position outlasts the target's retention of transactions", async () => {
+  const { folder, sql, values, source, copy } =
+    await pipeline(`CREATE TABLE copy (id BIGINT, k BIGINT)
+    TBLPROPERTIES (delta.setTransactionRetentionDuration = '0 seconds', delta.checkpointInterval = 1)`);
+  await source.readStream().pipeTo(copy, { appId: 'copier' });
+  await sql("COMMENT ON TABLE copy IS 'Later'; INSERT INTO source VALUES (12, 0)");
+  const later = await Lakehouse.open(folder);
+  await (
+    await later.table('source')
+  )
+    .readStream()
+    .pipeTo(await later.table('copy'), { appId: 'copier' });
+  await later.close();
+  expect(await values(IDS)).toEqual([[13n, 13n]]);
+});
