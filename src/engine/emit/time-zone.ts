@@ -32,10 +32,14 @@ function unknownZone(zone: string): string {
   );
 }
 
+export function isWellCased(region: string): boolean {
+  return new RegExp(`^(?:${WELL_CASED})$`).test(region);
+}
+
 /** The name of a region, or an error if its case is wrong. `zone` is repeated. */
 function checkedRegion(zone: string): string {
   const name = unquoteString(zone);
-  if (name !== undefined && new RegExp(`^(?:${WELL_CASED})$`).test(name)) return zone;
+  if (name !== undefined && isWellCased(name)) return zone;
   return `CASE WHEN regexp_full_match(${zone}, '${WELL_CASED}') THEN ${zone} ELSE ${unknownZone(zone)} END`;
 }
 

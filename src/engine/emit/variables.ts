@@ -1,5 +1,6 @@
 // The engine plans a lambda's body twice for each lambda around it. So long forms keep bodies
 // shallow: they chain `once` through its value, and repeat cheap operands.
+import { unquoteString } from './quote.js';
 
 let lastVariable = 0;
 
@@ -70,6 +71,12 @@ export function foldList(
 
 /** Joins a list of strings, leaving out NULLs. An empty list gives the empty string. */
 export function joinList(list: string, separator = "''"): string {
-  // The engine's function is a macro that repeats its argument.
-  return once(list, (items) => `array_to_string(${items}, ${separator})`);
+  // The engine's function is a macro that repeats its argument, and wants a constant separator.
+  if (unquoteString(separator) !== undefined)
+    return once(list, (items) => `array_to_string(${items}, ${separator})`);
+  return once(
+    separator,
+    (mark) =>
+      `substring(${joinList(mapList(list, (item) => `${mark} || ${item}`))}, length(${mark}) + 1)`,
+  );
 }

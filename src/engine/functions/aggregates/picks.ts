@@ -1,10 +1,21 @@
 import { SiltError } from '../../../errors.js';
-import { arrayOf, containsType, isNested, LONG, STRING } from '../../../protocol/types.js';
+import {
+  arrayOf,
+  containsType,
+  fieldsOf,
+  isInterval,
+  isNested,
+  LONG,
+  STRING,
+  structOf,
+} from '../../../protocol/types.js';
 import { describe } from '../../../sql/describe.js';
-import { ascending } from '../../../sql/expression.js';
+import { ascending, intLiteral } from '../../../sql/expression.js';
 import type { SortKey } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { identityOf } from '../../../sql/identity.js';
+import { member, packStruct } from '../../emit/fragments.js';
+import { asLong } from '../../emit/numbers.js';
 import { quoteString } from '../../emit/quote.js';
 import { mapList } from '../../emit/variables.js';
 import {
@@ -14,7 +25,7 @@ import {
   foldableArgument,
 } from '../toolkit/arguments.js';
 import { aggregate } from '../toolkit/define.js';
-import { mismatch, unsupported, wrongType } from '../toolkit/errors.js';
+import { mismatch, unsupported, wrongType, wrongValue } from '../toolkit/errors.js';
 import { nativeAggregate } from '../toolkit/forms.js';
 import { orderingKey } from '../toolkit/ordering.js';
 import { checkUnorderedWindow } from './windows.js';
@@ -129,6 +140,36 @@ function bindMode(site: CallSite): Binding {
   };
 }
 
+const USUAL_TOP_COUNT = 5;
+
+/** Counts exactly, as Spark does while it can track every distinct value. */
+function bindTopK(site: CallSite): Binding {
+  const value = site.args[0]!;
+  if (
+    isNested(value.type) ||
+    isInterval(value.type) ||
+    ['binary', 'variant'].includes(value.type.kind)
+  )
+    throw wrongType(site, 0, 'a number, a string, a boolean, a date or a timestamp');
+  const written = [
+    value,
+    site.args[1] ?? intLiteral(USUAL_TOP_COUNT),
+    site.args[2] ?? intLiteral(10_000),
+  ];
+  const count = Number(foldableArgument({ ...site, args: written }, 1, 'integer'));
+  if (count <= 0) throw wrongValue(site, 1, 'positive');
+  const type = arrayOf(structOf(fieldsOf({ item: value.type, count: LONG })));
+  const form: Form = ([item], context) => {
+    const entries = `map_entries(${context.aggregate('histogram', [`row(${item})`])})`;
+    const ranked = `list_sort(${mapList(entries, (entry) => `row(-${asLong(member(entry, 1))}, ${member(member(entry, 0), 0)})`)})`;
+    const top = mapList(`${ranked}[:${count}]`, (pair) =>
+      packStruct(['item', 'count'], [member(pair, 1), `-${member(pair, 0)}`]),
+    );
+    return `coalesce(${top}, [])`;
+  };
+  return { args: [value], written, type, form };
+}
+
 export const PICKS: readonly FunctionDefinition[] = [
   extreme('min'),
   extreme('max'),
@@ -147,6 +188,7 @@ export const PICKS: readonly FunctionDefinition[] = [
     return bindCollect(site, true);
   }),
   aggregate('listagg|string_agg(expr[, delimiter])', bindListagg),
+  aggregate('approx_top_k(expr[, k[, maxItemsTracked]])', bindTopK),
   aggregate('mode([expr[, lowestOfTies]])', bindMode),
   aggregate('approx_count_distinct(expr[, relativeError])', ({ args }) => ({
     args: args.slice(0, 1),

@@ -141,15 +141,11 @@ function bindSlice(site: CallSite): Binding {
 
 function bindJoin(site: CallSite): Binding {
   const array = castTo(arrayArgument(site, 0), arrayOf(STRING));
-  const form: Form = ([list, delimiter, replacement]) => {
-    const parts = replacement
-      ? mapList(list!, (item) => `coalesce(${item}, ${replacement})`)
-      : list!;
-    if (site.args[1]!.kind === 'literal' && site.args[1]!.type.kind === 'string')
-      return joinList(parts, delimiter);
-    // The engine's own join wants a constant delimiter.
-    return `substr(${joinList(mapList(parts, (item) => `${delimiter} || ${item}`))}, length(${delimiter}) + 1)`;
-  };
+  const form: Form = ([list, delimiter, replacement]) =>
+    joinList(
+      replacement ? mapList(list!, (item) => `coalesce(${item}, ${replacement})`) : list!,
+      delimiter,
+    );
   return {
     args: [array, ...site.args.slice(1).map((_, index) => argumentAs(site, index + 1, STRING))],
     type: STRING,

@@ -1,13 +1,22 @@
 import { SiltError } from '../../../errors.js';
-import { arrayOf, BYTE, field, interval, LONG, structOf } from '../../../protocol/types.js';
+import {
+  arrayOf,
+  BYTE,
+  field,
+  interval,
+  isTimestamp,
+  LONG,
+  structOf,
+} from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import { describe } from '../../../sql/describe.js';
 import { literal, longLiteral } from '../../../sql/expression.js';
 import type { Binding, CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
 import { parseExpression } from '../../../sql/parser/expressions.js';
 import { parseWhole } from '../../../sql/parser/parser.js';
-import { fromMicros, packStruct } from '../../emit/fragments.js';
+import { fromMicros, member, packStruct } from '../../emit/fragments.js';
 import { mapList, once } from '../../emit/variables.js';
+import { addElapsed } from '../datetime/calendar.js';
 import { timestampArgument } from '../toolkit/arguments.js';
 import { aggregate, define, operator } from '../toolkit/define.js';
 import { mismatch, wrongType } from '../toolkit/errors.js';
@@ -99,10 +108,24 @@ function bindWindows({ args }: CallSite): Binding {
   };
 }
 
+/** The last microsecond of a window. */
+function bindWindowTime(site: CallSite): Binding {
+  const window = site.args[0]!;
+  const end = window.type.kind === 'struct' ? window.type.fields[1] : undefined;
+  if (end?.name !== 'end' || !isTimestamp(end.type))
+    throw wrongType(site, 0, 'the result of window or session_window');
+  return {
+    args: [window],
+    type: end.type,
+    form: ([value]) => addElapsed(member(value!, 1), end.type, '-1'),
+  };
+}
+
 export const GROUPING_FUNCTIONS: readonly FunctionDefinition[] = [
   groupingFunction('grouping(key)', BYTE),
   groupingFunction('grouping_id([key, ...])', LONG),
   define('window(time, duration[, slide[, start]])', bindWindow),
   define('session_window(time, gap)', bindSessionWindow),
+  define('window_time(window)', bindWindowTime),
   operator('$windows', bindWindows, 'time, length, slide, start'),
 ];

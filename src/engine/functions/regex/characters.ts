@@ -8,6 +8,7 @@ const CLASSES: Readonly<Record<string, string>> = {
   '\\s': '[:space:]',
   '\\S': '[:^space:]',
   '\\h': ' \\t\\xa0\\x{1680}\\x{180e}\\x{2000}-\\x{200a}\\x{202f}\\x{205f}\\x{3000}',
+  '\\p{InCombiningDiacriticalMarks}': '\\x{300}-\\x{36f}',
   '\\v': '\\n-\\r\\x{85}\\x{2028}\\x{2029}',
 };
 const POSIX_CLASS =
@@ -25,8 +26,8 @@ const CONTROLS: Readonly<Record<string, string>> = {
 
 /** A predefined class such as `\s` or `\p{Alpha}`, as members of an RE2 class. */
 export function classText(token: string): string | undefined {
+  if (Object.hasOwn(CLASSES, token)) return CLASSES[token];
   const [, letter, name = ''] = /^\\([pP])\{?(\w+)\}?$/.exec(token) ?? [];
-  if (!letter) return Object.hasOwn(CLASSES, token) ? CLASSES[token] : undefined;
   if (POSIX_CLASS.test(name)) return `[:${letter === 'P' ? '^' : ''}${name.toLowerCase()}:]`;
   const unicode = UNICODE_CLASS.exec(name);
   return unicode ? `\\${letter}{${unicode[1] ?? unicode[2]}}` : undefined;

@@ -2,83 +2,13 @@ import { refuseWhere } from '../../emit/fragments.js';
 import { quoteString } from '../../emit/quote.js';
 import { filterList, foldList, mapList, once, unlessNull } from '../../emit/variables.js';
 import { unsupported } from '../toolkit/errors.js';
-import { END, LINE_BREAKS } from './translate.js';
+import { consumingEnd, END } from './pieces.js';
 import type { TranslatedRegex } from './translate.js';
 
 /** Trying every position of a text takes quadratic time. */
 const MAX_SCANNED_LENGTH = 10_000;
-const LAST_BREAK = `\\r\\n|[${LINE_BREAKS}]`;
-
-/** `source` for where only the fact of a match counts, so that `$` may take the last line break in. */
-export function consumingEnd(source: string): string {
-  return source.replaceAll(END, `(?:${LAST_BREAK})?\\z`);
-}
-
-/** Whether a match would stop before a last line break, as Java's `$` allows. */
-function stopsBeforeLastBreak(text: string, source: string): string {
-  const probe = quoteString(
-    source.replaceAll(/\((?!\?)/g, '(?:').replaceAll(END, `(${LAST_BREAK})?\\z`),
-  );
-  const groups = source
-    .split(END)
-    .slice(1)
-    .map((_, index) => `\\${index + 1}`)
-    .join('');
-  return `regexp_matches(right(${text}, 2), '[${LINE_BREAKS}]\\z') AND regexp_replace(${text}, ${probe}, '${groups}', 'g') <> regexp_replace(${text}, ${probe}, '', 'g')`;
-}
-
-/** Matches a text in which a `\b` of `source` could fall beside a letter that only Java counts as one. */
-function doubtfulBoundary(source: string): string {
-  const letter = '[^\\x00-\\x7f\\pP\\pS\\pZ]';
-  const takesOnlyAscii = !/\[:?\^|\\[DWpP]|\\x(?!\{[0-7]?[\da-f]\})/.test(source);
-  const anywhere = `(?:${consumingEnd(source).replaceAll(/\\[bB]/g, '(?:)')})`;
-  return takesOnlyAscii ? `${letter}${anywhere}|${anywhere}${letter}` : letter;
-}
-
-/** The text, refused where the engine would match it otherwise than Java does. */
-export function checkedText(sql: string, { source, uses }: TranslatedRegex): string {
-  const doubts: [(text: string) => string, string][] = [];
-  if (source.includes(END))
-    doubts.push([
-      (text) => stopsBeforeLastBreak(text, source),
-      '$ before a final line break is not supported. Use \\z, or trim the text.',
-    ]);
-  if (uses.has('boundary'))
-    doubts.push([
-      (text) => `regexp_matches(${text}, ${quoteString(doubtfulBoundary(source))})`,
-      '\\b is not supported beside letters outside ASCII.',
-    ]);
-  if (uses.has('lines'))
-    doubts.push([
-      (text) =>
-        `regexp_matches(${text}, '[\\r\\x{85}\\x{2028}\\x{2029}]|\\n\\z') OR ${text} = '' AND regexp_matches('', ${quoteString(source)})`,
-      '(?m) is supported only on lines that \\n separates, with none after the last.',
-    ]);
-  return doubts.reduce(
-    (value, [condition, message]) =>
-      once(value, (text) => refuseWhere(text, condition(text), message)),
-    sql,
-  );
-}
-
 export function hasLookaround({ conditions, following }: TranslatedRegex): boolean {
   return conditions.length > 0 || following !== '';
-}
-
-/**
- * One pattern that takes in its look-arounds, so that its first match holds Java's as group 1.
- * That works for a look-ahead at the end, and for one look-behind of fixed length.
- */
-export function withContext({
-  source,
-  conditions,
-  following,
-}: TranslatedRegex): string | undefined {
-  const [behind, ...others] = conditions;
-  const isPlain = !behind || (behind.direction === 'behind' && behind.isFixed && !behind.negated);
-  return isPlain && others.length === 0
-    ? `${behind?.source ?? ''}(${source})${consumingEnd(following)}`
-    : undefined;
 }
 
 /** The match at one position, as the list of its groups from 0, or NULL. */

@@ -1,16 +1,17 @@
 import { STRING } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import type { CallSite, FunctionDefinition } from '../../../sql/function.js';
-import { refuseWhere } from '../../emit/fragments.js';
 import { quoteString } from '../../emit/quote.js';
-import { once, share } from '../../emit/variables.js';
+import { once } from '../../emit/variables.js';
 import { constantOf } from '../toolkit/constants.js';
 import { compiled } from '../toolkit/define.js';
 import type { Parameter } from '../toolkit/define.js';
 import { unsupported } from '../toolkit/errors.js';
-import { nullOf } from '../toolkit/forms.js';
-import { checkedText, consumingEnd, hasLookaround, scanMatches } from './scan.js';
-import { END, translateRegex } from './translate.js';
+import { nullOf, shared } from '../toolkit/forms.js';
+import { checkedSearch, checkedText } from './doubts.js';
+import { consumingEnd, END } from './pieces.js';
+import { hasLookaround, scanMatches } from './scan.js';
+import { translateRegex } from './translate.js';
 import type { TranslatedRegex } from './translate.js';
 
 /** A call's text and pattern, as SQL that may be repeated. */
@@ -21,58 +22,66 @@ export interface Search {
   readonly regex?: TranslatedRegex;
 }
 
-/** What a pattern from a column may hold: the syntax that Java and RE2 read alike. */
-const COMMON_SYNTAX = String.raw`(?:[^\\\[{(]|\\[^\pL\d]|\\[dDwWsSnt]|\(\?:|\([^?\\\[{]|\(*\[\^?(?:[^\\\[\]&]|\\[^\pL\d]|\\[dDwWsSnt])+\]|\(+\\[dDwWsS.]|\{\d+,?\d*\})*`;
-const UNCOMMON_TEXT = String.raw`[\r\v\x{85}\x{2028}\x{2029}]|\n\z`;
-
-function checkedSearch(text: string, pattern: string, repeats: boolean): string {
-  const isDoubtful = `NOT regexp_full_match(${pattern}, '${COMMON_SYNTAX}') OR regexp_matches(${text}, '${UNCOMMON_TEXT}')`;
-  const matchesEmpty = ` OR regexp_matches('', ${pattern}) OR regexp_matches(${pattern}, '(^|[^\\[\\\\])[$^]')`;
-  return refuseWhere(
-    text,
-    isDoubtful + (repeats ? matchesEmpty : ''),
-    'This pattern is supported only as a literal, not from a column.',
-  );
-}
-
 export type Write = (search: Search, rest: string[]) => string;
 
-/** `repeats` tells that the function looks for more than the first match. */
+/** What a function wants of a search: whether there is a match, the first one, or all of them. */
+type Scope = 'any' | 'first' | 'every';
+
+/** Java's `$` may stop before a last line break. Where that is no obstacle, the pattern takes the break in. */
+function withEndSettled(regex: TranslatedRegex, scope: Scope): TranslatedRegex {
+  const { source, following, endsAtEnd } = regex;
+  if (scope === 'any' && !following && source.indexOf(END) >= source.length - END.length)
+    return { ...regex, source: consumingEnd(source) };
+  return scope === 'first' && endsAtEnd
+    ? { ...regex, source: source.slice(0, -END.length), following: END }
+    : regex;
+}
+
+function translated(site: CallSite, scope: Scope): TranslatedRegex | undefined {
+  const pattern = constantOf(site.args[1]!);
+  if (pattern === undefined) return undefined;
+  const regex = translateRegex(String(pattern));
+  if (regex.loopsOnEmpty && scope !== 'any')
+    throw unsupported(
+      `${site.name} does not support '${String(pattern)}', which repeats a group that can be empty.`,
+    );
+  return withEndSettled(regex, scope);
+}
+
+/** A function of a text, a pattern and `more` parameters. */
 export function regexFunction(
   signature: string,
   more: readonly Parameter[],
   type: DataType,
-  repeats: boolean,
+  scope: Scope,
   prepare: (site: CallSite, regex?: TranslatedRegex) => Write,
 ): FunctionDefinition {
   return compiled(signature, [STRING, STRING, ...more], type, (site) => {
     if (site.args.some((argument) => constantOf(argument) === null)) return nullOf(type);
-    const constant = constantOf(site.args[1]!);
-    let regex = constant === undefined ? undefined : translateRegex(String(constant));
-    if (
-      regex &&
-      type.kind === 'boolean' &&
-      regex.source.indexOf(END) >= regex.source.length - END.length &&
-      !regex.following
-    )
-      regex = { ...regex, source: consumingEnd(regex.source) };
-    if (regex?.loopsOnEmpty && type.kind !== 'boolean')
-      throw unsupported(
-        `${site.name} does not support '${String(constant)}', which repeats a group that can be empty.`,
-      );
+    const regex = translated(site, scope);
     const write = prepare(site, regex);
-    return (args) =>
-      share(args, (subject, pattern, ...rest) =>
-        once(
-          regex ? checkedText(subject, regex) : checkedSearch(subject, pattern, repeats),
-          (value) =>
-            write(
-              { text: value, pattern: regex ? quoteString(regex.source) : pattern, regex },
-              rest,
-            ),
-        ),
-      );
+    return shared(([subject, pattern, ...rest]) =>
+      once(
+        regex ? checkedText(subject!, regex) : checkedSearch(subject!, pattern!, scope === 'every'),
+        (text) =>
+          write({ text, pattern: regex ? quoteString(regex.source) : pattern!, regex }, rest),
+      ),
+    );
   });
+}
+
+/**
+ * What must come before and after the first match, as plain patterns, so that the engine's own
+ * search finds it. Undefined if the look-arounds cannot be written so.
+ */
+export function surroundings({
+  conditions,
+  following,
+}: TranslatedRegex): [before: string, after: string] | undefined {
+  const before = conditions.length === 0 ? '' : conditions[0]!.context;
+  return before === undefined || conditions.length > 1
+    ? undefined
+    : [before, consumingEnd(following)];
 }
 
 /** The matches, where the engine's own search would not find Java's. */
@@ -81,3 +90,6 @@ export function scanned({ text, regex }: Search, repeats: boolean): string | und
     ? scanMatches(text, regex, repeats)
     : undefined;
 }
+
+/** The engine names no later group. */
+export const MAX_GROUP = 9;

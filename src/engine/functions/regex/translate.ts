@@ -1,14 +1,16 @@
 import { SiltError } from '../../../errors.js';
 import { unsupported } from '../toolkit/errors.js';
 import { classText, escapeText, literalCharacter } from './characters.js';
-
-interface Lookaround {
-  readonly direction: 'ahead' | 'behind';
-  readonly negated: boolean;
-  readonly source: string;
-  /** Whether it is a plain run of characters. */
-  readonly isFixed?: boolean;
-}
+import {
+  BEFORE_END,
+  classPiece,
+  complementOf,
+  contextOf,
+  END,
+  LINE_BREAKS,
+  MAX_DEPTH,
+} from './pieces.js';
+import type { Lookaround, Piece } from './pieces.js';
 
 /** A Java regular expression in RE2's syntax, with what RE2 cannot express kept apart. */
 export interface TranslatedRegex {
@@ -21,43 +23,16 @@ export interface TranslatedRegex {
   readonly groupNames: readonly (string | undefined)[];
   /** Whether it starts with `^`, and so matches at most once. */
   readonly isAnchored: boolean;
+  /** Whether every match ends at a `$`. */
+  readonly endsAtEnd: boolean;
   readonly matchesEmpty: boolean;
   /** Whether it repeats a group that can be empty, whose last pass Java and RE2 take differently. */
   readonly loopsOnEmpty: boolean;
   readonly uses: ReadonlySet<'start' | 'boundary' | 'lines'>;
 }
 
-/** Java's `$` also matches before a last line break. No translated text holds this spelling otherwise. */
-export const END = '(?:\\z)';
-export const LINE_BREAKS = '\\n\\r\\x{85}\\x{2028}\\x{2029}';
-const BEFORE_END = `[^${LINE_BREAKS}]|\\r[^\\n]|(?:\\r\\n|[^\\r])(?s:.)`;
-const MAX_DEPTH = 200;
-
-interface Piece {
-  readonly source: string;
-  readonly matchesEmpty: boolean;
-  readonly look?: Lookaround;
-  readonly hasGroups?: boolean;
-  /** For `$` or a piece of one character, what matches wherever it does not. */
-  readonly complement?: string;
-}
-
 const TOKEN =
   /\\Q[^]*?(?:\\E|$)|\\(?:[pPx]\{[^}]*\}|[pPc].|x[\da-fA-F]{2}|u[dD][89abAB]..\\u....|u[\da-fA-F]{4}|0[0-3]?[0-7]{1,2}|[^])|[^]/uy;
-
-/** What matches wherever a run of single characters does not. */
-function complementOf(pieces: readonly Piece[]): string | undefined {
-  if (
-    pieces.length === 0 ||
-    pieces.length > MAX_DEPTH ||
-    pieces.some(({ complement }) => !complement)
-  )
-    return undefined;
-  return pieces.reduceRight(
-    (rest, { source, complement }) => (rest ? `${complement}|${source}(?:${rest})` : complement!),
-    '',
-  );
-}
 
 class Translator {
   readonly groupNames: (string | undefined)[] = [];
@@ -149,6 +124,7 @@ class Translator {
     const { source, matchesEmpty } = this.join(branches);
     if (!look) return { source: `(${flags ? '?:' : ''}${source})`, matchesEmpty };
     if (look[1] && !hadStart) this.uses.delete('start');
+    const negated = look[2] === '!';
     const complement = branches.length === 1 ? complementOf(branches[0]!) : undefined;
     return {
       source,
@@ -157,9 +133,12 @@ class Translator {
       hasGroups: this.groupNames.length > groupCount,
       look: {
         direction: look[1] ? 'behind' : 'ahead',
-        negated: look[2] === '!',
+        negated,
         source: `(?:${source})`,
-        isFixed: complement !== undefined && !source.includes(END),
+        context:
+          look[1] && complement && !source.includes(END)
+            ? contextOf(branches[0]!, negated)
+            : undefined,
       },
     };
   }
@@ -189,19 +168,12 @@ class Translator {
       !this.flags.includes('u') &&
       [...text].some((letter) => letter > '\x7f' && letter.toLowerCase() !== letter.toUpperCase())
     )
-      throw this.refuse('(?i) on letters outside ASCII, where it needs (?iu)');
+      throw this.refuse('(?i) on a class of letters outside ASCII, where it needs (?iu)');
     return [...text].map(literalCharacter).join('');
   }
 
   private oneOf(members: string, negated = false): Piece {
-    const folded = (source: string): string =>
-      this.flags.includes('i') ? `(?i:${source})` : source;
-    const [inside, outside] = [folded(`[${members}]`), folded(`[^${members}]`)];
-    return {
-      source: negated ? outside : inside,
-      complement: `${negated ? inside : outside}|\\z`,
-      matchesEmpty: false,
-    };
+    return classPiece(members, negated, this.flags.includes('i'));
   }
 
   private anchor(token: string): string | undefined {
@@ -239,11 +211,24 @@ class Translator {
         matchesEmpty: true,
         complement: anchor === END ? BEFORE_END : undefined,
       };
+    if (!token.startsWith('\\')) return this.literal(token);
     if (!token.startsWith('\\Q')) return this.oneOf(classText(token) ?? this.characters(token));
     const quoted = [...escapeText(token)!]
-      .map((character) => this.oneOf(literalCharacter(character)).source)
+      .map((character) => this.literal(character).source)
       .join('');
     return { source: quoted, matchesEmpty: quoted === '' };
+  }
+
+  /** Without the flag u, Java ignores the case of ASCII letters alone. */
+  private literal(character: string): Piece {
+    if (!this.flags.includes('i') || this.flags.includes('u'))
+      return this.oneOf(literalCharacter(character));
+    const isLetter = /[A-Za-z]/.test(character);
+    return classPiece(
+      isLetter ? character.toLowerCase() + character.toUpperCase() : literalCharacter(character),
+      false,
+      false,
+    );
   }
 }
 
@@ -259,7 +244,10 @@ export function translateRegex(pattern: string): TranslatedRegex {
   const isAnchored = branches.length === 1 && pieces[0]?.source === '^' && !pieces[0].look;
   if (branches.length === 1 && pieces.some(({ look }) => look)) {
     if (isAnchored) {
-      pieces[0] = { ...pieces[0]!, look: { direction: 'behind', negated: false, source: '^' } };
+      pieces[0] = {
+        ...pieces[0]!,
+        look: { direction: 'behind', negated: false, source: '^', context: '^' },
+      };
       if (!pieces.slice(1).some(({ source }) => /(?<!\[)\^|\\A/.test(source))) uses.delete('start');
     }
     while (pieces[0]?.look && !pieces[0].hasGroups) conditions.push(pieces.shift()!.look!);
@@ -279,6 +267,7 @@ export function translateRegex(pattern: string): TranslatedRegex {
     following,
     groupNames,
     isAnchored,
+    endsAtEnd: branches.length === 1 && !following && pieces.at(-1)?.source === END,
     loopsOnEmpty,
     uses,
   };

@@ -59,9 +59,9 @@ function csvOptions(
 ): { options: Options; separator: string } {
   const options = optionsArgument(site, index, ['sep', 'delimiter', ...more, ...TIME_OPTIONS]);
   const separator = options.get('sep') ?? options.get('delimiter') ?? ',';
-  if (!/^[,;|:\t]$/.test(separator))
+  if (!/^[\t!$%&*,/:;=?@^|~]$/.test(separator))
     throw unsupported(
-      `The separator in ${site.name} must be a comma, a semicolon, a bar, a colon or a tab.`,
+      `The separator in ${site.name} must be a tab or one of ! $ % & * , / : ; = ? @ ^ | ~, not '${separator}'.`,
     );
   return { options, separator };
 }
@@ -78,8 +78,14 @@ function readField(text: string, type: DataType, context: TextContext): string {
     : text;
 }
 
+/** A separator as a member of a class in a pattern. */
+function escaped(separator: string): string {
+  return separator === '^' ? '\\^' : separator;
+}
+
 /** One field, quoted or not, and the separator after it. */
-function cellPattern(separator: string): string {
+function cellPattern(mark: string): string {
+  const separator = escaped(mark);
   return `("(?:[^"\\\\]|\\\\")*"|(?:[^${separator}"\\r\\n][^${separator}\\r\\n]*)?)[${separator}]`;
 }
 
@@ -150,7 +156,7 @@ function quoted(sql: string, separator: string, isFirst: boolean): string {
   return once(
     `trim(${sql}, ${quoteString(spaces)})`,
     (text) =>
-      `CASE WHEN ${matches(text, new RegExp(`^$|[${separator}"\\r\\n]${isFirst ? '|^#' : ''}`))} THEN '"' || ${replaceMatches(text, /["\\]/, '\\\\\\0')} || '"' ELSE ${text} END`,
+      `CASE WHEN ${matches(text, new RegExp(`^$|[${escaped(separator)}"\\r\\n]${isFirst ? '|^#' : ''}`))} THEN '"' || ${replaceMatches(text, /["\\]/, '\\\\\\0')} || '"' ELSE ${text} END`,
   );
 }
 

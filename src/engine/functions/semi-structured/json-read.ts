@@ -1,16 +1,5 @@
-import {
-  containsType,
-  isDatetime,
-  isFloating,
-  isIntegral,
-  isInterval,
-  isNested,
-  LONG,
-  STRING,
-  typeName,
-} from '../../../protocol/types.js';
+import { isDatetime, isFloating, isIntegral, isNested, LONG } from '../../../protocol/types.js';
 import type { ArrayType, DataType, MapType, StructType } from '../../../protocol/types.js';
-import type { Binding, CallSite, Form } from '../../../sql/function.js';
 import {
   EPOCH_DATE,
   fail,
@@ -21,10 +10,8 @@ import {
   UNSUPPORTED,
 } from '../../emit/fragments.js';
 import { asText } from '../../emit/numbers.js';
-import { nativeCast, quoteString, raise, sqlType, tryCast } from '../../emit/quote.js';
+import { nativeCast, quoteString, sqlType, tryCast } from '../../emit/quote.js';
 import { filterList, mapList, once, share, unlessNull } from '../../emit/variables.js';
-import { argumentAs } from '../toolkit/arguments.js';
-import { mismatch, unsupported } from '../toolkit/errors.js';
 import {
   INTEGER_TEXT,
   jsonAsText,
@@ -34,29 +21,18 @@ import {
   NUMBER_START,
   withJavaNumbers,
 } from './json-text.js';
-import {
-  checkDepth,
-  optionsArgument,
-  readDecimal,
-  schemaArgument,
-  textContext,
-  TIME_OPTIONS,
-  timeReaders,
-} from './text-options.js';
+import { readDecimal } from './text-options.js';
 import type { TextContext } from './text-options.js';
 import { parseVariant } from './variant-json.js';
 
-interface Reader extends TextContext {
-  /** What stands for a value that does not fit its type. */
-  malformed(json: string, type: DataType): string | undefined;
+export interface JsonReader extends TextContext {
+  /** The error for a value that does not fit its type. Without one, such a value is NULL. */
+  malformed?(json: string, type: DataType): string;
 }
-
-/** These matter only to files, or to inferring a schema. */
-const IGNORED_OPTIONS = ['multiLine', 'primitivesAsString', 'prefersDecimal'];
 
 const NON_NUMBERS = `'NaN', 'Infinity', '-Infinity', '+Infinity', '+INF', '-INF'`;
 
-function readLeaf(json: string, type: DataType, reader: Reader): string {
+function readLeaf(json: string, type: DataType, reader: JsonReader): string {
   const content = `CASE WHEN starts_with(${json}, '"') THEN json_extract_string(${json}, '$') END`;
   const integer = `CASE WHEN ${matches(json, INTEGER_TEXT)} THEN ${json} END`;
   const number = `CASE WHEN ${matches(json, NUMBER_START)} THEN coalesce(nullif(${json}, '-0'), '0') END`;
@@ -96,7 +72,7 @@ function readLeaf(json: string, type: DataType, reader: Reader): string {
 }
 
 /** One element that does not fit makes the whole array NULL. */
-function readAll(parts: string, element: DataType, reader: Reader): string {
+function readAll(parts: string, element: DataType, reader: JsonReader): string {
   const attempts = mapList(
     parts,
     (item) => `row(${readValue(item, element, reader)}, ${item} IS NOT NULL)`,
@@ -113,7 +89,7 @@ function readAll(parts: string, element: DataType, reader: Reader): string {
 const repeatedKey = (type: DataType): string =>
   fail(UNSUPPORTED, 'from_json cannot read an object that has the same key twice.', type);
 
-function readStruct(json: string, type: StructType, reader: Reader): string {
+function readStruct(json: string, type: StructType, reader: JsonReader): string {
   const names = type.fields.map(({ name }) => name);
   const keys = filterList(
     `json_keys(${json})`,
@@ -132,7 +108,7 @@ function readStruct(json: string, type: StructType, reader: Reader): string {
   return `CASE WHEN ${once(keys, (found) => `len(${found}) > list_unique(${found})`)} THEN ${repeatedKey(type)} WHEN starts_with(${json}, '{') THEN ${value} END`;
 }
 
-function readMap(json: string, type: MapType, reader: Reader): string {
+function readMap(json: string, type: MapType, reader: JsonReader): string {
   const parts = jsonParts(json, 'MAP(VARCHAR,JSON)');
   return share(
     [
@@ -145,21 +121,25 @@ function readMap(json: string, type: MapType, reader: Reader): string {
   );
 }
 
-function readNested(json: string, type: ArrayType | MapType | StructType, reader: Reader): string {
+function readNested(
+  json: string,
+  type: ArrayType | MapType | StructType,
+  reader: JsonReader,
+): string {
   if (type.kind === 'array') return readAll(jsonParts(json, ['JSON']), type.element, reader);
   return type.kind === 'map' ? readMap(json, type, reader) : readStruct(json, type, reader);
 }
 
 /** `sql` is repeated. */
-function readValue(sql: string, type: DataType, reader: Reader): string {
+function readValue(sql: string, type: DataType, reader: JsonReader): string {
   const json = asText(sql);
   const value = isNested(type) ? readNested(json, type, reader) : readLeaf(json, type, reader);
-  const failure = reader.malformed(json, type);
+  const failure = reader.malformed?.(json, type);
   return failure ? `CASE WHEN ${json} IS NOT NULL THEN coalesce(${value}, ${failure}) END` : value;
 }
 
 /** A blank text is NULL, a broken one a struct of NULLs, and one object may stand for an array of them. */
-function readDocument(sql: string, type: DataType, reader: Reader): string {
+export function readDocument(sql: string, type: DataType, reader: JsonReader): string {
   const takesOneObject = type.kind === 'array' && type.element.kind === 'struct';
   const root = once(sql, (text) => {
     const document = `ltrim(${jsonDocument(text, { looseQuotes: ["'"], nonNumbers: true })}, ' \t\r\n')`;
@@ -176,55 +156,4 @@ function readDocument(sql: string, type: DataType, reader: Reader): string {
   return once(root, (json) =>
     unlessNull([json], `coalesce(${readValue(json, type, reader)}, ${empty})`),
   );
-}
-
-function checkSchema(type: DataType): void {
-  if (!isNested(type) && type.kind !== 'variant')
-    throw mismatch(
-      'INVALID_JSON_SCHEMA',
-      `The schema in from_json must be a struct, an array, a map or a variant, not ${typeName(type)}.`,
-    );
-  if (containsType(type, (part) => part.kind === 'map' && part.key.kind !== 'string'))
-    throw mismatch(
-      'INVALID_JSON_MAP_KEY_TYPE',
-      `The keys of a JSON map are strings, so from_json cannot give ${typeName(type)}.`,
-    );
-  checkDepth('from_json', type);
-  if (containsType(type, isInterval))
-    throw unsupported('from_json cannot read intervals. Read strings and cast them.');
-  if (
-    containsType(
-      type,
-      (part) =>
-        part.kind === 'struct' && part.fields.some(({ name }) => name === '_corrupt_record'),
-    )
-  )
-    throw unsupported(
-      'from_json does not fill a _corrupt_record field. Leave it out of the schema.',
-    );
-}
-
-export function bindFromJson(site: CallSite): Binding {
-  const type = schemaArgument(site, 1);
-  checkSchema(type);
-  const options = optionsArgument(site, 2, ['mode', ...IGNORED_OPTIONS, ...TIME_OPTIONS]);
-  const mode = options.get('mode')?.toUpperCase() ?? 'PERMISSIVE';
-  if (mode !== 'PERMISSIVE' && mode !== 'FAILFAST')
-    throw unsupported(`The mode of from_json is PERMISSIVE or FAILFAST, not ${mode}.`);
-  const malformed: Reader['malformed'] = (json, wanted) =>
-    mode === 'FAILFAST'
-      ? raise(
-          'MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION',
-          `concat(left(${json}, 200), ${quoteString(` is not JSON for ${typeName(wanted)}.`)})`,
-          wanted,
-        )
-      : undefined;
-  const form: Form = ([sql], context) =>
-    readDocument(sql!, type, { ...textContext(context, type), malformed });
-  return {
-    label: ([text]) => (type.kind === 'map' ? 'entries' : `from_json(${text})`),
-    args: [argumentAs(site, 0, STRING), ...timeReaders(site, type, options)],
-    type,
-    form,
-  };
 }

@@ -36,6 +36,7 @@ const TIME_TYPES = [
 const HARMLESS_OPTIONS = new Set([
   'allowsinglequotes=true',
   'allownonnumericnumbers=true',
+  'mode=permissive',
   'multiline=false',
   'header=false',
   'pretty=false',

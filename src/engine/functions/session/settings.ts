@@ -1,9 +1,10 @@
 import { userInfo } from 'node:os';
-import { DATE, STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../../../protocol/types.js';
+import { SiltError } from '../../../errors.js';
+import { DATE, INT, STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import type { FunctionDefinition, SessionContext } from '../../../sql/function.js';
 import { quoteString } from '../../emit/quote.js';
-import { define, labelled } from '../toolkit/define.js';
+import { define, labelled, operator, scalar } from '../toolkit/define.js';
 
 function clock(signature: string, type: DataType): FunctionDefinition {
   return define(signature, ({ session }) => ({
@@ -22,6 +23,13 @@ function setting(signature: string, read: (session: SessionContext) => string): 
   }));
 }
 
+function refuseInputFileName(): never {
+  throw new SiltError(
+    'UNRESOLVED_ROUTINE',
+    'There is no function named input_file_name. Select _metadata.file_path instead.',
+  );
+}
+
 export const SETTINGS: readonly FunctionDefinition[] = [
   clock('current_timestamp|now|getdate()', TIMESTAMP),
   labelled(clock('current_date|curdate()', DATE), () => 'current_date()'),
@@ -33,4 +41,9 @@ export const SETTINGS: readonly FunctionDefinition[] = [
     () => 'current_schema()',
   ),
   setting('current_user|user|session_user()', () => userInfo().username),
+  labelled(
+    scalar('spark_partition_id()', [], INT, () => '0'),
+    () => 'SPARK_PARTITION_ID()',
+  ),
+  operator('input_file_name', refuseInputFileName, ''),
 ];

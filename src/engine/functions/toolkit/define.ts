@@ -48,7 +48,7 @@ export function aggregate(signature: string, bind: Bind): FunctionDefinition {
   return define(signature, bind, { role: 'aggregate' });
 }
 
-/** A function that has a syntax of its own, or that only Silt calls. */
+/** A function that the reference leaves out, as it has a syntax of its own or only Silt calls it. */
 export function operator(name: string, bind: Bind, usage = 'left, right'): FunctionDefinition {
   return { names: [name], usage, unlisted: true, bind: counting(usage, bind) };
 }
