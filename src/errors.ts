@@ -1,3 +1,5 @@
+import { inspect } from 'node:util';
+
 /** A stable name for a failure: Spark's or Delta's own where the meaning matches. */
 export type ErrorCode = Uppercase<string>;
 
@@ -47,4 +49,9 @@ export function throwIfCancelled(signal: AbortSignal | undefined): void {
 /** Such as `1 row` or `2 rows`. */
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** A caller's value, short enough for a message. */
+export function shown(value: unknown): string {
+  return inspect(value, { breakLength: Infinity, maxStringLength: 80, maxArrayLength: 8 });
 }

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { shown } from '../errors.js';
 import type { WriteResult } from '../log/transaction.js';
 import type { CheckResult } from '../operations/check.js';
 import { convertToDelta } from '../operations/convert.js';
@@ -10,13 +11,13 @@ import { typeName } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
 import { changeFeed } from '../table/change-feed.js';
 import { closable } from './closable.js';
-import { assertConditionMeant, checkOptions, invalidOptions, shown } from './option-checks.js';
+import { assertConditionMeant, checkOptions, invalidOptions } from './option-checks.js';
 import type { OpenOptions, RunOptions, WriteOptions } from './options.js';
 import type { Row } from './results.js';
 import { isReplayable } from './row-source.js';
 import type { RowSource } from './row-source.js';
 import type { Rows } from './rows.js';
-import type { Caller } from './session-state.js';
+import type { Caller, SessionState } from './session-state.js';
 import type { StreamOptions } from './stream/options.js';
 import { TableStream } from './stream/table-stream.js';
 import { RUN_KEYS, WRITE_KEYS } from './table/arguments.js';
@@ -71,6 +72,7 @@ import type { AppendOptions, OverwriteOptions } from './table/writing.js';
 /** A Delta table. Unless it was opened at a version, each call sees the latest one. */
 export class DeltaTable<T = Row> {
   private readonly groups: AppendGroups;
+  private readonly session: SessionState;
 
   private constructor(
     /** @internal */
@@ -82,6 +84,7 @@ export class DeltaTable<T = Row> {
         'A DeltaTable comes from await DeltaTable.open(location), and not from new.',
       );
     this.groups = new AppendGroups(handle);
+    this.session = handle.caller().session;
   }
 
   /** Opens the table in a folder or at a cloud URL. With a version or timestamp it only reads. */
@@ -197,7 +200,7 @@ export class DeltaTable<T = Row> {
   async append(rows: RowSource<T>, options: AppendOptions = {}): Promise<WriteResult> {
     checkOptions('append', options, ['mergeSchema', ...WRITE_KEYS]);
     return this.groups.accepts(rows, options)
-      ? this.groups.append(rows)
+      ? this.session.track(this.groups.append(rows))
       : writeRows(this.handle, rows, false, options);
   }
 
@@ -328,7 +331,7 @@ export class DeltaTable<T = Row> {
 
   /** Frees the handle's share of the engine. Work already under way finishes. */
   async close(): Promise<void> {
-    await this.groups.settled();
+    await this.session.settled();
     await this.release();
   }
 

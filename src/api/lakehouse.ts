@@ -105,6 +105,7 @@ export class Lakehouse {
 
   /** Rolls back any open transaction. Work already under way finishes. */
   async close(): Promise<void> {
+    await this.owner.session.settled();
     await this.access.close();
   }
 

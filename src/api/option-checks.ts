@@ -1,7 +1,6 @@
 // What each option of the library holds, for callers whom no type checker stops.
-import { inspect } from 'node:util';
 import { isRecord } from '../engine/values/physical.js';
-import { SiltError } from '../errors.js';
+import { shown, SiltError } from '../errors.js';
 import { suggestion } from '../sql/suggest.js';
 
 interface Kind {
@@ -79,15 +78,7 @@ const KIND_BY_NAME = new Map(
   KINDS.flatMap((kind) => kind.names.split(' ').map((name) => [name, kind] as const)),
 );
 
-/** A caller's value, short enough for a message. */
-export function shown(value: unknown): string {
-  return inspect(value, {
-    depth: 0,
-    breakLength: Infinity,
-    maxStringLength: 80,
-    maxArrayLength: 8,
-  });
-}
+export { shown };
 
 export function invalidOptions(message: string): SiltError {
   return new SiltError('INVALID_OPTIONS', message);

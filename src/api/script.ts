@@ -1,8 +1,8 @@
-import { asSiltError, SiltError } from '../errors.js';
+import { asSiltError, shown, SiltError } from '../errors.js';
 import { positionOf } from '../sql/parser/lexer.js';
 import { parseScript } from '../sql/statements/script.js';
 import type { ScriptEntry } from '../sql/statements/script.js';
-import { invalidOptions, shown } from './option-checks.js';
+import { invalidOptions } from './option-checks.js';
 import type { WriteOptions } from './options.js';
 import type { Cursor } from './results.js';
 import { assertNotFailed, withCursor } from './runner.js';

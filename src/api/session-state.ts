@@ -10,12 +10,23 @@ export class SessionState {
   namespace: readonly string[] = DEFAULT_NAMESPACE;
   readonly settings = new Map<string, string>();
   readonly temporaryViews = new Map<string, ViewEntry>();
+  private readonly queued = new Set<Promise<unknown>>();
 
   constructor(
     readonly warehouse: Warehouse,
     readonly engine: Engine,
     readonly cluster?: Cluster,
   ) {}
+
+  /** Marks a call that was accepted but starts later, so that closing waits for it. */
+  track<T>(call: Promise<T>): Promise<T> {
+    this.queued.add(call);
+    return call.finally(() => this.queued.delete(call));
+  }
+
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.queued);
+  }
 
   /** Gives up its share of the engine, and the cluster's idle sessions. */
   async close(): Promise<void> {

@@ -15,6 +15,7 @@ const DEFERRED = new Set([
   'node:crypto',
   'node:module',
   'node:stream/promises',
+  'node:worker_threads',
   'node:zlib',
 ]);
 

@@ -162,6 +162,18 @@ test('concurrent appends all land, and a bad one fails alone', async () => {
   expect(await table.count()).toBe(41);
 });
 
+test('appends that were made before their warehouse closed still land', async () => {
+  const { folder, lake, sql } = await scratchLake();
+  await sql('CREATE TABLE t (id INT)');
+  const table = await lake.table('t');
+  const appends = Promise.all([1, 2].map((id) => table.append([{ id }])));
+  await lake.close();
+  await appends;
+  const reopened = await Lakehouse.open(folder);
+  expect(await (await reopened.table('t')).count()).toBe(2);
+  await reopened.close();
+});
+
 test('concurrent updates of one row are all applied', async () => {
   const { table, totals } = await orders();
   await Promise.all(

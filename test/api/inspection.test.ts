@@ -65,13 +65,15 @@ test('SHOW PARTITIONS takes the values of some partition columns', async () => {
 
 test('a schema and the functions can be described', async () => {
   const { sql, values } = await scratchLake();
-  await sql("CREATE SCHEMA sales COMMENT 'Tills' WITH DBPROPERTIES (team = 'north')");
+  await sql("CREATE SCHEMA sales WITH DBPROPERTIES (team = 'north') COMMENT 'Tills'");
   expect(await values('DESCRIBE DATABASE EXTENDED sales')).toEqual([
     ['Catalog Name', 'hive_metastore'],
     ['Namespace Name', 'sales'],
     ['Comment', 'Tills'],
     ['Properties', '((team,north))'],
   ]);
+  await sql('CREATE TABLE sales.tills (id INT); DROP TABLE IF EXISTS delta.`dbfs:/nothing`');
+  expect(await values('SHOW COLUMNS IN tills IN sales')).toEqual([['id']]);
   expect(await values('DESCRIBE SCHEMA default')).toHaveLength(3);
   expect(await values("SHOW FUNCTIONS LIKE 'to_js*|abs'")).toEqual([['abs'], ['to_json']]);
 });
@@ -81,6 +83,8 @@ test('a statement that Silt lacks is refused by name', async () => {
   const refusals = {
     'ANALYZE TABLE t COMPUTE STATISTICS': 'Silt has no ANALYZE TABLE',
     'CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT 1': 'Silt has no CREATE MATERIALIZED VIEW',
+    "CREATE SCHEMA s LOCATION '/data'": 'Silt has no LOCATION for a schema',
+    "CREATE TEMP VIEW v USING csv OPTIONS (path 'a.csv')": 'read_files',
     'SET VAR least = 1': 'Silt has no SET VAR',
     'CREATE INDEX i ON t (id)': "at 'INDEX': expected TABLE, VIEW",
   };

@@ -104,7 +104,8 @@ export const CATALOG_HANDLERS: Handlers<CatalogStatement> = {
     return NO_RESULT;
   },
 
-  async dropRelation({ names, session }, { what, name, ifExists }) {
+  async dropRelation(context, { what, name, ifExists }) {
+    const { names, session } = context;
     if (name.parts.length === 1 && session.temporaryViews.delete(name.parts[0]!.toLowerCase()))
       return NO_RESULT;
     const found = await (ifExists ? names.find(name) : names.require(name));
@@ -114,11 +115,13 @@ export const CATALOG_HANDLERS: Handlers<CatalogStatement> = {
         'WRONG_COMMAND_FOR_OBJECT_TYPE',
         `${describeName(name.parts)} is a ${found.kind}. Use DROP ${found.kind.toUpperCase()}.`,
       );
-    if (found.kind === 'table' && !found.name)
+    if (found.kind === 'table' && !found.name) {
+      if (ifExists && !(await context.begin(found.log)).snapshot.exists) return NO_RESULT;
       throw new SiltError(
         'TABLE_OR_VIEW_NOT_FOUND',
         `The table at ${found.url} is given by path, and has no name to drop. Delete its folder to remove it.`,
       );
+    }
     await names.drop(names.qualify(name.parts));
     return NO_RESULT;
   },

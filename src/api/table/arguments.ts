@@ -1,6 +1,6 @@
 // Turns what a caller of the library passes into the syntax trees that SQL would have given.
 import { isRecord } from '../../engine/values/physical.js';
-import { SiltError } from '../../errors.js';
+import { shown, SiltError } from '../../errors.js';
 import { findField } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
 import { parseExpression, parseName } from '../../sql/parser/expressions.js';
@@ -9,10 +9,8 @@ import { parseWhole } from '../../sql/parser/parser.js';
 import type { Parameters, Parser } from '../../sql/parser/parser.js';
 import type { AssignmentSyntax } from '../../sql/statements/row-changes.js';
 import type { ExpressionSyntax, NameSyntax, TimeTravelSyntax } from '../../sql/syntax.js';
-import { invalidOptions, shown } from '../option-checks.js';
+import { invalidOptions } from '../option-checks.js';
 import { positioned } from '../script.js';
-
-export { checkOptions } from '../option-checks.js';
 
 /** One version of a table, by its number or by a time at which it was current. */
 export interface TableVersion {

@@ -1,10 +1,10 @@
-import { SiltError } from '../../errors.js';
+import { shown, SiltError } from '../../errors.js';
 import type { DeltaLog } from '../../log/delta-log.js';
 import { createTable } from '../../operations/create.js';
 import { field, mapFields, structOf } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
 import { parseField, parseType } from '../../sql/parser/types.js';
-import { invalidOptions, shown } from '../option-checks.js';
+import { invalidOptions } from '../option-checks.js';
 import type { OpenOptions, RunOptions } from '../options.js';
 import { loadRows } from '../row-source.js';
 import type { RowSource } from '../row-source.js';

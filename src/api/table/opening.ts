@@ -1,13 +1,14 @@
 import { attachUnity } from '../../catalog/attached.js';
 import { Warehouse } from '../../catalog/warehouse.js';
 import { Engine } from '../../engine/engine.js';
+import { shown } from '../../errors.js';
 import type { DeltaLog } from '../../log/delta-log.js';
 import { parseTableName } from '../../sql/parser/relations.js';
 import type { TableName } from '../../sql/syntax.js';
 import { systemEnvironment } from '../../storage/environment.js';
 import { toLocation } from '../../storage/location.js';
 import { resolveVersion } from '../../table/time-travel.js';
-import { invalidOptions, shown } from '../option-checks.js';
+import { invalidOptions } from '../option-checks.js';
 import type { OpenOptions, RunOptions } from '../options.js';
 import { Cluster } from '../remote/cluster.js';
 import { perform } from '../runner.js';

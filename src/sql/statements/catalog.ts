@@ -3,6 +3,7 @@ import { parseQuery } from '../parser/queries.js';
 import { parseTableName } from '../parser/relations.js';
 import type { QuerySyntax, TableName } from '../syntax.js';
 import { parseProperties } from './clauses.js';
+import { unsupported } from './unsupported.js';
 
 type Level = 'catalog' | 'schema';
 
@@ -73,21 +74,20 @@ function parseCreateNamespace(parser: Parser): CatalogStatement | undefined {
   if (!level) return undefined;
   const ifNotExists = parser.accept('IF', 'NOT', 'EXISTS');
   const name = parser.qualifiedName();
-  const comment = parser.accept('COMMENT') ? parser.string() : undefined;
-  if (parser.sees('LOCATION') || parser.sees('MANAGED', 'LOCATION'))
-    parser.fail('no LOCATION, as a schema stays in the warehouse. Give its tables one');
-  const hasProperties =
-    parser.accept('WITH', 'DBPROPERTIES') ||
-    parser.accept('WITH', 'PROPERTIES') ||
-    parser.accept('OPTIONS');
-  return {
-    kind: 'createNamespace',
-    level,
-    name,
-    ifNotExists,
-    comment,
-    properties: hasProperties ? parseProperties(parser) : undefined,
-  };
+  let comment: string | undefined;
+  let properties: Record<string, string> | undefined;
+  for (;;) {
+    if (parser.sees('LOCATION') || parser.sees('MANAGED', 'LOCATION'))
+      throw unsupported(parser, `LOCATION for a ${level}`, 'Give each of its tables one.');
+    if (parser.accept('COMMENT')) comment = parser.string();
+    else if (
+      parser.accept('WITH', 'DBPROPERTIES') ||
+      parser.accept('WITH', 'PROPERTIES') ||
+      parser.accept('OPTIONS')
+    )
+      properties = parseProperties(parser);
+    else return { kind: 'createNamespace', level, name, ifNotExists, comment, properties };
+  }
 }
 
 function parseSetPublishing(parser: Parser): CatalogStatement | undefined {
@@ -108,6 +108,12 @@ function parseCreateView(parser: Parser): CatalogStatement | undefined {
   const view = parseTableName(parser);
   const columns = parser.sees('(') ? parser.identifierList() : undefined;
   const comment = parser.accept('COMMENT') ? parser.string() : undefined;
+  if (parser.sees('USING'))
+    throw unsupported(
+      parser,
+      'VIEW ... USING',
+      "Write AS SELECT * FROM read_files('path', format => 'csv').",
+    );
   parser.expect('AS');
   const start = parser.at;
   const query = parseQuery(parser);

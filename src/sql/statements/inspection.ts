@@ -90,6 +90,12 @@ function parseDescribe(parser: Parser): InspectionStatement {
     : { kind: 'describeTable', extended, table };
 }
 
+function parseShowColumns(parser: Parser): InspectionStatement {
+  const { at, parts } = parseTableName(parser);
+  const schema = parser.acceptOneOf('IN', 'FROM') ? parser.qualifiedName() : [];
+  return { kind: 'showColumns', table: { at, parts: [...schema, ...parts] } };
+}
+
 function parseFileCommand(parser: Parser): InspectionStatement {
   const { text, at } = parser.next();
   const path = /^%fs\s+ls\s+(['"]?)(.+)\1$/i.exec(text)?.[2];
@@ -110,7 +116,7 @@ export function parseInspectionStatement(parser: Parser): InspectionStatement | 
       values: parser.accept('PARTITION') ? parser.parenthesized(parseAssignment) : [],
     };
   if (parser.accept('SHOW', 'COLUMNS', 'IN') || parser.accept('SHOW', 'COLUMNS', 'FROM'))
-    return { kind: 'showColumns', table: parseTableName(parser) };
+    return parseShowColumns(parser);
   if (!parser.accept('SHOW', 'TBLPROPERTIES')) return undefined;
   return {
     kind: 'showProperties',
