@@ -124,6 +124,10 @@ export class ComposedGroup {
     return this.kept.rowCount;
   }
 
+  get sourceBytes(): number {
+    return this.kept.sources.reduce((sum, { size }) => sum + size, 0);
+  }
+
   async chunks(leaves: readonly Leaf[]): Promise<EncodedChunk[]> {
     await mapConcurrently(this.kept.sources, PARALLEL_REQUESTS, (source) => source.load());
     return mapConcurrently(leaves, CHUNKS_AT_ONCE, (leaf) => this.chunk(leaf));

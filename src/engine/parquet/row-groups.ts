@@ -1,4 +1,5 @@
-import { open } from 'node:fs/promises';
+import { closeSync, openSync, read } from 'node:fs';
+import { promisify } from 'node:util';
 import { SiltError } from '../../errors.js';
 import { chunkStart } from './footer.js';
 import type { ChunkMetadata, Footer, RowGroup } from './footer.js';
@@ -7,6 +8,8 @@ import type { DecodedChunk } from './pages/decode.js';
 import { describeLeaves } from './pages/format.js';
 import type { Leaf } from './pages/format.js';
 import { release } from './pages/memory.js';
+
+const readAt = promisify(read);
 
 /** Where each leaf stands among the chunks of a file's row groups. */
 export type LeafPositions = ReadonlyMap<string, number>;
@@ -18,8 +21,9 @@ export function leafPositions({ schema }: Footer): LeafPositions {
 /** A row group of a local file, from which new row groups take rows. Its bytes are read on first use. */
 export class SourceGroup {
   readonly rowCount: number;
+  /** Its bytes in the file. */
+  readonly size: number;
   private readonly start: number;
-  private readonly end: number;
   private loading?: Promise<Buffer>;
   private content?: Buffer;
   private readonly decodings = new Map<string, Promise<DecodedChunk>>();
@@ -31,13 +35,13 @@ export class SourceGroup {
     readonly isShared = false,
   ) {
     this.rowCount = group.rowCount;
-    this.start = Infinity;
-    this.end = 0;
-    for (const chunk of group.chunks) {
-      const start = Number(chunkStart(chunk));
-      this.start = Math.min(this.start, start);
-      this.end = Math.max(this.end, start + Number(chunk.field_7));
-    }
+    const starts = group.chunks.map((chunk) => Number(chunkStart(chunk)));
+    this.start = starts.reduce((least, start) => Math.min(least, start));
+    this.size =
+      group.chunks.reduce(
+        (most, chunk, index) => Math.max(most, starts[index]! + Number(chunk.field_7)),
+        0,
+      ) - this.start;
   }
 
   metadata({ key }: Leaf): ChunkMetadata | undefined {
@@ -70,11 +74,11 @@ export class SourceGroup {
 
   private async read(): Promise<Buffer> {
     const { path } = this.group;
-    const content = Buffer.allocUnsafe(this.end - this.start);
-    const file = await open(path);
+    const content = Buffer.allocUnsafe(this.size);
+    const file = openSync(path, 'r');
     try {
       for (let at = 0; at < content.length;) {
-        const { bytesRead } = await file.read(content, at, content.length - at, this.start + at);
+        const { bytesRead } = await readAt(file, content, at, content.length - at, this.start + at);
         if (bytesRead === 0)
           throw new SiltError(
             'FAILED_READ_FILE.NO_HINT',
@@ -83,7 +87,7 @@ export class SourceGroup {
         at += bytesRead;
       }
     } finally {
-      await file.close();
+      closeSync(file);
     }
     return (this.content = content);
   }

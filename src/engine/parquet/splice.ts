@@ -10,6 +10,7 @@ import { editedGroups } from './edited-groups.js';
 import { MAGIC } from './footer-bytes.js';
 import { encodeFooter, movedTo, rowCountOf } from './footer.js';
 import type { Footer, RowGroup } from './footer.js';
+import type { EncodedChunk } from './pages/encode.js';
 import { describeLeaves, ForeignPages } from './pages/format.js';
 import type { Slice } from './row-groups.js';
 import { footerSummaries } from './summaries.js';
@@ -21,14 +22,39 @@ export interface StagedFile {
   summaryOf(path: readonly string[]): ColumnSummary | undefined;
 }
 
-async function append(target: FileHandle, pieces: Uint8Array[]): Promise<void> {
-  const { bytesWritten } = await target.writev(pieces);
-  // A write that is cut short gives no reason until the next one.
-  if (bytesWritten < pieces.reduce((sum, { length }) => sum + length, 0))
-    await target.writeFile(Buffer.concat(pieces).subarray(bytesWritten));
+/** Further row groups are composed while those before them, of up to this size, wait to be written. */
+const BACKLOG_BYTES = 6 << 20;
+const MAX_BACKLOG = 4;
+
+/** A file in the making. */
+class Assembly {
+  readonly rowGroups: RowGroup[] = [];
+  private size = 0;
+
+  constructor(
+    private readonly path: string,
+    private readonly file: FileHandle,
+  ) {}
+
+  async addGroup(rowCount: number, chunks: readonly EncodedChunk[]): Promise<void> {
+    let offset = BigInt(this.size);
+    const moved = chunks.map(({ metadata }) =>
+      movedTo(metadata, (offset += metadata.field_7) - metadata.field_7),
+    );
+    this.rowGroups.push({ path: this.path, rowCount, chunks: moved });
+    await this.append(chunks.flatMap(({ bytes }) => bytes));
+  }
+
+  async append(pieces: Uint8Array[]): Promise<void> {
+    const size = pieces.reduce((sum, { length }) => sum + length, 0);
+    const { bytesWritten } = await this.file.writev(pieces);
+    // A write that is cut short gives no reason until the next one.
+    if (bytesWritten < size)
+      await this.file.writeFile(Buffer.concat(pieces).subarray(bytesWritten));
+    this.size += size;
+  }
 }
 
-/** Each row group is written while the next is composed. */
 async function assemble(
   job: Job,
   path: string,
@@ -36,33 +62,36 @@ async function assemble(
   groups: Iterable<readonly Slice[]>,
 ): Promise<Footer> {
   const leaves = describeLeaves(base.schema);
-  const rowGroups: RowGroup[] = [];
-  let offset = BigInt(MAGIC.length);
-  let unwritten: Uint8Array[] = [MAGIC];
-  let previous: ComposedGroup | undefined;
-  const target = await open(path, 'wx');
+  const file = await open(path, 'wx');
+  const assembly = new Assembly(path, file);
+  const backlog: { written: Promise<void>; size: number }[] = [];
   try {
+    await assembly.append([MAGIC]);
     for (const slices of groups) {
       job.throwIfCancelled();
       const group = new ComposedGroup(slices);
-      const [chunks] = await Promise.all([
-        group.chunks(leaves),
-        previous && append(target, unwritten.splice(0)),
-      ]);
-      previous?.release();
-      previous = group;
-      unwritten = unwritten.concat(chunks.flatMap(({ bytes }) => bytes));
-      const moved = chunks.map(({ metadata }) =>
-        movedTo(metadata, (offset += metadata.field_7) - metadata.field_7),
+      const written = Promise.all([group.chunks(leaves), backlog.at(-1)?.written]).then(
+        async ([chunks]) => {
+          await assembly.addGroup(group.rowCount, chunks);
+          group.release();
+        },
       );
-      rowGroups.push({ path, rowCount: group.rowCount, chunks: moved });
+      // A failure is met when its turn comes.
+      written.catch(() => undefined);
+      backlog.push({ written, size: group.sourceBytes });
+      while (
+        backlog.length > MAX_BACKLOG ||
+        (backlog.length > 1 && backlog.reduce((sum, { size }) => sum + size, 0) > BACKLOG_BYTES)
+      )
+        await backlog.shift()!.written;
     }
-    const footer = { ...base, rowGroups };
-    await append(target, [...unwritten, encodeFooter(footer)]);
-    previous?.release();
+    await backlog.at(-1)?.written;
+    const footer = { ...base, rowGroups: assembly.rowGroups };
+    await assembly.append([encodeFooter(footer)]);
     return footer;
   } finally {
-    await target.close();
+    await Promise.allSettled(backlog.map(({ written }) => written));
+    await file.close();
   }
 }
 
