@@ -25,8 +25,6 @@ export interface FormContext {
   readonly timeZone: string;
   /** Spark's cast. */
   cast(sql: string, from: DataType, to: DataType, mode?: 'ansi' | 'try'): string;
-  /** Lets `use` name a value many times, without the SQL growing or a random value changing. */
-  once(sql: string, use: (value: string) => string): string;
   /** One of the engine's aggregate or window functions, with this call's DISTINCT, FILTER and OVER. */
   aggregate(name: string, args: readonly string[], options?: AggregateOptions): string;
   /** The body of the lambda at `index` in the arguments, with SQL put in for its parameters. */

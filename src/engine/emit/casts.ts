@@ -13,8 +13,6 @@ import { nativeCast } from './quote.js';
 import { toInstant, toWallClock } from './time-zone.js';
 import { ifPresent, mapList } from './variables.js';
 
-type CastContext = Pick<FormContext, 'timeZone' | 'once'>;
-
 function castNested(
   sql: string,
   from: DataType,
@@ -58,13 +56,13 @@ export function castSql(
   from: DataType,
   to: DataType,
   mode: Cast['mode'],
-  context: CastContext,
+  timeZone: string,
 ): string {
-  const { timeZone } = context;
   if (sameType(from, to)) return sql;
   if (from.kind === 'void') return nativeCast(sql === 'NULL' ? sql : asText(sql), to);
   const variants: Pick<FormContext, 'cast'> = {
-    cast: (value, source, target, inner = 'ansi') => castSql(value, source, target, inner, context),
+    cast: (value, source, target, inner = 'ansi') =>
+      castSql(value, source, target, inner, timeZone),
   };
   if (mode === 'json' && from.kind === 'variant') return variantJson(sql, variants);
   if (mode === 'json' && to.kind === 'variant') return parseVariant(sql);
@@ -76,7 +74,7 @@ export function castSql(
   if (from.kind === 'string') return castFromText(sql, to, mode, timeZone);
   if (isNested(from))
     return castNested(sql, from, to, (value, source, target) =>
-      castSql(value, source, target, mode, context),
+      castSql(value, source, target, mode, timeZone),
     );
   if (isDatetime(from) && isDatetime(to)) return castDatetime(sql, from, to, timeZone);
   return castNumber(sql, from, to, mode);

@@ -8,7 +8,7 @@ import { computedOuterKeys } from './correlation.js';
 import { literalSql } from './literals.js';
 import { windowSql } from './ordering.js';
 import { columnName } from './quote.js';
-import { freshVariable, once } from './variables.js';
+import { freshVariable } from './variables.js';
 
 export interface EmitContext {
   readonly timeZone: string;
@@ -40,8 +40,7 @@ function aggregateSql(
 function callSql(call: Call, context: EmitContext): string {
   const form: FormContext = {
     timeZone: context.timeZone,
-    once,
-    cast: (sql, from, to, mode = 'ansi') => castSql(sql, from, to, mode, form),
+    cast: (sql, from, to, mode = 'ansi') => castSql(sql, from, to, mode, context.timeZone),
     aggregate: (name, args, options = {}) => aggregateSql(call, name, args, options, context),
     apply(index, ...values) {
       const lambda = call.args[index];
@@ -97,10 +96,7 @@ export function expressionSql(expression: Expression, context: EmitContext): str
       return `struct_extract_at(${expressionSql(expression.operand, context)}, ${expression.index + 1})`;
     case 'cast': {
       const { operand, type, mode } = expression;
-      return castSql(expressionSql(operand, context), operand.type, type, mode, {
-        timeZone: context.timeZone,
-        once,
-      });
+      return castSql(expressionSql(operand, context), operand.type, type, mode, context.timeZone);
     }
     case 'call':
       return callSql(expression, context);

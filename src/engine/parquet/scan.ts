@@ -11,7 +11,6 @@ import {
   sqlType,
   stringList,
 } from '../emit/quote.js';
-import { once } from '../emit/variables.js';
 import { columnReader, schemaEntry } from './column-readers.js';
 import type { Layout, WantedField } from './column-readers.js';
 
@@ -48,7 +47,7 @@ export function pathList(paths: readonly string[]): string {
 export function parseLoggedValue(text: string, type: DataType): string {
   if (type.kind === 'string') return text;
   if (type.kind === 'binary') return `encode(${text})`;
-  if (isInterval(type)) return castSql(text, STRING, type, 'ansi', { timeZone: 'UTC', once });
+  if (isInterval(type)) return castSql(text, STRING, type, 'ansi', 'UTC');
   const message = `concat('The log has the partition value ''', ${text}, ${quoteString(`', which is no ${typeName(type)}.`)})`;
   // Spark puts a plus before a year above 9999, and some writers log Hive's name for NULL.
   const invalid = `CASE WHEN ${text} != '__HIVE_DEFAULT_PARTITION__' THEN ${raise('DELTA_PARTITION_COLUMN_CAST_FAILED', message, type)} END`;

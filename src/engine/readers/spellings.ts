@@ -157,7 +157,7 @@ function readTimestamp(iso: string, type: DataType, { timeZone }: Locale): strin
 function readAnySpelling(text: string, reading: Reading, locale: Locale): string {
   const { type, isInferred, mark, doubtful, order, isIso } = reading;
   const cast = (value: string, from: DataType): string =>
-    castSql(value, from, type, 'try', { timeZone: locale.timeZone, once });
+    castSql(value, from, type, 'try', locale.timeZone);
   const unless = (refusals: readonly (string | false | undefined)[], value: string): string =>
     refusals.some(Boolean)
       ? `CASE WHEN NOT (${refusals.filter(Boolean).join(' OR ')}) THEN ${value} END`
@@ -195,7 +195,7 @@ function readAnySpelling(text: string, reading: Reading, locale: Locale): string
     default:
       // A cast that fails names the part at fault, where a lenient one would make it NULL.
       return isNested(type)
-        ? `CASE WHEN json_valid(${text}) THEN ${castSql(parseVariant(text), VARIANT, type, 'ansi', { timeZone: locale.timeZone, once })} END`
+        ? `CASE WHEN json_valid(${text}) THEN ${castSql(parseVariant(text), VARIANT, type, 'ansi', locale.timeZone)} END`
         : cast(text, STRING);
   }
 }

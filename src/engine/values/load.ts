@@ -4,7 +4,6 @@ import type { DataType } from '../../protocol/types.js';
 import type { Attribute } from '../../sql/expression.js';
 import { castSql } from '../emit/casts.js';
 import { sqlType } from '../emit/quote.js';
-import { once } from '../emit/variables.js';
 import { duckdb } from '../engine.js';
 import { translateError } from '../errors.js';
 import { storedRows } from '../job.js';
@@ -76,7 +75,7 @@ export async function loadColumns(
   }
   const columns = attributes.map(
     ({ type }, index) =>
-      `${castSql(`p${index}`, stagedTypes[index]!, type, 'json', { timeZone: 'UTC', once })} AS p${index}`,
+      `${castSql(`p${index}`, stagedTypes[index]!, type, 'json', 'UTC')} AS p${index}`,
   );
   return storedRows(`(SELECT ${columns.join(', ')} FROM ${table})`, attributes, rowCount);
 }
