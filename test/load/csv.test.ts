@@ -186,3 +186,17 @@ test('a line end inside quotes stays as it is among mixed ones', async () => {
     ['z', 3n],
   ]);
 });
+
+test('values as programs print them keep every digit', async () => {
+  const { read } = await loadingLake();
+  const content =
+    'x,paid,long\n0.30000000000000004,True,0.1\n0,FALSE,0.30000000000000004001\n-0.5,false,-0\n';
+  expect(await read(content)).toEqual({
+    columns: ['x double', 'paid boolean', 'long decimal(38,20)'],
+    rows: [
+      [0.30000000000000004, true, '0.10000000000000000000'],
+      [0, false, '0.30000000000000004001'],
+      [-0.5, false, '0.00000000000000000000'],
+    ],
+  });
+});

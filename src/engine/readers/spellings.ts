@@ -5,6 +5,7 @@ import {
   isFloating,
   isIntegral,
   isNested,
+  isNumeric,
   LONG,
   STRING,
   TIMESTAMP_NTZ,
@@ -40,6 +41,8 @@ export interface Locale extends Pick<ReadOptions, 'dateFormat' | 'timestampForma
   readonly timeZone: string;
 }
 
+/** A double keeps any number of this many digits. */
+const DOUBLE_DIGITS = 15;
 const SPACES = ' \u00a0\u202f';
 const MONTH_FORMATS = ['%b', '%B'].flatMap((month) => [
   `%d ${month} %Y`,
@@ -72,6 +75,22 @@ export const isTimeLike = (text: string): string => matches(text, TIME);
 export const hasNanoseconds = (text: string): string =>
   matches(text, '.*:\\d\\d\\.\\d{6}0*[1-9].*');
 
+/** A number with no grouping, leading zero or exponent, and at most `scale` decimals. */
+function simpleNumber(mark: DecimalMark, scale?: number): string {
+  return `-?(?:0|[1-9]\\d*)${scale === 0 ? '' : `(?:[${mark}]\\d{1,${scale ?? ''}})?`}`;
+}
+
+/**
+ * Equal for texts that are sure to be read alike, unless the user gives a pattern for times: short
+ * numbers of one form, and words that can be no number, boolean or time.
+ */
+export function spellingClass(text: string): string {
+  const isShortNumber = `strlen(${text}) <= ${DOUBLE_DIGITS} AND ${matches(text, simpleNumber('.'))}`;
+  const form = `concat('#', strlen(${text}), ' ', strpos(${text}, '.'), ${text} < '0', ${text} < '1', starts_with(${text}, '-0'))`;
+  const mayBeTyped = matches(text, `(?is)[^a-df-z]*|\\W*(?:nan|inf|true|false|${DAY}).*`);
+  return `CASE WHEN ${isShortNumber} THEN ${form} WHEN ${mayBeTyped} THEN '=' || ${text} ELSE 'words' END`;
+}
+
 /** A number with a decimal point and no grouping, or NULL. */
 export function plainNumber(text: string, mark: DecimalMark): string {
   const grouping = `${mark === '.' ? ',' : '.'}${SPACES}'’`;
@@ -90,7 +109,7 @@ export const isLong = (number: string): string =>
 export function fitsDouble(number: string): string {
   const digits = (text: string): string => `trim(regexp_replace(${text}, 'e.*|\\D', '', 'g'), '0')`;
   const double = tryCast(number, DOUBLE);
-  return `CASE WHEN ${double} IS NULL THEN false WHEN strlen(${number}) < 16 OR contains(lower(${number}), 'e') THEN true ELSE ${digits(number)} = ${digits(nativeCast(double, STRING))} END`;
+  return `CASE WHEN ${double} IS NULL THEN false WHEN strlen(${number}) <= ${DOUBLE_DIGITS} OR contains(lower(${number}), 'e') THEN true ELSE ${digits(number)} = ${digits(nativeCast(double, STRING))} END`;
 }
 
 /** A date, perhaps with a time, in ISO's spelling, or NULL. */
@@ -162,7 +181,7 @@ function readAnySpelling(text: string, reading: Reading, locale: Locale): string
     refusals.some(Boolean)
       ? `CASE WHEN NOT (${refusals.filter(Boolean).join(' OR ')}) THEN ${value} END`
       : value;
-  if (isIntegral(type) || isFloating(type) || type.kind === 'decimal')
+  if (isNumeric(type))
     return unless(
       [isInferred && isCode(text), doubtful && matches(text, doubtful)],
       once(plainNumber(text, mark), (number) => readNumber(number, reading)),
@@ -200,23 +219,29 @@ function readAnySpelling(text: string, reading: Reading, locale: Locale): string
   }
 }
 
+function readUsualFraction(text: string, { type, mark }: Reading): string {
+  const pointed = mark === '.' ? text : `replace(${text}, ',', '.')`;
+  const value = tryCast(pointed, type);
+  if (type.kind === 'decimal')
+    return `CASE WHEN ${matches(text, simpleNumber(mark, type.scale))} THEN ${value} END`;
+  const isShort = `strlen(${text}) <= ${DOUBLE_DIGITS}`;
+  const starts = `${text} BETWEEN '1' AND ':' OR starts_with(${text}, '0.') OR ${text} BETWEEN '-1' AND '-:'`;
+  const commonest = `WHEN ${isShort} AND (${starts}) AND NOT contains(${text}, '_') THEN ${value}`;
+  // Programs print a double with just the digits that tell it from its neighbours.
+  const keepsDigits = `${isShort} OR CAST(${value} AS VARCHAR) = ${pointed}`;
+  return `CASE ${mark === '.' ? commonest : ''} WHEN ${matches(text, simpleNumber(mark))} AND (${keepsDigits}) THEN ${value} END`;
+}
+
 /** The engine's own cast, under a test so cheap that clean files cost little more than the cast. */
-function readUsualSpelling(
-  text: string,
-  { type, mark, doubtful }: Reading,
-  locale: Locale,
-): string | undefined {
+function readUsualSpelling(text: string, reading: Reading, locale: Locale): string | undefined {
+  const { type, mark, doubtful } = reading;
   const value = tryCast(text, type);
   const when = (test: string, result = value): string => `CASE WHEN ${test} THEN ${result} END`;
   if (isIntegral(type)) return when(`CAST(${value} AS VARCHAR) = ${text}`);
   if (type.kind === 'boolean')
-    return `CASE ${text} WHEN 'false' THEN false WHEN 'true' THEN true END`;
-  if (mark === '.' && !doubtful?.includes('.')) {
-    const starts = `${text} BETWEEN '1' AND ':' OR starts_with(${text}, '0.') OR ${text} BETWEEN '-1' AND '-:'`;
-    if (isFloating(type))
-      return when(`strlen(${text}) < 16 AND (${starts}) AND NOT contains(${text}, '_')`);
-    if (type.kind === 'decimal') return when(`CAST(${value} AS VARCHAR) = ${text}`);
-  }
+    return `CASE WHEN ${text} IN ('false', 'False', 'FALSE') THEN false WHEN ${text} IN ('true', 'True', 'TRUE') THEN true END`;
+  if (isNumeric(type))
+    return doubtful?.includes(mark) ? undefined : readUsualFraction(text, reading);
   if (locale.dateFormat ?? locale.timestampFormat) return undefined;
   if (type.kind === 'date') return when(`${text} LIKE '____-__-__'`);
   if (type.kind !== 'timestamp' && type.kind !== 'timestamp_ntz') return undefined;

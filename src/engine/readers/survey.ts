@@ -16,6 +16,7 @@ import {
   matches,
   patternedTime,
   plainNumber,
+  spellingClass,
   trimmed,
 } from './spellings.js';
 import type { DateOrder, Locale } from './spellings.js';
@@ -39,7 +40,7 @@ export interface NumberFacts {
   readonly doubtful: Example | null;
 }
 
-/** What the distinct values of a column show, blank ones aside. */
+/** What the values of a column show, blank ones aside. Those that are spelled alike count once. */
 export interface Facts {
   readonly count: number;
   readonly areBooleans: boolean;
@@ -87,7 +88,10 @@ export async function survey(
   if (columns.length === 0) return new Map();
   const rows = limit ? `SELECT * FROM (${source.rows}) LIMIT ${limit}` : source.rows;
   const lists = `SELECT file, unnest(range(${columns.length})) AS position, unnest([${columns.map(({ sql, isList }) => (isList ? sql : `[${sql}]`)).join(', ')}]) AS texts FROM (${rows})`;
-  const texts = `SELECT DISTINCT file, position, ${trimmed('unnest(texts)')} AS text FROM (${lists})`;
+  const values = `SELECT file, position, unnest(texts) AS value FROM (${lists})`;
+  // The tests below are slow, so one value stands for all that are like it.
+  const likeness = (locale.dateFormat ?? locale.timestampFormat) ? 'value' : spellingClass('value');
+  const texts = `SELECT file, position, ${trimmed('any_value(value)')} AS text FROM (${values}) WHERE value IS NOT NULL GROUP BY file, position, ${likeness}`;
   const time = (order: DateOrder): string =>
     `coalesce(${patternedTime('text', locale)}, CASE WHEN ${isTimeLike('text')} THEN ${isoTime('text', order)} END) AS ${order}`;
   const read = `SELECT *, ${time('dayFirst')}, ${time('monthFirst')} FROM (SELECT *, ${plainNumber('text', '.')} AS point, ${plainNumber('text', ',')} AS comma FROM (${texts}) WHERE text <> '')`;
