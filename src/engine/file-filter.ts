@@ -1,5 +1,5 @@
 import type { AddFile } from '../protocol/actions.js';
-import { DOUBLE } from '../protocol/types.js';
+import { DOUBLE, DOUBLE_DIGITS } from '../protocol/types.js';
 import type { DataType } from '../protocol/types.js';
 import { attributesIn } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
@@ -30,8 +30,12 @@ export function partitionValueSql(text: string, type: DataType): string {
   return parseLoggedValue(`nullif(${text}, '')`, type);
 }
 
-/** The engine reads a JSON fraction as a double, which would round a decimal. Text keeps every digit. */
-export function withNumbersQuoted(json: string): string {
+/**
+ * JSON from which values of these types can be read exactly. The engine reads a fraction as a double,
+ * which would round a long decimal, so then every number is turned into text.
+ */
+export function exactJson(json: string, types: readonly DataType[]): string {
+  if (!types.some((type) => type.kind === 'decimal' && type.precision > DOUBLE_DIGITS)) return json;
   return String.raw`regexp_replace(${json}, '"((?:[^"\\]|\\.)*)"|(-?\d[\d.eE+-]*)', '"\1\2"', 'g')`;
 }
 
@@ -45,14 +49,12 @@ function jsonPointer(path: readonly string[]): string {
  */
 export function factsSql(source: string, facts: readonly FileFact[]): string {
   const statistics = facts.filter((fact) => fact.kind === 'statistic');
-  const needsDigits = statistics.some(
-    ({ attribute: { type } }) => type.kind === 'decimal' && type.precision > 15,
-  );
+  const types = statistics.map(({ attribute }) => attribute.type);
   const pointers = statistics.map(({ path }) => quoteString(jsonPointer(path)));
   const logged =
     statistics.length === 0
       ? 'NULL'
-      : `try(json_extract_string(${needsDigits ? withNumbersQuoted('stats') : 'stats'}, [${pointers.join(', ')}]))`;
+      : `try(json_extract_string(${exactJson('stats', types)}, [${pointers.join(', ')}]))`;
   const columns = facts.map((fact, index) => {
     const { type } = fact.attribute;
     const value =

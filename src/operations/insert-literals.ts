@@ -2,7 +2,7 @@ import { physicalConverter } from '../engine/values/physical.js';
 import type { Physical } from '../engine/values/physical.js';
 import { hasCode } from '../errors.js';
 import type { Transaction, WriteResult } from '../log/transaction.js';
-import { findField, isIntegral } from '../protocol/types.js';
+import { DOUBLE_DIGITS, findField, isIntegral } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
 import type { ExpressionSyntax, LiteralValue } from '../sql/syntax.js';
 import type { OperationContext } from '../table/context.js';
@@ -12,8 +12,6 @@ import type { InsertSource } from './insert-rows.js';
 
 // Whatever is not plainly exact here gives undefined, and the engine converts or refuses it.
 
-/** With so few digits, a decimal's nearest double is what dividing by its power of ten gives. */
-const DOUBLE_DIGITS = 15;
 const DATE_TEXT = /^[1-9]\d{3}-\d\d-\d\d$/;
 const TIME_TEXT = /^[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?(Z)?)?$/;
 

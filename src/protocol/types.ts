@@ -82,6 +82,8 @@ export const VARIANT: DataType = { kind: 'variant' };
 export const VOID: DataType = { kind: 'void' };
 
 export const MAX_PRECISION = 38;
+/** A decimal of so few digits goes to its nearest double, and back, by scaling alone. */
+export const DOUBLE_DIGITS = 15;
 
 export function decimal(precision: number, scale: number): DecimalType {
   return { kind: 'decimal', precision, scale };

@@ -41,7 +41,8 @@ function failure(verb: string, location: string, cause: unknown): SiltError {
   return new SiltError(code, `Cannot ${verb} ${location}: ${messageOf(cause)}`, { cause });
 }
 
-async function attempt<T>(
+/** Runs an action on a local file, and gives its failure a storage code. */
+export async function onDisk<T>(
   verb: string,
   location: string,
   action: () => T | Promise<T>,
@@ -86,7 +87,7 @@ function readRange(location: string, { start, end }: ByteRange): Buffer {
 
 function placed(location: string, create: () => void): PlacedFile {
   const flushing = placeUnflushed(location, create);
-  const flushed = attempt('write', location, () => flushing);
+  const flushed = onDisk('write', location, () => flushing);
   // A write that is abandoned never asks how its flush went.
   flushed.catch(() => undefined);
   return { ...describe(location, fs.statSync(location)), flushed };
@@ -94,20 +95,20 @@ function placed(location: string, create: () => void): PlacedFile {
 
 export class LocalStorage implements Storage {
   list(folder: string, options: ListOptions = {}): Promise<Entry[]> {
-    return attempt('list', folder, () =>
+    return onDisk('list', folder, () =>
       listInto([], folder, '', options).sort((a, b) => (a.name < b.name ? -1 : 1)),
     );
   }
 
   head(location: string): Promise<StoredFile | undefined> {
-    return attempt('read', location, () => {
+    return onDisk('read', location, () => {
       const stats = statOf(location);
       return stats?.isFile() ? describe(location, stats) : undefined;
     });
   }
 
   get(location: string, range?: ByteRange): Promise<Buffer | undefined> {
-    return attempt('read', location, () =>
+    return onDisk('read', location, () =>
       unlessMissing(() => (range ? readRange(location, range) : fs.readFileSync(location))),
     );
   }
@@ -117,7 +118,7 @@ export class LocalStorage implements Storage {
     bytes: Uint8Array,
     options?: PutOptions,
   ): Promise<StoredFile | undefined> {
-    return attempt('write', location, async () => {
+    return onDisk('write', location, async () => {
       try {
         return describe(location, await publish(location, bytes, renameIfAbsent, options));
       } catch (error) {
@@ -128,7 +129,7 @@ export class LocalStorage implements Storage {
   }
 
   put(location: string, bytes: Uint8Array, { isUnread }: PlaceOptions = {}): Promise<PlacedFile> {
-    return attempt('write', location, async () =>
+    return onDisk('write', location, async () =>
       isUnread
         ? placed(location, () => fs.writeFileSync(location, bytes))
         : describe(location, await publish(location, bytes, fs.renameSync)),
@@ -142,7 +143,7 @@ export class LocalStorage implements Storage {
         'INVALID_LOCATION',
         `Silt cannot write at ${destination}, which has a backslash in a folder's name.`,
       );
-    return attempt('write', destination, async () => {
+    return onDisk('write', destination, async () => {
       await createFolder(destination);
       return fs.mkdtempSync(`${destination}/.silt-staging-`);
     });
@@ -153,7 +154,7 @@ export class LocalStorage implements Storage {
     location: string,
     { isUnread }: PlaceOptions = {},
   ): Promise<PlacedFile> {
-    return attempt('write', location, async () => {
+    return onDisk('write', location, async () => {
       if (isUnread) return placed(location, () => fs.renameSync(localPath, location));
       await Promise.all([flushFile(localPath), createFolder(dirname(location))]);
       fs.renameSync(localPath, location);
@@ -177,7 +178,7 @@ export class LocalStorage implements Storage {
   }
 
   deleteFolderIfEmpty(folder: string): Promise<boolean> {
-    return attempt('delete', folder, () => {
+    return onDisk('delete', folder, () => {
       try {
         fs.rmdirSync(folder);
         return true;
@@ -189,8 +190,6 @@ export class LocalStorage implements Storage {
   }
 
   deleteFolder(folder: string): Promise<void> {
-    return attempt('delete', folder, () =>
-      fs.promises.rm(folder, { recursive: true, force: true }),
-    );
+    return onDisk('delete', folder, () => fs.promises.rm(folder, { recursive: true, force: true }));
   }
 }

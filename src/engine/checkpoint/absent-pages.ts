@@ -11,8 +11,8 @@ export interface Pages {
   readonly uncompressedSize: number;
 }
 
-/** A leaf's page for rows that lack its action: each kind of level is one run of zeros. */
-export function absentPage(rows: number, isRepeated: boolean): Pages {
+/** Each kind of level is one run of zeros. */
+function absentPage(rows: number, isRepeated: boolean): Pages {
   const page = new ByteWriter(64);
   const run = new ByteWriter(8);
   run.appendVarInt(rows * 2);
@@ -38,4 +38,10 @@ export function absentPage(rows: number, isRepeated: boolean): Pages {
   // No values, as Snappy spells it.
   page.appendUint8(0);
   return { bytes: page.getBytes(), values: rows, nulls: rows, uncompressedSize };
+}
+
+/** Gives any leaf's page for so many rows that lack its action. */
+export function absentPages(rows: number): (isRepeated: boolean) => Pages {
+  const [flat, repeated] = [absentPage(rows, false), absentPage(rows, true)];
+  return (isRepeated) => (isRepeated ? repeated : flat);
 }

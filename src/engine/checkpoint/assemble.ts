@@ -1,12 +1,15 @@
+import { closeSync, openSync, readSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
+import { onDisk } from '../../storage/local.js';
 import { MAGIC } from '../parquet/footer-bytes.js';
-import { encodeFooter, movedTo } from '../parquet/footer.js';
+import { chunkStart, encodeFooter, movedTo, sizeOf } from '../parquet/footer.js';
 import type { ChunkMetadata, Footer, RowGroup, SchemaNode } from '../parquet/footer.js';
 import { hasLayoutsOf } from '../parquet/layout.js';
 import { describeLeaves, ENCODING, SNAPPY } from '../parquet/pages/format.js';
 import type { Leaf } from '../parquet/pages/format.js';
-import { leafPositions, SourceGroup } from '../parquet/row-groups.js';
-import { absentPage } from './absent-pages.js';
+import { leafPositions } from '../parquet/row-groups.js';
+import { absentPages } from './absent-pages.js';
+import type { Pages } from './absent-pages.js';
 
 function leafPaths({ children }: SchemaNode): Uint8Array[][] {
   if (children.length === 0) return [[]];
@@ -15,20 +18,66 @@ function leafPaths({ children }: SchemaNode): Uint8Array[][] {
   );
 }
 
-function absentChunk(leaf: Leaf, path: Uint8Array[], rows: number): [ChunkMetadata, Uint8Array] {
-  const { bytes, uncompressedSize } = absentPage(rows, leaf.maxRepetition > 0);
+/** A chunk, and its bytes if they are not in its row group's file. */
+interface Chunk {
+  readonly metadata: ChunkMetadata;
+  readonly bytes?: Uint8Array;
+}
+
+function absentChunk(
+  leaf: Leaf,
+  path: Uint8Array[],
+  { bytes, values, uncompressedSize }: Pages,
+): Chunk {
   const metadata = {
     field_1: leaf.element.field_1!,
     field_2: [ENCODING.plain],
     field_3: path,
     field_4: SNAPPY,
-    field_5: BigInt(rows),
+    field_5: BigInt(values),
     field_6: BigInt(uncompressedSize),
     field_7: BigInt(bytes.length),
     field_9: 0n,
-    field_12: { field_3: BigInt(rows) },
+    field_12: { field_3: BigInt(values) },
   };
-  return [metadata, bytes];
+  return { metadata, bytes };
+}
+
+/** A file's row groups, each with a chunk for every leaf of `schema`. */
+function completed(file: Footer, schema: SchemaNode): { group: RowGroup; chunks: Chunk[] }[] {
+  const [leaves, paths, positions] = [
+    describeLeaves(schema),
+    leafPaths(schema),
+    leafPositions(file),
+  ];
+  return file.rowGroups.map((group) => {
+    const absent = absentPages(group.rowCount);
+    const chunks = leaves.map((leaf, index) => {
+      const metadata = group.chunks[positions.get(leaf.key) ?? -1];
+      return metadata
+        ? { metadata }
+        : absentChunk(leaf, paths[index]!, absent(leaf.maxRepetition > 0));
+    });
+    return { group, chunks };
+  });
+}
+
+/** Lays chunks end to end in `buffer`, and gives the part that they fill. */
+function gather(path: string, chunks: readonly Chunk[], buffer: Buffer): Buffer {
+  const descriptor = openSync(path, 'r');
+  try {
+    let filled = 0;
+    for (const { metadata, bytes } of chunks) {
+      const size = Number(metadata.field_7);
+      if (bytes) buffer.set(bytes, filled);
+      else if (readSync(descriptor, buffer, filled, size, chunkStart(metadata)) < size)
+        throw new Error(`${path} is shorter than its footer says.`);
+      filled += size;
+    }
+    return buffer.subarray(0, filled);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** Copies the row groups of some files into one with the schema of the first. A column that one lacks is NULL there. */
@@ -36,30 +85,24 @@ export async function assemble(path: string, files: readonly [Footer, ...Footer[
   const [model] = files;
   if (!files.every(({ schema }) => hasLayoutsOf(model, schema.children)))
     throw new Error('The pieces of a checkpoint were encoded in different ways.');
-  const [leaves, paths] = [describeLeaves(model.schema), leafPaths(model.schema)];
-  async function* content(): AsyncGenerator<Uint8Array> {
-    const rowGroups: RowGroup[] = [];
-    let offset = BigInt(MAGIC.length);
+  const sources = files.flatMap((file) => completed(file, model.schema));
+  let offset = BigInt(MAGIC.length);
+  const rowGroups = sources.map(({ group, chunks }) => ({
+    ...group,
+    chunks: chunks.map(({ metadata }) => {
+      const moved = movedTo(metadata, offset);
+      offset += metadata.field_7;
+      return moved;
+    }),
+  }));
+  // One buffer serves them all, as fresh memory costs more than the copying does.
+  const buffer = Buffer.allocUnsafe(
+    rowGroups.reduce((most, group) => Math.max(most, sizeOf([group])), 0),
+  );
+  function* content(): Generator<Uint8Array> {
     yield MAGIC;
-    for (const file of files) {
-      const positions = leafPositions(file);
-      for (const group of file.rowGroups) {
-        const source = new SourceGroup(group, positions);
-        const [chunks, pages]: [ChunkMetadata[], Uint8Array[]] = [[], []];
-        for (const [index, leaf] of leaves.entries()) {
-          const own = source.metadata(leaf);
-          const [chunk, bytes] = own
-            ? [own, await source.bytes(leaf)]
-            : absentChunk(leaf, paths[index]!, group.rowCount);
-          chunks.push(movedTo(chunk, offset));
-          pages.push(bytes);
-          offset += chunk.field_7;
-        }
-        rowGroups.push({ ...group, path, chunks });
-        yield Buffer.concat(pages);
-      }
-    }
+    for (const { group, chunks } of sources) yield gather(group.path, chunks, buffer);
     yield encodeFooter({ ...model, rowGroups });
   }
-  await writeFile(path, content());
+  await onDisk('write', path, () => writeFile(path, content()));
 }

@@ -4,7 +4,7 @@ import type { ColumnMetaData, SchemaElement } from 'hyparquet';
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import type { Action } from '../../protocol/actions.js';
 import type { DataType } from '../../protocol/types.js';
-import { absentPage } from './absent-pages.js';
+import { absentPages } from './absent-pages.js';
 import type { Pages } from './absent-pages.js';
 import { ACTION_TYPES } from './schema.js';
 import type { ActionName } from './schema.js';
@@ -154,12 +154,6 @@ function blocksOf(name: ActionName, bodies: readonly object[]): Block[] {
   return found;
 }
 
-function absentPages(rows: number): (leaf: Leaf) => Pages[] {
-  if (rows === 0) return () => [];
-  const [flat, repeated] = [absentPage(rows, false), absentPage(rows, true)];
-  return ({ isRepeated }) => [isRepeated ? repeated : flat];
-}
-
 function appendChunk(
   { writer }: ParquetWriter,
   { type, path }: Leaf,
@@ -188,19 +182,28 @@ export function encodeCheckpoint(
   actions: readonly Action[],
 ): Uint8Array {
   const file = writerFor(columns);
+  const byKind = new Map(columns.map((name) => [name, [] as object[]]));
+  for (const action of actions) {
+    const name = action.add ? 'add' : columns.find((column) => action[column])!;
+    byKind.get(name)!.push(action[name]!);
+  }
   let rowsAbove = 0;
   const chunks = columns.flatMap((name) => {
-    const bodies = actions.filter((action) => action[name]).map((action) => action[name]!);
+    const bodies = byKind.get(name)!;
     const own = blocksOf(name, bodies);
     const above = absentPages(rowsAbove);
     rowsAbove += bodies.length;
     const below = absentPages(actions.length - rowsAbove);
     return COLUMNS.get(name)!.leaves.map((leaf, index) =>
-      appendChunk(file, leaf, [
-        ...above(leaf),
-        ...own.map(({ leaves }) => leaves[index]!),
-        ...below(leaf),
-      ]),
+      appendChunk(
+        file,
+        leaf,
+        [
+          above(leaf.isRepeated),
+          ...own.map(({ leaves }) => leaves[index]!),
+          below(leaf.isRepeated),
+        ].filter(({ values }) => values > 0),
+      ),
     );
   });
   file.num_rows = BigInt(actions.length);

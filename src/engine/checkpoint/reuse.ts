@@ -19,11 +19,6 @@ export interface OlderCheckpoint {
   readonly tombstonesAfter: number;
 }
 
-/** Small enough that fetching one file's row decodes little else. */
-export const ROW_GROUP_ROWS = 32_768;
-/** Smaller groups are merged with the new actions, or the footer would grow with each checkpoint. */
-const MIN_REUSED_ROWS = ROW_GROUP_ROWS / 2;
-
 /** Those of the columns that are file actions and that the older checkpoint may hold. */
 export function heldBy(
   { previous }: OlderCheckpoint,
@@ -76,9 +71,12 @@ export async function reusableGroups(
   job: Job,
   older: OlderCheckpoint,
   model: Footer,
+  groupRows: number,
 ): Promise<{ intact: RowGroup[]; others?: Slice[] }> {
+  // Smaller groups are merged with the new actions, or the footer would grow with each checkpoint.
+  const fewestRows = groupRows / 2;
   const [part, another] = older.previous;
-  const mayBeReused = part && !another && part.rowCount >= MIN_REUSED_ROWS;
+  const mayBeReused = part && !another && part.rowCount >= fewestRows;
   const footer = mayBeReused ? await readFooter(part.path) : undefined;
   if (!footer || !haveOneLayout([footer, model])) return { intact: [] };
   let rowsSoFar = 0;
@@ -89,7 +87,7 @@ export async function reusableGroups(
   footer.rowGroups.forEach((group, index) => {
     const [start, end] = [ends[index]! - group.rowCount, ends[index]!];
     if (counts[index] === 0) return;
-    if (counts[index] === group.rowCount && group.rowCount >= MIN_REUSED_ROWS) intact.push(group);
+    if (counts[index] === group.rowCount && group.rowCount >= fewestRows) intact.push(group);
     else if (runs.at(-1)?.[1] === start) runs.at(-1)![1] = end;
     else runs.push([start, end]);
   });

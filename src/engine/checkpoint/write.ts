@@ -8,8 +8,9 @@ import type { IndexedColumn } from '../../protocol/statistics.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
 import { BOOLEAN, field, fieldsOf, LONG, structOf } from '../../protocol/types.js';
 import type { Field, StructType } from '../../protocol/types.js';
+import { onDisk } from '../../storage/local.js';
 import { quoteString, sqlType } from '../emit/quote.js';
-import { partitionValueSql, withNumbersQuoted } from '../file-filter.js';
+import { exactJson, partitionValueSql } from '../file-filter.js';
 import type { Job } from '../job.js';
 import { readFooter, rowCountOf } from '../parquet/footer.js';
 import type { Footer } from '../parquet/footer.js';
@@ -18,7 +19,7 @@ import { assemble } from './assemble.js';
 import { fileMembers, structSql } from './part.js';
 import { slicesOf } from './read.js';
 import type { Slice } from './read.js';
-import { carriedSql, heldBy, reusableGroups, ROW_GROUP_ROWS } from './reuse.js';
+import { carriedSql, heldBy, reusableGroups } from './reuse.js';
 import type { OlderCheckpoint } from './reuse.js';
 import { ACTION_TYPES, FILE_ACTIONS } from './schema.js';
 import type { ActionName } from './schema.js';
@@ -36,6 +37,15 @@ export interface CheckpointFile {
 }
 
 const BLOCK_ACTIONS = 4096;
+const GROUP_ROWS = { least: 4096, most: 32_768 };
+/** Files times the columns that have statistics. */
+const GROUP_CELLS = 2 ** 18;
+
+/** Few enough that encoding a row group takes little memory, and fetching one file decodes little else. */
+function groupRows(table: TableDefinition): number {
+  const rows = Math.floor(GROUP_CELLS / indexedColumns(table).length);
+  return Math.min(Math.max(rows, GROUP_ROWS.least), GROUP_ROWS.most);
+}
 
 /** Nests leaf columns back into the structs that they came from. */
 function nested(leaves: readonly IndexedColumn[], depth = 0): Field[] {
@@ -76,10 +86,11 @@ function addColumn(table: TableDefinition): string {
   const members = ACTION_TYPES.add.fields
     .filter(({ name }) => asJson || name !== 'stats')
     .map(({ name }): [string, string] => [name, `"add".${name}`]);
+  const types = indexedColumns(table).map(({ type }) => type);
   if (asStruct)
     members.push([
       'stats_parsed',
-      `try(from_json(${withNumbersQuoted('"add".stats')}, ${quoteString(JSON.stringify(sqlType(statisticsType(table))))}))`,
+      `try(from_json(${exactJson('"add".stats', types)}, ${quoteString(JSON.stringify(sqlType(statisticsType(table))))}))`,
     ]);
   if (asStruct && table.partitionFields.length > 0) {
     const values = table.partitionFields.map((column): [string, string] => {
@@ -106,7 +117,7 @@ async function listed(
       yield block;
     }
   }
-  await writeFile(path, blocks());
+  await onDisk('write', path, () => writeFile(path, blocks()));
   const types = structSql(columns.map((name) => [name, quoteString(sqlType(ACTION_TYPES[name]))]));
   return `FROM read_json(${pathList([path])}, columns = ${types}, format = 'newline_delimited', hive_partitioning = false, maximum_object_size = ${longest + 1})`;
 }
@@ -152,7 +163,7 @@ async function writePiece(
   );
   const rows = `SELECT ${shown.join(', ')} FROM (${all.join(' UNION ALL BY NAME ')})`;
   // No dictionaries: Fabric has refused checkpoints that were not plainly encoded.
-  const options = `FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE ${ROW_GROUP_ROWS}`;
+  const options = `FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE ${groupRows(content.table)}`;
   await job.query(`COPY (${rows}) TO ${quoteString(path)} (${options})`, [], { ordered });
   return (await readFooter(path))!;
 }
@@ -167,7 +178,7 @@ export async function writeCheckpointFile(
   const write = (piece: Piece): Promise<Footer> => writePiece(job, content, folder, piece);
   // The table's actions get a row group to themselves, since each checkpoint replaces them.
   const head = await write({ columns, actions: tableActions, slices: [] });
-  const { intact, others } = await reusableGroups(job, content, head);
+  const { intact, others } = await reusableGroups(job, content, head, groupRows(content.table));
   const slices = others ?? slicesOf(job, previous);
   const pieces: [Footer, ...Footer[]] = [head, { ...head, rowGroups: intact }];
   for (const name of FILE_ACTIONS) {
