@@ -1,3 +1,4 @@
+import { isWellCased } from '../engine/emit/time-zone.js';
 import { SiltError } from '../errors.js';
 import { TIME_ZONE_SETTING } from '../sql/statements/catalog.js';
 
@@ -15,18 +16,22 @@ const FIXED_SETTINGS: ReadonlyMap<string, string> = new Map([
   ['spark.sql.legacy.timeparserpolicy', 'corrected'],
 ]);
 
-function checkedTimeZone(zone: string): string {
-  if (/^(UTC|GMT|Z|[+-]00:?00)$/i.test(zone)) return 'UTC';
-  if (/^[+-](0\d|1[0-7]):[0-5]\d$/.test(zone)) return zone;
+function isRegion(zone: string): boolean {
   try {
     Intl.DateTimeFormat('en', { timeZone: zone });
-    return zone;
+    return isWellCased(zone);
   } catch {
-    throw new SiltError(
-      'INVALID_TIMEZONE',
-      `'${zone}' is not a time zone. Use a name such as 'Europe/Paris', or an offset such as '+02:00'.`,
-    );
+    return false;
   }
+}
+
+function checkedTimeZone(zone: string): string {
+  if (/^(UTC|GMT|Z|[+-]00:?00)$/i.test(zone)) return 'UTC';
+  if (/^[+-](0\d|1[0-7]):[0-5]\d$/.test(zone) || isRegion(zone)) return zone;
+  throw new SiltError(
+    'INVALID_TIMEZONE',
+    `'${zone}' is not a time zone. Use a region such as 'Europe/Paris', with its capitals, or an offset such as '+02:00'.`,
+  );
 }
 
 /** The name under which a setting is kept. */

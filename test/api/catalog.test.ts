@@ -103,9 +103,8 @@ test('a setting that would change answers is refused, not ignored', async () => 
   expect(await failure(sql("SET env = prod; SELECT '${env}'"))).toMatchObject({
     code: 'UNSUPPORTED_FEATURE.VARIABLE_SUBSTITUTION',
   });
-  expect(await failure(sql("SET TIME ZONE 'Mars/Olympus'"))).toMatchObject({
-    code: 'INVALID_TIMEZONE',
-  });
+  for (const zone of ['Mars/Olympus', 'europe/paris'])
+    expect((await failure(sql(`SET TIME ZONE '${zone}'`))).code).toBe('INVALID_TIMEZONE');
   expect(await values("SET TIME ZONE 'Asia/Tokyo'; SELECT TIMESTAMP'2024-01-01 09:00:00'")).toEqual(
     [['2024-01-01T00:00:00.000000Z']],
   );
