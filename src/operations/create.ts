@@ -48,7 +48,7 @@ export interface CreateRequest {
 }
 
 /** VACUUM deletes whatever a table's folder holds besides the table. */
-export async function assertFreeLocation(storage: Storage, location: string): Promise<void> {
+async function assertFreeLocation(storage: Storage, location: string): Promise<void> {
   const strays = (await storage.list(location)).filter(
     ({ name }) => !name.startsWith('.') && name !== '_delta_log',
   );

@@ -57,7 +57,7 @@ export async function constraintRules(
 }
 
 /** Invariants, and the rule that a generated column equals its expression. */
-export async function columnRules(
+async function columnRules(
   context: OperationContext,
   { schema }: TableDefinition,
   columns: readonly Attribute[],

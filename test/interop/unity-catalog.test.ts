@@ -304,7 +304,7 @@ test("a catalog-managed table's definition changes in the log and the catalog to
 });
 
 test('a copy of a catalog-managed table is a plain one', async () => {
-  await managedTable('model');
+  const { location } = await managedTable('model');
   const { sql, values } = await attached();
   await sql(`INSERT INTO main.sales.model VALUES (1);
     CREATE TABLE cloned DEEP CLONE main.sales.model; CREATE TABLE alike LIKE main.sales.model;
@@ -313,7 +313,7 @@ test('a copy of a catalog-managed table is a plain one', async () => {
     expect(String(await values(`SHOW TBLPROPERTIES ${table}`))).not.toMatch(/catalog/i);
   expect((await sql('DESCRIBE LINEAGE alike')).map(({ source }) => source)).toEqual([
     'hive_metastore.default.cloned',
-    expect.stringMatching(/main\.sales\.model|^file:/),
+    `file:${location}`,
   ]);
 });
 

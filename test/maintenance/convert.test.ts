@@ -2,7 +2,9 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { expect, test } from 'vitest';
-import { failure, scratchFolder } from '../support/lake.js';
+import { systemEnvironment } from '../../src/storage/environment.js';
+import { failure, scratchFolder, scratchLake } from '../support/lake.js';
+import { intercepted } from '../support/storage.js';
 import { maintainedLake } from './support.js';
 
 const ids = (...data) => ({ name: 'id', type: 'INT32', data });
@@ -94,4 +96,25 @@ test('a Parquet folder can be cloned, and gets no log of its own', async () => {
   await sql(`CREATE TABLE c SHALLOW CLONE parquet.\`${folder}\`; DELETE FROM c WHERE id = 1`);
   expect(await column('SELECT id FROM c')).toEqual([2]);
   expect(existsSync(path.join(folder, '_delta_log'))).toBe(false);
+});
+
+test('of remote files, only what the statistics need is fetched', async () => {
+  const { storage } = systemEnvironment();
+  const data = Array.from({ length: 50_000 }, (_, index) => index * 7919);
+  const bytes = Buffer.from(parquetWriteBuffer({ columnData: [{ ...ids(), data }] }));
+  for (const folder of ['bare', 'measured'])
+    await storage.put(`memory://convert/${folder}/a.parquet`, bytes);
+  let fetched = 0;
+  const provider = intercepted(async (method, _, proceed) => {
+    const answer = await proceed();
+    if (method === 'get') fetched += answer?.length ?? 0;
+    return answer;
+  }, storage);
+  const { sql, values } = await scratchLake({ storage: { provider } });
+  await sql('CONVERT TO DELTA parquet.`memory://convert/bare` NO STATISTICS');
+  expect(fetched).toBeLessThan(bytes.length / 4);
+  await sql('CONVERT TO DELTA parquet.`memory://convert/measured`');
+  expect(
+    await values('SELECT id FROM delta.`memory://convert/measured` WHERE id > ?', [data.at(-2)]),
+  ).toEqual([[data.at(-1)]]);
 });

@@ -2,7 +2,7 @@ import type { Answers, Call, Failure, RequestOf } from '../../contract.js';
 
 const TOKEN_KEY = 'silt-token';
 
-export class CallError extends Error {
+class CallError extends Error {
   constructor(readonly failure: Failure) {
     super(failure.message);
   }
