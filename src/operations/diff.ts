@@ -100,5 +100,5 @@ export async function diffTable(
         signedRows(job, from, from.table, { gone }, columns),
         signedRows(job, to, to.table, { come }, columns),
       ];
-  return netRows(unionAll(parts), key);
+  return netRows(unionAll(parts), columns, key);
 }

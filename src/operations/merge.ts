@@ -74,8 +74,8 @@ export async function merge(
   const source = await stableSource(resolved);
   const storedAt = environment.now();
 
-  const { rowCount, mayMatch } = await surveySource(resolved, source);
-  const matches = await matchRows(resolved, source, mayMatch);
+  const survey = await surveySource(resolved, source);
+  const matches = await matchRows(resolved, source, survey);
   const { edits } = matches;
   const matchedAt = environment.now();
   if (edits?.touched.length) assertRemovable(transaction.table);
@@ -91,7 +91,7 @@ export async function merge(
 
   const finishedAt = environment.now();
   const metrics = {
-    numSourceRows: rowCount,
+    numSourceRows: survey.rowCount,
     ...metricsOf(matches, changes, inserted),
     ...expectations,
     numTargetChangeFilesAdded: changes.changeFiles.length + recorded.length,

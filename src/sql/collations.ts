@@ -40,6 +40,19 @@ export function collationOf({
   );
 }
 
+/** The `collated` of a source that gives these fields as these attributes. */
+export function collatedColumns(
+  fields: readonly Field[],
+  attributes: readonly Attribute[],
+): Map<number, CollatedColumn> {
+  const collated = new Map<number, CollatedColumn>();
+  for (const [index, field] of fields.entries()) {
+    const collation = collationOf(field);
+    if (collation) collated.set(attributes[index]!.id, { name: field.name, collation });
+  }
+  return collated;
+}
+
 function holdsText(type: DataType): boolean {
   return type.kind === 'string' || childTypes(type).some(holdsText);
 }

@@ -5,7 +5,7 @@ import type { AddFile } from '../protocol/actions.js';
 import { liveRowCount } from '../protocol/statistics.js';
 import { columnsOf } from '../sql/analyzer/scope.js';
 import type { Relation } from '../sql/analyzer/scope.js';
-import { collationOf } from '../sql/collations.js';
+import { collatedColumns } from '../sql/collations.js';
 import type { CollatedColumn, CollatedSource } from '../sql/collations.js';
 import { column, literal } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
@@ -41,7 +41,7 @@ function likelyRowCount(files: readonly AddFile[]): number {
 export class TableScan implements CollatedSource {
   readonly attributes: RowAttributes;
   readonly metadata: Attribute;
-  readonly collated = new Map<number, CollatedColumn>();
+  readonly collated: ReadonlyMap<number, CollatedColumn>;
 
   constructor(
     private readonly job: Job,
@@ -51,11 +51,7 @@ export class TableScan implements CollatedSource {
     const { table } = transaction.snapshot;
     this.attributes = rowAttributes(table);
     this.metadata = metadataAttribute(table);
-    table.schema.fields.forEach((field, index) => {
-      const collation = collationOf(field);
-      if (collation)
-        this.collated.set(this.attributes.columns[index]!.id, { name: field.name, collation });
-    });
+    this.collated = collatedColumns(table.schema.fields, this.attributes.columns);
   }
 
   /** The files that a request needs. */

@@ -1,4 +1,4 @@
-import { rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { commitPath, failure, scratchLake } from '../support/lake.js';
 import { FEATURES } from './model.js';
@@ -120,4 +120,27 @@ test('a range may span a new column, but not a renamed one', async () => {
   expect((await failure(sql("SELECT * FROM table_changes('t', 3)"))).code).toBe(
     'DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_SCHEMA_CHANGE',
   );
+});
+
+test('a collated column is not compared by its bytes, whichever way its rows arrive', async () => {
+  const { sql, values, locationOf } = await scratchLake();
+  await sql(`CREATE TABLE t TBLPROPERTIES (${FEATURES.feed}) AS SELECT 1 AS id, 'a' AS name;
+    CREATE TABLE plain AS SELECT 1 AS id, 'A' AS name`);
+  const commit = commitPath(await locationOf('t'), 0);
+  const collated = readFileSync(commit, 'utf8').replace(
+    /(\\"name\\":\\"name\\".*?\\"metadata\\":\{)/,
+    String.raw`$1\"__COLLATIONS\":{\"name\":\"spark.UTF8_LCASE\"}`,
+  );
+  writeFileSync(commit, collated);
+  rmSync(commit.replace('.json', '.crc'), { force: true });
+  await sql("INSERT INTO t VALUES (2, 'b')");
+  for (const changes of ["table_changes('t', 1)", "table_diff('t', 0)"]) {
+    expect(await values(`SELECT name FROM ${changes} WHERE id = 2`)).toEqual([['b']]);
+    const error = await failure(sql(`SELECT id FROM ${changes} WHERE name = 'B'`));
+    expect(error.code).toBe('UNSUPPORTED_FEATURE.COLLATION');
+  }
+  const merge = (on) => sql(`MERGE INTO plain p USING t ON ${on} WHEN MATCHED THEN UPDATE SET *`);
+  expect((await failure(merge('p.name = t.name'))).code).toBe('UNSUPPORTED_FEATURE.COLLATION');
+  await merge('p.id = t.id');
+  expect(await values('SELECT name FROM plain')).toEqual([['a']]);
 });

@@ -57,6 +57,93 @@ test('two source rows for one target row fail by key, unless they can only delet
   ]);
 });
 
+test('source rows that would give one target row different fates fail too', async () => {
+  const { sql } = await lakeWith();
+  await sql("CREATE TABLE s AS SELECT * FROM VALUES (1, 'x'), (2, 'x'), (2, 'y') AS s(id, v)");
+  for (const rest of ['', 'WHEN MATCHED THEN UPDATE SET *']) {
+    const error = await failure(
+      sql(`MERGE INTO t USING s ON t.id = s.id WHEN MATCHED AND s.v = 'x' THEN DELETE ${rest}`),
+    );
+    expect(error.message).toMatch(/^2 source rows match one row of the target, at .*id = 2/);
+  }
+});
+
+test.each(['=', '<=>'])(
+  'the rows of a source table may repeat keys or have none, under %s',
+  async (equals) => {
+    const { sql, all } =
+      await lakeWith(`CREATE TABLE t AS SELECT * FROM VALUES (1, 'a'), (1, 'b'), (2, 'c'), (NULL, 'd') AS t(id, v);
+    CREATE TABLE s AS SELECT * FROM VALUES (1, 'x'), (3, 'y'), (3, 'y'), (NULL, 'z') AS s(id, v)`);
+    await sql(`MERGE INTO t USING s ON t.id ${equals} s.id WHEN MATCHED THEN UPDATE SET v = t.v || s.v
+    WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE THEN UPDATE SET v = upper(v)`);
+    const keyless =
+      equals === '='
+        ? [
+            [null, 'D'],
+            [null, 'z'],
+          ]
+        : [[null, 'dz']];
+    expect(await all()).toEqual([...keyless, [1, 'ax'], [1, 'bx'], [2, 'C'], [3, 'y'], [3, 'y']]);
+  },
+);
+
+test('source keys that are equal but not the same are told apart', async () => {
+  const { sql, all } = await lakeWith(`CREATE TABLE t AS SELECT '0.0' AS id, 'old' AS v;
+    CREATE TABLE s AS SELECT CAST(id AS DOUBLE) AS id, v FROM VALUES ('0.0', 'plus'), ('-0.0', 'minus') AS s(id, v)`);
+  await sql(`MERGE INTO t USING s ON t.id = CAST(s.id AS STRING) ${UPSERT}`);
+  expect(await all()).toEqual([
+    ['-0.0', 'minus'],
+    ['0.0', 'plus'],
+  ]);
+});
+
+test('a table that is its own source is read as it was', async () => {
+  const { sql, all } = await lakeWith();
+  await sql(
+    'MERGE INTO t USING t s ON t.id = s.id + 1 WHEN MATCHED THEN UPDATE SET v = s.v WHEN NOT MATCHED THEN INSERT (id, v) VALUES (s.id + 1, s.v)',
+  );
+  expect(await all()).toEqual([
+    [1, 'a'],
+    [2, 'a'],
+    [3, 'b'],
+    [9, 'z'],
+    [10, 'z'],
+  ]);
+});
+
+test('a key that an object leaves out keeps the stored value, and null clears it', async () => {
+  const { lake, values } =
+    await lakeWith(`CREATE TABLE t (id INT, v STRING DEFAULT 'new', s STRUCT<a: INT>)
+    TBLPROPERTIES ('delta.feature.allowColumnDefaults' = 'supported');
+    INSERT INTO t SELECT id, 'old', struct(0) FROM range(4)`);
+  const rows = [
+    { id: 0, V: 'x' },
+    { id: 1, v: undefined, s: { a: 1, b: 2 }, n: 7 },
+    { id: 2, v: null, s: null, n: 8 },
+    { id: 4 },
+  ];
+  const table = await lake.table('t');
+  for (const source of [rows, rows.values()]) {
+    await table
+      .merge(source, { on: 't.id = s.id', mergeSchema: true })
+      .whenMatchedUpdateAll()
+      .whenNotMatchedInsertAll()
+      .execute();
+    expect(await values('SELECT * FROM t ORDER BY id')).toEqual([
+      [0, 'x', { a: 0, b: null }, null],
+      [1, 'old', { a: 1, b: 2 }, 7],
+      [2, null, null, 8],
+      [3, 'old', { a: 0, b: null }, null],
+      [4, 'new', null, null],
+    ]);
+  }
+  await table
+    .merge([{ id: 0 }], { on: 't.id = s.id' })
+    .whenMatchedUpdateAll('s.v IS DISTINCT FROM t.v')
+    .execute();
+  expect(await values('SELECT v FROM t WHERE id = 0')).toEqual([['x']]);
+});
+
 test('repeated deletes go together with updates of any type', async () => {
   const { sql, values } = await lakeWith(
     'CREATE TABLE t (id INT, m MAP<INT, INT>, j VARIANT); INSERT INTO t (id) VALUES (1), (2)',

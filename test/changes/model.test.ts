@@ -25,7 +25,12 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
 
     for (let step = 1; step <= STEPS; step++) {
       const before = history.rows;
-      const { sql: statement, changes } = history.step((earlier) => versions[earlier]);
+      const { sql: written, source, changes } = history.step((earlier) => versions[earlier]);
+      // A source that is a table is read again, where any other is stored.
+      const statement =
+        source && step % 2
+          ? `CREATE OR REPLACE TABLE source AS ${source}; ${written.replace(`(${source})`, 'source')}`
+          : written;
       script.push(statement);
       const said = script.join(';\n');
       await sql(statement);

@@ -262,6 +262,7 @@ export class History {
       .filter(({ id }) => !this.rows.some((row) => row.id === id))
       .flatMap((row) => first(inserts, row) ?? []);
     return {
+      source: this.query(source),
       sql: `MERGE INTO ${this.table} t USING (${this.query(source)}) u ON t.id = u.id ${[...matched, ...inserts, ...alone].map(({ sql }) => sql).join(' ')}`,
       changes: this.edit(
         (row) => (byId.has(row.id) ? first(matched, row, byId.get(row.id)) : first(alone, row)),

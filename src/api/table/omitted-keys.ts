@@ -15,7 +15,7 @@ function givenCount(row: Record<string, unknown>): number {
 /** Notes which keys each object leaves out, in a column that is loaded beside its values. */
 export class OmittedKeys {
   /** A character for each of the other columns, or NULL for a row that gives them all. */
-  readonly field = field('omitted', STRING);
+  readonly field = field(' omitted keys ', STRING);
   /** The names of the columns that any row leaves out, by position. */
   private readonly names = new Map<number, string>();
 

@@ -4,9 +4,10 @@ import { STRING } from '../../protocol/types.js';
 import { castTo } from '../../sql/coercion.js';
 import { describe } from '../../sql/describe.js';
 import { attributesIn, column, intLiteral, longLiteral } from '../../sql/expression.js';
-import type { Attribute, Expression } from '../../sql/expression.js';
+import type { Expression } from '../../sql/expression.js';
 import { aggregate, filter, join, limit, named, passThrough, project } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
+import type { Pairs } from './pairs.js';
 import { joinKeys } from './prune.js';
 import type { ResolvedMerge } from './resolve.js';
 import { hasIdentity } from './source.js';
@@ -21,13 +22,13 @@ function keysOf(merge: ResolvedMerge, { rows }: StableSource): Expression[] {
     .map(column);
 }
 
-/** Names one target row that several source rows match. `pairs` has a row for each match, with the source's `identity`. */
-export async function ambiguityError(
-  merge: ResolvedMerge,
-  source: StableSource,
-  pairs: Plan,
-  identity: readonly Attribute[],
-): Promise<SiltError> {
+/** Names one target row that several source rows match. */
+export async function ambiguityError({
+  merge,
+  source,
+  rows: pairs,
+  identity,
+}: Pairs): Promise<SiltError> {
   const { context, fileKey, attributes } = merge.target;
   const firstOf = async (rows: Plan): Promise<unknown[]> =>
     (await context.job.rows(limit(rows, intLiteral(1))))[0] ?? [];

@@ -55,18 +55,23 @@ async function rowsByClause({ target, clauses }: ResolvedMerge, unmatched: Plan)
 }
 
 /** Writes the rows that the WHEN NOT MATCHED clauses make from the unmatched rows of the source. */
-export async function writeInserts(merge: ResolvedMerge, unmatched: Plan): Promise<Inserts> {
+export async function writeInserts(
+  merge: ResolvedMerge,
+  unmatched: Plan | undefined,
+): Promise<Inserts> {
   const { notMatched } = merge.clauses;
   if (notMatched.length === 0) return { files: [], metrics: {} };
   const { context, transaction } = merge.target;
+  // The clauses are checked against the table even if no row reaches them.
+  const rows: Plan = unmatched ?? { kind: 'values', output: merge.source.plan.output, rows: [] };
   const parts = await Promise.all(
-    (await rowsByClause(merge, unmatched)).map((rows, index) =>
-      insertedRows(merge, notMatched[index]!, rows),
+    (await rowsByClause(merge, rows)).map((own, index) =>
+      insertedRows(merge, notMatched[index]!, own),
     ),
   );
   const admitted = await admitRows(context, transaction, unionAll(parts));
   return {
-    files: await writeDataFiles(context, transaction, admitted.rows),
+    files: unmatched ? await writeDataFiles(context, transaction, admitted.rows) : [],
     metrics: admitted.metrics,
   };
 }

@@ -16,7 +16,7 @@ import {
   TRUE,
 } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
-import { aggregate, distinct, filter, limit, named, project } from '../../sql/plan.js';
+import { aggregate, distinct, limit, named, project } from '../../sql/plan.js';
 import type { NamedExpression, Plan } from '../../sql/plan.js';
 import type { LiteralValue } from '../../sql/syntax.js';
 import type { ResolvedMerge } from './resolve.js';
@@ -79,9 +79,8 @@ async function keyRanges(
   if (!size) return [bounds];
   const [low, high] = bounds as [number, number];
   const bucket = named('bucket', bucketOf(size, low, high, RANGE_BUCKETS));
-  const buckets = (await job.rows(
-    aggregate(filter(rows, call('isnotnull', key)), [bucket], boundsOf(key)),
-  )) as [number, Value, Value][];
+  const found = await job.rows(aggregate(rows, [bucket], boundsOf(key)));
+  const buckets = found.filter(([number]) => number !== null) as [number, Value, Value][];
   buckets.sort(([left], [right]) => left - right);
   const ranges: Value[][] = [];
   for (const [index, [number, first, last]] of buckets.entries()) {

@@ -1,3 +1,4 @@
+import { call } from '../../engine/functions/registry.js';
 import { SiltError } from '../../errors.js';
 import type { Transaction } from '../../log/transaction.js';
 import { GENERATION_KEY, identityOf } from '../../protocol/columns.js';
@@ -16,16 +17,23 @@ import { ChangeTarget } from '../../table/changes/target.js';
 import { requireField } from '../../table/columns.js';
 import type { OperationContext } from '../../table/context.js';
 import { autoMergesSchema } from '../../table/evolution.js';
+import { storeAs } from '../../table/store-assignment.js';
+import type { Matching } from '../../table/store-assignment.js';
 import { resolveAssignments } from '../row-changes.js';
 import { evolveForMerge } from './evolve.js';
+
+export interface MergeSource extends Relation {
+  /** Whether the engine holds the rows already. */
+  readonly isStored?: boolean;
+  /** By column name, the test for a row that leaves the column out. `UPDATE SET *` then keeps the target's value. */
+  readonly omissions?: ReadonlyMap<string, Expression>;
+}
 
 export interface MergeRequest {
   /** The names that qualify the target's columns: its alias, or its name. */
   readonly qualifier: readonly string[];
   /** Called once for each attempt. */
-  source(): Promise<Relation>;
-  /** Whether the engine holds the source's rows already. */
-  readonly isSourceStored?: boolean;
+  source(): Promise<MergeSource>;
   readonly on: ExpressionSyntax;
   readonly clauses: readonly MergeClauseSyntax[];
   readonly evolveSchema?: boolean;
@@ -40,8 +48,7 @@ export interface MergeClause extends Branch {
 
 export interface ResolvedMerge {
   readonly target: ChangeTarget;
-  readonly source: Relation;
-  readonly isSourceStored: boolean;
+  readonly source: MergeSource;
   readonly on: Expression;
   readonly clauses: Readonly<Record<MergeClauseKind, readonly MergeClause[]>>;
 }
@@ -72,11 +79,21 @@ function checkClauses(clauses: readonly MergeClauseSyntax[]): void {
 }
 
 /** The same relation, with each column an attribute that bears the name by which the statement knows it. */
-function withPlainColumns({ plan, columns }: Relation): Relation {
+function withPlainColumns({
+  plan,
+  columns,
+  isStored,
+  omissions = new Map(),
+}: MergeSource): MergeSource {
   const items = columns.map(({ name, value }) => named(name, value));
+  const tests = Array.from(omissions, ([name, test]) => named(name, test));
   return {
-    plan: project(plan, items),
+    plan: project(plan, [...items, ...tests]),
     columns: columns.map((each, index) => ({ ...each, value: column(items[index]!.attribute) })),
+    isStored,
+    omissions: new Map(
+      tests.map(({ attribute }) => [attribute.name.toLowerCase(), column(attribute)]),
+    ),
   };
 }
 
@@ -99,6 +116,23 @@ function assignAll(
       'DELTA_MERGE_UNRESOLVED_EXPRESSION',
       `* needs every column of the target in the source, which has no ${name}: it has ${scope.columns.map((each) => each.name).join(', ')}. Name the columns to set, or merge WITH SCHEMA EVOLUTION.`,
     );
+  });
+}
+
+/** The assignments of `UPDATE SET *`, with the target's own value for a row that leaves a column out. */
+function keepingOmitted(
+  { attributes: { table, columns } }: ChangeTarget,
+  { omissions }: MergeSource,
+  assignments: readonly Assignment[],
+  matching: Matching,
+): Assignment[] {
+  const { fields } = table.schema;
+  return assignments.map(({ path, value }) => {
+    const isOmitted = omissions?.get(path[0]!.toLowerCase());
+    if (!isOmitted || value === 'default') return { path, value };
+    const field = requireField(fields, path[0]!);
+    const old = column(columns[fields.indexOf(field)]!);
+    return { path, value: call('if', isOmitted, old, storeAs(value, field, matching, old)) };
   });
 }
 
@@ -140,6 +174,8 @@ export async function resolveMerge(
   };
   const on = await resolveOn(context, request.on, scopes.matched);
 
+  const matching = evolves ? 'partial' : 'name';
+  const mayLackColumns = evolves || request.allowsPartialSource === true;
   const clauses: Record<MergeClauseKind, MergeClause[]> = {
     matched: [],
     notMatched: [],
@@ -150,21 +186,12 @@ export async function resolveMerge(
       condition &&
       (await context.analyzer.condition(condition, `WHEN ${CLAUSE_NAMES[when]}`, scopes[when]));
     let assignments: Assignment[] | undefined;
-    if (action === 'all')
-      assignments = assignAll(
-        transaction.table,
-        source,
-        evolves || request.allowsPartialSource === true,
-        except,
-      );
-    else if (action !== 'delete')
+    if (action === 'all') {
+      const all = assignAll(transaction.table, source, mayLackColumns, except);
+      assignments = when === 'matched' ? keepingOmitted(target, source, all, matching) : all;
+    } else if (action !== 'delete')
       assignments = await resolveAssignments(context, action, qualifier, scopes[when]);
-    clauses[when].push({
-      condition: written ?? TRUE,
-      written,
-      assignments,
-      matching: evolves ? 'partial' : 'name',
-    });
+    clauses[when].push({ condition: written ?? TRUE, written, assignments, matching });
   }
-  return { target, source, isSourceStored: request.isSourceStored === true, on, clauses };
+  return { target, source, on, clauses };
 }

@@ -1,10 +1,11 @@
 import { allOf, call } from '../../engine/functions/registry.js';
+import { scanRequestsOf } from '../../engine/job.js';
 import { rowNumber } from '../../engine/row-number.js';
 import { isDatetime, isIntegral } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { column, isRowFunction } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
-import { attributesRead, named, passThrough, project } from '../../sql/plan.js';
+import { attributesRead, join, named, passThrough, project } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import { TableScan } from '../../table/scan.js';
 import type { ResolvedMerge } from './resolve.js';
@@ -47,6 +48,13 @@ async function stored({ target, source, on, clauses }: ResolvedMerge): Promise<S
     ],
   );
   const used = new Set([on, ...expressions].flatMap(attributesRead));
+  // The stored rows no longer show which of their columns have a collation.
+  scanRequestsOf(
+    project(
+      join('inner', target.rows([]), source.plan),
+      [on, ...expressions].map((each) => named('value', each)),
+    ),
+  );
   const number = named('number', rowNumber([]));
   const kept = source.plan.output.filter((attribute) => used.has(attribute)).map(passThrough);
   const rows = await target.context.job.store(project(source.plan, [...kept, number]));
@@ -55,11 +63,11 @@ async function stored({ target, source, on, clauses }: ResolvedMerge): Promise<S
 
 /** Evaluates the source once, unless it is sure to give the same rows again and its keys tell them apart. */
 export async function stableSource(merge: ResolvedMerge): Promise<StableSource> {
-  const { on, source, isSourceStored } = merge;
+  const { on, source } = merge;
   const read = new Set(attributesRead(on));
   const keys = source.plan.output.filter((attribute) => read.has(attribute));
   const hasKeys = isRowFunction(on) && keys.length > 0 && keys.every(({ type }) => isExact(type));
-  return hasKeys && (isSourceStored || isPlainTable(source.plan))
+  return hasKeys && (source.isStored === true || isPlainTable(source.plan))
     ? { rows: source.plan, identity: keys }
     : stored(merge);
 }

@@ -9,9 +9,11 @@ import type { Action, RemoveFile } from '../../protocol/actions.js';
 import type { RowPositions } from '../../protocol/deletion-vector.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
 import { field, INT, LONG, STRING, TIMESTAMP } from '../../protocol/types.js';
+import { collatedColumns } from '../../sql/collations.js';
+import type { CollatedSource } from '../../sql/collations.js';
 import { attributesFor, column, newAttribute } from '../../sql/expression.js';
 import { join, select, unionAll } from '../../sql/plan.js';
-import type { Plan, ScanSource } from '../../sql/plan.js';
+import type { Plan } from '../../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
 import { readDeletionVector } from '../deletion-vectors.js';
 import { readDataFiles, rowAttributes } from '../read-files.js';
@@ -161,7 +163,8 @@ export function feedRows(
       ),
     ];
   };
-  const source: ScanSource = {
+  const source: CollatedSource = {
+    collated: collatedColumns(table.schema.fields, attributes.columns),
     label: `changes of ${folder.location}`,
     async open({ needed }) {
       const parts = [

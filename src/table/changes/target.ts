@@ -94,7 +94,7 @@ export class ChangeTarget {
 
   private async read(
     keyed: readonly KeyedFile[],
-    { needed, filters, isJoined }: FilteredScanRequest,
+    { needed, parts, filters, isJoined }: FilteredScanRequest,
   ): Promise<Plan> {
     const { attributes, fileKey, metadata, tracking } = this;
     const { snapshot } = this.transaction;
@@ -110,6 +110,7 @@ export class ChangeTarget {
       : undefined;
     const rows = await readDataFiles(this.context.job, snapshot, files, attributes, {
       needed,
+      parts,
       conditions: filters,
       tracking,
       perFile: [...keys, ...(facts?.options.perFile ?? [])],

@@ -1,5 +1,8 @@
 import { call, guard } from '../../engine/functions/registry.js';
-import { containsType, INT } from '../../protocol/types.js';
+import { BINARY, containsType, INT } from '../../protocol/types.js';
+import type { Field } from '../../protocol/types.js';
+import { castTo } from '../../sql/coercion.js';
+import { collationOf } from '../../sql/collations.js';
 import {
   ascending,
   column,
@@ -47,6 +50,10 @@ function comparable(value: Expression): Expression {
     default:
       return call('to_json', value);
   }
+}
+
+function asBytes(value: Expression): Expression {
+  return castTo(call('to_json', call('array', value)), BINARY);
 }
 
 const ZERO = intLiteral(0);
@@ -97,11 +104,15 @@ function typedByKey(
  * Cancels equal rows against each other. `signed` ends in a column that is 1 for a row that came
  * and -1 for one that went; the result ends in `_change_type`. `key` holds positions of columns.
  */
-export function netRows(signed: Plan, key: readonly number[]): Plan {
-  const values = signed.output.slice(0, -1);
-  const groups = values.map((value) => named(value.name, comparable(column(value))));
+export function netRows(signed: Plan, fields: readonly Field[], key: readonly number[]): Plan {
+  const values = signed.output.slice(0, -1).map(column);
+  // A change of case is a change, whatever the column's collation.
+  const standIns = values.map((value, index) =>
+    collationOf(fields[index]!) ? asBytes(value) : comparable(value),
+  );
+  const groups = standIns.map((standIn, index) => named(fields[index]!.name, standIn));
   const shown = values.map((value, index) =>
-    isComparable(column(value)) ? groups[index]! : named(value.name, call('first', column(value))),
+    standIns[index] === value ? groups[index]! : named(fields[index]!.name, call('first', value)),
   );
   const total = named('net', call('sum', column(signed.output.at(-1)!)));
   const net = column(total.attribute);
