@@ -78,6 +78,7 @@ const TRANSLATIONS: readonly (readonly [RegExp, ErrorCode, string])[] = [
     'COLLECTION_SIZE_LIMIT_EXCEEDED',
     'An array would have too many elements.',
   ],
+  [/^Binder Error: interval cannot be 0/, 'FAILED_FUNCTION_CALL', 'The step of range cannot be 0.'],
   [/Map keys must be unique/, 'DUPLICATED_MAP_KEY', 'A map has the same key twice.'],
   [/Map keys can ?not be NULL/, 'NULL_MAP_KEY', 'A map key cannot be NULL.'],
   [/No space left on device/, 'STORAGE_FULL', 'The disk is full.'],
@@ -115,8 +116,9 @@ function plainWording(message: string): string {
     .split('\n')[0]!
     .replace(/^[\w ]+ Error: /, '')
     .replaceAll(
-      new RegExp(`\\b(?:${Object.keys(NAMES).join('|')})\\b`, 'gi'),
-      (name) => NAMES[name.toLowerCase()]!,
+      // What is in quotes, such as a path, is the user's.
+      new RegExp(`".*?"|'.*?'|\\b(${Object.keys(NAMES).join('|')})\\b`, 'gi'),
+      (text, name?: string) => (name ? NAMES[name.toLowerCase()]! : text),
     );
 }
 

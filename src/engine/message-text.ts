@@ -2,6 +2,7 @@ import { STRING } from '../protocol/types.js';
 import { castTo } from '../sql/coercion.js';
 import { stringLiteral } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
+import { nativeCall } from './native-call.js';
 
 const SHOWN_LENGTH = 100;
 
@@ -17,14 +18,7 @@ export function messageText(
         : castTo(part.value, STRING),
   );
   const isValue = parts.map((part) => typeof part !== 'string' && 'value' in part);
-  return {
-    kind: 'call',
-    name: 'concat',
-    role: 'scalar',
-    type: STRING,
-    args,
-    written: args,
-    form: (sql) =>
-      `concat(${sql.map((text, index) => (isValue[index] ? `coalesce(left(${text}, ${SHOWN_LENGTH}), 'NULL')` : text)).join(', ')})`,
-  };
+  const shown = (text: string, index: number): string =>
+    isValue[index] ? `coalesce(left(${text}, ${SHOWN_LENGTH}), 'NULL')` : text;
+  return nativeCall('message', STRING, args, (sql) => `concat(${sql.map(shown).join(', ')})`);
 }

@@ -206,10 +206,9 @@ export function unify(expressions: readonly Expression[], what: string): Express
 }
 
 export function asCondition(expression: Expression, clause: string): Expression {
-  if (['boolean', 'void', 'string'].includes(expression.type.kind))
-    return castTo(expression, types.BOOLEAN);
+  if (['boolean', 'void'].includes(expression.type.kind)) return castTo(expression, types.BOOLEAN);
   throw new SiltError(
-    'DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN',
+    clause === 'ON' ? 'JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE' : 'DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN',
     `${clause} needs a boolean, but ${describe(expression)} is ${types.typeName(expression.type)}.`,
   );
 }

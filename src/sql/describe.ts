@@ -39,7 +39,6 @@ const LAYOUTS = new Map(
     in: ([value, ...list]) => `(${value} IN (${list.join(', ')}))`,
     like: ([text, pattern, escape = '\\']) =>
       `${text} LIKE ${pattern}${escape === '\\' ? '' : ` ESCAPE '${escape}'`}`,
-
     '[]': ([collection, key]) => `${collection}[${key}]`,
     if: (args) => `(IF(${args.join(', ')}))`,
     extract: ([part, source]) => `extract(${part} FROM ${source})`,
@@ -77,8 +76,13 @@ const DEFAULTS = new Map(
 
 const RANKING = new Set(['row_number', 'rank', 'dense_rank', 'percent_rank', 'ntile']);
 
-/** What sets each unit of an interval apart from the unit before. */
-const UNIT_SEPARATORS: Partial<Record<IntervalUnit, string>> = { month: '-', hour: ' ' };
+/** What comes before each field of an interval's text but the first. */
+export const INTERVAL_SEPARATORS: Partial<Record<IntervalUnit, string>> = {
+  month: '-',
+  hour: ' ',
+  minute: ':',
+  second: ':',
+};
 
 function describeTrim(name: string, side: string, [first, second]: string[]): string {
   return second === undefined ? `${name}(${first})` : `TRIM(${side} ${first} FROM ${second})`;
@@ -90,7 +94,7 @@ function describeInterval(count: bigint, type: IntervalType): string {
     const size = INTERVAL_UNIT_SIZE[unit];
     const digits = String(rest / size).padStart(size > 12n && unit !== 'day' ? 2 : 1, '0');
     rest %= size;
-    return index > 0 ? (UNIT_SEPARATORS[unit] ?? ':') + digits : digits;
+    return index > 0 ? INTERVAL_SEPARATORS[unit] + digits : digits;
   });
   const fraction = `.${String(rest).padStart(6, '0')}`.replace(/\.?0*$/, '');
   return `INTERVAL '${count < 0 ? '-' : ''}${fields.join('')}${fraction}' ${typeName(type).slice('interval '.length).toUpperCase()}`;
@@ -133,7 +137,7 @@ function describeCast({ operand, type, mode }: Cast): string {
   return `${mode === 'try' ? 'TRY_CAST' : 'CAST'}(${text} AS ${name})`;
 }
 
-function describeKeys(keys: readonly SortKey[]): string {
+export function describeKeys(keys: readonly SortKey[]): string {
   return keys
     .map(
       (key) =>

@@ -26,13 +26,15 @@ function rescale({ value }: Literal, scale: number, rounding: Rounding): bigint 
   return isNegative ? kept : kept + 1n;
 }
 
+export function formatDecimal(unscaled: bigint | number, scale: number): string {
+  if (scale === 0) return String(unscaled);
+  const digits = String(unscaled < 0 ? -unscaled : unscaled).padStart(scale + 1, '0');
+  return `${unscaled < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
 function decimalLiteral(unscaled: bigint, type: DecimalType): Literal | undefined {
-  const digits = String(unscaled < 0n ? -unscaled : unscaled);
-  if (digits.length > type.precision) return undefined;
-  const padded = digits.padStart(type.scale + 1, '0');
-  const text =
-    type.scale === 0 ? padded : `${padded.slice(0, -type.scale)}.${padded.slice(-type.scale)}`;
-  return literal(unscaled < 0n ? `-${text}` : text, type);
+  const fits = (unscaled < 0n ? -unscaled : unscaled) < 10n ** BigInt(type.precision);
+  return fits ? literal(formatDecimal(unscaled, type.scale), type) : undefined;
 }
 
 /** An exact literal as another numeric type, or undefined if it does not fit. */

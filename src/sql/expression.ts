@@ -252,6 +252,11 @@ export function isWindowCall(node: Expression): boolean {
   return node.kind === 'call' && node.over !== undefined;
 }
 
+/** Whether evaluating it again may give another value. */
+export function isVolatile(expression: Expression): boolean {
+  return someNode(expression, (node) => node.kind === 'call' && node.volatile === true);
+}
+
 /** Whether the value depends on nothing but the current row, and is the same each time. */
 export function isRowFunction(expression: Expression): boolean {
   return !someNode(

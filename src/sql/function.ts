@@ -76,7 +76,10 @@ export interface FunctionDefinition {
 }
 
 export type CallRequest = Pick<CallSite, 'name' | 'args' | 'session'> &
-  Partial<Omit<CallSite, 'call'>>;
+  Partial<Pick<CallSite, 'argumentNames' | 'modifiers' | 'lambdaArity'>> & {
+    /** Undefined if the argument is no lambda. */
+    lambda?(index: number, parameterTypes: readonly DataType[]): Lambda | undefined;
+  };
 
 export class FunctionRegistry {
   private readonly byName = new Map<string, FunctionDefinition>();

@@ -1,8 +1,9 @@
 // A query as it was written, before any name is resolved. As in Spark, a quote marks what is unresolved.
+import { counted } from '../errors.js';
 import { typeName } from '../protocol/types.js';
 import { describe, describeName } from './describe.js';
 import { literal } from './expression.js';
-import { listed } from './plan-tree.js';
+import { capitalized, listed } from './plan-tree.js';
 import type { PlanStep } from './plan-tree.js';
 import type {
   ExpressionSyntax,
@@ -56,7 +57,6 @@ function under(name: string, clause: ExpressionSyntax | undefined, input: PlanSt
   return clause ? step(name, text(clause), input) : input;
 }
 
-const capitalized = (word: string): string => word[0]!.toUpperCase() + word.slice(1);
 const list = (items: readonly ExpressionSyntax[]): string => listed(items.map(text));
 
 function relationSteps(relation: RelationSyntax): PlanStep {
@@ -115,7 +115,7 @@ export function parsedSteps(query: QuerySyntax): PlanStep {
     case 'ordered':
       return orderedSteps(query);
     case 'values':
-      return step('UnresolvedInlineTable', `${query.rows.length} row(s)`);
+      return step('UnresolvedInlineTable', counted(query.rows.length, 'row'));
     case 'setOperation':
       return step(
         capitalized(query.operator),

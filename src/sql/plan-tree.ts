@@ -1,4 +1,4 @@
-import { describe } from './describe.js';
+import { describe, describeKeys } from './describe.js';
 import type { Attribute, Expression } from './expression.js';
 import { expressionsOf, inputsOf, subqueriesIn } from './plan.js';
 import type { Join, NamedExpression, Plan, Scan } from './plan.js';
@@ -29,6 +29,10 @@ function shortened(text: string): string {
     : text;
 }
 
+export function capitalized(word: string): string {
+  return word[0]!.toUpperCase() + word.slice(1);
+}
+
 export function listed(items: readonly string[]): string {
   return `[${shortened(items.join(', '))}]`;
 }
@@ -52,7 +56,6 @@ function labelOf(plan: Exclude<Plan, Scan>): Label {
       .flatMap((part) => (typeof part === 'object' ? shortened(describe(part)) : (part ?? [])))
       .join(', '),
   });
-  const capitalized = (word: string): string => word[0]!.toUpperCase() + word.slice(1);
   switch (plan.kind) {
     case 'native':
     case 'values':
@@ -62,15 +65,7 @@ function labelOf(plan: Exclude<Plan, Scan>): Label {
     case 'aggregate':
       return label('Aggregate', itemsOf(plan.keys), itemsOf(plan.aggregates));
     case 'sort':
-      return label(
-        'Sort',
-        listed(
-          plan.keys.map(
-            (key) =>
-              `${describe(key.expression)} ${key.descending ? 'DESC' : 'ASC'} NULLS ${key.nullsFirst ? 'FIRST' : 'LAST'}`,
-          ),
-        ),
-      );
+      return label('Sort', listed([describeKeys(plan.keys)]));
     case 'limit':
       return label('Limit', plan.count ?? 'ALL', plan.offset && `offset ${describe(plan.offset)}`);
     case 'join':

@@ -9,8 +9,6 @@ export interface ScanRequest {
   readonly needed: ReadonlySet<number>;
   /** Conditions on `output` alone. A row that fails one cannot affect the result. */
   readonly filters: readonly Expression[];
-  /** Any this many rows will do. */
-  readonly limit?: number;
 }
 
 export interface OpenedScan {

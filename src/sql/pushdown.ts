@@ -218,7 +218,6 @@ export function scanRequests(root: Plan, connect: Connect): Map<Scan, FilteredSc
           output: scan.output,
           isJoined,
           parts,
-          limit: demand.filters.length === 0 ? demand.matchesWanted : undefined,
         },
       ];
     }),

@@ -27,6 +27,9 @@ type Statistics = Readonly<Record<string, unknown>> | null | undefined;
 const FEW_FILES = 64;
 const LARGE_FILE_BYTES = 1 << 20;
 
+/** The engine takes plain files all to be like the first, and orders joins by that. */
+const MAX_MISJUDGED = 4;
+
 /** The two calendars agree after 1900, in every zone. */
 const MODERN = /^(?!1900)(19|[2-9]\d)\d\d-/;
 
@@ -74,6 +77,8 @@ function mayBePlain(
 ): boolean {
   const bytes = files.reduce((sum, { size }) => sum + size, 0);
   if (files.length > FEW_FILES && bytes < files.length * LARGE_FILE_BYTES) return false;
+  const misjudged = (files[0]!.size * files.length) / bytes;
+  if (misjudged > MAX_MISJUDGED || misjudged < 1 / MAX_MISJUDGED) return false;
   if (fields.length === 0 || table.mayBeWidened || table.columnMapping === 'id') return false;
   return fields.every(
     (field) =>

@@ -9,17 +9,7 @@ import type { AddFile } from '../protocol/actions.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { INT, LONG } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
-import {
-  attributesIn,
-  column,
-  conjunctsOf,
-  intLiteral,
-  isConstant,
-  someNode,
-  literal,
-  newAttribute,
-  stringLiteral,
-} from '../sql/expression.js';
+import { column, intLiteral, literal, newAttribute, stringLiteral } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
 import type { Parts } from '../sql/parts-read.js';
 import { passThrough, project } from '../sql/plan.js';
@@ -96,10 +86,6 @@ export interface ReadOptions {
   readonly tracking?: RowTracking;
 }
 
-const PLAIN_TESTS = new Set(
-  '= != < <= > >= <=> in like startswith isnull isnotnull and or not'.split(' '),
-);
-
 type TableFolder = Pick<Snapshot, 'storage' | 'location'>;
 
 function storedFiles({ location }: TableFolder, files: readonly DataFile[]): WantedFile[] {
@@ -165,23 +151,7 @@ async function liveRows(
         : new Float64Array(),
     ),
   );
-  // The engine may test a condition before it drops deleted rows. That is welcome for plain tests,
-  // which spare it reading, so only the columns that something is computed from are held back.
-  const computing = conditions
-    .flatMap(conjunctsOf)
-    .filter((each) =>
-      someNode(
-        each,
-        (node) => node.kind === 'call' && !PLAIN_TESTS.has(node.name) && !isConstant(node),
-      ),
-    );
-  return withoutDeletedRows(
-    job,
-    rows,
-    attributes,
-    deleted,
-    new Set(computing.flatMap(attributesIn).map(({ id }) => id)),
-  );
+  return withoutDeletedRows(job, rows, attributes, deleted, conditions);
 }
 
 async function readAtOnce(

@@ -390,3 +390,19 @@ test('CHAR columns are padded as they are read, and found by unpadded text', asy
   );
   expect(await values('SELECT * FROM derived')).toEqual([['longer', 'longer']]);
 });
+
+test('neither a cast nor a test against a random value fails on a deleted row', async () => {
+  const { sql, values } = await scratchLake();
+  await sql(`
+    CREATE TABLE t (id INT, text STRING, n BIGINT, x INT) TBLPROPERTIES ('delta.enableDeletionVectors' = true);
+    INSERT INTO t VALUES (1, '1', 1, 50), (2, 'bad', 30000000000, 0), (3, '3', 3, 1);
+    DELETE FROM t WHERE id = 2`);
+  for (const condition of [
+    'CAST(text AS INT) > 1',
+    'text > 1',
+    'CAST(n AS INT) > 1',
+    '10 / x > 1 + rand()',
+  ])
+    expect(await values(`SELECT id FROM t WHERE ${condition}`), condition).toEqual([[3]]);
+  expect(await values('UPDATE t SET x = 0 WHERE text > 1')).toEqual([[1n]]);
+});

@@ -1,11 +1,12 @@
 import { BOOLEAN } from '../../protocol/types.js';
-import { column, conjunctsOf, isConstant } from '../../sql/expression.js';
+import { column, conjunctsOf, isConstant, isVolatile } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
 import { liveColumns } from '../../sql/live-columns.js';
 import type { LiveColumns } from '../../sql/live-columns.js';
 import { passThrough } from '../../sql/plan.js';
 import type {
   Aggregate,
+  Filter,
   Generate,
   Join,
   NamedExpression,
@@ -22,7 +23,7 @@ import { sortKeysSql } from './ordering.js';
 import { merged } from './projections.js';
 import { columnName, nativeCast, quoteString, raise } from './quote.js';
 import { valuesSql } from './values.js';
-import { once } from './variables.js';
+import { freshVariable, once } from './variables.js';
 
 /** The clauses of a SELECT, in the order in which they take effect. */
 const CLAUSES = ['from', 'where', 'select', 'orderBy', 'limit'] as const;
@@ -79,11 +80,9 @@ function itemsSql(items: readonly NamedExpression[], context: EmitContext): stri
   });
 }
 
-/** Shows the engine each conjunct on its own, so that it finds join keys and filters to push down. */
-function conditionSql(condition: Expression, context: EmitContext): string {
-  return conjunctsOf(condition)
-    .map((each) => expressionSql(each, context))
-    .join(' AND ');
+/** Shows the engine each term on its own, so that it finds join keys and filters to push down. */
+function conditionSql(terms: readonly Expression[], context: EmitContext): string {
+  return terms.map((each) => expressionSql(each, context)).join(' AND ') || 'true';
 }
 
 /** A query with exactly the plan's columns, or `only` those at some positions, under the names of `output`. */
@@ -117,6 +116,21 @@ function projectBlock(plan: Project, context: PlanContext): Block {
   return added.length === 0
     ? blockOf(input, context)
     : selecting(openFor('select', input, context), ['*', ...itemsSql(added, context)]);
+}
+
+/** The engine would test a random term early, even on deleted rows, unless it is a column first. */
+function filterBlock({ input, condition }: Filter, context: PlanContext): Block {
+  const terms = conjunctsOf(condition);
+  const fixed = conditionSql(
+    terms.filter((term) => !isVolatile(term)),
+    context,
+  );
+  const block = append(openFor('where', input, context), 'where', ` WHERE ${fixed}`);
+  const random = terms.filter(isVolatile);
+  if (random.length === 0) return block;
+  const drawn = freshVariable();
+  const items = [...(block.from ? ['*'] : []), `${conditionSql(random, context)} AS ${drawn}`];
+  return append(blockOver(render(selecting(block, items))), 'where', ` WHERE ${drawn}`);
 }
 
 function aggregateBlock({ input, keys, aggregates }: Aggregate, context: PlanContext): Block {
@@ -162,7 +176,7 @@ function joinBlock({ type, left, right, condition, lateral }: Join, context: Pla
       ? block.from
       : `(${render(block)})`;
   };
-  const on = condition ? conditionSql(condition, context) : 'true';
+  const on = conditionSql(condition ? conjunctsOf(condition) : [], context);
   const [leftSql, rightSql] = [source(left, () => true), source(right, ({ isJoin }) => !isJoin)];
   return {
     last: 'from',
@@ -209,11 +223,7 @@ function blockOf(plan: Plan, context: PlanContext): Block {
     case 'project':
       return projectBlock(plan, context);
     case 'filter':
-      return append(
-        openFor('where', plan.input, context),
-        'where',
-        ` WHERE ${conditionSql(plan.condition, context)}`,
-      );
+      return filterBlock(plan, context);
     case 'aggregate':
       return aggregateBlock(plan, context);
     case 'generate':

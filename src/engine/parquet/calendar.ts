@@ -10,6 +10,26 @@ export interface LegacyCalendar {
   readonly timeZone: string;
 }
 
+export const SPARK_PREFIX = 'org.apache.spark.';
+export const SPARK_SCHEMA_KEY = `${SPARK_PREFIX}sql.parquet.row.metadata`;
+
+/** What the keys and values in a file's footer say of its calendar. Undefined for the usual one. */
+export function legacyCalendarOf(
+  properties: ReadonlyMap<string, string>,
+  sessionZone = 'UTC',
+): LegacyCalendar | undefined {
+  const property = (name: string): string | undefined => properties.get(SPARK_PREFIX + name);
+  // Spark left its schema in the footer long before it left its version there.
+  const version = parseFloat(
+    property('version') ?? (properties.has(SPARK_SCHEMA_KEY) ? '2' : 'Infinity'),
+  );
+  const datetimes = version < 3 || property('legacyDateTime') !== undefined;
+  const int96 = version < 3.1 || property('legacyINT96') !== undefined;
+  return datetimes || int96
+    ? { datetimes, int96, timeZone: property('timeZone') ?? sessionZone }
+    : undefined;
+}
+
 const JULIAN_MARCH_OF_YEAR_ZERO = -719_470;
 const DAYS_IN_JULIAN_CENTURY = 36_525;
 const MICROS_IN_DAY = 86_400_000_000;

@@ -15,6 +15,7 @@ import type { Parts } from '../../sql/parts-read.js';
 import { nativeCast, quoteIdentifier, quoteString, sqlType } from '../emit/quote.js';
 import { rebasedDate, rebasedTimestamp } from './calendar.js';
 import type { LegacyCalendar } from './calendar.js';
+import { PHYSICAL } from './pages/format.js';
 import { childOf } from './stored-node.js';
 import type { StoredNode } from './stored-node.js';
 
@@ -137,9 +138,9 @@ class Readers {
   }
 
   private list(type: ArrayType, node: StoredNode, item: string, parts: Parts): Reader {
-    const repeated = node.type === 'LIST' ? node.children[0]! : node;
+    const repeated = node.isList ? node.children[0]! : node;
     const [only, ...more] = repeated.children;
-    const isOneOfOne = only !== undefined && more.length === 0 && repeated.type !== 'LIST';
+    const isOneOfOne = only !== undefined && more.length === 0 && !repeated.isList;
     // In legacy lists the repeated node is the element itself, and these names tell the two apart.
     const wrapsElement =
       isOneOfOne &&
@@ -195,10 +196,10 @@ class Readers {
 
   private rebasing({ kind }: DataType, node: StoredNode): Reader['convert'] {
     const { calendar } = this.layout;
-    if (!calendar?.[node.type === 'INT96' ? 'int96' : 'datetimes']) return undefined;
+    if (!calendar?.[node.physicalType === PHYSICAL.int96 ? 'int96' : 'datetimes']) return undefined;
     if (kind === 'date') return rebasedDate;
     if (kind === 'timestamp') return (value) => rebasedTimestamp(value, calendar.timeZone);
-    const wasDate = kind === 'timestamp_ntz' && node.type === 'INT32';
+    const wasDate = kind === 'timestamp_ntz' && node.physicalType === PHYSICAL.int32;
     return wasDate
       ? (value) => `CAST(${rebasedDate(`CAST(${value} AS DATE)`)} AS TIMESTAMP)`
       : undefined;
@@ -206,7 +207,7 @@ class Readers {
 }
 
 function variantReader(type: DataType, node: StoredNode): Reader {
-  if (node.type === 'VARIANT') return { type, isWhole: true };
+  if (node.isVariant) return { type, isWhole: true };
   if (node.children[0]?.name === WRAPPED_VARIANT) {
     return {
       type: structOf(fieldsOf({ variant: type })),

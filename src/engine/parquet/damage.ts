@@ -44,7 +44,7 @@ export function blameDamagedFiles(
     if (path === undefined) return undefined;
     return new SiltError(
       'FAILED_READ_FILE.NO_HINT',
-      `The data file ${locations[paths.indexOf(path)]} is damaged, or does not match the table's schema. Put back a good copy, or RESTORE the table to a version without it.`,
+      `The data file ${locations[paths.indexOf(path)]} is damaged, or does not match the schema. Put back a good copy or, in a Delta table, RESTORE a version without it.`,
       { cause: error.cause },
     );
   });

@@ -1,7 +1,22 @@
 import type { RowPositions } from '../../protocol/deletion-vector.js';
-import { BINARY, BOOLEAN, INT, LONG } from '../../protocol/types.js';
-import { column, newAttribute } from '../../sql/expression.js';
-import type { Attribute } from '../../sql/expression.js';
+import {
+  BINARY,
+  BOOLEAN,
+  INT,
+  integralBits,
+  isIntegral,
+  isNumeric,
+  LONG,
+} from '../../protocol/types.js';
+import {
+  attributesIn,
+  column,
+  conjunctsOf,
+  isConstant,
+  newAttribute,
+  someNode,
+} from '../../sql/expression.js';
+import type { Attribute, Expression } from '../../sql/expression.js';
 import { filter, join, passThrough, project } from '../../sql/plan.js';
 import type { NamedExpression, Plan } from '../../sql/plan.js';
 import type { Job } from '../job.js';
@@ -36,13 +51,40 @@ export function deletedBlocks(positions: RowPositions): DeletedBlocks {
   return { blocks, bitmaps };
 }
 
-/** Drops deleted rows. `deleted` has an entry for each value of `fileIndex`. */
+const PLAIN_TESTS = new Set(
+  '= != < <= > >= <=> in like startswith isnull isnotnull and or not'.split(' '),
+);
+
+function mayFail(node: Expression): boolean {
+  if (node.kind === 'call') return !PLAIN_TESTS.has(node.name) && !isConstant(node);
+  if (node.kind !== 'cast' || isConstant(node)) return false;
+  const from = node.operand.type;
+  const widens =
+    isIntegral(from) && isIntegral(node.type)
+      ? integralBits(from) <= integralBits(node.type)
+      : isNumeric(from) && node.type.kind === 'double';
+  return !widens;
+}
+
+/**
+ * The engine may test a condition before it drops deleted rows. That is welcome for plain tests,
+ * which spare it reading, so only the columns that something is computed from are held back.
+ */
+function computedFrom(conditions: readonly Expression[]): Set<Attribute['id']> {
+  const computing = conditions.flatMap(conjunctsOf).filter((each) => someNode(each, mayFail));
+  return new Set(computing.flatMap(attributesIn).map(({ id }) => id));
+}
+
+/**
+ * Drops deleted rows, on which none of `conditions` then gets to fail. `deleted` has an entry for
+ * each value of `fileIndex`.
+ */
 export async function withoutDeletedRows(
   job: Job,
   rows: Plan,
   { fileIndex, rowIndex }: { fileIndex: Attribute; rowIndex: Attribute },
   deleted: readonly DeletedBlocks[],
-  guarded?: ReadonlySet<number>,
+  conditions: readonly Expression[] = [],
 ): Promise<Plan> {
   const [file, block, bitmap] = [
     newAttribute('file', INT),
@@ -84,6 +126,7 @@ export async function withoutDeletedRows(
   );
   // Unless the rows seem by far the larger side, the engine hashes them and not the bitmaps.
   const probed = withEstimate(rows, stored.rowCount * BLOCK_ROWS);
+  const guarded = computedFrom(conditions);
   const ifLive = (attribute: Attribute): NamedExpression => ({
     attribute,
     expression: nativeCall(
@@ -95,6 +138,6 @@ export async function withoutDeletedRows(
   });
   return project(
     filter(join('left', probed, bitmaps, inBlock), isLive),
-    rows.output.map((attribute) => (guarded?.has(attribute.id) ? ifLive : passThrough)(attribute)),
+    rows.output.map((attribute) => (guarded.has(attribute.id) ? ifLive : passThrough)(attribute)),
   );
 }

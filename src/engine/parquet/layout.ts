@@ -1,5 +1,6 @@
 import { childTypes, isNested, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
+import { legacyCalendarOf } from './calendar.js';
 import type { Footer, SchemaNode } from './footer.js';
 import { leafType, REPEATED } from './stored-types.js';
 
@@ -46,10 +47,7 @@ export function holdsOnly({ schema }: Footer, fields: readonly Field[]): boolean
 
 /** Whether chunks mean the same in a file with another footer. Old writers' chunks may not. */
 export function hasPortableChunks({ properties, columnOrders }: Footer): boolean {
-  const usesLegacyCalendar =
-    [...properties.keys()].some((key) => key.startsWith('org.apache.spark.legacy')) ||
-    /^[12]\./.test(properties.get('org.apache.spark.version') ?? '');
-  return columnOrders !== undefined && !usesLegacyCalendar;
+  return columnOrders !== undefined && !legacyCalendarOf(properties);
 }
 
 /** Equal for two nodes whose chunks are interchangeable, however their writers annotated them. */

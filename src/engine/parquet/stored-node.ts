@@ -2,8 +2,11 @@
 export interface StoredNode {
   readonly name: string;
   readonly id: number | null;
-  /** A leaf's physical type, or the annotation of a group, such as LIST or VARIANT. */
-  readonly type: string | null;
+  /** Undefined for a group. */
+  readonly physicalType?: number;
+  // How a group is annotated.
+  readonly isList: boolean;
+  readonly isVariant: boolean;
   readonly children: readonly StoredNode[];
 }
 

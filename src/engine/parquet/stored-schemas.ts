@@ -3,25 +3,16 @@ import { deserializeTCompactProtocol, readVarInt } from 'hyparquet/src/thrift.js
 import { SiltError } from '../../errors.js';
 import { arrayOf, STRING } from '../../protocol/types.js';
 import type { Job } from '../job.js';
+import { legacyCalendarOf, SPARK_PREFIX, SPARK_SCHEMA_KEY } from './calendar.js';
 import type { LegacyCalendar } from './calendar.js';
 import type { SchemaElement } from './footer.js';
 import { footerBytes } from './footer-bytes.js';
 import { pathList } from './scan.js';
 import type { StoredNode } from './stored-node.js';
+import { LIST } from './stored-types.js';
 
-// These follow parquet.thrift.
-const PHYSICAL_TYPES = [
-  'BOOLEAN',
-  'INT32',
-  'INT64',
-  'INT96',
-  'FLOAT',
-  'DOUBLE',
-  'BYTE_ARRAY',
-  'FIXED_LEN_BYTE_ARRAY',
-];
-const GROUP_TYPES = [null, 'MAP', 'MAP_KEY_VALUE', 'LIST'];
-
+/** In Thrift, a list's length follows a header byte that is at least this. */
+const LONG_LIST_HEADER = 0xf0;
 const FILES_PER_TURN = 100;
 /** Each file's schema is compared with this many of those seen last, before it is parsed. */
 const RECENT_SCHEMAS = 64;
@@ -32,28 +23,21 @@ interface ParsedSchema {
   readonly bytes: Buffer;
 }
 
-function typeOf({
-  field_1: physical,
-  field_6: converted = 0,
-  field_10: logical,
-}: SchemaElement): string | null {
-  if (logical?.field_16) return 'VARIANT';
-  return (physical === undefined ? GROUP_TYPES[converted] : PHYSICAL_TYPES[physical]) ?? null;
-}
-
 /** Stops before the row groups, which are most of a footer. */
 function parseSchema(footer: Buffer): ParsedSchema {
   // A footer starts with a version, the header of the schema's list, and its length if that is long.
   const reader = { view: new DataView(footer.buffer, footer.byteOffset, footer.length), offset: 1 };
   readVarInt(reader);
   reader.offset += 2;
-  if (footer[reader.offset - 1]! >= 0xf0) readVarInt(reader);
+  if (footer[reader.offset - 1]! >= LONG_LIST_HEADER) readVarInt(reader);
   const readNode = (): StoredNode => {
     const element = deserializeTCompactProtocol(reader) as unknown as SchemaElement;
     return {
       name: Buffer.from(element.field_4).toString(),
       id: element.field_9 ?? null,
-      type: typeOf(element),
+      physicalType: element.field_1,
+      isList: element.field_6 === LIST,
+      isVariant: element.field_10?.field_16 !== undefined,
       children: Array.from({ length: element.field_5 ?? 0 }, readNode),
     };
   };
@@ -107,42 +91,24 @@ export function storedSchemas(
   return fromFooters(job, paths, schemaIn);
 }
 
-const SPARK = 'org.apache.spark.';
-const CALENDAR_KEYS = ['version', 'legacyDateTime', 'legacyINT96', 'timeZone'];
-const SPARK_SCHEMA_KEY = `'${SPARK}sql.parquet.row.metadata'`;
-
-function calendarOf(
-  properties: readonly [string, string | null][],
-  sessionZone = 'UTC',
-): LegacyCalendar | undefined {
-  const footer = new Map(properties.map(([key, value]) => [key.slice(SPARK.length), value]));
-  // Spark left its schema in the footer long before it left its version there.
-  const version = parseFloat(footer.get('version') ?? '2');
-  const datetimes = version < 3 || footer.has('legacyDateTime');
-  const int96 = version < 3.1 || footer.has('legacyINT96');
-  return datetimes || int96
-    ? { datetimes, int96, timeZone: footer.get('timeZone') ?? sessionZone }
-    : undefined;
-}
-
 /** The calendar of each file that Spark wrote in its legacy one, by path. Equal ones are one object. */
 export async function legacyCalendars(
   job: Job,
   paths: readonly string[],
 ): Promise<Map<string, LegacyCalendar | undefined>> {
-  const namesSpark = await fromFooters(job, paths, (footer) => footer.includes(SPARK));
+  const namesSpark = await fromFooters(job, paths, (footer) => footer.includes(SPARK_PREFIX));
   const suspects = [...namesSpark.keys()].filter((path) => namesSpark.get(path));
   if (suspects.length === 0) return new Map();
-  const keys = [...CALENDAR_KEYS.map((key) => `'${SPARK}${key}'`), SPARK_SCHEMA_KEY];
-  const property = `[CAST(key AS VARCHAR), CASE WHEN key != ${SPARK_SCHEMA_KEY} THEN CAST(value AS VARCHAR) END]`;
-  const ofFiles = `SELECT file_name, list(${property}) AS properties FROM parquet_kv_metadata(${pathList(suspects)}) WHERE key IN (${keys.join(', ')}) GROUP BY file_name`;
+  // Spark's schema can be long, and only its presence matters.
+  const property = `[CAST(key AS VARCHAR), CASE WHEN key != '${SPARK_SCHEMA_KEY}' THEN CAST(value AS VARCHAR) ELSE '' END]`;
+  const ofFiles = `SELECT file_name, list(${property}) AS properties FROM parquet_kv_metadata(${pathList(suspects)}) WHERE starts_with(CAST(key AS VARCHAR), '${SPARK_PREFIX}') GROUP BY file_name`;
   const rows = (await job.query(
     `SELECT properties, list(file_name) FROM (${ofFiles}) GROUP BY properties`,
     [arrayOf(arrayOf(STRING)), arrayOf(STRING)],
-  )) as [[string, string | null][], string[]][];
+  )) as [[string, string][], string[]][];
   return new Map(
     rows.flatMap(([properties, files]) => {
-      const calendar = calendarOf(properties, job.options.timeZone);
+      const calendar = legacyCalendarOf(new Map(properties), job.options.timeZone);
       return files.map((file) => [file, calendar] as const);
     }),
   );

@@ -6,7 +6,8 @@ import type { Footer, SchemaElement, SchemaNode } from './footer.js';
 // The Delta types of a Parquet schema. The numbers are those of parquet.thrift.
 
 export const REPEATED = 2;
-const [MAP, MAP_KEY_VALUE, LIST, DECIMAL] = [1, 2, 3, 5];
+export const LIST = 3;
+const [MAP, MAP_KEY_VALUE, DECIMAL] = [1, 2, 5];
 
 const BY_PHYSICAL_TYPE = [
   types.BOOLEAN,

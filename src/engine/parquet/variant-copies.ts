@@ -60,12 +60,12 @@ export async function variantCopies(
 ): Promise<Map<string, string>> {
   const having = (test: (node: StoredNode) => boolean): string[] =>
     [...schemas].filter(([, schema]) => someNode(schema, test)).map(([file]) => file);
-  const unannotated = having((node) => isShredded(node) && node.type !== 'VARIANT');
+  const unannotated = having((node) => isShredded(node) && !node.isVariant);
   const files = new Set([
     ...unannotated,
     ...(await mayHoldJsonNull(
       job,
-      having((node) => node.type === 'VARIANT'),
+      having((node) => node.isVariant),
     )),
   ]);
   const copies = new Map<string, string>();

@@ -1,12 +1,11 @@
-import { asCondition } from '../coercion.js';
 import type { Expression } from '../expression.js';
 import type { FunctionRegistry, SessionContext } from '../function.js';
 import type { Plan } from '../plan.js';
 import type { ExpressionSyntax, QuerySyntax, RelationSyntax, ValuesSyntax } from '../syntax.js';
-import { locate, located } from './context.js';
+import { locate } from './context.js';
 import type { AnalysisContext, NameResolver } from './context.js';
-import { resolveRowValue } from './expressions.js';
-import { resolveQuery } from './queries.js';
+import { resolveCondition, resolveRowValue } from './expressions.js';
+import { checkRowWidths, resolveQuery } from './queries.js';
 import { referencesIn } from './references.js';
 import type { Reference } from './references.js';
 import { resolveRelation } from './relations.js';
@@ -61,12 +60,12 @@ export class Analyzer {
 
   /** Looks up the tables that a VALUES list reads, and gives what resolves each of its cells. */
   async cells(values: ValuesSyntax): Promise<(cell: ExpressionSyntax) => Expression> {
+    checkRowWidths(values);
     const [context, scope] = [await this.contextFor(values), new Scope()];
     return (cell) => resolveRowValue(context, cell, scope, 'VALUES');
   }
 
   async condition(syntax: ExpressionSyntax, clause: string, scope: Scope): Promise<Expression> {
-    const expression = await this.expression(syntax, clause, scope);
-    return located(syntax.at, () => asCondition(expression, clause));
+    return resolveCondition(await this.contextFor(syntax), syntax, scope, clause);
   }
 }

@@ -1,5 +1,5 @@
 import { SiltError } from '../../errors.js';
-import { VOID } from '../../protocol/types.js';
+import { sameName, VOID } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import {
   column,
@@ -47,10 +47,13 @@ function resolveLambda(
       `This lambda can take at most ${offered.length} parameters.`,
       { at },
     );
-  if (new Set(names.map((name) => name.toLowerCase())).size < names.length)
+  const repeated = names.find((name, index) =>
+    names.slice(0, index).some((other) => sameName(other, name)),
+  );
+  if (repeated !== undefined)
     throw new SiltError(
       'INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES',
-      'A lambda has the same parameter twice.',
+      `A lambda has the parameter ${repeated} twice. Rename one.`,
       { at },
     );
   const lambda = lambdaOf(
@@ -173,11 +176,7 @@ export function resolveCall(
     lambdaArity: (index) => lambdaAt(index)?.parameters.length,
     lambda: (index, offered) => {
       const lambda = lambdaAt(index);
-      if (!lambda)
-        throw new SiltError(
-          'INVALID_LAMBDA_FUNCTION_CALL',
-          `Argument ${index + 1} of ${name} must be a lambda, such as x -> x + 1.`,
-        );
+      if (!lambda) return undefined;
       unused.delete(lambda);
       return resolveLambda(context, lambda, offered, scope);
     },

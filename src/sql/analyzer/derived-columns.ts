@@ -1,5 +1,5 @@
 import { describe } from '../describe.js';
-import { column, isWindowCall, mapChildren, rewrite } from '../expression.js';
+import { column, isVolatile, isWindowCall, mapChildren, rewrite } from '../expression.js';
 import type { Attribute, Expression } from '../expression.js';
 import { identityOf } from '../identity.js';
 import { LIMITS, tooComplex } from '../limits.js';
@@ -34,16 +34,25 @@ export class DerivedColumns {
       // The engine numbers rows with a window too, and cannot nest that in another.
       const numbersRows = node.kind === 'call' && node.name === 'monotonically_increasing_id';
       if (!isWindowCall(node) && !numbersRows) return undefined;
-      if (!this.windows.has(identityOf(node))) {
-        const item = named(
-          describe(node),
-          mapChildren(node, (child) => this.liftWindows(child)),
+      if (!this.windows.has(identityOf(node)))
+        this.windows.set(
+          identityOf(node),
+          this.columnFor(mapChildren(node, (child) => this.windowInput(child))),
         );
-        this.define(item);
-        this.windows.set(identityOf(node), column(item.attribute));
-      }
       return this.windows.get(identityOf(node));
     });
+  }
+
+  /** The engine cannot frame rows by a random key, unless it is a column. */
+  private windowInput(expression: Expression): Expression {
+    const lifted = this.liftWindows(expression);
+    return isVolatile(lifted) ? this.columnFor(lifted) : lifted;
+  }
+
+  private columnFor(expression: Expression): Expression {
+    const item = named(describe(expression), expression);
+    this.define(item);
+    return column(item.attribute);
   }
 
   get windowColumns(): Expression[] {

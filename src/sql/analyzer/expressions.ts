@@ -1,4 +1,5 @@
 import { SiltError } from '../../errors.js';
+import type { ErrorCode } from '../../errors.js';
 import { containsType, typeName } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { asCondition, explicitCast } from '../coercion.js';
@@ -41,10 +42,13 @@ export function isOrderable(type: DataType): boolean {
   return !containsType(type, ({ kind }) => kind === 'map' || kind === 'variant');
 }
 
-export function orderable(expression: Expression): Expression {
+export function orderable(
+  expression: Expression,
+  code: ErrorCode = 'DATATYPE_MISMATCH.INVALID_ORDERING_TYPE',
+): Expression {
   if (isOrderable(expression.type)) return expression;
   throw new SiltError(
-    'DATATYPE_MISMATCH.INVALID_ORDERING_TYPE',
+    code,
     `${describe(expression)} is ${typeName(expression.type)}, which has no order.`,
   );
 }

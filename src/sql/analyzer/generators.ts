@@ -1,4 +1,4 @@
-import { SiltError } from '../../errors.js';
+import { counted, SiltError } from '../../errors.js';
 import type { ErrorCode } from '../../errors.js';
 import type { ArrayType, StructType } from '../../protocol/types.js';
 import { describe } from '../describe.js';
@@ -48,7 +48,7 @@ export function generatedColumns(
   if (names && names.length !== fields.length) {
     throw new SiltError(
       mismatch,
-      `The generator gives ${fields.length} column(s), ${fields.map(({ name }) => name).join(', ')}, but is given ${names.length} name(s).`,
+      `The generator gives ${counted(fields.length, 'column')}, ${fields.map(({ name }) => name).join(', ')}, but is given ${counted(names.length, 'name')}.`,
     );
   }
   return fields.map((member, index) => {

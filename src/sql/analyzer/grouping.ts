@@ -121,7 +121,7 @@ export class Grouping {
         );
       throw new SiltError(
         'GROUPING_COLUMN_MISMATCH',
-        `The argument of ${describe(call)} is not a grouping key.`,
+        `The argument of ${describe(call)} is not a grouping key. Name one that GROUP BY lists.`,
       );
     }
     if (positions.length === 0 || positions.join() === [...identities.keys()].join())

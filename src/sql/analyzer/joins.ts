@@ -1,4 +1,6 @@
 import { SiltError } from '../../errors.js';
+import { describe } from '../describe.js';
+import { isVolatile } from '../expression.js';
 import { join } from '../plan.js';
 import type { JoinSyntax } from '../syntax.js';
 import { bindCall, bindList } from './context.js';
@@ -13,7 +15,7 @@ function keyColumn(side: Relation, name: string, label: string): ScopeColumn {
   if (found) return found.column;
   throw new SiltError(
     'UNRESOLVED_USING_COLUMN_FOR_JOIN',
-    `The USING column ${name} is not on the ${label} side of the join.`,
+    `The USING column ${name} is not on the ${label} side of the join. Use ON to match columns with different names.`,
   );
 }
 
@@ -77,9 +79,14 @@ export function resolveJoin(
       'INVALID_LATERAL_JOIN_TYPE',
       `A ${type.toUpperCase()} JOIN cannot be LATERAL. Use an inner, cross or left join.`,
     );
+  if (lateral && using)
+    throw new SiltError(
+      using === 'natural' ? 'INCOMPATIBLE_JOIN_TYPES' : 'UNSUPPORTED_FEATURE.LATERAL_JOIN_USING',
+      'A LATERAL join cannot be NATURAL or have USING. Write its condition with ON.',
+    );
   const left = resolveRelation(context, syntax.left, outer);
   const generated =
-    lateral && type === 'inner' && !on && !using
+    lateral && type === 'inner' && !on
       ? resolveGeneratorTable(context, syntax.right, left, outer)
       : undefined;
   if (generated) return generated;
@@ -91,6 +98,12 @@ export function resolveJoin(
   if (using) return resolveUsingJoin(context, syntax, left, right);
   const both = [...left.columns, ...right.columns];
   const condition = on && resolveCondition(context, on, new Scope(both, outer), 'ON');
+  if (condition && isVolatile(condition))
+    throw new SiltError(
+      'INVALID_NON_DETERMINISTIC_EXPRESSIONS',
+      `ON cannot hold a random value: ${describe(condition)}. Select that in a subquery, or test it in WHERE.`,
+      { at: on.at },
+    );
   return {
     plan: { ...join(type, left.plan, right.plan, condition), lateral },
     columns: type === 'semi' || type === 'anti' ? left.columns : both,

@@ -80,7 +80,6 @@ export function resolveName(
     throw scope.unresolved(parts);
   }
   const { value, fields } = found;
-
   return fields.reduce(
     (operand, name) => resolveMember(context, operand, name),
     shownAs(value, parts.at(-1 - fields.length)!),
@@ -162,8 +161,7 @@ function starColumns(
         isQualifiedBy(each, qualifier) &&
         (!each.hidden || (qualifier.length > 0 && each.inQualifiedStar)),
     );
-    if (qualifier.length === 0) return columns;
-    if (columns.length > 0) return columns;
+    if (qualifier.length === 0 || columns.length > 0) return columns;
   }
   const struct = scope.find(qualifier) && resolveName(context, qualifier, scope);
   if (struct?.type.kind === 'struct') return fieldsAsColumns(struct);

@@ -1,4 +1,4 @@
-import { SiltError } from '../../errors.js';
+import { counted, SiltError } from '../../errors.js';
 import { isNumeric } from '../../protocol/types.js';
 import { canCast, castTo } from '../coercion.js';
 import { describe } from '../describe.js';
@@ -56,21 +56,25 @@ function resolvePivotValue(
       ? written.args
       : [written];
   const values = parts.map((part) => resolveExpression(context, part, scope));
+  const text = values.map(constantText).join(', ');
   if (!values.every(isConstant))
-    throw new SiltError('NON_LITERAL_PIVOT_VALUES', 'The values of a PIVOT must be constants.', {
-      at: syntax.at,
-    });
+    throw new SiltError(
+      'NON_LITERAL_PIVOT_VALUES',
+      `The values of a PIVOT must be constants, and ${text} is not.`,
+      {
+        at: syntax.at,
+      },
+    );
   if (
     values.length !== columns.length ||
     values.some(({ type }, index) => !canCast(type, columns[index]!.type))
   ) {
     throw new SiltError(
       'PIVOT_VALUE_DATA_TYPE_MISMATCH',
-      `This value does not fit ${columns.map(describe).join(', ')}.`,
+      `The PIVOT value ${text} does not fit ${columns.map(describe).join(', ')}.`,
       { at: syntax.at },
     );
   }
-  const text = values.map(constantText).join(', ');
   return {
     label: syntax.kind === 'named' ? syntax.name : columns.length > 1 ? `{${text}}` : text,
     test: bindList(
@@ -154,7 +158,7 @@ export function resolveUnpivot(
       return columns.map((name) => resolveExpression(context, name, scope));
     throw new SiltError(
       'UNPIVOT_VALUE_SIZE_MISMATCH',
-      `Each entry of this UNPIVOT must have ${valueNames.length} column(s).`,
+      `Each entry of this UNPIVOT must have ${counted(valueNames.length, 'column')}, not ${columns.length}.`,
     );
   });
   const types = valueNames.map((name, index) =>
@@ -164,11 +168,9 @@ export function resolveUnpivot(
       `The UNPIVOT column ${name}`,
     ),
   );
-  const rows = groups.map(({ columns, label = columns
-      .map(({ parts }) => parts.at(-1))
-      .join('_') }, group) =>
+  const rows = groups.map(({ columns, label }, group) =>
     bindList(context, 'struct', [
-      stringLiteral(label),
+      stringLiteral(label ?? columns.map(({ parts }) => parts.at(-1)).join('_')),
       ...values[group]!.map((value, index) => castTo(value, types[index]!)),
     ]),
   );

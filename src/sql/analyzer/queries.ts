@@ -1,4 +1,4 @@
-import { SiltError } from '../../errors.js';
+import { counted, SiltError } from '../../errors.js';
 import type { ErrorCode } from '../../errors.js';
 import { childTypes, isNested, typeName, VOID } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
@@ -43,23 +43,28 @@ export function strictCommonType(
   }, VOID);
 }
 
+export function checkRowWidths({ rows }: ValuesSyntax): void {
+  const width = rows[0]!.length;
+  const ragged = rows.find((row) => row.length !== width);
+  if (ragged)
+    throw new SiltError(
+      'INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH',
+      `This row has ${counted(ragged.length, 'value')}, but the first has ${width}.`,
+      { at: ragged[0]?.at },
+    );
+}
+
 function resolveValues(
   context: AnalysisContext,
   syntax: ValuesSyntax,
   outer: Scope | undefined,
 ): Plan {
+  checkRowWidths(syntax);
   const scope = new Scope([], outer);
-  const first = syntax.rows[0]!;
-  const rows = syntax.rows.map((row) => {
-    if (row.length === first.length)
-      return row.map((value) => resolveRowValue(context, value, scope, 'VALUES'));
-    throw new SiltError(
-      'INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH',
-      `This row has ${row.length} values, but the first has ${first.length}.`,
-      { at: row[0]?.at },
-    );
-  });
-  const output = first.map((_, index) => {
+  const rows = syntax.rows.map((row) =>
+    row.map((value) => resolveRowValue(context, value, scope, 'VALUES')),
+  );
+  const output = rows[0]!.map((_, index) => {
     const cells = rows.map((row) => row[index]!);
     return newAttribute(
       `col${index + 1}`,

@@ -76,7 +76,10 @@ function resolveTable(context: AnalysisContext, syntax: TableSyntax): Relation {
   const stored = context.relations.get(syntax);
   if (stored) return stored;
   if (syntax.asOf)
-    throw new SiltError('UNSUPPORTED_FEATURE.TIME_TRAVEL', 'Only a Delta table has past versions.');
+    throw new SiltError(
+      'UNSUPPORTED_FEATURE.TIME_TRAVEL',
+      `${syntax.parts[0]} is a WITH query. Only a Delta table has past versions.`,
+    );
   const table = context.commonTables.get(syntax.parts[0]!.toLowerCase())!;
   return relationOf({ kind: 'commonTable', table, output: attributesFor(table.plan.output) }, [
     table.name,
@@ -123,9 +126,6 @@ function resolveRange(
   });
   const [start, end, step = longLiteral(1)] =
     bounds.length === 1 ? [longLiteral(0), ...bounds] : bounds;
-  const literalStep = step.kind === 'cast' ? step.operand : step;
-  if (literalStep.kind === 'literal' && Number(literalStep.value) === 0)
-    throw new SiltError('FAILED_FUNCTION_CALL', 'The step of range cannot be 0.');
   return { kind: 'range', start: start!, end: end!, step, output: [newAttribute('id', LONG)] };
 }
 
@@ -140,7 +140,7 @@ function resolveTableFunction(
   if (relation) return relation;
   throw new SiltError(
     'UNRESOLVABLE_TABLE_VALUED_FUNCTION',
-    `There is no table function named ${syntax.name}.`,
+    `There is no table function named ${syntax.name}. Use range, read_files, table_changes or a generator such as explode.`,
   );
 }
 
@@ -169,6 +169,7 @@ export function resolveRelation(
   outer: Scope | undefined,
 ): Relation {
   if (syntax.kind === 'derived') return relationOf(resolveQuery(context, syntax.query, outer));
+  const input = (relation: RelationSyntax): Relation => resolveRelation(context, relation, outer);
   return located(syntax.at, () => {
     switch (syntax.kind) {
       case 'table':
@@ -180,25 +181,15 @@ export function resolveRelation(
       case 'join':
         return resolveJoin(context, syntax, outer);
       case 'lateralView':
-        return resolveLateralView(
-          context,
-          syntax,
-          resolveRelation(context, syntax.relation, outer),
-          outer,
-        );
+        return resolveLateralView(context, syntax, input(syntax.relation), outer);
       case 'pivot':
-        return resolvePivot(context, syntax, resolveRelation(context, syntax.relation, outer));
+        return resolvePivot(context, syntax, input(syntax.relation));
       case 'unpivot':
-        return resolveUnpivot(context, syntax, resolveRelation(context, syntax.relation, outer));
+        return resolveUnpivot(context, syntax, input(syntax.relation));
       case 'pipe':
-        return resolvePipeStep(
-          context,
-          syntax,
-          resolveRelation(context, syntax.relation, outer),
-          outer,
-        );
+        return resolvePipeStep(context, syntax, input(syntax.relation), outer);
       case 'sample':
-        return resolveSample(context, syntax, resolveRelation(context, syntax.relation, outer));
+        return resolveSample(context, syntax, input(syntax.relation));
     }
   });
 }

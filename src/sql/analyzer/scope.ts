@@ -7,6 +7,10 @@ import { identityOf } from '../identity.js';
 import type { Plan } from '../plan.js';
 import { suggestion } from '../suggest.js';
 
+/** A catalog, a schema and a table. */
+const MAX_QUALIFIERS = 3;
+const MAX_LISTED_NAMES = 20;
+
 export interface ScopeColumn {
   readonly name: string;
   readonly value: Expression;
@@ -73,7 +77,11 @@ export class Scope {
 
   /** The column that a dotted name starts with. */
   find(parts: readonly string[]): Match | undefined {
-    for (let qualifiers = Math.min(parts.length - 1, 3); qualifiers >= 0; qualifiers--) {
+    for (
+      let qualifiers = Math.min(parts.length - 1, MAX_QUALIFIERS);
+      qualifiers >= 0;
+      qualifiers--
+    ) {
       const all = this.named(parts[qualifiers]!).filter((candidate) =>
         isQualifiedBy(candidate, parts.slice(0, qualifiers)),
       );
@@ -105,7 +113,7 @@ export class Scope {
     const names = [...new Set(this.visibleNames())];
     const advice =
       suggestion(parts.at(-1)!, names) ||
-      (names.length > 0 ? ` The columns are ${names.slice(0, 20).join(', ')}.` : '');
+      (names.length > 0 ? ` The columns are ${names.slice(0, MAX_LISTED_NAMES).join(', ')}.` : '');
     const code =
       names.length > 0
         ? 'UNRESOLVED_COLUMN.WITH_SUGGESTION'

@@ -18,6 +18,7 @@ import { SelectClauses, windowInHaving } from './select-clauses.js';
 import { SelectList } from './select-list.js';
 import { checkComparable } from './set-operations.js';
 import { withTimeWindow } from './time-windows.js';
+import { windowsByName } from './windows.js';
 
 const NOT_IN_OUTPUT: ErrorCode = 'UNRESOLVED_COLUMN.WITH_SUGGESTION';
 
@@ -75,10 +76,7 @@ export function resolveSelect(
   outer: Scope | undefined,
   from: Relation = syntax.from ? resolveRelation(enclosing, syntax.from, outer) : NO_TABLE,
 ): Plan {
-  const context = {
-    ...enclosing,
-    windows: new Map(syntax.windows.map(([name, window]) => [name.toLowerCase(), window])),
-  };
+  const context = { ...enclosing, windows: windowsByName(syntax.windows) };
   const fromScope = new Scope(from.columns, outer);
   const filtered = plans.filter(
     from.plan,

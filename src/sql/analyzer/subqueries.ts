@@ -1,4 +1,4 @@
-import { SiltError } from '../../errors.js';
+import { counted, SiltError } from '../../errors.js';
 import { BOOLEAN, typeName } from '../../protocol/types.js';
 import { castTo, widerType } from '../coercion.js';
 import { describe } from '../describe.js';
@@ -7,7 +7,7 @@ import type { Expression } from '../expression.js';
 import type { ExpressionSyntax } from '../syntax.js';
 import { bindCall } from './context.js';
 import type { AnalysisContext } from './context.js';
-import { resolveExpression } from './expressions.js';
+import { orderable, resolveExpression } from './expressions.js';
 import { resolveQuery } from './queries.js';
 import type { Scope } from './scope.js';
 import { withTypes } from './set-operations.js';
@@ -32,7 +32,7 @@ export function resolveSubquery(
         : 'INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN';
     throw new SiltError(
       code,
-      `This subquery must give ${width} column(s), not ${plan.output.length}.`,
+      `This subquery must give ${counted(width, 'column')}, not ${plan.output.length}.`,
     );
   }
   if (use === 'scalar')
@@ -41,7 +41,7 @@ export function resolveSubquery(
     const value = resolveExpression(context, operand, scope);
     const { type } = plan.output[index]!;
     const common = widerType(value.type, type);
-    if (common) return castTo(value, common);
+    if (common) return orderable(castTo(value, common));
     throw new SiltError(
       'DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH',
       `IN cannot look for ${typeName(value.type)} among values of ${typeName(type)}.`,

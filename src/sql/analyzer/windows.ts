@@ -2,12 +2,26 @@ import { SiltError } from '../../errors.js';
 import { isDatetime, isIntegral, isInterval, isNumeric, typeName } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { castTo } from '../coercion.js';
+import { describe } from '../describe.js';
 import { isConstant } from '../expression.js';
 import type { Expression, SortKey, WindowSpecification } from '../expression.js';
-import type { ExpressionSyntax, Frame, FrameBound, WindowSyntax } from '../syntax.js';
+import type { ExpressionSyntax, Frame, FrameBound, SelectSyntax, WindowSyntax } from '../syntax.js';
 import type { AnalysisContext } from './context.js';
-import { resolveExpression, resolveSortKeys } from './expressions.js';
+import { orderable, resolveExpression, resolveSortKeys } from './expressions.js';
 import { Scope } from './scope.js';
+
+export function windowsByName(definitions: SelectSyntax['windows']): AnalysisContext['windows'] {
+  const windows = new Map<string, WindowSyntax>();
+  for (const [name, window] of definitions) {
+    if (windows.has(name.toLowerCase()))
+      throw new SiltError(
+        'INVALID_SQL_SYNTAX.REPETITIVE_WINDOW_DEFINITION',
+        `WINDOW defines ${name} twice. Rename one.`,
+      );
+    windows.set(name.toLowerCase(), window);
+  }
+  return windows;
+}
 
 function definitionOf({ windows }: AnalysisContext, syntax: WindowSyntax): WindowSyntax {
   let window: WindowSyntax | undefined = syntax;
@@ -102,7 +116,7 @@ function resolveFrame(
     if (!isConstant(offset))
       throw frameError(
         'SPECIFIED_WINDOW_FRAME_WITHOUT_FOLDABLE',
-        'The offset of a frame must be a constant.',
+        `The offset of a frame must be a constant, and ${describe(offset)} is not.`,
       );
     if (unit === 'range') return { direction, offset: rangeOffset(offset, orderBy) };
     if (isIntegral(offset.type)) return { direction, offset };
@@ -124,7 +138,9 @@ export function resolveWindow(
   const inner = syntax.name === undefined ? context : { ...context, windows: new Map() };
   const orderBy = resolveSortKeys(inner, window.orderBy, scope);
   return {
-    partitionBy: window.partitionBy.map((key) => resolveExpression(inner, key, scope)),
+    partitionBy: window.partitionBy.map((key) =>
+      orderable(resolveExpression(inner, key, scope), 'EXPRESSION_TYPE_IS_NOT_ORDERABLE'),
+    ),
     orderBy,
     frame: window.frame && resolveFrame(inner, window.frame, orderBy),
   };

@@ -90,7 +90,8 @@ function parseArgument(parser: Parser, name: string): ExpressionSyntax {
       { at: parser.at },
     );
   }
-  if (!seesLambda(parser)) return parseNamedValue(parser, name === 'struct');
+  if (!seesLambda(parser))
+    return name === 'struct' ? parseNamedValue(parser, true) : parseExpression(parser);
   const at = parser.at;
   const parameters = parser.sees('(') ? parser.identifierList() : [parser.identifier()];
   parser.expect('->');

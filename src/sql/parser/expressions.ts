@@ -1,3 +1,4 @@
+import { SiltError } from '../../errors.js';
 import { BOOLEAN, STRING, VOID } from '../../protocol/types.js';
 import { callSyntax } from '../syntax.js';
 import type { ExpressionSyntax, NameSyntax, StarSyntax } from '../syntax.js';
@@ -191,7 +192,13 @@ function parseParenthesized(parser: Parser): ExpressionSyntax {
   const at = parser.at;
   if (seesParenthesizedQuery(parser)) return parseSubquery(parser, 'scalar');
   const items = parser.parenthesized(() => parseNamedValue(parser));
-  return items.length === 1 ? items[0]! : { ...callSyntax('struct', items, at), isTuple: true };
+  if (items.length > 1) return { ...callSyntax('struct', items, at), isTuple: true };
+  if (items[0]!.kind !== 'named') return items[0]!;
+  throw new SiltError(
+    'PARSE_SYNTAX_ERROR',
+    `The name ${items[0]!.name} must follow the parentheses. For a struct of one field, use struct(...).`,
+    { at },
+  );
 }
 
 function parsePrimary(parser: Parser): ExpressionSyntax {

@@ -6,13 +6,14 @@ import {
   intervalUnits,
 } from '../../protocol/types.js';
 import type { IntervalUnit } from '../../protocol/types.js';
+import { INTERVAL_SEPARATORS } from '../describe.js';
 import type { ExpressionSyntax } from '../syntax.js';
 import { literalSyntax } from './literals.js';
 import { parseWhole } from './parser.js';
 import type { Parser } from './parser.js';
 import { parseIntervalUnits } from './types.js';
 
-/** Each unit's field, and its size in months or microseconds.  */
+/** Each unit's field, and its size in months or microseconds. */
 const UNITS: Readonly<Record<string, readonly [IntervalUnit, bigint]>> = {
   ...Object.fromEntries(
     INTERVAL_UNITS.map((unit) => [unit.toUpperCase(), [unit, INTERVAL_UNIT_SIZE[unit]]]),
@@ -33,9 +34,7 @@ function scaled(amount: string, [unit, size]: readonly [IntervalUnit, bigint], a
     throw new SiltError(
       whole ? 'INVALID_INTERVAL_FORMAT.INVALID_FRACTION' : 'INVALID_INTERVAL_FORMAT.INVALID_VALUE',
       `'${amount}' is not a count of ${unit}s.`,
-      {
-        at,
-      },
+      { at },
     );
   }
   const total = BigInt(whole) * size + BigInt(fraction.padEnd(6, '0').slice(0, 6));
@@ -94,14 +93,23 @@ function parseRange(parser: Parser, at: number): ExpressionSyntax {
   const type = parseIntervalUnits(parser);
   const { from, to } = type;
   const fields = intervalUnits(type);
-  const amounts = text.replace(/^[+-]/, '').split(/[-: ]/);
+  const pattern = fields.map(
+    (unit, index) => `${index > 0 ? INTERVAL_SEPARATORS[unit] : ''}([\\d.]+)`,
+  );
+  const amounts = new RegExp(`^[+-]?${pattern.join('')}$`).exec(text)?.slice(1);
+  if (!amounts)
+    throw new SiltError(
+      `INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING${type.kind === 'dayTimeInterval' ? '_WITH_NOTICE' : ''}` as const,
+      `'${text}' is not an interval of ${from} to ${to}. Write it as in '1-2' YEAR TO MONTH or '1 02:03:04' DAY TO SECOND.`,
+      { at },
+    );
   const overflows = (unit: IntervalUnit, index: number): boolean =>
     index > 0 &&
     Number(amounts[index]) >= INTERVAL_UNIT_SIZE[fields[index - 1]!] / INTERVAL_UNIT_SIZE[unit];
-  if (amounts.length !== fields.length || fields.some(overflows))
+  if (fields.some(overflows))
     throw new SiltError(
       'INVALID_INTERVAL_FORMAT.INTERVAL_PARSING',
-      `'${text}' is not an interval of ${from} to ${to}.`,
+      `A field of the interval '${text}' is too large. Carry it into the field before.`,
       { at },
     );
   const total = fields.reduce(

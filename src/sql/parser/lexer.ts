@@ -53,9 +53,10 @@ function skipBlockComment(source: string, start: number): number {
 
 function skipTrivia(source: string, start: number): number {
   for (let at = start; ;) {
+    // Most tokens follow at most one space, which spares the patterns.
     if (source[at] === ' ') at++;
-    const code = source.charCodeAt(at);
-    if (code > 32 && code < 127 && source[at] !== '-' && source[at] !== '/') return at;
+    const next = source[at] ?? '';
+    if (next > ' ' && next <= '~' && next !== '-' && next !== '/') return at;
     const space = matchAt(SPACE, source, at);
     if (space) at += space.length;
     else if (source.startsWith('/*', at)) at = skipBlockComment(source, at);
@@ -120,9 +121,12 @@ function readToken(source: string, at: number, previous: Token | undefined): Tok
   const symbol = matchAt(SYMBOL, source, at);
   if (symbol) return newToken(at, 'symbol', symbol, at + symbol.length, symbol);
   const character = String.fromCodePoint(source.codePointAt(at)!);
-  throw new SiltError('PARSE_SYNTAX_ERROR', `Unexpected character ${JSON.stringify(character)}.`, {
-    at,
-  });
+  const advice = character === '$' ? ' Parameters are written :name or ?.' : '';
+  throw new SiltError(
+    'PARSE_SYNTAX_ERROR',
+    `Unexpected character ${JSON.stringify(character)}.${advice}`,
+    { at },
+  );
 }
 
 export function tokenize(source: string): Token[] {

@@ -1,6 +1,7 @@
 import { SiltError } from '../../errors.js';
 import * as types from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
+import { formatDecimal } from '../exact-numbers.js';
 import { callSyntax } from '../syntax.js';
 import type { ExpressionSyntax, LiteralValue } from '../syntax.js';
 import type { Parser } from './parser.js';
@@ -23,18 +24,20 @@ function decimalLiteral(text: string, at: number): ExpressionSyntax {
   const shift = fraction.length - Number(exponent);
   if (Math.abs(shift) > types.MAX_PRECISION) throw outOfRange(text, 'decimal', at);
   const scale = Math.max(shift, 0);
-  const digits = BigInt(whole + fraction + '0'.repeat(scale - shift)).toString();
-  const precision = Math.max(digits.length, scale);
+  const magnitude = BigInt(whole + fraction + '0'.repeat(scale - shift));
+  const precision = Math.max(String(magnitude).length, scale);
   if (precision > types.MAX_PRECISION) throw outOfRange(text, 'decimal', at);
-  const padded = digits.padStart(scale + 1, '0');
-  const plain = scale === 0 ? padded : `${padded.slice(0, -scale)}.${padded.slice(-scale)}`;
-  return literalSyntax(sign + plain, types.decimal(precision, scale), at);
+  return literalSyntax(
+    formatDecimal(sign ? -magnitude : magnitude, scale),
+    types.decimal(precision, scale),
+    at,
+  );
 }
 
-const INTEGER_SUFFIXES: Readonly<Record<string, readonly [DataType, number]>> = {
-  Y: [types.BYTE, 8],
-  S: [types.SHORT, 16],
-  L: [types.LONG, 64],
+const INTEGER_SUFFIXES: Readonly<Record<string, DataType>> = {
+  Y: types.BYTE,
+  S: types.SHORT,
+  L: types.LONG,
 };
 
 /** A number with Spark's type for its spelling. The text may start with a minus sign. */
@@ -48,16 +51,12 @@ export function numberLiteral(text: string, at: number): ExpressionSyntax {
     if (!Number.isFinite(value)) throw outOfRange(text, types.typeName(type), at);
     return literalSyntax(value, type, at);
   }
-  const isWhole = /^-?\d+$/.test(digits);
-  const fits = (bits: number): boolean =>
-    isWhole && BigInt.asIntN(bits, BigInt(digits)) === BigInt(digits);
-  const sized = INTEGER_SUFFIXES[suffix];
-  if (sized) {
-    if (!fits(sized[1])) throw outOfRange(text, types.typeName(sized[0]), at);
-    return literalSyntax(suffix === 'L' ? BigInt(digits) : Number(digits), sized[0], at);
-  }
-  if (!suffix && fits(32)) return literalSyntax(Number(digits), types.INT, at);
-  if (!suffix && fits(64)) return literalSyntax(BigInt(digits), types.LONG, at);
+  const fits = (type: DataType): boolean =>
+    /^-?\d+$/.test(digits) &&
+    BigInt.asIntN(types.integralBits(type), BigInt(digits)) === BigInt(digits);
+  const type = suffix ? INTEGER_SUFFIXES[suffix] : [types.INT, types.LONG].find(fits);
+  if (type && !fits(type)) throw outOfRange(text, types.typeName(type), at);
+  if (type) return literalSyntax(type.kind === 'long' ? BigInt(digits) : Number(digits), type, at);
   return decimalLiteral(digits, at);
 }
 

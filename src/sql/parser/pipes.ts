@@ -7,6 +7,9 @@ import { parseQueryBody, parseSelect, parseSelectItem } from './queries.js';
 import { parseExtension, withAlias } from './relations.js';
 import { parseSample } from './reshaping.js';
 
+/** A step nests a whole query, which takes more stack than an operator. */
+const LINKS_PER_STEP = 3;
+
 const derived = (query: QuerySyntax): RelationSyntax => ({ kind: 'derived', query });
 
 /** A bare `FROM t` keeps its table names for the steps that follow. */
@@ -66,8 +69,7 @@ export function parsePipes(parser: Parser, query: QuerySyntax): QuerySyntax {
   let relation = startOf(query);
   while (parser.accept('|>')) {
     relation = parseStep(parser, relation);
-    // A step nests a whole query, which takes more stack than an operator.
-    for (let links = 0; links < 3; links++) parser.link();
+    for (let links = 0; links < LINKS_PER_STEP; links++) parser.link();
   }
   return selectAllFrom(relation, at);
 }

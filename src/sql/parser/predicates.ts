@@ -43,7 +43,9 @@ function parsePattern(
     const match = callSyntax(name, args, at);
     return negated ? callSyntax('not', [match], at) : match;
   };
-  const quantifier = parser.peek(1).key === '(' && parser.acceptOneOf('ANY', 'SOME', 'ALL');
+  const isLike = name !== 'rlike';
+  const quantifier =
+    isLike && parser.peek(1).key === '(' && parser.acceptOneOf('ANY', 'SOME', 'ALL');
   if (quantifier) {
     const tests = parser
       .parenthesized(parseExpression)
@@ -56,7 +58,7 @@ function parsePattern(
     };
   }
   const pattern = parseValue(parser);
-  return parser.accept('ESCAPE')
+  return isLike && parser.accept('ESCAPE')
     ? test(operand, pattern, literalSyntax(parser.string(), STRING, at))
     : test(operand, pattern);
 }

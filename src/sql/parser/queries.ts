@@ -6,6 +6,7 @@ import type {
   RelationSyntax,
   SelectSyntax,
   SetOperationSyntax,
+  SortSyntax,
   ValuesSyntax,
   WindowSyntax,
 } from '../syntax.js';
@@ -83,12 +84,19 @@ export function parseQuery(parser: Parser): QuerySyntax {
   });
 }
 
-function parseOrdering(parser: Parser, query: QuerySyntax): QuerySyntax {
-  let orderBy = parser.accept('ORDER', 'BY') ? parser.commaSeparated(parseSortKey) : [];
-  // One machine has one partition, so distributing changes nothing and SORT BY sorts it all.
+/** One machine has one partition, so distributing changes nothing, and SORT BY sorts all the rows. */
+function parseOrder(parser: Parser): SortSyntax[] {
+  if (parser.accept('CLUSTER', 'BY'))
+    return parser
+      .commaSeparated(parseExpression)
+      .map((expression) => ({ expression, descending: false, nullsFirst: true }));
   if (parser.accept('DISTRIBUTE', 'BY')) parser.commaSeparated(parseExpression);
-  if (orderBy.length === 0 && (parser.accept('SORT', 'BY') || parser.accept('CLUSTER', 'BY')))
-    orderBy = parser.commaSeparated(parseSortKey);
+  else if (parser.accept('ORDER', 'BY')) return parser.commaSeparated(parseSortKey);
+  return parser.accept('SORT', 'BY') ? parser.commaSeparated(parseSortKey) : [];
+}
+
+function parseOrdering(parser: Parser, query: QuerySyntax): QuerySyntax {
+  const orderBy = parseOrder(parser);
   const body =
     query.kind === 'select'
       ? { ...query, windows: [...query.windows, ...parseNamedWindows(parser)] }

@@ -1,3 +1,4 @@
+import { SiltError } from '../../errors.js';
 import { STRING } from '../../protocol/types.js';
 import type {
   ExpressionSyntax,
@@ -98,6 +99,8 @@ function parseUnaliased(parser: Parser): RelationSyntax {
   if (described) return described;
   if (parser.sees('VALUES') && seesQuery(parser))
     return { kind: 'derived', query: parseValues(parser) };
+  if (parser.peek().kind === 'string')
+    parser.fail('a table. To read a file, write csv.`path` or read_files(...)');
   if (!parser.sees('(')) {
     const isFunction =
       parser.seesIdentifier() && parser.peek(1).key === '(' && !parser.sees('IDENTIFIER');
@@ -117,14 +120,22 @@ export function parseRelation(parser: Parser): RelationSyntax {
   return parseSample(parser, withAlias(parser, parseSample(parser, parseUnaliased(parser))));
 }
 
-function parseJoinType(parser: Parser): JoinType | undefined {
+function parseJoinType(parser: Parser, natural: boolean): JoinType | undefined {
+  const { at } = parser;
   const side = parser.acceptOneOf('LEFT', 'RIGHT', 'FULL', 'INNER', 'CROSS');
   const filtering =
     side === undefined || side === 'LEFT' ? parser.acceptOneOf('SEMI', 'ANTI') : undefined;
   if (!side && !filtering && !parser.sees('JOIN')) return undefined;
-  parser.accept('OUTER');
-  parser.expect('JOIN');
   const type = filtering ?? side ?? 'INNER';
+  const isOuter = type === 'LEFT' || type === 'RIGHT' || type === 'FULL';
+  if (natural && !isOuter && type !== 'INNER')
+    throw new SiltError(
+      'INCOMPATIBLE_JOIN_TYPES',
+      `A ${type} JOIN cannot be NATURAL. Write its condition with ON.`,
+      { at },
+    );
+  if (isOuter) parser.accept('OUTER');
+  parser.expect('JOIN');
   return type === 'CROSS' ? 'inner' : (type.toLowerCase() as JoinType);
 }
 
@@ -132,7 +143,7 @@ function parseJoin(parser: Parser, left: RelationSyntax): RelationSyntax | undef
   const at = parser.at;
   const comma = parser.accept(',');
   const natural = !comma && parser.accept('NATURAL');
-  const type = comma ? 'inner' : parseJoinType(parser);
+  const type = comma ? 'inner' : parseJoinType(parser, natural);
   if (!type) return natural ? parser.fail('JOIN') : undefined;
   const lateral = parser.accept('LATERAL');
   const join = { kind: 'join', type, left, lateral, right: parseRelation(parser), at } as const;

@@ -90,7 +90,7 @@ function parseSampleSize(parser: Parser): SampleSyntax['size'] {
   if (fraction >= 0 && fraction <= 1) return { fraction };
   throw new SiltError(
     'INVALID_FRACTION_OF_SAMPLE',
-    'TABLESAMPLE takes from 0 to 100 percent of the rows.',
+    `TABLESAMPLE takes from 0 to 100 percent of the rows, not ${parser.textFrom(at)}.`,
     { at },
   );
 }

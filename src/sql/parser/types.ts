@@ -27,9 +27,14 @@ const SIMPLE_TYPES: Readonly<Record<string, DataType>> = {
 };
 
 function parseDecimal(parser: Parser, at: number): DataType {
-  const [precision = 10, scale = 0] = parser.sees('(')
-    ? parser.parenthesized(() => parser.integer())
-    : [];
+  const sizes = parser.sees('(') ? parser.parenthesized(() => parser.integer()) : [];
+  if (sizes.length > 2)
+    throw new SiltError(
+      'UNSUPPORTED_DATATYPE',
+      `DECIMAL(${sizes.join()}) is not a type. Give a precision and a scale.`,
+      { at },
+    );
+  const [precision = 10, scale = 0] = sizes;
   if (precision >= 1 && precision <= types.MAX_PRECISION && scale <= precision)
     return types.decimal(precision, scale);
   throw new SiltError(
@@ -84,7 +89,7 @@ export function parseCollation(parser: Parser): void {
   if (!parser.accept('UTF8_BINARY'))
     throw new SiltError(
       'UNSUPPORTED_FEATURE.COLLATION',
-      'The only collation is UTF8_BINARY. To ignore case, compare lower(value).',
+      `${parser.peek().text} is not supported: the only collation is UTF8_BINARY. To ignore case, compare lower(value).`,
       { at },
     );
 }
