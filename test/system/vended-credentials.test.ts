@@ -1,6 +1,6 @@
 // The open-source server needs a real cloud to issue Azure and Google credentials, so a stand-in
 // that follows its OpenAPI description hands them out here. test/interop has S3 and the real server.
-import { json } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import {
   ContainerSASPermissions,
   generateBlobSASQueryParameters,
@@ -57,7 +57,7 @@ async function startCatalog(issue, now) {
   const issued = [];
   const answer = async (request) => {
     const [, collection, name] = /unity-catalog\/([\w-]+)\/?([^?]*)/.exec(request.url);
-    const body: any = request.method === 'POST' ? await json(request) : undefined;
+    const body = request.method === 'POST' ? JSON.parse(await text(request)) : undefined;
     if (collection.startsWith('temporary')) {
       const [token, mayWrite] = [request.headers.authorization, body.operation !== 'READ'];
       if (token !== 'Bearer writer' && (mayWrite || token !== 'Bearer reader')) return 403;
