@@ -2,8 +2,8 @@
 import { isArrow } from '../engine/values/from-arrow.js';
 import type { ArrowRows } from '../engine/values/from-arrow.js';
 import { CHUNK_ROWS } from '../engine/values/load.js';
-import { isRecord, shown } from '../engine/values/physical.js';
-import { messageOf, SiltError, throwIfCancelled } from '../errors.js';
+import { isRecord } from '../engine/values/physical.js';
+import { messageOf, shown, SiltError, throwIfCancelled } from '../errors.js';
 
 export type RowBatch = unknown[] | ArrowRows;
 

@@ -1,4 +1,4 @@
-import { hasCode, SiltError } from '../errors.js';
+import { hasCode } from '../errors.js';
 import { canWiden } from '../protocol/type-widening.js';
 import { field, isNested } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
@@ -22,14 +22,6 @@ async function valuesFor(
   evolves: boolean,
 ): Promise<Plan> {
   const { rows } = values;
-  const width = rows[0]!.length;
-  const ragged = rows.find((row) => row.length !== width);
-  if (ragged)
-    throw new SiltError(
-      'INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH',
-      `This row has ${ragged.length} values, but the first has ${width}.`,
-      { at: ragged[0]!.at },
-    );
   const resolve = await context.analyzer.cells(values);
   const defaults = await Promise.all(targets.map((target) => defaultOf(context, target)));
   // Without their metadata, as lengths are checked later, once for the whole column.

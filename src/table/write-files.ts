@@ -5,7 +5,7 @@ import type { Transaction } from '../log/transaction.js';
 import type { AddFile } from '../protocol/actions.js';
 import { supportsFeature } from '../protocol/features.js';
 import { property } from '../protocol/properties.js';
-import { physicalRowCount } from '../protocol/statistics.js';
+import { indexedColumns, physicalRowCount } from '../protocol/statistics.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { mapFields, structOf } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
@@ -95,7 +95,10 @@ export async function encodeRows(
     typed,
     fields.map(({ name }) => name),
   );
-  return (sources && (await copyParquet(job, sources, write))) ?? writeParquet(job, typed, write);
+  return (
+    (sources && (await copyParquet(job, sources, write, indexedColumns(table, [])))) ??
+    writeParquet(job, typed, write)
+  );
 }
 
 /** Picks fields from rows that have the columns `all`. */

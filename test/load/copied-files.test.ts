@@ -59,6 +59,15 @@ test('small row groups are merged', async () => {
   expect((await loaded('* $', [await parquet(0, 9), await parquet(9, 9)])).groupRows).toEqual([18]);
 });
 
+test('a footer with a wrong bound does not reach the table', async () => {
+  const file = await parquet(1_000_000);
+  const bound = Buffer.from(Int32Array.of(1_000_000 + ROWS - 1).buffer);
+  const footerStart = file.length - 8 - file.readUInt32LE(file.length - 8);
+  for (let at; (at = file.indexOf(bound, footerStart)) >= 0;) file.writeInt32LE(1_000_001, at);
+  const { values } = await loaded('* $', [file]);
+  expect(await values('SELECT count(*) FROM t WHERE a > 1000009')).toEqual([[BigInt(ROWS - 10)]]);
+});
+
 test('a damaged page fails the load', async () => {
   const damaged = (await parquet(0)).fill(0xff, 40, 400);
   expect((await failure(loaded('* $', [damaged]))).code).toMatch(/^FAILED_READ_FILE/);

@@ -105,6 +105,7 @@ test.each([
   [`${CLEAN}Total,,1227.25,\n`, /Line 4 .* option footerRows/],
   [`a,b\n${'x,1\n'.repeat(300)}Total,300\n\n`, /last line .* option footerRows/],
   [CLEAN.replace('\n', '\n,,kg,\n'), /Line 2 .* units/],
+  ['id,weight\n,kg\n1,5\n2,\n3,7\n', /Line 2 .* units/],
 ])('faulty file %# is refused with its cause', async (content, message) => {
   expect((await failure((await loadingLake()).read(content))).message).toMatch(message);
 });

@@ -114,11 +114,6 @@ export class AppendGroups {
     });
   }
 
-  /** Resolves once every append so far has an answer. */
-  async settled(): Promise<void> {
-    if (this.isWriting) await this.append([]).catch(() => undefined);
-  }
-
   private async drain(): Promise<void> {
     this.isWriting = true;
     // Lets the calls of the same tick join.

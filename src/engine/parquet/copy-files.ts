@@ -1,7 +1,6 @@
 // Parquet files that are already stored as the writer would store them need no encoding again.
 import { open, rm } from 'node:fs/promises';
-import { hasCode } from '../../errors.js';
-import { LONG } from '../../protocol/types.js';
+import type { IndexedColumn } from '../../protocol/statistics.js';
 import { literal } from '../../sql/expression.js';
 import { named, ONE_ROW, project } from '../../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
@@ -10,9 +9,8 @@ import { readFooter, rowCountOf, sizeOf } from './footer.js';
 import type { Footer, RowGroup } from './footer.js';
 import { hasPortableChunks, haveOneLayout } from './layout.js';
 import { ForeignPages, isDecodable, PAGE } from './pages/format.js';
-import { pathList } from './scan.js';
 import { spliceParquet } from './splice.js';
-import { legacyCalendars } from './stored-schemas.js';
+import { verified } from './verify.js';
 import { ROW_GROUP_BYTES, ROW_GROUP_ROWS, writeParquet } from './write.js';
 import type { ParquetWrite, WrittenFile } from './write.js';
 
@@ -72,18 +70,6 @@ function inFilesOf(targetSize: number, groups: readonly RowGroup[]): RowGroup[][
   return files;
 }
 
-/** Decodes every value, which a mere count of each column would not. */
-async function isReadable(job: Job, { localPath, rowCount }: WrittenFile): Promise<boolean> {
-  const sql = `SELECT count(*), max(hash(COLUMNS(*))) FROM read_parquet(${pathList([localPath])}, hive_partitioning = false)`;
-  try {
-    return (await job.query(sql, [LONG]))[0]![0] === BigInt(rowCount);
-  } catch (error) {
-    // The second comes from a job that has looked for the cause, and found it in a source.
-    if (hasCode(error, 'OPERATION_CANCELED', 'FAILED_READ_FILE.NO_HINT')) throw error;
-    return false;
-  }
-}
-
 /**
  * What `writeParquet` would make of the rows of these files, by copying their row groups as bytes and
  * reading the copies back. Undefined if the files are stored in another way, or a copy is not sound.
@@ -92,21 +78,26 @@ export async function copyParquet(
   job: Job,
   paths: readonly string[],
   write: ParquetWrite,
+  indexed: readonly IndexedColumn[],
 ): Promise<WrittenFile[] | undefined> {
   const { folder, fields, codec, targetSize = Infinity } = write;
   if (codec !== 'snappy') return undefined;
   const footers = await mapConcurrently(paths, PARALLEL_REQUESTS, portableFooter);
   if (!footers.every((footer) => footer !== undefined)) return undefined;
   const groups = footers.flatMap(({ rowGroups }) => rowGroups).filter(({ rowCount }) => rowCount);
-  if (!areFullEnough(groups) || [...(await legacyCalendars(job, paths)).values()].some(Boolean))
-    return undefined;
+  if (!areFullEnough(groups)) return undefined;
   const own = await writersFooter(job, write);
   if (!haveOneLayout([own, ...footers])) return undefined;
   const copy = async (rowGroups: RowGroup[]): Promise<WrittenFile | undefined> => {
     try {
       const footer = { ...footers[0]!, schema: own.schema, rowGroups };
-      const file = { ...(await spliceParquet(job, folder, footer, fields)), partitionValues: [] };
-      return (await isReadable(job, file)) ? file : undefined;
+      const file = await verified(
+        job,
+        await spliceParquet(job, folder, footer, fields),
+        fields,
+        indexed,
+      );
+      return file && { ...file, partitionValues: [] };
     } catch (error) {
       if (error instanceof ForeignPages) return undefined;
       throw error;

@@ -1,6 +1,7 @@
 import { SiltError } from '../../errors.js';
 import { childTypes, containsType, STRING, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
+import { member } from '../emit/fragments.js';
 import { quoteIdentifier, quoteString, raise } from '../emit/quote.js';
 
 // The engine's SQL for values on their way into a file.
@@ -41,9 +42,9 @@ export function storedValue(value: string, type: DataType, depth = 0): string {
     case 'map':
       return `map_from_entries(list_transform(map_entries(${value}), lambda ${item}: {key: ${inner(`${item}.key`, type.key)}, value: ${inner(`${item}.value`, type.value)}}))`;
     case 'struct': {
-      const members = type.fields.flatMap((member, index) =>
-        isStored(member)
-          ? `${quoteIdentifier(member.name)}: ${inner(`struct_extract_at(${value}, ${index + 1})`, member.type)}`
+      const members = type.fields.flatMap((field, index) =>
+        isStored(field)
+          ? `${quoteIdentifier(field.name)}: ${inner(member(value, index), field.type)}`
           : [],
       );
       return unlessNull(`{${members.join(', ')}}`);
@@ -70,4 +71,14 @@ export function partitionKey(value: string, type: DataType): string {
     default:
       return value;
   }
+}
+
+/** A query as the relation `source`, for use with `asOptional`. No stored name holds an `=`. */
+export function keptRows(query: string): string {
+  return `(SELECT *, random() < 2 AS "is=kept" FROM (${query})) AS source`;
+}
+
+/** Hides from the engine that a value is never NULL. */
+export function asOptional(value: string): string {
+  return `CASE WHEN source."is=kept" THEN ${value} END`;
 }

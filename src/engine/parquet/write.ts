@@ -12,7 +12,9 @@ import { annotateVariants } from './layout.js';
 import { spliceParquet } from './splice.js';
 import type { StagedFile } from './splice.js';
 import {
+  asOptional,
   assertStorable,
+  keptRows,
   hasNestedVariant,
   isStored,
   partitionKey,
@@ -121,14 +123,6 @@ function copyOptions(
   return options.filter(Boolean).join(', ');
 }
 
-/**
- * The engine makes a column REQUIRED if it can tell that it holds no NULL. This hides that from
- * it, so that all of a table's files have one layout and their chunks can be spliced.
- */
-function asOptional(value: string): string {
-  return `CASE WHEN source.kept THEN ${value} END`;
-}
-
 async function withAnnotatedVariants(
   job: Job,
   file: WrittenFile,
@@ -154,6 +148,7 @@ export async function writeParquet(
     .map(({ type }) => type);
   // Delta allows no `=` in a stored name, so these cannot clash with a column.
   const keys = keyTypes.map((_, index) => `partition=${index}`);
+  // A column with no NULL would be REQUIRED, but files are spliced only if they have one layout.
   const columns = [
     ...fields.flatMap((field, index) =>
       isStored(field)
@@ -165,9 +160,8 @@ export async function writeParquet(
         `${partitionKey(`source.p${fields.length + index}`, type)} AS ${quoteIdentifier(keys[index]!)}`,
     ),
   ];
-  const source = `SELECT *, random() < 2 AS kept FROM (${await job.compile(rows)})`;
   const target = keys.length > 0 || targetSize ? folder : `${folder}/${randomUUID()}.parquet`;
-  const copy = `COPY (SELECT ${columns.join(', ')} FROM (${source}) AS source) TO ${quoteString(target)} (${copyOptions(write, keys)})`;
+  const copy = `COPY (SELECT ${columns.join(', ')} FROM ${keptRows(await job.compile(rows))}) TO ${quoteString(target)} (${copyOptions(write, keys)})`;
   const files: WrittenFile[] = [];
   for (const [localPath, count, , , statistics, partition] of (await job.query(
     copy,

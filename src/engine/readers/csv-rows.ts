@@ -84,8 +84,10 @@ export function hasHeader(
 /** A row of units would turn every column of numbers under it into text. */
 export function assertNoUnits(file: LocalFile, [first, ...others]: readonly Row[]): void {
   if (!first || others.length < 2 || first.filled.length === first.cells.length) return;
-  const isUnit = (cell: string, index: number): boolean =>
-    !isData(cell) && others.every(({ cells }) => isData(cells[index]));
+  const isUnit = (cell: string, index: number): boolean => {
+    const below = others.map(({ cells }) => cells[index]?.trim()).filter(Boolean);
+    return !isData(cell) && below.length > 1 && below.every((value) => isData(value));
+  };
   if (first.cells.every((cell, index) => cell.trim() === '' || isUnit(cell, index)))
     throw unclear(
       file,

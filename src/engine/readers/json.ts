@@ -2,7 +2,8 @@ import { hasCode, messageOf, SiltError } from '../../errors.js';
 import { arrayOf, field, findField, isNested, STRING, structOf } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
-import { nativeCast, quoteIdentifier } from '../emit/quote.js';
+import { member, packStruct } from '../emit/fragments.js';
+import { nativeCast } from '../emit/quote.js';
 import { mapList, once } from '../emit/variables.js';
 import { jsonParts } from '../functions/semi-structured/json-text.js';
 import type { Job } from '../job.js';
@@ -41,8 +42,6 @@ const MAX_FIELDS = 10_000;
 const MAX_DEPTH = 50;
 
 const isList = (shape: Shape): shape is readonly [Shape] => Array.isArray(shape);
-const member = (value: string, index: number): string =>
-  `struct_extract_at(${value}, ${index + 1})`;
 
 class Readers {
   readonly columns: TextColumn[] = [];
@@ -140,15 +139,13 @@ class Readers {
           ...reader.conversion(conversionOf),
         }));
         const pack = (value: string): string =>
-          parts
-            .map(
-              ({ name, convert }, index) =>
-                `${quoteIdentifier(name)} := ${convert(member(value, index))}`,
-            )
-            .join(', ');
+          packStruct(
+            parts.map(({ name }) => name),
+            parts.map(({ convert }, index) => convert(member(value, index))),
+          );
         return {
           type: structOf(parts.map(({ name, type }) => field(name, type))),
-          convert: (value) => `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${pack(value)}) END`,
+          convert: (value) => `CASE WHEN ${value} IS NOT NULL THEN ${pack(value)} END`,
         };
       },
     };

@@ -1,8 +1,8 @@
-import { SiltError } from '../../errors.js';
+import { shown, SiltError } from '../../errors.js';
 import type { Field } from '../../protocol/types.js';
 import { packedText } from './encode.js';
 import type { ColumnValues } from './load.js';
-import { isRecord, memberPlacer, physicalConverter, shown } from './physical.js';
+import { isRecord, memberPlacer, physicalConverter } from './physical.js';
 import type { LongForm, Physical } from './physical.js';
 
 function inRow(error: unknown, index: number): unknown {

@@ -1,5 +1,4 @@
-import { inspect } from 'node:util';
-import { SiltError } from '../../errors.js';
+import { shown, SiltError } from '../../errors.js';
 import { toJson } from '../../protocol/json.js';
 import { sameName, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
@@ -182,11 +181,6 @@ function converterFor(type: DataType, path: string, longs: LongForm): Converter 
       };
     }
   }
-}
-
-/** A caller's value, for a message. */
-export function shown(value: unknown): string {
-  return inspect(value, { breakLength: Infinity, maxStringLength: 80, maxArrayLength: 8 });
 }
 
 /** Checks a JavaScript value against a type. `path` names the column in the error. */

@@ -1,4 +1,5 @@
 // Dates, timestamps and decimals as the strings that users see, and back.
+export { formatDecimal } from '../../sql/exact-numbers.js';
 
 const MICROS_PER_MINUTE = 60_000_000n;
 const TWO_DIGITS = Array.from({ length: 100 }, (_, value) => String(value).padStart(2, '0'));
@@ -54,12 +55,6 @@ export function formatTimestamp(epochMicros: bigint, suffix = ''): string {
   const minutes = Number(epochMicros / MICROS_PER_MINUTE) - (remainder < 0 ? 1 : 0);
   const digits = String((remainder < 0 ? remainder + 60e6 : remainder) + 1e8);
   return formatMinute(minutes) + `${digits.slice(1, 3)}.${digits.slice(3)}${suffix}`;
-}
-
-export function formatDecimal(unscaled: bigint | number, scale: number): string {
-  if (scale === 0) return String(unscaled);
-  const digits = String(unscaled < 0 ? -unscaled : unscaled).padStart(scale + 1, '0');
-  return `${unscaled < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }
 
 function epochDaysOf(year: number, month: number, day: number): number | undefined {
