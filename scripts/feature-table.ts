@@ -10,11 +10,17 @@ const START = '<!-- This table is written by scripts/feature-table.ts. -->';
 const END = '<!-- End of the table. -->';
 
 const SUPPORT = { write: 'read, write', read: 'read only', none: 'refused' };
+/** Features that neither a property, a column nor their name turns on. */
+const OTHER_TRIGGERS: Record<string, string> = {
+  catalogManaged: 'its catalog',
+  clustering: '`CLUSTER BY`',
+};
 const HEADER = ['Feature', 'Silt', 'Needed by', 'Turned on by', 'Can be dropped'];
 
 function row([name, feature]: [string, TableFeature]): string[] {
   const { support, affectsReaders, neededBy, hasPreview, droppable } = feature;
-  const trigger = neededBy?.description.replace(/^delta\..*/, '`$&`') ?? 'its name';
+  const trigger =
+    neededBy?.description.replace(/^delta\..*/, '`$&`') ?? OTHER_TRIGGERS[name] ?? 'its name';
   return [
     `\`${name}\`${hasPreview ? ' (also `-preview`)' : ''}`,
     SUPPORT[support],

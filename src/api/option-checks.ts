@@ -78,8 +78,6 @@ const KIND_BY_NAME = new Map(
   KINDS.flatMap((kind) => kind.names.split(' ').map((name) => [name, kind] as const)),
 );
 
-export { shown };
-
 export function invalidOptions(message: string): SiltError {
   return new SiltError('INVALID_OPTIONS', message);
 }

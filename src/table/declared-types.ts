@@ -51,6 +51,11 @@ export function typeText(type: DataType, style: TypeStyle = {}): string {
   return `${word(type.kind)}<${parts.join(',')}>`;
 }
 
+/** A column's type as DESCRIBE shows it: with its lengths, and with no name quoted. */
+export function declaredTypeName(field: Field): string {
+  return metadataText(field, DECLARED_TYPE_KEY) ?? typeName(field.type);
+}
+
 /** A column as it was declared: its CHAR and VARCHAR lengths are in its type. */
 export function asDeclared(field: Field): Field {
   const text = metadataText(field, DECLARED_TYPE_KEY);

@@ -6,17 +6,13 @@ import { clusteringColumns } from '../../protocol/clustering.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
 import { STRING } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
-import { asDeclared, typeText } from '../../table/declared-types.js';
+import { declaredTypeName } from '../../table/declared-types.js';
 
 export const DESCRIPTION_COLUMNS = { col_name: STRING, data_type: STRING, comment: STRING };
 
 export function describeField(field: Field): Value[] {
   const { comment } = field.metadata;
-  return [
-    field.name,
-    typeText(asDeclared(field).type),
-    typeof comment === 'string' ? comment : null,
-  ];
+  return [field.name, declaredTypeName(field), typeof comment === 'string' ? comment : null];
 }
 
 /** The stored properties, with the protocol spelled as properties too. */

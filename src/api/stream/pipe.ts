@@ -1,10 +1,11 @@
+import { shown } from '../../errors.js';
 import { isConflict } from '../../log/conflicts.js';
 import type { WriteResult } from '../../log/transaction.js';
 import { commitBatch, overtaken, pipeState } from '../../operations/stream-sink.js';
 import type { BatchCommit } from '../../operations/stream-sink.js';
 import { backOff } from '../../storage/back-off.js';
 import type { DeltaTable } from '../delta-table.js';
-import { checkOptions, invalidOptions, shown } from '../option-checks.js';
+import { checkOptions, invalidOptions } from '../option-checks.js';
 import type { WriteOptions } from '../options.js';
 import type { TableHandle } from '../table/handle.js';
 import { LIMITS_IN_ENGINE, LIMITS_IN_MEMORY } from './options.js';
