@@ -10,6 +10,10 @@ const NATIVE_MAGIC = 1681511376;
 const FILE_FORMAT_VERSION = 1;
 const ENCODED_UUID_LENGTH = 20;
 const BUCKET_SIZE = 2 ** 32;
+/** The length before a stored bitmap, and the checksum after it. */
+const FRAME_BYTES = 8;
+/** The magic number, the count of buckets and the first one's key. */
+const HEADER_BYTES = 16;
 
 /** Ascending row positions in a data file. */
 export type RowPositions = Float64Array;
@@ -54,7 +58,7 @@ export function deletionVectorRange(vector: DeletionVectorDescriptor): {
   end: number;
 } {
   const start = vector.offset ?? 0;
-  return { start, end: start + vector.sizeInBytes + 8 };
+  return { start, end: start + vector.sizeInBytes + FRAME_BYTES };
 }
 
 /** Loaded on first use, by `require`, since `import` would first scan its text for exports. */
@@ -117,37 +121,62 @@ export async function decodeDeletionVector(
   return positions;
 }
 
-/** Packs vectors into one file, to be stored at the `deletionVectorPath` of any descriptor. */
-export async function encodeDeletionVectors(
-  uuid: string,
-  vectors: readonly Uint32Array[],
-): Promise<{ file: Buffer; descriptors: DeletionVectorDescriptor[] }> {
+/** A vector as its file holds it: a length, the bitmap and a checksum. */
+export interface EncodedVector {
+  readonly entry: Buffer;
+  readonly cardinality: number;
+}
+
+/** Shorter runs are handed to the library together, since each call into it costs as much as many rows. */
+const LONG_RUN_ROWS = 16;
+
+/** Encodes some positions, and those in `runs`: a start, an end that is left out, the next start and so on. */
+export async function encodeDeletionVector(
+  positions: RowPositions,
+  runs: ArrayLike<number> = [],
+): Promise<EncodedVector> {
   const { RoaringBitmap32 } = await bitmapLibrary();
+  const bitmap = new RoaringBitmap32(new Uint32Array(positions));
+  const scattered: number[] = [];
+  for (let run = 0; run < runs.length; run += 2) {
+    const start = runs[run]!;
+    const end = runs[run + 1]!;
+    if (end - start >= LONG_RUN_ROWS) bitmap.addRange(start, end);
+    else for (let row = start; row < end; row++) scattered.push(row);
+  }
+  bitmap.addMany(new Uint32Array(scattered)).runOptimize();
+  const [body, cardinality] = [bitmap.serialize('portable'), bitmap.size];
+  bitmap.dispose();
+  const entry = Buffer.alloc(FRAME_BYTES + HEADER_BYTES + body.length);
+  entry.writeUInt32BE(HEADER_BYTES + body.length, 0);
+  entry.writeUInt32LE(PORTABLE_MAGIC, 4);
+  entry.writeUInt32LE(1, 8); // One bucket, with key 0: positions fit in 32 bits.
+  entry.set(body, 4 + HEADER_BYTES);
+  entry.writeUInt32BE(crc32(entry.subarray(4, -4)), entry.length - 4);
+  return { entry, cardinality };
+}
+
+/** Packs vectors into one file, to be stored at the `deletionVectorPath` of any descriptor. */
+export function packDeletionVectors(
+  uuid: string,
+  vectors: readonly EncodedVector[],
+): { file: Buffer; descriptors: DeletionVectorDescriptor[] } {
   const pathOrInlineDv = encodeZ85(Buffer.from(uuid.replaceAll('-', ''), 'hex'));
-  const parts = [Buffer.of(FILE_FORMAT_VERSION)];
-  let offset = 1;
-  const descriptors = vectors.map((positions): DeletionVectorDescriptor => {
-    const bitmap = new RoaringBitmap32(positions);
-    bitmap.runOptimize();
-    const body = bitmap.serialize('portable');
-    const sizeInBytes = 16 + body.length;
-    const entry = Buffer.alloc(sizeInBytes + 8);
-    entry.writeUInt32BE(sizeInBytes, 0);
-    entry.writeUInt32LE(PORTABLE_MAGIC, 4);
-    entry.writeUInt32LE(1, 8); // One bucket, with key 0: positions fit in 32 bits.
-    entry.set(body, 20);
-    entry.writeUInt32BE(crc32(entry.subarray(4, -4)), entry.length - 4);
-    const descriptor = {
+  let end = 1;
+  const descriptors = vectors.map(({ entry, cardinality }): DeletionVectorDescriptor => {
+    const offset = end;
+    end += entry.length;
+    return {
       storageType: 'u',
       pathOrInlineDv,
       offset,
-      sizeInBytes,
-      cardinality: bitmap.size,
-    } as const;
-    bitmap.dispose();
-    parts.push(entry);
-    offset += entry.length;
-    return descriptor;
+      sizeInBytes: entry.length - FRAME_BYTES,
+      cardinality,
+    };
   });
-  return { file: Buffer.concat(parts), descriptors };
+  const file = Buffer.concat([
+    Buffer.of(FILE_FORMAT_VERSION),
+    ...vectors.map(({ entry }) => entry),
+  ]);
+  return { file, descriptors };
 }

@@ -6,11 +6,12 @@ import type { Snapshot } from '../../log/snapshot.js';
 import type { Transaction } from '../../log/transaction.js';
 import { encodePath } from '../../protocol/actions.js';
 import type { AddFile, DeletionVectorDescriptor } from '../../protocol/actions.js';
-import { deletionVectorPath, encodeDeletionVectors } from '../../protocol/deletion-vector.js';
+import { encodeDeletionVector } from '../../protocol/deletion-vector.js';
 import { partitionFolder } from '../../protocol/partition-path.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
 import { localPaths } from '../../storage/local-copies.js';
 import { nameOf } from '../../storage/location.js';
+import { storeDeletionVectors } from '../../table/changes/hide-rows.js';
 import type { OperationContext } from '../../table/context.js';
 import { readDeletionVector } from '../../table/deletion-vectors.js';
 import { locationsOf } from '../../table/file-locations.js';
@@ -55,15 +56,8 @@ async function copyVector(
   source: Snapshot,
   vector: DeletionVectorDescriptor,
 ): Promise<DeletionVectorDescriptor> {
-  const { environment, location } = transaction.log;
   const positions = await readDeletionVector(source.storage, source.location, vector);
-  const { file, descriptors } = await encodeDeletionVectors(environment.uuid(), [
-    Uint32Array.from(positions),
-  ]);
-  const target = `${location}/${deletionVectorPath(descriptors[0]!)}`;
-  transaction.wrote([target]);
-  await environment.storage.put(target, file);
-  return descriptors[0]!;
+  return (await storeDeletionVectors(transaction, [await encodeDeletionVector(positions)]))[0]!;
 }
 
 /** Gives the clone files of its own. Those that it has from an earlier run are not copied again. */

@@ -1,5 +1,11 @@
-import type { AddFile } from '../../protocol/actions.js';
-import { deletionVectorPath, encodeDeletionVectors } from '../../protocol/deletion-vector.js';
+import type { Transaction } from '../../log/transaction.js';
+import type { AddFile, DeletionVectorDescriptor } from '../../protocol/actions.js';
+import {
+  deletionVectorPath,
+  encodeDeletionVector,
+  packDeletionVectors,
+} from '../../protocol/deletion-vector.js';
+import type { EncodedVector } from '../../protocol/deletion-vector.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
 import { resolveLoggedPath } from '../../storage/location.js';
 import { readDeletionVector } from '../deletion-vectors.js';
@@ -21,6 +27,20 @@ function withWideBounds(stats: string): string {
   });
 }
 
+/** Writes vectors to one new file of the table. */
+export async function storeDeletionVectors(
+  transaction: Transaction,
+  vectors: readonly EncodedVector[],
+): Promise<DeletionVectorDescriptor[]> {
+  const { environment, location } = transaction.log;
+  const { file, descriptors } = packDeletionVectors(environment.uuid(), vectors);
+  await transaction.addFile(
+    resolveLoggedPath(location, deletionVectorPath(descriptors[0]!)!),
+    file,
+  );
+  return descriptors;
+}
+
 /** Gives each file a deletion vector that hides its changed rows, and those already hidden. */
 export async function hideRows(
   target: ChangeTarget,
@@ -30,20 +50,13 @@ export async function hideRows(
   const { environment } = target.context;
   const { location } = target.transaction.log;
   const vectors = await mapConcurrently(files, PARALLEL_REQUESTS, async (touched) => {
-    const { file, updated, moved, deleted } = touched;
-    const earlier = file.deletionVector
-      ? await readDeletionVector(environment.storage, location, file.deletionVector)
-      : [];
-    const all = new Uint32Array(earlier.length + updated + moved + deleted);
-    all.set(earlier);
-    const runs = runsOf(touched, ...FATES);
-    for (let run = 0, next = earlier.length; run < runs.length; run += 2)
-      for (let row = runs[run]!; row < runs[run + 1]!; row++) all[next++] = row;
-    return all;
+    const { deletionVector } = touched.file;
+    const earlier = deletionVector
+      ? await readDeletionVector(environment.storage, location, deletionVector)
+      : new Float64Array();
+    return encodeDeletionVector(earlier, runsOf(touched, ...FATES));
   });
-  const { file: bytes, descriptors } = await encodeDeletionVectors(environment.uuid(), vectors);
-  const stored = resolveLoggedPath(location, deletionVectorPath(descriptors[0]!)!);
-  await target.transaction.addFile(stored, bytes);
+  const descriptors = await storeDeletionVectors(target.transaction, vectors);
   return files.map(({ file }, index) => ({
     ...file,
     dataChange: true,
