@@ -141,6 +141,7 @@ function bindMode(site: CallSite): Binding {
 }
 
 const USUAL_TOP_COUNT = 5;
+const USUAL_TRACKED_COUNT = 10_000;
 
 /** Counts exactly, as Spark does while it can track every distinct value. */
 function bindTopK(site: CallSite): Binding {
@@ -154,7 +155,7 @@ function bindTopK(site: CallSite): Binding {
   const written = [
     value,
     site.args[1] ?? intLiteral(USUAL_TOP_COUNT),
-    site.args[2] ?? intLiteral(10_000),
+    site.args[2] ?? intLiteral(USUAL_TRACKED_COUNT),
   ];
   const count = Number(foldableArgument({ ...site, args: written }, 1, 'integer'));
   if (count <= 0) throw wrongValue(site, 1, 'positive');

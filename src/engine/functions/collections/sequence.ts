@@ -10,7 +10,7 @@ import {
 import type { DataType } from '../../../protocol/types.js';
 import { unify } from '../../../sql/coercion.js';
 import type { Binding, CallSite, Form } from '../../../sql/function.js';
-import { fail, UNSUPPORTED } from '../../emit/fragments.js';
+import { fail, fromMicros, UNSUPPORTED } from '../../emit/fragments.js';
 import { nativeCast, raise } from '../../emit/quote.js';
 import { filterList, mapList, share } from '../../emit/variables.js';
 import { MICROS_PER_DAY } from '../datetime/calendar.js';
@@ -64,11 +64,7 @@ function datetimes(type: DataType, byMonths: boolean): Form {
         mapList(counts, nth),
         (at) => `${at} BETWEEN least(${from}, ${to}) AND greatest(${from}, ${to})`,
       );
-      const values = mapList(inside, (at) =>
-        type.kind === 'timestamp'
-          ? `make_timestamptz(${at})`
-          : nativeCast(`make_timestamp(${at})`, type),
-      );
+      const values = mapList(inside, (at) => nativeCast(fromMicros(at, type), type));
       const result = checked([from, to, stride], arrayOf(type), values);
       if (type.kind !== 'date') return result;
       return `CASE WHEN ${stride} % ${MICROS_PER_DAY} = 0 THEN ${result} ELSE ${fail(UNSUPPORTED, 'A sequence of dates needs a step of whole days.', arrayOf(type))} END`;

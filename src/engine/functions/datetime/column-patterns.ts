@@ -5,15 +5,17 @@ import { quoteString, raiseAbout } from '../../emit/quote.js';
 import { filterList, joinList, mapList, once, share, unlessNull } from '../../emit/variables.js';
 import { formatDatetime } from './format.js';
 import { readerFor, wallClockSql } from './parse.js';
-import type { Parts } from './parse.js';
+import type { Parts, Reader } from './parse.js';
 
 const PARSED = 'yyyy yy MMMM MMM MM M dd d HH H hh h a mm ss SSS SSSSSS'.split(' ');
 const WRITTEN = [...PARSED, 'E', 'EEE', 'EEEE', 'Q', 'XXX', 'Z'];
-const READERS = PARSED.map((field) => ({ field, ...readerFor(field[0]!, field.length)! }));
-const PIECE = quoteString(
-  `(?:'[^']*')+|${[...new Set(WRITTEN.map((field) => `${field[0]}+`))].join('|')}|(?s:.)`,
-);
+
+/** The groups that a replacement can name. */
 const GROUPS = [1, 2, 3, 4, 5, 6, 7, 8, 9];
+
+function readers(): (Reader & { field: string })[] {
+  return PARSED.map((field) => ({ field, ...readerFor(field[0]!, field.length)! }));
+}
 
 function refusal(pattern: string): string {
   return raiseAbout(
@@ -26,7 +28,8 @@ function refusal(pattern: string): string {
 }
 
 function piecesOf(pattern: string): string {
-  return `regexp_extract_all(${pattern}, ${PIECE})`;
+  const runs = new Set(WRITTEN.map((field) => `${field[0]}+`));
+  return `regexp_extract_all(${pattern}, ${quoteString(`(?:'[^']*')+|${[...runs].join('|')}|(?s:.)`)})`;
 }
 
 /** Joins the pattern's pieces, each field replaced by its SQL and each plain text passed through `plain`. */
@@ -72,7 +75,8 @@ function isDoubtful(pattern: string, fields: string): string {
 
 function partsOf(fields: string, values: string): Parts {
   const read = (wanted: string): string =>
-    `coalesce(${READERS.filter(({ part }) => part === wanted)
+    `coalesce(${readers()
+      .filter(({ part }) => part === wanted)
       .map((reader) => reader.value(`${values}[list_position(${fields}, '${reader.field}')]`))
       .join(', ')})`;
   return (part) => {
@@ -87,7 +91,7 @@ function partsOf(fields: string, values: string): Parts {
 export function parseByColumn(text: string, pattern: string): string {
   const body = translated(
     pattern,
-    READERS.map((reader) => [reader.field, `'(${reader.pattern})'`]),
+    readers().map((reader) => [reader.field, `'(${reader.pattern})'`]),
     'regexp_escape',
   );
   // The empty groups let one replacement serve any number of fields.

@@ -17,7 +17,7 @@ const MONTHS =
 const SHORT_MONTHS = MONTHS.map((name) => name.slice(0, 3));
 
 /** One field of a pattern: which part of a time it gives, what it matches, and its value. */
-interface Reader {
+export interface Reader {
   readonly part:
     | 'year'
     | 'month'

@@ -1,7 +1,6 @@
+// The SHA-2 digests that the engine lacks, from FIPS 180-4.
 import { foldList, joinList, mapList, once } from '../../emit/variables.js';
 import { bigEndian, mapChunks } from './words.js';
-
-// The SHA-2 digests that the engine lacks, from FIPS 180-4.
 
 interface Family {
   readonly bits: number;

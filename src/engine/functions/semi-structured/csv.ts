@@ -152,6 +152,7 @@ function bindFromCsv(site: CallSite): Binding {
 
 /** A first field that starts with `#` is quoted, or it would read as a comment. */
 function quoted(sql: string, separator: string, isFirst: boolean): string {
+  // Java trims the space and every control character.
   const spaces = String.fromCharCode(...Array.from({ length: 32 }, (_, code) => code + 1));
   return once(
     `trim(${sql}, ${quoteString(spaces)})`,

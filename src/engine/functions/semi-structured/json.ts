@@ -2,6 +2,7 @@ import { arrayOf, INT, STRING } from '../../../protocol/types.js';
 import { stringLiteral } from '../../../sql/expression.js';
 import type { Binding, CallSite, FunctionDefinition } from '../../../sql/function.js';
 import { matches } from '../../emit/fragments.js';
+import { asInt } from '../../emit/numbers.js';
 import { once } from '../../emit/variables.js';
 import { foldableArgument } from '../toolkit/arguments.js';
 import { define, namedByFirst, scalar } from '../toolkit/define.js';
@@ -33,7 +34,7 @@ export const JSON_FUNCTIONS: readonly FunctionDefinition[] = [
   define('from_json(json, schema[, options])', bindFromJson),
   namedByFirst(1, define('to_json(value[, options])', bindToJson)),
   scalar('json_array_length(json)', [STRING], INT, ([text]) =>
-    ofDocument(text!, /^\s*\[/, (json) => `CAST(json_array_length(${json}) AS INTEGER)`),
+    ofDocument(text!, /^\s*\[/, (json) => asInt(`json_array_length(${json})`)),
   ),
   scalar('json_object_keys(json)', [STRING], arrayOf(STRING), ([text]) =>
     ofDocument(text!, /^\s*\{/, (json) => `json_keys(${json})`),

@@ -17,7 +17,7 @@ import type { ArrayType, DataType, MapType, StructType } from '../../../protocol
 import { canCast } from '../../../sql/coercion.js';
 import { member, packStruct } from '../../emit/fragments.js';
 import { asText } from '../../emit/numbers.js';
-import { nativeCast, quoteString, raise, sqlType, tryCast } from '../../emit/quote.js';
+import { nativeCast, quoteString, raise, tryCast } from '../../emit/quote.js';
 import { mapList, once } from '../../emit/variables.js';
 import type { CastContext } from '../toolkit/forms.js';
 import { jsonParts } from './json-text.js';
@@ -67,7 +67,7 @@ export function variantElement(sql: string, index: number): string {
 function castExactNumber(variant: string, to: DataType, context: CastContext): string {
   const text = asText(variant);
   if (to.kind === 'string') return withoutTrailingZeros(text);
-  if (isIntegral(to)) return `TRY_CAST(split_part(${text}, '.', 1) AS ${sqlType(to)})`;
+  if (isIntegral(to)) return tryCast(`split_part(${text}, '.', 1)`, to);
   if (isNumeric(to)) return tryCast(text, to);
   const via = to.kind === 'timestamp' ? decimal(30, 8) : DOUBLE;
   return canCast(via, to) ? context.cast(tryCast(text, via), via, to, 'try') : 'NULL';

@@ -119,10 +119,7 @@ function bindFormatNumber(site: CallSite): Binding {
   const isPattern = site.args[1]!.type.kind === 'string';
   if (!isPattern && constantOf(site.args[1]!) === undefined)
     return bindPlacesFromColumn(number, argumentAs(site, 1, INT));
-  const format = constantArgument(
-    { ...site, args: [site.args[0]!, argumentAs(site, 1, isPattern ? STRING : INT)] },
-    1,
-  );
+  const format = constantArgument(site, 1, isPattern ? STRING : INT);
   const args = [
     format?.includes('%')
       ? site.call(

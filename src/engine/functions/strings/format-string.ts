@@ -13,22 +13,24 @@ import type { Binding, CallSite, FormContext, FunctionDefinition } from '../../.
 import { asText, lowBits } from '../../emit/numbers.js';
 import { nativeCast, quoteString } from '../../emit/quote.js';
 import { once } from '../../emit/variables.js';
-import { argumentAs, constantArgument } from '../toolkit/arguments.js';
+import { constantArgument } from '../toolkit/arguments.js';
 import { define } from '../toolkit/define.js';
 import { unsupported } from '../toolkit/errors.js';
 import { nullOf, shared } from '../toolkit/forms.js';
 import { grouped, MAX_PLACES, shortestFixed } from './format-number.js';
 
 /** One `%` field of a java.util.Formatter pattern. */
-interface Field {
+interface FormatField {
   readonly text: string;
+  /** Which argument it shows, from 0. */
+  readonly index: number;
   readonly flags: string;
   readonly width: number;
   readonly precision?: number;
   readonly conversion: string;
 }
 
-function signedField({ flags, width }: Field, negative: string, digits: string): string {
+function signedField({ flags, width }: FormatField, negative: string, digits: string): string {
   const sign = `if(${negative}, '-', '${/[+ ]/.exec(flags)?.[0] ?? ''}')`;
   const size = flags.includes(',') ? grouped(digits) : digits;
   return flags.includes('0')
@@ -37,7 +39,7 @@ function signedField({ flags, width }: Field, negative: string, digits: string):
 }
 
 function numberField(
-  field: Field,
+  field: FormatField,
   value: string,
   type: DataType,
   context: FormContext,
@@ -66,7 +68,12 @@ function printsAsCast(type: DataType): boolean {
     : type.kind === 'string' || type.kind === 'boolean' || isNumeric(type);
 }
 
-function fieldText(field: Field, value: string, type: DataType, context: FormContext): string {
+function fieldText(
+  field: FormatField,
+  value: string,
+  type: DataType,
+  context: FormContext,
+): string {
   const conversion = field.conversion.toLowerCase();
   const cut = (text: string): string =>
     field.precision === undefined ? text : `left(${text}, ${field.precision})`;
@@ -92,36 +99,44 @@ function fieldText(field: Field, value: string, type: DataType, context: FormCon
     : cased;
 }
 
-function bindFormatString(site: CallSite): Binding {
-  const format = constantArgument({ ...site, args: [argumentAs(site, 0, STRING)] }, 0);
-  const args = site.args.slice(1);
-  if (format === null) return { args, type: STRING, form: nullOf(STRING) };
-  const form = shared((values, context) => {
-    let next = 0;
-    const parts = [
-      ...format.matchAll(/%(?:(\d+)\$)?([-#+ 0,(<]*)(\d{0,6})(?:\.(\d{1,6}))?([^]?)|[^%]+/g),
-    ].map(([text, position, flags = '', width, precision, conversion]) => {
-      if (conversion === undefined) return quoteString(text);
-      if (text === '%%' || text === '%n') return quoteString(text === '%n' ? '\n' : '%');
+/** A field, or a run of plain text. Groups: position, flags, width, precision, conversion. */
+const FORMAT_PIECE = /%(?:(\d+)\$)?([-#+ 0,(<]*)(\d{0,6})(?:\.(\d{1,6}))?([^]?)|[^%]+/g;
+
+/** A format as its plain texts and its fields, each of which must have one of `count` arguments. */
+function readFormat(format: string, count: number): (string | FormatField)[] {
+  let next = 0;
+  return [...format.matchAll(FORMAT_PIECE)].map(
+    ([text, position, flags = '', width, precision, conversion]) => {
+      if (conversion === undefined) return text;
+      if (text === '%%' || text === '%n') return text === '%n' ? '\n' : '%';
       const index = position ? Number(position) - 1 : next++;
-      if (!args[index] || !conversion)
+      if (index < 0 || index >= count || !conversion)
         throw new SiltError(
           index < 0 ? 'INVALID_PARAMETER_VALUE.ZERO_INDEX' : 'INVALID_FORMAT.MISMATCH_INPUT',
           `The field ${text} of '${format}' has no argument. They count from 1.`,
         );
-      return fieldText(
-        {
-          text,
-          flags,
-          width: Number(width),
-          precision: precision ? Number(precision) : undefined,
-          conversion,
-        },
-        values[index]!,
-        args[index].type,
-        context,
-      );
-    });
+      return {
+        text,
+        index,
+        flags,
+        width: Number(width),
+        precision: precision ? Number(precision) : undefined,
+        conversion,
+      };
+    },
+  );
+}
+
+function bindFormatString(site: CallSite): Binding {
+  const format = constantArgument(site, 0, STRING);
+  const args = site.args.slice(1);
+  if (format === null) return { args, type: STRING, form: nullOf(STRING) };
+  const form = shared((values, context) => {
+    const parts = readFormat(format, args.length).map((piece) =>
+      typeof piece === 'string'
+        ? quoteString(piece)
+        : fieldText(piece, values[piece.index]!, args[piece.index]!.type, context),
+    );
     return parts.join(' || ') || "''";
   });
   return { args, type: STRING, form };

@@ -1,10 +1,9 @@
+// The engine maps one letter to one letter. Unicode's full mappings also expand some, as ß to SS.
 import { STRING } from '../../../protocol/types.js';
 import type { FunctionDefinition } from '../../../sql/function.js';
 import { isAscii } from '../../emit/fragments.js';
 import { joinList, mapList, once } from '../../emit/variables.js';
 import { scalar } from '../toolkit/define.js';
-
-// The engine maps one letter to one letter. Unicode's full mappings also expand some, as ß to SS.
 
 const RANGES_THAT_EXPAND = [
   [0xdf, 0x587],

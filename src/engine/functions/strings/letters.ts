@@ -1,3 +1,4 @@
+// Functions that look at a string letter by letter.
 import { BOOLEAN, INT, STRING } from '../../../protocol/types.js';
 import { literal, stringLiteral } from '../../../sql/expression.js';
 import type { CallSite, Form, FunctionDefinition } from '../../../sql/function.js';
@@ -9,8 +10,6 @@ import { constantArgument } from '../toolkit/arguments.js';
 import { compiled, scalar } from '../toolkit/define.js';
 import { wrongValue } from '../toolkit/errors.js';
 import { shared, strict } from '../toolkit/forms.js';
-
-// Functions that look at a string letter by letter.
 
 /** The engine counts bytes, so other text is first spelled with one byte for each distinct letter. */
 const levenshtein = strict(([left, right, limit]) => {

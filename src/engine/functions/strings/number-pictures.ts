@@ -1,3 +1,4 @@
+// The formats of to_number and to_char, such as '$999,999.00'.
 import { SiltError } from '../../../errors.js';
 import { decimal, isDatetime, isNumeric, MAX_PRECISION, STRING } from '../../../protocol/types.js';
 import type { DecimalType } from '../../../protocol/types.js';
@@ -11,8 +12,6 @@ import { argumentAs, constantArgument, isTry } from '../toolkit/arguments.js';
 import { define } from '../toolkit/define.js';
 import { unsupported } from '../toolkit/errors.js';
 import { nullOf, sameAs, shared, strict } from '../toolkit/forms.js';
-
-// The formats of to_number and to_char, such as '$999,999.00'.
 
 interface Picture {
   readonly before: string;

@@ -1,3 +1,4 @@
+// The grammar is that of java.net.URI, which follows RFC 2396.
 import { STRING } from '../../../protocol/types.js';
 import type { Form, FunctionDefinition } from '../../../sql/function.js';
 import { refuseWhere } from '../../emit/fragments.js';
@@ -5,8 +6,6 @@ import { quoteString, raiseAbout, unquoteString } from '../../emit/quote.js';
 import { once } from '../../emit/variables.js';
 import { scalar } from '../toolkit/define.js';
 import { shared, strict } from '../toolkit/forms.js';
-
-// The grammar is that of java.net.URI, which follows RFC 2396.
 
 const allowed = (marks: string): string =>
   `(?:[\\w!~*'().${marks}-]|%[[:xdigit:]]{2}|[^\\x00-\\xa0\\pZ])`;

@@ -98,8 +98,8 @@ export function foldableArgument(
 }
 
 /** The text of an argument that Spark would also take from a column; null if it is NULL. */
-export function constantArgument(site: CallSite, index: number): string | null {
-  const value = constantOf(site.args[index]!);
+export function constantArgument(site: CallSite, index: number, type?: DataType): string | null {
+  const value = constantOf(type ? argumentAs(site, index, type) : site.args[index]!);
   if (value !== undefined) return value === null ? null : String(value);
   throw unsupported(
     `Argument ${index + 1} of ${site.name} must be a literal, not ${describe(site.args[index]!)}.`,

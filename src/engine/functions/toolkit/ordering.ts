@@ -1,7 +1,7 @@
 import { isNested } from '../../../protocol/types.js';
 import type { DataType } from '../../../protocol/types.js';
 import { member } from '../../emit/fragments.js';
-import { mapList, once } from '../../emit/variables.js';
+import { ifPresent, mapList, once } from '../../emit/variables.js';
 
 function flagged(value: string, type: DataType): string {
   return `${value} IS NOT NULL, ${orderingKey(value, type)}`;
@@ -11,9 +11,9 @@ function flagged(value: string, type: DataType): string {
 export function orderingKey(sql: string, type: DataType): string {
   if (type.kind === 'array') return mapList(sql, (item) => `row(${flagged(item, type.element)})`);
   if (type.kind !== 'struct' || type.fields.length === 0) return sql;
-  return once(sql, (value) => {
+  return ifPresent(sql, (value) => {
     const parts = type.fields.map((field, index) => flagged(member(value, index), field.type));
-    return `CASE WHEN ${value} IS NOT NULL THEN row(${parts.join(', ')}) END`;
+    return `row(${parts.join(', ')})`;
   });
 }
 
