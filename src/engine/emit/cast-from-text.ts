@@ -8,9 +8,9 @@ import {
   typeName,
 } from '../../protocol/types.js';
 import type { DataType, IntervalType } from '../../protocol/types.js';
+import { INTERVAL_SEPARATORS } from '../../sql/describe.js';
 import type { Cast } from '../../sql/expression.js';
 import { formatDate, parseDate, parseTimestamp } from '../values/text.js';
-import { INTERVAL_SEPARATORS } from './cast-to-text.js';
 import { UNSUPPORTED } from './fragments.js';
 import { nativeCast, quoteString, raiseAbout, tryCast, unquoteString } from './quote.js';
 import { instantIn, toInstant, toWallClock, zoneOrNull } from './time-zone.js';

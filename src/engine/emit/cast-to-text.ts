@@ -1,5 +1,6 @@
 import { INTERVAL_UNIT_SIZE, intervalUnits, typeName } from '../../protocol/types.js';
-import type { DataType, DecimalType, IntervalType, IntervalUnit } from '../../protocol/types.js';
+import type { DataType, DecimalType, IntervalType } from '../../protocol/types.js';
+import { INTERVAL_SEPARATORS } from '../../sql/describe.js';
 import { member } from './fragments.js';
 import { asText, MAX_LONG } from './numbers.js';
 import { toWallClock } from './time-zone.js';
@@ -53,14 +54,6 @@ function datetimeText(sql: string): string {
     return `CASE WHEN year(${value}) BETWEEN 1 AND 9999 THEN ${asText(value)} ELSE ${yearText(`year(${value})`)} || ${rest} END`;
   });
 }
-
-/** What comes before each field of an interval's text but the first. */
-export const INTERVAL_SEPARATORS: Partial<Record<IntervalUnit, string>> = {
-  month: '-',
-  hour: ' ',
-  minute: ':',
-  second: ':',
-};
 
 function intervalText(sql: string, type: IntervalType): string {
   const units = intervalUnits(type);

@@ -111,6 +111,11 @@ function bindWindows({ args }: CallSite): Binding {
 /** The last microsecond of a window. */
 function bindWindowTime(site: CallSite): Binding {
   const window = site.args[0]!;
+  if (window.kind === 'call' && ['window', 'session_window'].includes(window.name))
+    throw new SiltError(
+      'MISSING_AGGREGATION',
+      'window_time cannot stand in the query that makes the window. Group in a subquery first.',
+    );
   const end = window.type.kind === 'struct' ? window.type.fields[1] : undefined;
   if (end?.name !== 'end' || !isTimestamp(end.type))
     throw wrongType(site, 0, 'the result of window or session_window');

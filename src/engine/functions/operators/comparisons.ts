@@ -13,8 +13,8 @@ import type { Rounding } from '../../../sql/exact-numbers.js';
 import {
   intLiteral,
   isConstant,
+  isVolatile,
   literal,
-  someNode,
   stringLiteral,
 } from '../../../sql/expression.js';
 import type { Expression } from '../../../sql/expression.js';
@@ -166,7 +166,7 @@ const NULL_SAFE_EQUAL = 'IS NOT DISTINCT FROM';
 
 function bindBetween(site: CallSite): Binding | Expression {
   const [value, low, high] = site.args as [Expression, Expression, Expression];
-  if (!someNode(value, (node) => node.kind === 'call' && node.volatile === true))
+  if (!isVolatile(value))
     return site.call('and', site.call('>=', value, low), site.call('<=', value, high));
   return {
     args: unify(site.args, 'BETWEEN'),

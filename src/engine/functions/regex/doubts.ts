@@ -27,7 +27,10 @@ function doubtfulBoundary(source: string): string {
 }
 
 /** The text, refused where the engine would match it otherwise than Java does. */
-export function checkedText(sql: string, { source, uses }: TranslatedRegex): string {
+export function checkedText(
+  sql: string,
+  { source, uses, conditions, following }: TranslatedRegex,
+): string {
   const doubts: [(text: string) => string, string][] = [];
   if (source.includes(END))
     doubts.push([
@@ -36,7 +39,8 @@ export function checkedText(sql: string, { source, uses }: TranslatedRegex): str
     ]);
   if (uses.has('boundary'))
     doubts.push([
-      (text) => `regexp_matches(${text}, ${quoteString(doubtfulBoundary(source))})`,
+      (text) =>
+        `regexp_matches(${text}, ${quoteString(doubtfulBoundary(conditions.map(({ context }) => context).join('') + source + following))})`,
       '\\b is not supported beside letters outside ASCII.',
     ]);
   if (uses.has('lines'))

@@ -63,7 +63,36 @@ const isNegative = (value: string, type: DataType): string =>
 
 /** The plain kind of DecimalFormat pattern: text, digits and commas, a fraction, and text. */
 const NUMBER_PATTERN =
-  /^([^#0,.;%\u2030\u00a4'E-]*)([#,]*[0,]*)(?:\.(0*#*))?([^#0,.;%\u2030\u00a4'E-]*%?)$/;
+  /^([^#0,.;%\u2030\u00a4'E]*)([#,]*[0,]*)(?:\.(0*#*))?([^#0,.;%\u2030\u00a4'E]*(?:%\)?)?)$/;
+
+interface NumberPattern {
+  readonly prefix: string;
+  readonly whole: string;
+  readonly fraction: string;
+  readonly suffix: string;
+}
+
+/** Of a second pattern, for negative numbers, Java takes only the text around the digits. */
+function readNumberPattern(pattern: string): [positive: NumberPattern, negative: NumberPattern] {
+  const halves = (pattern || '#,##0').split(';');
+  const [positive, negative] = halves.map((half): NumberPattern => {
+    const [, prefix = '', whole, fraction = '', suffix = ''] = NUMBER_PATTERN.exec(half) ?? [];
+    if (
+      whole &&
+      !whole.endsWith(',') &&
+      !/\.(?![#0])/.test(half) &&
+      halves.length <= 2 &&
+      half.includes('%') === pattern.includes('%')
+    )
+      return { prefix, whole, fraction, suffix };
+    throw unsupported(
+      `format_number does not support the pattern '${pattern}'. Use one such as '#,##0.00'.`,
+    );
+  }) as [NumberPattern, NumberPattern?];
+  const differs =
+    negative && (negative.prefix !== positive.prefix || negative.suffix !== positive.suffix);
+  return [positive, differs ? negative : { ...positive, prefix: `-${positive.prefix}` }];
+}
 
 function patternedNumber(
   value: string,
@@ -71,12 +100,8 @@ function patternedNumber(
   pattern: string,
   context: FormContext,
 ): string {
-  const [, prefix = '', whole, fraction = '', suffix = ''] =
-    NUMBER_PATTERN.exec(pattern || '#,##0') ?? [];
-  if (!whole || whole.endsWith(',') || /\.(?![#0])/.test(pattern))
-    throw unsupported(
-      `format_number does not support the pattern '${pattern}'. Use one such as '#,##0.00'.`,
-    );
+  const [positive, negative] = readNumberPattern(pattern);
+  const { whole, fraction } = positive;
   const leastPlaces = fraction.replaceAll('#', '').length;
   const leastWhole = whole.replaceAll(/[#,]/g, '').length || (leastPlaces > 0 ? 0 : 1);
   let digits = fixedDigits(value, type, fraction.length, context);
@@ -86,7 +111,9 @@ function patternedNumber(
     digits = `regexp_replace('${'0'.repeat(leastWhole)}' || ${digits}, '^0*(\\d{${leastWhole}})', '\\1')`;
   if (whole.includes(',')) digits = grouped(digits, whole.length - whole.lastIndexOf(',') - 1);
   const size = isFloating(type) ? `CASE WHEN isinf(${value}) THEN '∞' ELSE ${digits} END` : digits;
-  const text = `if(${isNegative(value, type)}, '-', '') || ${quoteString(prefix)} || ${size} || ${quoteString(suffix)}`;
+  const affix = (side: 'prefix' | 'suffix'): string =>
+    `if(${isNegative(value, type)}, ${quoteString(negative[side])}, ${quoteString(positive[side])})`;
+  const text = `${affix('prefix')} || ${size} || ${affix('suffix')}`;
   return isFloating(type) ? `CASE WHEN isnan(${value}) THEN 'NaN' ELSE ${text} END` : text;
 }
 
