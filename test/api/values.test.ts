@@ -165,6 +165,7 @@ test('a schema is inferred from all rows, or refused with the reason', async () 
 test('Arrow slices, dictionaries and unsigned types are read rightly', async () => {
   const source = new arrow.Table({
     word: arrow.vectorFromArray(['a', 'b', null, 'a']),
+    flag: arrow.vectorFromArray([true, false, true, null]),
     count: arrow.vectorFromArray([1, 2, 4e9, null], new arrow.Uint32()),
     list: arrow.vectorFromArray(
       [[1], [2, 3], null, []],
@@ -173,9 +174,9 @@ test('Arrow slices, dictionaries and unsigned types are read rightly', async () 
   });
   const table = await DeltaTable.create(scratchFolder(), { rows: source.slice(1) });
   expect(await table.scan().toArray()).toEqual([
-    { word: 'b', count: 2n, list: [2, 3] },
-    { word: null, count: 4000000000n, list: null },
-    { word: 'a', count: null, list: [] },
+    { word: 'b', flag: false, count: 2n, list: [2, 3] },
+    { word: null, flag: true, count: 4000000000n, list: null },
+    { word: 'a', flag: null, count: null, list: [] },
   ]);
 });
 

@@ -10,7 +10,7 @@ import type { ColumnValues } from './load.js';
 import { MILLISECONDS_PER_DAY } from './physical.js';
 import type { Physical } from './physical.js';
 import type { PackedBytes } from './string-vectors.js';
-import { bitmapOf } from './vectors.js';
+import { bitmapOf, isValid as isSet } from './vectors.js';
 
 export type ArrowRows = arrow.Table | arrow.RecordBatch;
 
@@ -144,6 +144,12 @@ function vectorValues(vector: arrow.Vector, rows: Range, isPresent?: RowTest): V
     data.nullCount > 0 ? (row) => data.getValid(row) && (isPresent?.(row) ?? true) : isPresent;
   const validity = isValid && bitmapOf(end - start, (row) => isValid(start + row));
   switch (data.type.typeId as number) {
+    case TYPE.bool: {
+      const flags = new Uint8Array(end - start);
+      for (let row = 0; row < flags.length; row++)
+        flags[row] = Number(isSet(data.values, data.offset + start + row));
+      return { validity, data: flags };
+    }
     case TYPE.struct: {
       const members = data.children.map((_, index) =>
         vectorValues(vector.getChildAt(index)!, rows, isValid),

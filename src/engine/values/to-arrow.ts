@@ -225,6 +225,8 @@ export async function* arrowBatches(
         schema.fields[index]!.type,
       ),
     );
+    // Otherwise its memory waits for the garbage collector, and each later chunk needs fresh pages.
+    duckdb().data_chunk_reset(chunk);
     isEmpty = false;
     yield new arrow.RecordBatch(schema, arrow.makeData({ type: rowType, length: size, children }));
   }
