@@ -22,7 +22,7 @@ import {
   typeName,
 } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
-import { describeName } from '../sql/describe.js';
+import { describe, describeName } from '../sql/describe.js';
 import { attributesFor, attributesIn, isRowFunction, someNode } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
 import { named, ONE_ROW, project } from '../sql/plan.js';
@@ -177,6 +177,11 @@ async function checkDefault(
     throw new SiltError(
       'INVALID_DEFAULT_VALUE.SUBQUERY_EXPRESSION',
       `The default of ${field.name} cannot hold a subquery.`,
+    );
+  if (!isRowFunction(value))
+    throw new SiltError(
+      'INVALID_DEFAULT_VALUE.NON_DETERMINISTIC',
+      `The default of ${field.name} must give the same value each time, which ${describe(value)} does not. Give the value in each INSERT.`,
     );
   // A default that does not fit its column fails here, and not at some later insert.
   await context.job.rows(project(ONE_ROW, [named(field.name, value)]));

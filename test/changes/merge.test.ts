@@ -144,6 +144,23 @@ test('a key that an object leaves out keeps the stored value, and null clears it
   expect(await values('SELECT v FROM t WHERE id = 0')).toEqual([['x']]);
 });
 
+test.each(['', 'PARTITIONED BY (n)'])(
+  'a clause’s condition and values meet only its own kind of row, in a table %s',
+  async (layout) => {
+    const { sql, all } =
+      await lakeWith(`CREATE TABLE t ${layout} AS SELECT * FROM VALUES (1, 0), (2, 5) AS t(id, n);
+    CREATE TABLE s AS SELECT * FROM VALUES (1, '7', 'none'), (3, 'none', '8') AS s(id, changed, new)`);
+    await sql(`MERGE INTO t USING s ON t.id = s.id
+    WHEN MATCHED AND int(s.changed) > 0 THEN UPDATE SET n = int(s.changed)
+    WHEN NOT MATCHED AND int(s.new) > 0 THEN INSERT (id, n) VALUES (s.id, int(s.new))
+    WHEN NOT MATCHED BY SOURCE AND 10 DIV t.n = 2 THEN DELETE`);
+    expect(await all()).toEqual([
+      [1, 7],
+      [3, 8],
+    ]);
+  },
+);
+
 test('repeated deletes go together with updates of any type', async () => {
   const { sql, values } = await lakeWith(
     'CREATE TABLE t (id INT, m MAP<INT, INT>, j VARIANT); INSERT INTO t (id) VALUES (1), (2)',

@@ -102,6 +102,7 @@ test('a bad definition is refused, and makes no table', async () => {
       'allowColumnDefaults',
     ],
     [`(a INT DEFAULT 'one') ${DEFAULTS}`, 'CAST_INVALID_INPUT'],
+    [`(a STRING DEFAULT uuid()) ${DEFAULTS}`, 'INVALID_DEFAULT_VALUE.NON_DETERMINISTIC', 'uuid()'],
     ['(a INT GENERATED ALWAYS AS IDENTITY)', 'DELTA_IDENTITY_COLUMNS_UNSUPPORTED_DATA_TYPE'],
     [
       '(a BIGINT GENERATED ALWAYS AS IDENTITY (INCREMENT BY 0))',

@@ -3,6 +3,7 @@ import { SiltError } from '../../errors.js';
 import type { AddFile } from '../../protocol/actions.js';
 import { describeName } from '../../sql/describe.js';
 import { column, intLiteral } from '../../sql/expression.js';
+import { mayFail } from '../../sql/may-fail.js';
 import { extend, filter, named, project, unionAll } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import { admitRows } from '../../table/admission.js';
@@ -45,9 +46,10 @@ function insertedRows(
 /** The rows that each clause takes. */
 async function rowsByClause({ target, clauses }: ResolvedMerge, unmatched: Plan): Promise<Plan[]> {
   const { notMatched } = clauses;
-  if (notMatched.length === 1) return [filter(unmatched, notMatched[0]!.written)];
-  const choice = named('choice', firstThatHolds(notMatched.map(({ condition }) => condition)));
-  // Each clause reads the rows anew, and all must agree on which is whose.
+  const [{ condition, written }, another] = notMatched as [MergeClause, MergeClause?];
+  if (!another && !mayFail(condition)) return [filter(unmatched, written)];
+  const choice = named('choice', firstThatHolds(notMatched.map((clause) => clause.condition)));
+  // Stored, so that the clauses agree on which row is whose, and no condition meets a matched row.
   const rows = (await target.context.job.store(extend(unmatched, [choice]))).plan();
   return notMatched.map((_, index) =>
     filter(rows, call('=', column(choice.attribute), intLiteral(index))),

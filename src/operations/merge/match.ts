@@ -1,5 +1,7 @@
-import { isRowFunction, TRUE } from '../../sql/expression.js';
+import { allOf } from '../../engine/functions/registry.js';
+import { conjunctsOf, isRowFunction } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
+import { mayFail } from '../../sql/may-fail.js';
 import { filter, join } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import { joinedEdits, locateRows } from '../../table/changes/edits.js';
@@ -25,13 +27,17 @@ export interface Matches {
 
 const NONE = { updated: 0, deleted: 0 };
 
-/** What a target row must meet for a NOT MATCHED BY SOURCE clause to apply. Undefined if there is no such clause. */
-function aloneCondition({
-  clauses: { notMatchedBySource },
-}: ResolvedMerge): Expression | undefined {
+/**
+ * What a target row must meet for a NOT MATCHED BY SOURCE clause to apply, by the terms that are
+ * `usable`. Undefined if there is no such clause.
+ */
+function aloneCondition(
+  { clauses: { notMatchedBySource } }: ResolvedMerge,
+  usable: (term: Expression) => boolean,
+): Expression | undefined {
   if (notMatchedBySource.length === 0) return undefined;
   return anyOf(
-    notMatchedBySource.map(({ condition }) => (isRowFunction(condition) ? condition : TRUE)),
+    notMatchedBySource.map(({ condition }) => allOf(conjunctsOf(condition).filter(usable))),
   );
 }
 
@@ -61,7 +67,7 @@ export async function matchRows(
   { mayMatch, rowCount }: SourceSurvey,
 ): Promise<Matches> {
   const { target, on, clauses } = merge;
-  const mayChangeAlone = aloneCondition(merge);
+  const mayChangeAlone = aloneCondition(merge, isRowFunction);
   const candidates = await target.candidates(
     mayChangeAlone ? anyOf([mayMatch, mayChangeAlone]) : mayMatch,
   );
@@ -70,7 +76,13 @@ export async function matchRows(
   const matchable = filter(target.rows(candidates), needsFilter ? mayMatch : undefined);
   if (clauses.matched.length === 0 && !mayChangeAlone)
     return { unmatched: join('anti', source.rows, matchable, on), bySource: NONE };
-  const alone = mayChangeAlone && filter(target.rows(candidates), mayChangeAlone);
+  // This filter meets matched rows too.
+  const alone =
+    mayChangeAlone &&
+    filter(
+      target.rows(candidates),
+      aloneCondition(merge, (term) => !mayFail(term)),
+    );
   const pairs = await storePairs(merge, source, matchable, alone);
   return {
     edits: await editsOf(pairs, candidates),
