@@ -48,6 +48,9 @@ async function openDatabase({
   const settings = {
     autoinstall_known_extensions: 'false',
     autoload_known_extensions: 'false',
+    // Without these, what a large statement has freed stays with the process, even when it is idle.
+    allocator_background_threads: 'true',
+    allocator_bulk_deallocation_flush_threshold: '64MB',
     // Its cache trusts modification times, which are too coarse for files replaced under one name.
     enable_external_file_cache: 'false',
     // One statement's internal error must not fail every later one.
