@@ -1,6 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { STRING } from '../../protocol/types.js';
-import type { DataType } from '../../protocol/types.js';
 import type { Attribute } from '../../sql/expression.js';
 import { castSql } from '../emit/casts.js';
 import { sqlType } from '../emit/quote.js';

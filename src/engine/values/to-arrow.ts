@@ -195,7 +195,7 @@ function toData(rows: Rows, type: DataType, target: arrow.DataType): arrow.Data 
     validity &&
     (selection
       ? bitmapOf(length, (position) => isValid(validity, selection[position]!))
-      : validity.slice());
+      : new Uint8Array(validity));
   return arrow.makeData({
     type: target,
     length,

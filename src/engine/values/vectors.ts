@@ -27,7 +27,7 @@ export function copyInto(
 /** The engine's bitmaps are whole 64-bit words. */
 const bitmapBytes = (count: number): number => Math.ceil(count / 64) * 8;
 
-/** One bit a row, set where it is not NULL; null if no row is. */
+/** One bit a row, set where it is not NULL; null if no row is. It too is a view, and so are its slices. */
 export function vectorValidity(vector: Vector, count: number): Uint8Array | null {
   return duckdb().vector_get_validity(vector, bitmapBytes(count));
 }
