@@ -1,6 +1,7 @@
 import { closeSync, openSync, read } from 'node:fs';
 import { promisify } from 'node:util';
 import { SiltError } from '../../errors.js';
+import { onDisk } from '../../storage/local.js';
 import { chunkStart } from './footer.js';
 import type { ChunkMetadata, Footer, RowGroup } from './footer.js';
 import { decodeChunk } from './pages/decode.js';
@@ -65,7 +66,7 @@ export class SourceGroup {
   }
 
   load(): Promise<Buffer> {
-    return (this.loading ??= this.read());
+    return (this.loading ??= onDisk('read', this.group.path, () => this.read()));
   }
 
   release(): void {

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import type { FileHandle } from 'node:fs/promises';
-import { hasCode, messageOf, SiltError } from '../../errors.js';
 import type { ColumnSummary } from '../../protocol/statistics.js';
 import type { Field } from '../../protocol/types.js';
+import { onDisk } from '../../storage/local.js';
 import type { Job } from '../job.js';
 import { ComposedGroup } from './compose-group.js';
 import { editedGroups } from './edited-groups.js';
@@ -11,7 +11,7 @@ import { MAGIC } from './footer-bytes.js';
 import { encodeFooter, movedTo, rowCountOf } from './footer.js';
 import type { Footer, RowGroup } from './footer.js';
 import type { EncodedChunk } from './pages/encode.js';
-import { describeLeaves, ForeignPages } from './pages/format.js';
+import { describeLeaves } from './pages/format.js';
 import type { Slice } from './row-groups.js';
 import { footerSummaries } from './summaries.js';
 
@@ -47,10 +47,12 @@ class Assembly {
 
   async append(pieces: Uint8Array[]): Promise<void> {
     const size = pieces.reduce((sum, { length }) => sum + length, 0);
-    const { bytesWritten } = await this.file.writev(pieces);
-    // A write that is cut short gives no reason until the next one.
-    if (bytesWritten < size)
-      await this.file.writeFile(Buffer.concat(pieces).subarray(bytesWritten));
+    await onDisk('write', this.path, async () => {
+      const { bytesWritten } = await this.file.writev(pieces);
+      // A write that is cut short gives no reason until the next one.
+      if (bytesWritten < size)
+        await this.file.writeFile(Buffer.concat(pieces).subarray(bytesWritten));
+    });
     this.size += size;
   }
 }
@@ -62,7 +64,7 @@ async function assemble(
   groups: Iterable<readonly Slice[]>,
 ): Promise<Footer> {
   const leaves = describeLeaves(base.schema);
-  const file = await open(path, 'wx');
+  const file = await onDisk('write', path, () => open(path, 'wx'));
   const assembly = new Assembly(path, file);
   const backlog: { written: Promise<void>; size: number }[] = [];
   try {
@@ -91,7 +93,7 @@ async function assemble(
     return footer;
   } finally {
     await Promise.allSettled(backlog.map(({ written }) => written));
-    await file.close();
+    await onDisk('write', path, () => file.close());
   }
 }
 
@@ -107,16 +109,10 @@ export async function spliceParquet(
   groups: Iterable<readonly Slice[]> = editedGroups(base, { dropped: [] }),
 ): Promise<StagedFile> {
   const localPath = `${folder}/${randomUUID()}.parquet`;
-  try {
-    const footer = await assemble(job, localPath, base, groups);
-    return {
-      localPath,
-      rowCount: rowCountOf(footer.rowGroups),
-      summaryOf: footerSummaries(footer, fields),
-    };
-  } catch (cause) {
-    if (cause instanceof SiltError || cause instanceof ForeignPages) throw cause;
-    const code = hasCode(cause, 'ENOSPC', 'EDQUOT') ? 'STORAGE_FULL' : 'STORAGE_ERROR';
-    throw new SiltError(code, `Cannot write ${localPath}: ${messageOf(cause)}`, { cause });
-  }
+  const footer = await assemble(job, localPath, base, groups);
+  return {
+    localPath,
+    rowCount: rowCountOf(footer.rowGroups),
+    summaryOf: footerSummaries(footer, fields),
+  };
 }
