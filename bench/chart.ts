@@ -1,5 +1,5 @@
-import { comparisonsOf, ratioText } from './results.js';
-import type { Comparison, Result } from './results.js';
+import { comparisonsOf, missesGoal, ratioText, sizeText } from './results.js';
+import type { Comparison, MeasuredRow } from './results.js';
 
 const PEER = 'delta-rs';
 const [WIDTH, LABEL_WIDTH, RIGHT_MARGIN] = [900, 470, 56];
@@ -12,7 +12,7 @@ text { fill: var(--ink) } .title { font-size: 15px; font-weight: 600 } .note { f
 .paper { fill: var(--paper) } .met { fill: var(--met) } .missed { fill: var(--missed) }
 .grid { stroke: var(--grid) } .even { stroke: var(--faint) } .goal { stroke: var(--ink); stroke-width: 1.5 }`;
 
-type Row = Comparison & { readonly title: string };
+type Bar = Comparison & { readonly title: string };
 type Axis = (ratio: number) => number;
 
 function element(name: string, attributes: Record<string, string | number>, text = ''): string {
@@ -22,16 +22,13 @@ function element(name: string, attributes: Record<string, string | number>, text
   return `<${name} ${pairs.join(' ')}>${text.replaceAll('&', '&amp;').replaceAll('<', '&lt;')}</${name}>`;
 }
 
-function bar({ title, ratio, goal }: Row, y: number, xOf: Axis): string[] {
+function bar(row: Bar, y: number, xOf: Axis): string[] {
+  const { title, ratio, goal = 1 } = row;
   const [left, right] = [xOf(Math.min(ratio, 1)), xOf(Math.max(ratio, 1))];
   return [
-    element(
-      'text',
-      { x: LABEL_WIDTH - 12, y: y + 4, 'text-anchor': 'end' },
-      title.replace(/ \(.*\)$/, ''),
-    ),
+    element('text', { x: LABEL_WIDTH - 12, y: y + 4, 'text-anchor': 'end' }, title),
     element('rect', {
-      class: ratio >= goal ? 'met' : 'missed',
+      class: missesGoal(row) ? 'missed' : 'met',
       x: left,
       y: y - BAR_HEIGHT / 2,
       width: Math.max(right - left, 1),
@@ -64,16 +61,14 @@ const LEGEND = [
   element('text', { class: 'note', x: 222, y: 50 }, 'Goal'),
 ];
 
-/** A bar for each workload's ratio to delta-rs, best first, on a logarithmic axis. */
-export function chart(results: readonly Result[]): string {
-  const rows = results
-    .flatMap((result) =>
-      comparisonsOf(result)
-        .filter(({ peer }) => peer === PEER)
-        .map((each) => ({ ...each, title: result.title })),
-    )
-    .sort((a, b) => b.ratio - a.ratio);
-  const powers = rows.flatMap(({ ratio, goal }) => [Math.log2(ratio), Math.log2(goal)]);
+/** A bar for each workload's ratio to delta-rs, on a logarithmic axis. */
+export function chart(measured: readonly MeasuredRow[]): string {
+  const rows = measured.flatMap((row) =>
+    comparisonsOf(row)
+      .filter(({ peer }) => peer === PEER)
+      .map((each) => ({ ...each, title: `${row.workload.title} (${sizeText(row)})` })),
+  );
+  const powers = rows.flatMap(({ ratio, goal = 1 }) => [Math.log2(ratio), Math.log2(goal)]);
   const [low, high] = [Math.floor(Math.min(0, ...powers)), Math.ceil(Math.max(1, ...powers))];
   const xOf: Axis = (ratio) =>
     LABEL_WIDTH + ((Math.log2(ratio) - low) / (high - low)) * (WIDTH - LABEL_WIDTH - RIGHT_MARGIN);

@@ -1,66 +1,46 @@
 // npx tsx bench/report.ts FILE...: puts what `--output` wrote into the performance page and its chart.
 import { readFileSync, writeFileSync } from 'node:fs';
+import { format, resolveConfig } from 'prettier';
 import { chart } from './chart.js';
-import { comparisonsOf, megabytes, ratioText, timeText } from './results.js';
-import type { Result } from './results.js';
+import { readResults } from './results.js';
+import type { MeasuredRow } from './results.js';
+import { ROWS } from './rows.js';
+import type { Section } from './rows.js';
+import { TABLES } from './tables.js';
+import type { Table } from './tables.js';
 
 const PAGE = 'docs/performance.md';
 const CHART = 'docs/benchmark.svg';
-const [START, END] = ['<!-- results -->', '<!-- end of results -->'];
-const HEADINGS = [
-  'Workload',
-  'Silt',
-  'Peer',
-  'Ratio',
-  'Goal',
-  'Peak MB, Silt / peer',
-  'MB written, Silt / peer',
-];
 
-/** The time that the ratio is of, and then those of the other ways in. */
-function ourTimes({ contenders }: Result): string {
-  return Object.entries(contenders)
-    .filter(([name]) => name.startsWith('silt'))
-    .map(
-      ([name, { seconds }]) =>
-        `${timeText(seconds)}${name.slice('silt'.length).replace(' sql', ' SQL')}`,
-    )
-    .join(', ');
-}
-
-function rowsOf(result: Result): string[][] {
-  const { peakBytes, writtenBytes } = Object.values(result.contenders)[0]!;
-  const comparisons = comparisonsOf(result);
-  if (comparisons.length === 0)
-    return [
-      [result.title, ourTimes(result), '', '', '', megabytes(peakBytes), megabytes(writtenBytes)],
-    ];
-  return comparisons.map(({ peer, theirs, ratio, goal }) => [
-    result.title,
-    ourTimes(result),
-    `${timeText(theirs.seconds)} ${peer}`,
-    ratioText(ratio),
-    `${ratioText(goal)} ${ratio >= goal ? 'met' : '**missed**'}`,
-    `${megabytes(peakBytes)} / ${megabytes(theirs.peakBytes)}`,
-    `${megabytes(writtenBytes)} / ${megabytes(theirs.writtenBytes)}`,
-  ]);
-}
-
-function table(results: readonly Result[]): string {
-  return [HEADINGS, HEADINGS.map(() => '---'), ...results.flatMap(rowsOf)]
+function markdown([headings, ...lines]: Table): string {
+  return [headings, headings.map(() => '---'), ...lines]
     .map((cells) => `| ${cells.join(' | ')} |`)
     .join('\n');
 }
 
-// A later file's result for a workload replaces an earlier one's.
-const read = process.argv
-  .slice(2)
-  .flatMap((file) => JSON.parse(readFileSync(file, 'utf8')) as Result[]);
-const results = [...new Map(read.map((result) => [result.name, result])).values()];
-if (results.length === 0)
+function withTable(page: string, section: string, table: Table): string {
+  const [opening, closing] = [`<!-- ${section} -->`, `<!-- end of ${section} -->`];
+  const [start, end] = [page.indexOf(opening), page.indexOf(closing)];
+  if (start < 0 || end < start)
+    throw new Error(`${PAGE} needs the lines ${opening} and ${closing}.`);
+  return `${page.slice(0, start)}${opening}\n\n${markdown(table)}\n\n${page.slice(end)}`;
+}
+
+const results = readResults(process.argv.slice(2));
+if (Object.keys(results).length === 0)
   throw new Error('Name a file that `npm run bench -- --output FILE` wrote.');
-const page = readFileSync(PAGE, 'utf8');
-const [start, end] = [page.indexOf(START), page.indexOf(END)];
-if (start < 0 || end < start) throw new Error(`${PAGE} needs the lines ${START} and ${END}.`);
-writeFileSync(PAGE, `${page.slice(0, start)}${START}\n\n${table(results)}\n\n${page.slice(end)}`);
-writeFileSync(CHART, chart(results));
+const missing = ROWS.filter(({ name }) => !results[name]).map(({ name }) => name);
+if (missing.length > 0) console.error(`Not measured, and so left out: ${missing.join(' ')}`);
+
+function measuredIn(section: Section): MeasuredRow[] {
+  return ROWS.filter((row) => row.section === section && results[row.name]).map((row) => ({
+    ...row,
+    result: results[row.name]!,
+  }));
+}
+
+let page = readFileSync(PAGE, 'utf8');
+for (const [section, tableOf] of Object.entries(TABLES))
+  page = withTable(page, section, tableOf(measuredIn(section as Section)));
+writeFileSync(PAGE, await format(page, { ...(await resolveConfig(PAGE)), filepath: PAGE }));
+writeFileSync(CHART, chart(measuredIn('main')));

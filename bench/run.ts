@@ -1,16 +1,13 @@
-// npm run bench -- [NAME or AREA...] [--scale 0.1] [--runs 3] [--output FILE]
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
+// npm run bench -- [ROW or GROUP...] [--scale 0.1] [--runs 3] [--output FILE] [--list]
+import { existsSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { buildSync } from 'esbuild';
-import { messageOf } from '../src/errors.js';
-import { installPython } from '../test/interop/support/install.js';
-import { comparisonsOf, megabytes, ratioText, timeText } from './results.js';
-import type { Result } from './results.js';
-import { Dataset } from './trials.js';
-import type { Entry } from './trials.js';
-import type { Workload } from './workload.js';
+import { installDeltaJars, installPython } from '../test/interop/support/install.js';
+import { Dataset } from './dataset.js';
+import { comparisonsOf, megabytes, ratioText, readResults, sizeText, timeText } from './results.js';
+import type { MeasuredRow } from './results.js';
+import { ROWS, withoutSpark } from './rows.js';
+import type { Row } from './rows.js';
+import { bundleWorker } from './workers.js';
 
 const { values: options, positionals: wanted } = parseArgs({
   allowPositionals: true,
@@ -18,81 +15,76 @@ const { values: options, positionals: wanted } = parseArgs({
     scale: { type: 'string', default: '1' },
     runs: { type: 'string', default: '3' },
     output: { type: 'string' },
+    list: { type: 'boolean' },
   },
 });
 
-/** Bundled, as the package is, so that no TypeScript loader adds to the time or memory. */
-function bundleWorker(area: string): void {
-  const contents = `import workloads from './workloads/${area}.js'; import { runTrial } from './worker.js'; await runTrial(workloads, process.argv.slice(2));`;
-  buildSync({
-    stdin: { contents, resolveDir: 'bench' },
-    outfile: `.bench/${area}.js`,
-    bundle: true,
-    format: 'esm',
-    platform: 'node',
-    packages: 'external',
-  });
+function chosenRows(): Row[] {
+  const isCalled = (word: string, { name, groups }: Row): boolean =>
+    word === name || groups.includes(word);
+  const unknown = wanted.find((word) => !ROWS.some((row) => isCalled(word, row)));
+  if (unknown) throw new Error(`No row or group is named ${unknown}. --list shows the names.`);
+  return ROWS.filter((row) => wanted.length === 0 || wanted.some((word) => isCalled(word, row)));
 }
 
-async function chosenEntries(): Promise<Entry[]> {
-  const entries: Entry[] = [];
-  for (const file of readdirSync('bench/workloads').filter((name) => name.endsWith('.ts'))) {
-    const area = path.basename(file, '.ts');
-    const workloads: Workload[] = (await import(`./workloads/${area}.js`)).default;
-    const chosen = workloads.filter(
-      ({ name }) => wanted.length === 0 || wanted.includes(name) || wanted.includes(area),
-    );
-    if (chosen.length > 0) bundleWorker(area);
-    entries.push(...chosen.map((workload) => ({ ...workload, area })));
-  }
-  if (entries.length === 0) throw new Error(`No workload is named ${wanted.join(' or ')}.`);
-  return entries;
+function sizeOf({ workload: { data }, scale }: Row): number {
+  return Math.ceil((data.size * scale * Number(options.scale)) / data.grain - 1e-9) * data.grain;
 }
 
-function print(result: Result): void {
-  console.log(`\n${result.name}: ${result.title} [${process.uptime().toFixed(0)} s in]`);
-  for (const [contender, { seconds, peakBytes, writtenBytes }] of Object.entries(
-    result.contenders,
-  )) {
-    const figures = [
-      timeText(seconds),
-      `${megabytes(peakBytes)} MB peak`,
-      `${megabytes(writtenBytes)} MB written`,
+function print(row: MeasuredRow): void {
+  const elapsed = process.uptime().toFixed(0);
+  console.log(`\n${row.name}: ${row.workload.title}; ${sizeText(row)} [${elapsed} s in]`);
+  for (const [name, figures] of Object.entries(row.result.contenders)) {
+    const cells = [
+      timeText(figures.seconds),
+      `${megabytes(figures.peakBytes)} MB peak`,
+      `${megabytes(figures.writtenBytes)} MB written`,
     ];
-    const comparison = comparisonsOf(result).find(({ peer }) => peer === contender);
-    const verdict = comparison
-      ? `  Silt is ${ratioText(comparison.ratio)} as fast (goal ${ratioText(comparison.goal)})`
-      : '';
-    console.log(
-      `  ${contender.padEnd(16)}${figures.map((figure) => figure.padStart(18)).join('')}${verdict}`,
-    );
+    const { ratio, goal } = comparisonsOf(row).find(({ peer }) => peer === name) ?? {};
+    const verdict = `${ratio ? `  Silt is ${ratioText(ratio)} as fast` : ''}${goal ? ` (goal ${ratioText(goal)})` : ''}`;
+    console.log(`  ${name.padEnd(10)}${cells.map((cell) => cell.padStart(18)).join('')}${verdict}`);
   }
 }
 
-installPython();
-const entries = await chosenEntries();
-const results = new Map<Entry, Result>();
-for (const prepare of new Set(entries.map((entry) => entry.prepare))) {
-  const root = mkdtempSync(path.join(tmpdir(), 'silt-bench-'));
-  let dataset: Dataset | undefined;
-  for (const entry of entries.filter((each) => each.prepare === prepare)) {
+/** Keeps the other rows that the file has, so that a row can be measured again by itself. */
+function save(file: string, { name, result }: MeasuredRow): void {
+  const earlier = existsSync(file) ? readResults([file]) : {};
+  writeFileSync(file, JSON.stringify({ ...earlier, [name]: result }, null, 2));
+}
+
+/** The rows must share their data and its size. */
+async function runTogether(rows: readonly Row[]): Promise<void> {
+  const dataset = new Dataset(rows[0]!.workload.data, sizeOf(rows[0]!));
+  for (const row of rows) {
     try {
-      dataset ??= new Dataset(root, options.scale, entry);
-      results.set(entry, dataset.run(entry, Number(options.runs)));
-      print(results.get(entry)!);
+      const measured = { ...row, result: await dataset.run(row, Number(options.runs)) };
+      print(measured);
+      if (options.output) save(options.output, measured);
     } catch (error) {
-      console.error(`\n${entry.name} FAILED: ${messageOf(error)}`);
+      console.error(`\n${row.name} FAILED: ${String(error)}`);
       process.exitCode = 1;
     }
-    if (options.output)
-      writeFileSync(
-        options.output,
-        JSON.stringify(
-          entries.flatMap((each) => results.get(each) ?? []),
-          null,
-          2,
-        ),
-      );
   }
-  rmSync(root, { recursive: true });
+  await dataset.close();
+}
+
+/** Starting and warming Spark takes a minute, which is worth it only for figures that are kept. */
+function forAQuickLook(rows: readonly Row[]): Row[] {
+  if (rows.some(({ workload }) => workload.peers?.Spark))
+    console.log('Spark runs only with --output.');
+  return rows.map((row) => ({ ...row, workload: withoutSpark(row.workload) }));
+}
+
+const rows = options.output ? chosenRows() : forAQuickLook(chosenRows());
+if (options.list) {
+  for (const { name, groups } of rows) console.log(name.padEnd(40), groups.join(' '));
+} else {
+  installPython();
+  if (rows.some(({ workload }) => workload.peers?.Spark)) installDeltaJars();
+  bundleWorker();
+  for (const data of new Set(rows.map(({ workload }) => workload.data))) {
+    const sharing = rows.filter(({ workload }) => workload.data === data);
+    for (const size of new Set(sharing.map(sizeOf)))
+      await runTogether(sharing.filter((row) => sizeOf(row) === size));
+  }
 }

@@ -1,28 +1,29 @@
-import type { Workload } from './workload.js';
+// Runs one contender in Node, as python/worker.py does in Python.
+import { Socket } from 'node:net';
+import { Channel, CHANNEL_DESCRIPTOR } from './channel.js';
+import type { Span } from './channel.js';
+import { ROWS } from './rows.js';
+import { contendersOf } from './workload.js';
+import type { Trial } from './workload.js';
 
-/** Runs one contender of one workload, and prints its measurements as JSON. */
-export async function runTrial(
-  workloads: readonly Workload[],
-  [name, contender, folder, scale]: string[],
-): Promise<void> {
-  const workload = workloads.find((candidate) => candidate.name === name)!;
-  const run = contender === 'prepare' ? workload.prepare : workload.contenders[contender!];
-  if (typeof run !== 'function') throw new Error(`${name} has no contender ${contender}.`);
-  const measured = { seconds: 0, peakBytes: 0 };
-  const answer = await run({
-    folder: folder!,
-    scale: Number(scale),
-    async time(work) {
-      const start = performance.now();
+const now = (): number => Number(process.hrtime.bigint()) / 1e9;
+
+const socket = new Socket({ fd: CHANNEL_DESCRIPTOR }).on('end', () => process.exit());
+const harness = new Channel(socket);
+const { row, contender, ...job } = await harness.receive<
+  Omit<Trial, 'time'> & { row: string; contender: string }
+>();
+const { workload } = ROWS.find(({ name }) => name === row)!;
+const run = contendersOf(workload)[contender] as (trial: Trial) => Promise<unknown>;
+harness.send(
+  await run({
+    ...job,
+    async time(work, pid = process.pid) {
+      await harness.exchange();
+      const start = now();
       const result = await work();
-      measured.seconds = (performance.now() - start) / 1000;
-      measured.peakBytes = process.resourceUsage().maxRSS * 1024;
+      await harness.exchange({ start, end: now(), pid } satisfies Span);
       return result;
     },
-  });
-  console.log(
-    JSON.stringify({ ...measured, answer }, (_, value) =>
-      typeof value === 'bigint' ? Number(value) : value,
-    ),
-  );
-}
+  }),
+);

@@ -1,163 +1,153 @@
-import { tableAt, withLake } from '../lake.js';
-import {
-  LARGE_FILES,
-  onOrders,
-  ORDERS,
-  prepareOrders,
-  rowCount,
-  SMALL_FILES,
-  UPDATE_COLUMN,
-  upsert,
-} from '../orders.js';
-import type { Operation } from '../orders.js';
-import type { Workload } from '../workload.js';
+// UPDATE, DELETE and MERGE.
+import assert from 'node:assert/strict';
+import { JARS } from '../../test/interop/support/install.js';
+import { LARGE_FILES, ONE_PERCENT, ORDERS, SMALL_FILES, SOURCES } from '../data/orders.js';
+import type { Spread } from '../data/orders.js';
+import { onLake, script, tableAt } from '../silt.js';
+import { weighing } from '../workload.js';
+import type { Data, Job, PythonCall, Workload } from '../workload.js';
+import { changing, WARM_UP } from './operation.js';
+import type { Operation } from './operation.js';
 
-/** delta-rs writes no deletion vectors, so Silt enables them on its own copy of the table. */
-const ENABLE_VECTORS =
-  "ALTER TABLE orders SET TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')";
+type Method = 'copy-on-write' | 'deletion vectors';
 
-function change(
-  name: string,
-  title: string,
-  goal: number,
-  operation: Operation,
-  peer: string,
-): Workload {
-  return {
-    name,
-    title,
-    goals: { 'delta-rs': goal },
-    prepare: LARGE_FILES,
-    contenders: { ...onOrders(operation), 'delta-rs': peer },
-  };
-}
+const ENABLE_VECTORS = `ALTER TABLE ${ORDERS} SET TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')`;
 
-const middleId = (scale: number): number => rowCount(ORDERS, scale) / 2;
-
-const ONE_PERCENT = {
-  clustered: (scale: number): string =>
-    `id >= ${middleId(scale)} AND id < ${middleId(scale) + rowCount(ORDERS, scale) / 100}`,
-  scattered: (): string => 'id % 100 = 7',
-};
-
-function deletion(where: (scale: number) => string): Operation {
-  return {
-    sql: ({ scale }) => `DELETE FROM orders WHERE ${where(scale)}`,
-    library: (orders, { scale }) => orders.delete(where(scale)),
-  };
-}
-
-const onePercent = Object.entries(ONE_PERCENT).flatMap(([spread, where]) =>
-  Object.entries({ merge: upsert(spread), delete: deletion(where) }).flatMap(
-    ([verb, operation]) => {
-      const [name, peer] = [`${verb}-${spread}`, `${verb}_${spread}`];
-      const title = `${verb.toUpperCase()} 1% of 10M rows, ${spread}`;
-      return [
-        change(name, `${title}, copy-on-write`, 3, operation, peer),
-        change(
-          `${name}-vectors`,
-          `${title}, deletion vectors`,
-          10,
-          { ...operation, setup: ENABLE_VECTORS },
-          peer,
-        ),
-      ];
+function updating(name: string, title: string, data: Data, where?: (job: Job) => string): Workload {
+  const set = { quantity: 'quantity + 1' };
+  const operation: Operation = {
+    sql: (job) =>
+      `UPDATE ${ORDERS} SET quantity = ${set.quantity} ${where ? `WHERE ${where(job)}` : ''}`,
+    library: (orders, job) => orders.update({ set, where: where?.(job) }),
+    deltaRs: {
+      python: 'delta_rs.update',
+      args: (job) => ({ updates: set, predicate: where?.(job) }),
     },
-  ),
-);
-
-/** Rows of about 260 bytes that hardly compress. */
-function wideRows(ids: string, seed: string): string {
-  const hashes = [1, 2, 3, 4].map(
-    (index) => `sha2(concat(id, '${seed}${index}'), 256) AS hash${index}`,
-  );
-  return `SELECT id, ${hashes.join(', ')} FROM ${ids}`;
+  };
+  return { name, title, data, ...changing(operation, 5) };
 }
 
-const beyondMemory: Workload = {
-  name: 'merge-beyond-memory',
-  title: 'MERGE 10% of the rows of a 5 GB table, scattered, with a memory limit of 1 GB',
-  goals: {},
-  prepare: ({ folder, scale }) =>
-    withLake(folder, async (lake) => {
-      const rows = 2 * rowCount(ORDERS, scale);
-      await lake.sql(
-        `CREATE TABLE ${tableAt(folder, 'orders')} AS ${wideRows(`range(${rows})`, 'old')}`,
-      );
-      await lake.sql(
-        `CREATE TABLE ${tableAt(folder, 'source')} AS ${wideRows(`range(0, ${rows + rows / 100}, 10)`, 'new')}`,
-      );
+export function updatingColumn(data: Data): Workload {
+  return updating('update-column', 'UPDATE one column of every row', data);
+}
+
+function onSpark({ sql }: Operation): PythonCall {
+  return {
+    python: 'delta_spark.change',
+    staysWarm: true,
+    args: (job) => ({
+      jars: JARS,
+      statements: [ENABLE_VECTORS, WARM_UP, sql(job)].map((text) =>
+        text.replaceAll('dbfs:', job.folder),
+      ),
     }),
-  contenders: {
-    silt: (trial) =>
-      withLake(
-        trial.folder,
-        async (lake) => {
-          await lake.sql(`CREATE TABLE orders LOCATION '${trial.folder}/orders'`);
-          return (await trial.time(() => lake.sql(upsert('source').sql(trial)))).rows;
-        },
-        { memoryLimit: Math.round(1e9 * trial.scale) },
-      ),
-  },
-};
+  };
+}
 
-const changeFeed: Workload = {
-  ...change(
-    'change-feed',
-    'Total the change feed of 10M inserts, an update and a delete',
-    2,
-    {
-      sql: () =>
-        "SELECT _change_type, count(*) AS n, sum(quantity) AS quantities FROM table_changes('orders', 0) GROUP BY 1 ORDER BY 1",
-    },
-    'change_feed',
-  ),
-  async prepare(trial) {
-    await prepareOrders(
-      ORDERS,
-      () => 4,
-      "TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true')",
-    )(trial);
-    const table = tableAt(trial.folder, 'orders');
-    await withLake(trial.folder, (lake) =>
-      lake.sql(
-        `UPDATE ${table} SET quantity = 99 WHERE id % 10 = 3; DELETE FROM ${table} WHERE ${ONE_PERCENT.scattered()}`,
-      ),
-    );
-  },
-};
+/** delta-rs writes no deletion vectors, so it always rewrites the files. */
+function changingOnePercent(
+  verb: string,
+  which: string,
+  method: Method,
+  data: Data,
+  operation: Operation,
+): Workload {
+  const name = `${verb.toLowerCase()}-${which}`;
+  const title = `${verb} 1%, ${which}, ${method}`;
+  if (method === 'copy-on-write') return { name, title, data, ...changing(operation, 3) };
+  const work = changing({ ...operation, setup: [ENABLE_VECTORS] }, 10);
+  return {
+    name: `${name}-vectors`,
+    title,
+    data,
+    ...work,
+    peers: { ...work.peers, Spark: onSpark(operation) },
+    goals: { ...work.goals, Spark: 10 },
+  };
+}
 
-export default [
-  change(
-    'update-row',
-    'UPDATE one row of 10M',
-    5,
-    {
-      sql: ({ scale }) => `UPDATE orders SET quantity = 99 WHERE id = ${middleId(scale)}`,
-      library: (orders, { scale }) =>
-        orders.update({ values: { quantity: 99 }, where: `id = ${middleId(scale)}` }),
-    },
-    'update_row',
-  ),
-  change('update-column', 'UPDATE one column of all 10M rows', 5, UPDATE_COLUMN, 'update_column'),
-  ...onePercent,
-  change(
-    'merge-one-column',
-    'MERGE 1% of 10M rows, scattered, where one column of nine differs',
-    3,
-    upsert('mostly_same'),
-    'merge_mostly_same',
+export function deleting(data: Data, spread: Spread, method: Method): Workload {
+  const where = ({ size }: Job): string => ONE_PERCENT[spread](size).where('id');
+  return changingOnePercent('DELETE', spread, method, data, {
+    sql: (job) => `DELETE FROM ${ORDERS} WHERE ${where(job)}`,
+    library: (orders, job) => orders.delete(where(job)),
+    deltaRs: { python: 'delta_rs.delete', args: (job) => ({ predicate: where(job) }) },
+  });
+}
+
+const SAME_ID = 't.id = s.id';
+
+function upsertFrom(source: string): string {
+  return `MERGE INTO ${ORDERS} t USING ${tableAt(source)} s ON ${SAME_ID} WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *`;
+}
+
+export function merging(data: Data, source: keyof typeof SOURCES, method: Method): Workload {
+  // The docs of delta-rs advise a predicate that prunes the target. Silt and Spark are given none.
+  const predicate = ({ size }: Job): string =>
+    source === 'clustered'
+      ? `${SAME_ID} AND ${ONE_PERCENT.clustered(size).where('t.id')}`
+      : SAME_ID;
+  return changingOnePercent('MERGE', source, method, data, {
+    sql: () => upsertFrom(source),
+    library: async (orders, _, lake) =>
+      orders
+        .merge(await (await lake.table(tableAt(source))).scan().toArrow(), { on: SAME_ID })
+        .whenMatchedUpdateAll()
+        .whenNotMatchedInsertAll()
+        .execute(),
+    deltaRs: { python: 'delta_rs.upsert', args: (job) => ({ source, predicate: predicate(job) }) },
+  });
+}
+
+export const CHANGES: Workload[] = [
+  updating('update-row', 'UPDATE one row', LARGE_FILES, ({ size }) => `id = ${size / 2}`),
+  updatingColumn(LARGE_FILES),
+  ...(['copy-on-write', 'deletion vectors'] as const).flatMap((method) =>
+    [merging, deleting].flatMap((change) =>
+      (['clustered', 'scattered'] as const).map((spread) => change(LARGE_FILES, spread, method)),
+    ),
   ),
   {
-    ...change(
-      'merge-small-files',
-      'MERGE 1% of 10M rows, scattered over 2,000 files',
-      3,
-      upsert('scattered'),
-      'merge_scattered',
-    ),
-    prepare: SMALL_FILES,
+    ...merging(LARGE_FILES, 'one-column', 'copy-on-write'),
+    title: 'MERGE 1%, scattered, where one column differs',
   },
-  changeFeed,
-  beyondMemory,
-] satisfies Workload[];
+  {
+    ...merging(SMALL_FILES, 'scattered', 'copy-on-write'),
+    name: 'merge-small-files',
+    title: 'MERGE 1%, scattered over small files',
+  },
+];
+
+const HASH_ROW_BYTES = 260;
+
+/** Each column is compressed by itself, so four copies of a hash compress no better than one. */
+function hashRows(ids: string, seed: string): string {
+  return `SELECT id, hash AS a, hash AS b, hash AS c, hash AS d FROM (SELECT id, sha2(concat(id, '${seed}'), 256) AS hash FROM ${ids})`;
+}
+
+export const MERGE_BEYOND_MEMORY: Workload = {
+  name: 'merge-beyond-memory',
+  title: 'MERGE 10%, scattered, with a memory limit of 1 GB',
+  data: {
+    size: 20_000_000,
+    grain: 1000,
+    describe: weighing(HASH_ROW_BYTES),
+    steps: [
+      script(
+        ({ size }) => `CREATE TABLE ${ORDERS} AS ${hashRows(`range(${size})`, 'old')};
+          CREATE TABLE ${tableAt('source')} AS ${hashRows(`range(0, ${size + size / 100}, 10)`, 'new')}`,
+      ),
+    ],
+  },
+  ways: {
+    SQL: onLake(
+      async (lake, { size, time }) => {
+        const [counts] = (await time(() => lake.sql(upsertFrom('source')))).rows;
+        assert.equal(counts!.num_updated_rows, BigInt(size / 10));
+        assert.equal(counts!.num_inserted_rows, BigInt(size / 1000));
+        return counts;
+      },
+      { options: { memoryLimit: 1e9 } },
+    ),
+  },
+};

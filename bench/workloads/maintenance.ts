@@ -1,54 +1,70 @@
+// OPTIMIZE and VACUUM.
 import { readdirSync } from 'node:fs';
-import type { Lakehouse } from '../../src/index.js';
-import { tableAt, withLake } from '../lake.js';
-import { COMPACT, LARGE_FILES, onOrders, SMALL_FILES } from '../orders.js';
-import type { Contender, Workload } from '../workload.js';
+import { EVENTS, pathOf, writeCommit, writeDataFile, writeEventsFile } from '../data/events.js';
+import { LARGE_FILES, ORDERS, SMALL_FILES } from '../data/orders.js';
+import { onLake } from '../silt.js';
+import { counting } from '../workload.js';
+import type { Data, Job, Workload } from '../workload.js';
+import { changing } from './operation.js';
+import type { Operation } from './operation.js';
 
-const GOALS = { 'delta-rs': 2 };
+const GOAL = 2;
 
-function vacuuming(vacuum: (lake: Lakehouse, table: string) => Promise<unknown>): Contender {
-  return ({ folder, time }) =>
-    withLake(folder, async (lake) => {
-      await lake.sql('SET spark.databricks.delta.retentionDurationCheck.enabled = false');
-      await time(() => vacuum(lake, tableAt(folder, 'orders')));
-      return readdirSync(`${folder}/orders`, { recursive: true, encoding: 'utf8' }).filter((name) =>
-        /part-.*parquet$/.test(name),
-      ).length;
-    });
+export function compacting(data: Data): Workload {
+  const operation: Operation = {
+    sql: () => `OPTIMIZE ${ORDERS}`,
+    library: (orders) => orders.optimize(),
+    deltaRs: { python: 'delta_rs.compact' },
+  };
+  return { name: 'compact', title: 'Compact small files', data, ...changing(operation, GOAL) };
 }
 
-export default [
-  {
-    name: 'compact',
-    title: 'Compact 2,000 small files',
-    goals: GOALS,
-    prepare: SMALL_FILES,
-    contenders: { ...onOrders(COMPACT), 'delta-rs': 'compact' },
-  },
-  {
-    name: 'z-order',
-    title: 'Z-order 10M rows by two columns',
-    goals: GOALS,
-    prepare: LARGE_FILES,
-    contenders: {
-      ...onOrders({
-        sql: () => 'OPTIMIZE orders ZORDER BY (customer, price)',
-        library: (orders) => orders.optimize({ zOrderBy: ['customer', 'price'] }),
-      }),
-      'delta-rs': 'z_order',
+const Z_ORDER_BY = ['customer', 'price'];
+
+const Z_ORDER: Workload = {
+  name: 'z-order',
+  title: 'Z-order by two columns',
+  data: LARGE_FILES,
+  ...changing(
+    {
+      sql: () => `OPTIMIZE ${ORDERS} ZORDER BY (${Z_ORDER_BY.join()})`,
+      library: (orders) => orders.optimize({ zOrderBy: Z_ORDER_BY }),
+      deltaRs: { python: 'delta_rs.z_order', args: () => ({ columns: Z_ORDER_BY }) },
     },
+    GOAL,
+  ),
+};
+
+async function writeRemovedFiles({ folder, size }: Job): Promise<void> {
+  writeCommit(folder, 0, [await writeDataFile(folder, 0)]);
+  const paths = Array.from({ length: size }, (_, file) => pathOf(file));
+  for (const path of paths) writeEventsFile(folder, path, 'PAR1');
+  const removes = paths.map((path) => ({
+    remove: { path, deletionTimestamp: 1, dataChange: true },
+  }));
+  writeCommit(folder, 1, removes);
+}
+
+const VACUUM: Workload = {
+  name: 'vacuum',
+  title: 'Open and VACUUM',
+  data: { size: 100_000, grain: 1, describe: counting('files'), steps: [writeRemovedFiles] },
+  ways: {
+    SQL: onLake(async (lake, { time }) => {
+      await lake.sql('SET spark.databricks.delta.retentionDurationCheck.enabled = false');
+      await time(() => lake.sql(`VACUUM ${EVENTS} RETAIN 0 HOURS`));
+    }),
+    library: onLake(async (lake, { time }) => {
+      const options = { retentionHours: 0, enforceRetentionDuration: false, dryRun: false };
+      await time(async () => (await lake.table(EVENTS)).vacuum(options));
+    }),
   },
-  {
-    name: 'vacuum',
-    title: 'Open a table and VACUUM 100,000 removed files',
-    goals: GOALS,
-    prepare: 'removed_files',
-    contenders: {
-      silt: vacuuming((lake, table) => lake.sql(`VACUUM ${table} RETAIN 0 HOURS`)),
-      'silt library': vacuuming(async (lake, table) =>
-        (await lake.table(table)).vacuum({ retentionHours: 0, dryRun: false }),
-      ),
-      'delta-rs': 'vacuum',
-    },
-  },
-] satisfies Workload[];
+  peers: { 'delta-rs': { python: 'delta_rs.vacuum' } },
+  goals: { 'delta-rs': GOAL },
+  check: async ({ folder }) =>
+    readdirSync(`${folder}/events`, { recursive: true, encoding: 'utf8' }).filter((name) =>
+      /^day=.*parquet$/.test(name),
+    ),
+};
+
+export const MAINTENANCE = [compacting(SMALL_FILES), Z_ORDER, VACUUM];

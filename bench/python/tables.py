@@ -1,0 +1,43 @@
+"""Untimed work by delta-rs: making tables, and reading what the contenders wrote."""
+
+import json
+import random
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+from deltalake import DeltaTable, write_deltalake
+
+
+def shuffle(job, files):
+    """Writes `orders` again, with its rows in random order."""
+    location = job.path("orders")
+    orders = DeltaTable(location)
+    rows = pa.table(orders.scan()).cast(pa.schema(orders.schema().to_arrow())).sort_by("id")
+    rows = rows.take(random.Random(0).sample(range(len(rows)), len(rows)))
+    shutil.rmtree(location)
+    for file in range(files):
+        start, end = (len(rows) * edge // files for edge in (file, file + 1))
+        write_deltalake(location, rows[start:end], mode="append")
+
+
+def checkpoint(job, version):
+    DeltaTable(job.path("events"), version=version).create_checkpoint()
+
+
+def digest(job, table):
+    """The number of rows, and a hash of every value, whatever the order of rows and columns."""
+    rows = total = 0
+    for batch in DeltaTable(job.path(table)).scan():
+        frame = pl.DataFrame(batch)
+        rows += frame.height
+        total += frame.select(sorted(frame.columns)).hash_rows().sum()
+    return [rows, hex(total % 2**64)]
+
+
+def checkpointed_files(job):
+    """How many commits follow the newest checkpoint of `events`, and how many files it has."""
+    events = DeltaTable(job.path("events"))
+    hint = json.loads(Path(job.path("events/_delta_log/_last_checkpoint")).read_text())
+    return [events.version() - hint["version"], events.get_add_actions().num_rows]
