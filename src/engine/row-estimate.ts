@@ -1,7 +1,6 @@
-import { attributesFor } from '../sql/expression.js';
-import { nodesOf } from '../sql/plan.js';
+import { literal } from '../sql/expression.js';
+import { named, nodesOf, project } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
-import { columnName, nativeCast } from './emit/quote.js';
 
 /**
  * The same rows, which the engine takes to be about `count`. It guesses one row for a Parquet scan
@@ -10,16 +9,14 @@ import { columnName, nativeCast } from './emit/quote.js';
  */
 export function withEstimate(rows: Plan, count: number): Plan {
   if (nodesOf(rows).some((node) => node.kind === 'native' && node.isEstimated)) return rows;
-  const output = attributesFor(rows.output);
-  const nulls = output.map(
-    (attribute) => `${nativeCast('NULL', attribute.type)} AS ${columnName(attribute)}`,
-  );
-  const sql = `SELECT ${nulls.join(', ')} FROM range(${Math.ceil(count)}) LIMIT (SELECT 0)`;
+  const sql = `SELECT NULL AS nothing FROM range(${Math.ceil(count)}) LIMIT (SELECT 0)`;
+  const nulls = rows.output.map(({ name, type }) => named(name, literal(null, type)));
+  const counted = project({ kind: 'native', output: [], sql }, nulls);
   return {
     kind: 'setOperation',
     operator: 'union',
     all: true,
-    inputs: [rows, { kind: 'native', output, sql }],
+    inputs: [rows, counted],
     output: rows.output,
   };
 }

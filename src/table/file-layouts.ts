@@ -66,8 +66,8 @@ function mayHoldOldDates(file: LoggedFile, columns: readonly string[][]): boolea
   });
 }
 
-/** The names that the scan's own SQL uses. */
-const RESERVED = /^(file_index|file_row_number|filename|listed|text|c\d+)$/i;
+/** The names of the engine's own columns in a scan. */
+const RESERVED = /^(file_index|file_row_number|filename)$/i;
 
 /** Whether the files could be read as they are if each held all of `fields`, and it pays to look. */
 function mayBePlain(

@@ -406,3 +406,13 @@ test('neither a cast nor a test against a random value fails on a deleted row', 
     expect(await values(`SELECT id FROM t WHERE ${condition}`), condition).toEqual([[3]]);
   expect(await values('UPDATE t SET x = 0 WHERE text > 1')).toEqual([[1n]]);
 });
+
+test('a column may have a name that the scan uses too', async () => {
+  const { sql, values } = await scratchLake();
+  const names = ['files', 'lookup', 'position', 'text', 'nothing'];
+  const generated = Array.from({ length: 9 }, (_, index) => [`c${index}`, `v${index}`]).flat();
+  const columns = [...names, ...generated].map((name) => `id AS ${name}`);
+  await sql(`CREATE TABLE t PARTITIONED BY (p) AS SELECT id AS p, ${columns} FROM range(3)`);
+  const rows = await values('SELECT * FROM t ORDER BY p DESC');
+  expect(rows[0]).toEqual(Array(columns.length + 1).fill(2n));
+});

@@ -21,7 +21,7 @@ import { expressionSql } from './expressions.js';
 import type { EmitContext } from './expressions.js';
 import { sortKeysSql } from './ordering.js';
 import { merged } from './projections.js';
-import { columnName, nativeCast, quoteString, raise } from './quote.js';
+import { aliased, columnName, nativeCast, quoteString, raise } from './quote.js';
 import { valuesSql } from './values.js';
 import { freshVariable, once } from './variables.js';
 
@@ -74,10 +74,9 @@ function selecting(block: Block, items: readonly string[]): Block {
 }
 
 function itemsSql(items: readonly NamedExpression[], context: EmitContext): string[] {
-  return items.map(({ attribute, expression }) => {
-    const [sql, name] = [expressionSql(expression, context), columnName(attribute)];
-    return sql === name ? sql : `${sql} AS ${name}`;
-  });
+  return items.map(({ attribute, expression }) =>
+    aliased(expressionSql(expression, context), attribute),
+  );
 }
 
 /** Shows the engine each term on its own, so that it finds join keys and filters to push down. */

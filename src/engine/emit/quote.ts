@@ -23,6 +23,12 @@ export function columnName({ id }: Attribute): string {
   return `c${id}`;
 }
 
+/** An item of a select list. */
+export function aliased(sql: string, attribute: Attribute): string {
+  const name = columnName(attribute);
+  return sql === name ? sql : `${sql} AS ${name}`;
+}
+
 /** A VARCHAR[] as one literal, which parses many times faster than a literal for each item. */
 export function stringList(items: readonly (string | null)[]): string {
   return `from_json(${quoteString(JSON.stringify(items))}, '["VARCHAR"]')`;

@@ -1,22 +1,8 @@
 import type { RowPositions } from '../../protocol/deletion-vector.js';
-import {
-  BINARY,
-  BOOLEAN,
-  INT,
-  integralBits,
-  isIntegral,
-  isNumeric,
-  LONG,
-} from '../../protocol/types.js';
-import {
-  attributesIn,
-  column,
-  conjunctsOf,
-  isConstant,
-  newAttribute,
-  someNode,
-} from '../../sql/expression.js';
+import { BINARY, BOOLEAN, INT, LONG } from '../../protocol/types.js';
+import { attributesIn, column, conjunctsOf, newAttribute } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
+import { mayFail } from '../../sql/may-fail.js';
 import { filter, join, passThrough, project } from '../../sql/plan.js';
 import type { NamedExpression, Plan } from '../../sql/plan.js';
 import type { Job } from '../job.js';
@@ -51,27 +37,12 @@ export function deletedBlocks(positions: RowPositions): DeletedBlocks {
   return { blocks, bitmaps };
 }
 
-const PLAIN_TESTS = new Set(
-  '= != < <= > >= <=> in like startswith isnull isnotnull and or not'.split(' '),
-);
-
-function mayFail(node: Expression): boolean {
-  if (node.kind === 'call') return !PLAIN_TESTS.has(node.name) && !isConstant(node);
-  if (node.kind !== 'cast' || isConstant(node)) return false;
-  const from = node.operand.type;
-  const widens =
-    isIntegral(from) && isIntegral(node.type)
-      ? integralBits(from) <= integralBits(node.type)
-      : isNumeric(from) && node.type.kind === 'double';
-  return !widens;
-}
-
 /**
  * The engine may test a condition before it drops deleted rows. That is welcome for plain tests,
  * which spare it reading, so only the columns that something is computed from are held back.
  */
 function computedFrom(conditions: readonly Expression[]): Set<Attribute['id']> {
-  const computing = conditions.flatMap(conjunctsOf).filter((each) => someNode(each, mayFail));
+  const computing = conditions.flatMap(conjunctsOf).filter(mayFail);
   return new Set(computing.flatMap(attributesIn).map(({ id }) => id));
 }
 

@@ -4,6 +4,7 @@ import type { Attribute } from '../../sql/expression.js';
 import type { Plan } from '../../sql/plan.js';
 import { castSql } from '../emit/casts.js';
 import {
+  aliased,
   columnName,
   quoteIdentifier,
   quoteString,
@@ -11,6 +12,7 @@ import {
   sqlType,
   stringList,
 } from '../emit/quote.js';
+import { mapList } from '../emit/variables.js';
 import { columnReader, schemaEntry } from './column-readers.js';
 import type { Layout, WantedField } from './column-readers.js';
 
@@ -71,49 +73,58 @@ function mappedColumns(scan: ParquetScan): DeclaredColumns {
 
 /** Lets the engine plan from the footers' row counts and bounds, but fails on a file that lacks a column. */
 function plainColumns({ columns, storedName }: ParquetScan): DeclaredColumns {
-  const values = columns.map(({ field }) => quoteIdentifier(storedName?.(field) ?? field.name));
+  const names = columns.map(({ field }) => quoteIdentifier(storedName?.(field) ?? field.name));
   const types = columns.map(
-    ({ field }, index) => `${values[index]}: ${quoteString(sqlType(field.type))}`,
+    ({ field }, index) => `${names[index]}: ${quoteString(sqlType(field.type))}`,
   );
-  return { option: `bound_schema = {${types.join(', ')}}`, values };
+  return {
+    option: `bound_schema = {${types.join(', ')}}`,
+    values: names.map((name) => `files.${name}`),
+  };
+}
+
+/** The SQL for each value, and the join that the longer lists need. */
+function perFileValues(
+  perFile: readonly PerFileColumn[],
+  fileCount: number,
+): { values: string[]; join: string } {
+  const joined: string[] = [];
+  const sql = perFile.map(({ attribute, values }) => {
+    const list = (items: typeof values): string =>
+      mapList(stringList(items), (text) => parseLoggedValue(text, attribute.type));
+    if (values.every((value) => value === values[0])) return `${list(values.slice(0, 1))}[1]`;
+    if (values.length <= MAX_LOOKUP_LIST) return `${list(values)}[CAST(file_index AS BIGINT) + 1]`;
+    joined.push(`unnest(${list(values)}) AS ${columnName(attribute)}`);
+    return `lookup.${columnName(attribute)}`;
+  });
+  const lookup = `SELECT CAST(unnest(range(${fileCount})) AS UBIGINT) AS position, ${joined.join(', ')}`;
+  return {
+    values: sql,
+    join: joined.length > 0 ? ` JOIN (${lookup}) AS lookup ON lookup.position = file_index` : '',
+  };
 }
 
 export function parquetScan(scan: ParquetScan): Plan {
   const { paths, columns, perFile = [], fileIndex, rowIndex } = scan;
-  const { option, values } = scan.isPlain ? plainColumns(scan) : mappedColumns(scan);
-  const selected = columns.map(
-    ({ attribute }, index) => `${values[index]} AS ${columnName(attribute)}`,
-  );
-  const joined: string[] = [];
-  for (const { attribute, values } of perFile) {
-    const name = columnName(attribute);
-    const list = (items: typeof values): string =>
-      `list_transform(${stringList(items)}, lambda text: ${parseLoggedValue('text', attribute.type)})`;
-    if (values.every((value) => value === values[0]))
-      selected.push(`${list(values.slice(0, 1))}[1] AS ${name}`);
-    else if (values.length <= MAX_LOOKUP_LIST)
-      selected.push(`${list(values)}[CAST(file_index AS BIGINT) + 1] AS ${name}`);
-    else {
-      selected.push(name);
-      joined.push(`unnest(${list(values)}) AS ${name}`);
-    }
-  }
-  if (fileIndex) selected.push(`CAST(file_index AS INTEGER) AS ${columnName(fileIndex)}`);
-  if (rowIndex) selected.push(`file_row_number AS ${columnName(rowIndex)}`);
-  const files = `read_parquet(${pathList(paths)}, ${option}, hive_partitioning = false, can_have_nan = true)`;
-  const lookup =
-    joined.length > 0
-      ? ` JOIN (SELECT CAST(unnest(range(${paths.length})) AS UBIGINT) AS listed, ${joined.join(', ')}) ON listed = file_index`
-      : '';
+  const stored = scan.isPlain ? plainColumns(scan) : mappedColumns(scan);
+  const logged = perFileValues(perFile, paths.length);
+  const values = [
+    ...stored.values,
+    ...logged.values,
+    ...(fileIndex ? ['CAST(file_index AS INTEGER)'] : []),
+    ...(rowIndex ? ['file_row_number'] : []),
+  ];
   const output = [
     ...[...columns, ...perFile].map(({ attribute }) => attribute),
     fileIndex,
     rowIndex,
   ].filter((attribute) => attribute !== undefined);
+  const selected = output.map((attribute, index) => aliased(values[index]!, attribute));
+  const files = `read_parquet(${pathList(paths)}, ${stored.option}, hive_partitioning = false, can_have_nan = true)`;
   return {
     kind: 'native',
     output,
     isEstimated: scan.isPlain,
-    sql: `SELECT ${selected.join(', ') || 'NULL AS nothing'} FROM ${files}${lookup}`,
+    sql: `SELECT ${selected.join(', ') || 'NULL AS nothing'} FROM ${files} AS files${logged.join}`,
   };
 }
