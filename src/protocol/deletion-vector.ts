@@ -62,10 +62,15 @@ export function deletionVectorRange(vector: DeletionVectorDescriptor): {
 }
 
 /** Loaded on first use, by `require`, since `import` would first scan its text for exports. */
-export async function bitmapLibrary(): Promise<typeof Roaring> {
+async function bitmapLibrary(): Promise<typeof Roaring> {
   const library = createRequire(import.meta.url)('roaring-wasm') as typeof Roaring;
   await library.roaringLibraryInitialize();
   return library;
+}
+
+/** Has the library loaded once this thread is idle. A failure shows when it is used. */
+export function preloadBitmapLibrary(): void {
+  setImmediate(() => void bitmapLibrary().catch(() => undefined));
 }
 
 /** The low 32 bits of the positions, in a sparse array indexed by their high bits. */

@@ -74,6 +74,17 @@ async function regenerate(
   return result;
 }
 
+/** By the name with which their paths start, in lower case. */
+function byFirstName(assignments: readonly Assignment[]): Map<string, Assignment[]> {
+  const groups = new Map<string, Assignment[]>();
+  for (const each of assignments) {
+    const name = each.path[0]!.toLowerCase();
+    if (!groups.get(name)?.push(each)) groups.set(name, [each]);
+  }
+  return groups;
+}
+
+/** Checks the assignments to one column. */
 function checkAssignments(schema: StructType, assignments: readonly Assignment[]): void {
   for (const [index, { path }] of assignments.entries()) {
     requirePath(schema, path);
@@ -88,28 +99,38 @@ function checkAssignments(schema: StructType, assignments: readonly Assignment[]
   }
 }
 
-/** The new value of one field, given the assignments to it and to what it holds. */
+/** The new values of some fields, given the assignments to them and to what they hold. */
+function assignedFields(
+  context: OperationContext,
+  fields: readonly Field[],
+  old: readonly Expression[],
+  groups: ReadonlyMap<string, readonly Assignment[]>,
+  matching: Matching,
+): Promise<Expression[]> {
+  return Promise.all(
+    fields.map((field, index) =>
+      assigned(context, field, old[index]!, groups.get(field.name.toLowerCase()) ?? [], matching),
+    ),
+  );
+}
+
 async function assigned(
   context: OperationContext,
   field: Field,
   old: Expression,
-  assignments: readonly Assignment[],
+  own: readonly Assignment[],
   matching: Matching,
 ): Promise<Expression> {
-  const own = assignments.filter(({ path }) => sameName(path[0]!, field.name));
   if (own.length === 0) return old;
   const [{ path, value }] = own as [Assignment];
   if (path.length === 1)
     return value === 'default' ? defaultOf(context, field) : storeAs(value, field, matching, old);
   const { fields } = field.type as StructType;
   const inner = own.map((assignment) => ({ ...assignment, path: assignment.path.slice(1) }));
+  const members = fields.map((_, index) => fieldOf(old, index));
   return structFrom(
     fields,
-    await Promise.all(
-      fields.map((member, index) =>
-        assigned(context, member, fieldOf(old, index), inner, matching),
-      ),
-    ),
+    await assignedFields(context, fields, members, byFirstName(inner), matching),
   );
 }
 
@@ -130,10 +151,9 @@ export async function updatedRow(
 ): Promise<Expression[]> {
   const schema = declaredSchema(table.schema);
   const { fields } = schema;
-  checkAssignments(schema, assignments);
-  const row = await Promise.all(
-    fields.map((field, index) => assigned(context, field, old[index]!, assignments, matching)),
-  );
+  const groups = byFirstName(assignments);
+  for (const own of groups.values()) checkAssignments(schema, own);
+  const row = await assignedFields(context, fields, old, groups, matching);
   const changed = (index: number): boolean => row[index] !== old[index];
   const identity = fields.find((field, index) => changed(index) && identityOf(field));
   if (identity)

@@ -1,9 +1,7 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { allOf, call } from '../../engine/functions/registry.js';
 import { withEstimate } from '../../engine/row-estimate.js';
 import { markedBlocks } from '../../engine/row-positions.js';
 import type { MarkedBlock } from '../../engine/row-positions.js';
-import { bitmapLibrary } from '../../protocol/deletion-vector.js';
 import { INT } from '../../protocol/types.js';
 import { column, intLiteral, isRowFunction, newAttribute, TRUE } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
@@ -11,7 +9,6 @@ import { filter, join, named, nodesOf, passThrough, project, select } from '../.
 import type { Plan } from '../../sql/plan.js';
 import { prepareDecision } from './decision.js';
 import type { Branch, Decision } from './decision.js';
-import { sideBySide } from './side-by-side.js';
 import type { ChangeTarget, KeyedFile } from './target.js';
 import { allUpdated, rangeAround, touchedFiles } from './touched-files.js';
 import type { RowRange, TouchedFile } from './touched-files.js';
@@ -33,18 +30,13 @@ export interface RowEdits {
 }
 
 /** Where the rows of a plan with the decision's attributes lie, by fate. */
-export async function locateRows(
+export function locateRows(
   target: ChangeTarget,
   { fate }: Decision,
   rows: Plan,
 ): Promise<MarkedBlock[]> {
   const located = select(rows, [target.fileKey, target.attributes.rowIndex, fate]);
-  const [blocks] = await sideBySide(
-    markedBlocks(target.context.job, located),
-    // This thread has nothing else to do while the engine looks.
-    nextTurn().then(() => (target.usesVectors ? bitmapLibrary() : undefined)),
-  );
-  return blocks;
+  return markedBlocks(target.context.job, located);
 }
 
 function within(rows: Plan, position: Attribute, range: RowRange | undefined): Plan {

@@ -2,6 +2,7 @@ import { call } from '../../engine/functions/registry.js';
 import { withEstimate } from '../../engine/row-estimate.js';
 import type { Transaction } from '../../log/transaction.js';
 import type { AddFile } from '../../protocol/actions.js';
+import { preloadBitmapLibrary } from '../../protocol/deletion-vector.js';
 import { supportsFeature } from '../../protocol/features.js';
 import { property } from '../../protocol/properties.js';
 import { physicalRowCount } from '../../protocol/statistics.js';
@@ -55,6 +56,8 @@ export class ChangeTarget {
       this.context.job,
       planSkipping(this.attributes, [condition]).filter,
     );
+    // The engine scans them next, which leaves time for this.
+    if (this.usesVectors && files.length > 0) preloadBitmapLibrary();
     return files.map((file, key) => ({ file, key }));
   }
 
