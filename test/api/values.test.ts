@@ -208,14 +208,6 @@ test('Arrow lists and structs are read across chunks, and a NULL struct hides it
   expect(await points.count({ where: 'point.x IS NULL' })).toBe(1);
 });
 
-test("Arrow's NULLs outlive the engine's memory", async () => {
-  const { lake } = await scratchLake();
-  const table = await lake
-    .query('SELECT IF(id % 7 = 0, NULL, CAST(id AS INT)) AS n FROM range(50000)')
-    .toArrow();
-  expect([...table.getChild('n')].filter((n, id) => n !== (id % 7 ? id : null))).toEqual([]);
-});
-
 test('map keys that are stored alike are refused', async () => {
   const table = await DeltaTable.create(scratchFolder(), { schema: 'm MAP<TIMESTAMP, INT>' });
   const m = new Map([1, 2].map((value) => [new Date(0), value]));

@@ -7,7 +7,7 @@ export interface TypedArrayConstructor<T> {
   new (buffer: ArrayBufferLike, offset: number, length: number): T;
 }
 
-/** A view of a vector's own memory, valid while its chunk is. */
+/** A vector's data. The binding does not promise a copy, so copy what must outlive the chunk. */
 export function vectorData<T>(
   vector: Vector,
   constructor: TypedArrayConstructor<T>,
@@ -27,7 +27,7 @@ export function copyInto(
 /** The engine's bitmaps are whole 64-bit words. */
 const bitmapBytes = (count: number): number => Math.ceil(count / 64) * 8;
 
-/** One bit a row, set where it is not NULL; null if no row is. It too is a view, and so are its slices. */
+/** One bit a row, set where it is not NULL; null if no row is. Like `vectorData`, it may be a view. */
 export function vectorValidity(vector: Vector, count: number): Uint8Array | null {
   return duckdb().vector_get_validity(vector, bitmapBytes(count));
 }
