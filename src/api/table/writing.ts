@@ -30,7 +30,7 @@ export interface OverwriteOptions extends AppendOptions {
 }
 
 /** Whether the table has its own value for a column that the rows leave out. */
-export function isFilledByTable(field: Field): boolean {
+function isFilledByTable(field: Field): boolean {
   const { metadata } = field;
   return DEFAULT_KEY in metadata || GENERATION_KEY in metadata || identityOf(field) !== undefined;
 }
