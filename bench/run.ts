@@ -75,10 +75,10 @@ function forAQuickLook(rows: readonly Row[]): Row[] {
   return rows.map((row) => ({ ...row, workload: withoutSpark(row.workload) }));
 }
 
-const rows = options.output ? chosenRows() : forAQuickLook(chosenRows());
 if (options.list) {
-  for (const { name, groups } of rows) console.log(name.padEnd(40), groups.join(' '));
+  for (const { name, groups } of chosenRows()) console.log(name.padEnd(40), groups.join(' '));
 } else {
+  const rows = options.output ? chosenRows() : forAQuickLook(chosenRows());
   installPython();
   if (rows.some(({ workload }) => workload.peers?.Spark)) installDeltaJars();
   bundleWorker();

@@ -18,7 +18,7 @@ function updating(name: string, title: string, data: Data, where?: (job: Job) =>
   const operation: Operation = {
     sql: (job) =>
       `UPDATE ${ORDERS} SET quantity = ${set.quantity} ${where ? `WHERE ${where(job)}` : ''}`,
-    library: (orders, job) => orders.update({ set, where: where?.(job) }),
+    library: (orders, job) => orders.update({ set, ...(where && { where: where(job) }) }),
     deltaRs: {
       python: 'delta_rs.update',
       args: (job) => ({ updates: set, predicate: where?.(job) }),
