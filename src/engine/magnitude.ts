@@ -11,13 +11,18 @@ export function magnitude(value: Expression): Expression | undefined {
   return nativeCall('magnitude', DOUBLE, [value], ([number]) => `CAST(${number} AS DOUBLE)`);
 }
 
-/** Which of `count` equal parts of the range from `low` to `high` a magnitude lies in. */
-export function bucketOf(size: Expression, low: number, high: number, count: number): Expression {
-  const scale = count / (high - low || 1);
+/** Neighbouring buckets differ in their distance from the pivot by about one part in this many. */
+const RESOLUTION = 24;
+
+/**
+ * Numbers buckets of magnitudes that widen with their distance from `pivot`, so that a few thousand
+ * cover any values, whose range need not be known. The narrowest are a microsecond wide.
+ */
+export function bucketOf(size: Expression, pivot: Expression): Expression {
   return nativeCall(
     'bucket',
     DOUBLE,
-    [size],
-    ([value]) => `floor((${value} - (${low.toExponential()})) * ${scale.toExponential()})`,
+    [size, pivot],
+    ([value, centre]) => `floor(${RESOLUTION} * asinh((${value} - ${centre}) * 1e6))`,
   );
 }

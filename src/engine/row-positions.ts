@@ -2,7 +2,7 @@ import { BINARY, INT, STRING } from '../protocol/types.js';
 import type { Plan } from '../sql/plan.js';
 import type { Job } from './job.js';
 
-const BLOCK_BITS = 12;
+const BLOCK_BITS = 13;
 export const BLOCK_ROWS = 2 ** BLOCK_BITS;
 
 /** The rows that have one label, among `BLOCK_ROWS` neighbours in one file. */

@@ -3,9 +3,9 @@ import type { Transaction } from '../log/transaction.js';
 import { removalOf } from '../protocol/actions.js';
 import type { Action, AddFile, ChangeDataFile } from '../protocol/actions.js';
 import { liveRowCount } from '../protocol/statistics.js';
-import { column, conjunctsOf, stringLiteral } from '../sql/expression.js';
+import { conjunctsOf, stringLiteral, TRUE } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
-import { aggregate, filter, named, passThrough, project, unionAll } from '../sql/plan.js';
+import { filter, named, passThrough, project, unionAll } from '../sql/plan.js';
 import { recordsChanges, writeChangeData } from './change-data.js';
 import { hasFate } from './changes/decision.js';
 import { pickRows } from './changes/edits.js';
@@ -19,6 +19,7 @@ import { ChangeTarget } from './changes/target.js';
 import type { TouchedFile } from './changes/touched-files.js';
 import type { OperationContext } from './context.js';
 import type { RowAttributes } from './read-files.js';
+import { countWhere } from './rules.js';
 import { planSkipping } from './skipping.js';
 import { totalRows } from './write-files.js';
 
@@ -140,8 +141,7 @@ export async function removeFiles(
   if (uncounted.length > 0) {
     const target = new ChangeTarget(context, transaction);
     const rows = target.rows(uncounted.map((file, key) => ({ file, key })));
-    const count = named('count', call('count', column(target.attributes.rowIndex)));
-    deletedRows += Number((await context.job.rows(aggregate(rows, [], [count])))[0]![0]);
+    deletedRows += (await countWhere(context, rows, [TRUE]))[0]!;
   }
   const now = context.environment.now();
   const actions = files.map((file) => ({ remove: removalOf(file, now) }));

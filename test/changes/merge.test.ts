@@ -257,6 +257,17 @@ test.each([
   ).toEqual([[total, size, 0n, size]]);
 });
 
+test('keys in clusters of any spread all find their rows', async () => {
+  const keys = `SELECT k FROM (SELECT explode(array(id, -id * id * id - 1, 9223372036854775807 - id * 700, 4000000000 + id * 7)) AS k FROM range(150))`;
+  const { values } = await lakeWith(
+    `CREATE TABLE t PARTITIONED BY (p) AS SELECT k, ntile(40) OVER (ORDER BY k) AS p FROM (${keys})`,
+  );
+  const source = `(SELECT NULL AS k FROM range(3) UNION ALL ${keys}) s`;
+  expect(
+    await values(`MERGE INTO t USING ${source} ON t.k = s.k WHEN MATCHED THEN DELETE`),
+  ).toEqual([[600n, 0n, 600n, 0n]]);
+});
+
 test('NULL keys match only under <=>, and a condition need not be an equality', async () => {
   const { values } = await lakeWith(
     'CREATE TABLE t (id BIGINT); INSERT INTO t VALUES (NULL); INSERT INTO t VALUES (1000)',

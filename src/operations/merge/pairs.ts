@@ -1,14 +1,6 @@
 import { allOf, call } from '../../engine/functions/registry.js';
 import { BOOLEAN } from '../../protocol/types.js';
-import {
-  attributesFor,
-  column,
-  FALSE,
-  intLiteral,
-  literal,
-  newAttribute,
-  TRUE,
-} from '../../sql/expression.js';
+import { attributesFor, column, FALSE, literal, newAttribute, TRUE } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
 import {
   aggregate,
@@ -25,6 +17,7 @@ import {
 import type { Plan } from '../../sql/plan.js';
 import { FATES, prepareDecision } from '../../table/changes/decision.js';
 import type { Decision, Fate } from '../../table/changes/decision.js';
+import { countWhere } from '../../table/rules.js';
 import type { ResolvedMerge } from './resolve.js';
 import { hasIdentity } from './source.js';
 import type { StableSource } from './source.js';
@@ -136,11 +129,10 @@ export async function unmatchedRows(pairs: Pairs, sourceRows: number): Promise<P
   const { merge, source, identity } = pairs;
   const matched = filter(pairs.rows, column(pairs.isMatched));
   if (pairs.rowCount >= sourceRows) {
-    const count = named('count', call('count', intLiteral(1)));
-    const [[found]] = (await merge.target.context.job.rows(
-      aggregate(distinct(select(matched, identity)), [], [count]),
-    )) as [[bigint]];
-    if (Number(found) === sourceRows) return undefined;
+    const [found] = await countWhere(merge.target.context, distinct(select(matched, identity)), [
+      TRUE,
+    ]);
+    if (found === sourceRows) return undefined;
   }
   return join('anti', source.rows, matched, hasIdentity(source, identity));
 }

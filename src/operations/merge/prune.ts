@@ -1,6 +1,5 @@
 import { allOf, call } from '../../engine/functions/registry.js';
 import type { Job } from '../../engine/job.js';
-import { bucketOf, magnitude } from '../../engine/magnitude.js';
 import type { Value } from '../../engine/values/decode.js';
 import { isDatetime, STRING } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
@@ -16,9 +15,11 @@ import {
   TRUE,
 } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
-import { aggregate, distinct, limit, named, project } from '../../sql/plan.js';
-import type { NamedExpression, Plan } from '../../sql/plan.js';
+import { distinct, limit, named, project } from '../../sql/plan.js';
+import type { Plan } from '../../sql/plan.js';
 import type { LiteralValue } from '../../sql/syntax.js';
+import { countWhere } from '../../table/rules.js';
+import { keyRanges } from './key-ranges.js';
 import type { ResolvedMerge } from './resolve.js';
 import { isExact } from './source.js';
 import type { StableSource } from './source.js';
@@ -32,7 +33,6 @@ interface JoinKey {
 
 /** Up to this many distinct keys are listed one by one. More are summed up as ranges. */
 const MAX_LISTED_KEYS = 100;
-const RANGE_BUCKETS = 32;
 
 function dependsOnlyOn(expression: Expression, attributes: readonly Attribute[]): boolean {
   return (
@@ -64,32 +64,6 @@ function constant(value: Value, type: DataType): Expression {
     : literal(value as LiteralValue, type);
 }
 
-function boundsOf(value: Expression): NamedExpression[] {
-  return ['min', 'max'].map((name) => named(name, call(name, value)));
-}
-
-/** Ranges that cover the keys. Wide gaps, as between updated keys and new ones, are left out. */
-async function keyRanges(
-  job: Job,
-  rows: Plan,
-  key: Expression,
-  bounds: Value[],
-): Promise<Value[][]> {
-  const size = magnitude(key);
-  if (!size) return [bounds];
-  const [low, high] = bounds as [number, number];
-  const bucket = named('bucket', bucketOf(size, low, high, RANGE_BUCKETS));
-  const found = await job.rows(aggregate(rows, [bucket], boundsOf(key)));
-  const buckets = found.filter(([number]) => number !== null) as [number, Value, Value][];
-  buckets.sort(([left], [right]) => left - right);
-  const ranges: Value[][] = [];
-  for (const [index, [number, first, last]] of buckets.entries()) {
-    if (buckets[index - 1]?.[0] === number - 1) ranges.at(-1)![1] = last;
-    else ranges.push([first, last]);
-  }
-  return ranges;
-}
-
 /** The condition on a key with these values in the source, which are few. */
 function listCondition(
   { target, source, nullsMatch }: JoinKey,
@@ -104,26 +78,32 @@ function listCondition(
   ]);
 }
 
-/** The condition on a key of a larger source. `bounds` are those of the key's magnitude, if it has one. */
-async function keyCondition(
+/** The condition on a key of a larger source, given its values in the first rows. */
+async function surveyKey(
   job: Job,
   rows: Plan,
   key: JoinKey,
-  bounds: Value[],
-  sample: Value[],
-): Promise<Expression> {
+  sample: readonly Value[],
+): Promise<{ rowCount?: number; mayMatch: Expression }> {
   const { target, source, nullsMatch } = key;
   if (new Set(sample).size <= MAX_LISTED_KEYS) {
     const values = (await firstRows(job, distinct(project(rows, [named('key', source)])))).flat();
-    if (values.length <= MAX_LISTED_KEYS) return listCondition(key, values);
+    if (values.length <= MAX_LISTED_KEYS) return { mayMatch: listCondition(key, values) };
   }
-  const ranges = (await keyRanges(job, rows, source, bounds)).map(([first, last]) =>
+  const example = sample.find((value) => value !== null);
+  const { rowCount, ranges } = await keyRanges(
+    job,
+    rows,
+    source,
+    example === undefined ? undefined : constant(example, source.type),
+  );
+  const tests = ranges.map(([first, last]) =>
     allOf([
-      call('>=', target, constant(first!, source.type)),
-      call('<=', target, constant(last!, source.type)),
+      call('>=', target, constant(first, source.type)),
+      call('<=', target, constant(last, source.type)),
     ]),
   );
-  return anyOf([...(nullsMatch ? [call('isnull', target)] : []), ...ranges]);
+  return { rowCount, mayMatch: anyOf([...(nullsMatch ? [call('isnull', target)] : []), ...tests]) };
 }
 
 /** One row more than can be listed. */
@@ -144,10 +124,8 @@ export async function surveySource(
   merge: ResolvedMerge,
   { rows }: StableSource,
 ): Promise<SourceSurvey> {
-  const {
-    context: { job },
-    attributes,
-  } = merge.target;
+  const { context, attributes } = merge.target;
+  const { job } = context;
   const keys = joinKeys(merge).filter(({ source }) => isExact(source.type));
   const conditions = conjunctsOf(merge.on).filter((term) =>
     dependsOnlyOn(term, attributes.columns),
@@ -162,19 +140,12 @@ export async function surveySource(
     const lists = keys.map((key, index) => listCondition(key, sampled(index)));
     return { rowCount: sample.length, mayMatch: allOf([...conditions, ...lists]) };
   }
-  const [totals] = (await job.rows(
-    aggregate(
-      rows,
-      [],
-      [
-        ...keys.flatMap(({ source }) => boundsOf(magnitude(source) ?? source)),
-        named('count', call('count', intLiteral(1))),
-      ],
-    ),
-  )) as [Value[]];
-  for (const [index, key] of keys.entries())
-    conditions.push(
-      await keyCondition(job, rows, key, totals.slice(2 * index, 2 * index + 2), sampled(index)),
-    );
-  return { rowCount: Number(totals.at(-1)), mayMatch: allOf(conditions) };
+  let rowCount: number | undefined;
+  for (const [index, key] of keys.entries()) {
+    const found = await surveyKey(job, rows, key, sampled(index));
+    conditions.push(found.mayMatch);
+    rowCount ??= found.rowCount;
+  }
+  rowCount ??= (await countWhere(context, rows, [TRUE]))[0]!;
+  return { rowCount, mayMatch: allOf(conditions) };
 }
