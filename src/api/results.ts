@@ -1,7 +1,7 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import type { Job } from '../engine/job.js';
 import { exportParquet } from '../engine/parquet/export.js';
-import { setMember, toRows } from '../engine/values/decode.js';
+import { objectMaker, toRows } from '../engine/values/decode.js';
 import type { Value } from '../engine/values/decode.js';
 import type { WriteResult } from '../log/transaction.js';
 import { typeName } from '../protocol/types.js';
@@ -78,18 +78,9 @@ export class Cursor {
 
   /** The rows in bounded memory. */
   async *batches<T = Row>(): AsyncGenerator<T[]> {
-    const { names } = this;
-    const template: Row = {};
-    for (const name of names) setMember(template, name, null);
-    for await (const columns of this.columnBatches()) {
-      // Copies of one template share a shape, which keeps these stores fast.
-      const rows = (columns[0] ?? []).map(() => ({ ...template }));
-      columns.forEach((values, index) => {
-        const name = names[index]!;
-        for (let row = 0; row < rows.length; row++) rows[row]![name] = values[row]!;
-      });
-      if (rows.length > 0) yield rows as T[];
-    }
+    const toObjects = objectMaker(this.names);
+    for await (const columns of this.columnBatches())
+      if (columns[0]?.length) yield toObjects(columns, columns[0].length) as T[];
   }
 
   async result<T = Row>(): Promise<QueryResult<T>> {

@@ -88,16 +88,21 @@ export function unscaledReader(
   return (row) => data[row]!;
 }
 
-/** Sets a property whatever its name, `__proto__` included. */
-export function setMember(object: Record<string, Value>, name: string, value: Value): void {
-  if (name === '__proto__')
-    Object.defineProperty(object, name, {
-      value,
-      enumerable: true,
-      writable: true,
-      configurable: true,
+/** Gives a function that turns columns into objects with these keys, of which `__proto__` may be one. */
+export function objectMaker(
+  names: readonly string[],
+): (columns: readonly Value[][], count: number) => Record<string, Value>[] {
+  // Copies of one template share a shape, which keeps the stores fast however many keys there are.
+  const template: Record<string, Value> = Object.fromEntries(names.map((name) => [name, null]));
+  return (columns, count) => {
+    const objects: Record<string, Value>[] = [];
+    for (let row = 0; row < count; row++) objects.push({ ...template });
+    columns.forEach((values, index) => {
+      const name = names[index]!;
+      for (let row = 0; row < count; row++) objects[row]![name] = values[row]!;
     });
-  else object[name] = value;
+    return objects;
+  };
 }
 
 function nestedReader(vector: Vector, type: DataType, count: number): Reader {
@@ -112,23 +117,23 @@ function nestedReader(vector: Vector, type: DataType, count: number): Reader {
       type.fields.map((member) => member.type),
       count,
     );
-    return (row) => {
-      const object = {};
-      type.fields.forEach(({ name }, index) => setMember(object, name, columns[index]![row]!));
-      return object;
-    };
+    const objects = objectMaker(type.fields.map(({ name }) => name))(columns, count);
+    return (row) => objects[row]!;
   }
   const entries = vectorData(vector, Uint32Array, count * 4);
-  const slice = (items: Value[], row: number): Value[] =>
-    items.slice(entries[row * 4], entries[row * 4]! + entries[row * 4 + 2]!);
   const [child, size] = [api.list_vector_get_child(vector), api.list_vector_get_size(vector)];
   if (type.kind === 'map') {
     const [keys, values] = members(child, [type.key, type.value], size) as [Value[], Value[]];
-    return (row) =>
-      new Map(slice(keys, row).map((key, index) => [key, values[entries[row * 4]! + index]!]));
+    return (row) => {
+      const map = new Map<Value, Value>();
+      const start = entries[row * 4]!;
+      for (let at = start; at < start + entries[row * 4 + 2]!; at++)
+        map.set(keys[at]!, values[at]!);
+      return map;
+    };
   }
   const elements = type.kind === 'array' ? decodeVector(child, type.element, size) : [];
-  return (row) => slice(elements, row);
+  return (row) => elements.slice(entries[row * 4], entries[row * 4]! + entries[row * 4 + 2]!);
 }
 
 function readerFor(vector: Vector, type: DataType, count: number): Reader {

@@ -1,7 +1,7 @@
 import { shown, SiltError } from '../../errors.js';
 import { toJson } from '../../protocol/json.js';
 import { sameName, typeName } from '../../protocol/types.js';
-import type { DataType, Field } from '../../protocol/types.js';
+import type { DataType, Field, MapType } from '../../protocol/types.js';
 import { suggestion } from '../../sql/suggest.js';
 import { parseDate, parseDecimal, parseTimestamp } from './text.js';
 
@@ -106,6 +106,45 @@ function assertDistinctKeys(pairs: readonly Physical[][], map: unknown, path: st
     );
 }
 
+function listConverter(element: (value: unknown) => Physical): Converter {
+  return (value) => {
+    if (!Array.isArray(value)) return undefined;
+    // Unlike `map`, this visits holes.
+    const items: Physical[] = [];
+    for (const item of value) items.push(element(item));
+    return items;
+  };
+}
+
+function mapConverter(type: MapType, path: string, longs: LongForm): Converter {
+  const toKey = physicalConverter(type.key, `${path}.key`, longs);
+  const toItem = physicalConverter(type.value, `${path}.value`, longs);
+  return (value) => {
+    const pairs: Physical[][] = [];
+    const add = (item: unknown, key: unknown): void => void pairs.push([toKey(key), toItem(item)]);
+    if (value instanceof Map) value.forEach(add);
+    else if (isRecord(value)) for (const key of Object.keys(value)) add(value[key], key);
+    else return undefined;
+    if (pairs.some((pair) => pair[0] === null)) return undefined;
+    if (type.key.kind !== 'string') assertDistinctKeys(pairs, value, path);
+    return pairs;
+  };
+}
+
+function structConverter(fields: readonly Field[], path: string, longs: LongForm): Converter {
+  const place = memberPlacer(fields, `${path}.`);
+  const converters = fields.map(({ name, type }) =>
+    physicalConverter(type, `${path}.${name}`, longs),
+  );
+  const nulls: Physical[] = fields.map(() => null);
+  return (value) => {
+    if (!isRecord(value)) return undefined;
+    const members = nulls.slice();
+    place(value, (index, member) => (members[index] = converters[index]!(member)));
+    return members;
+  };
+}
+
 const ACCEPTED: Partial<Record<DataType['kind'], string>> = {
   long: 'a bigint, or a whole number that is exact',
   date: "a Date or text such as '2024-01-31'",
@@ -150,36 +189,12 @@ function converterFor(type: DataType, path: string, longs: LongForm): Converter 
       return (value) => (typeof value === 'string' ? value : toJson(value));
     case 'void':
       return () => undefined;
-    case 'array': {
-      const element = physicalConverter(type.element, `${path}.element`, longs);
-      return (value) => (Array.isArray(value) ? Array.from(value, element) : undefined);
-    }
-    case 'map': {
-      const [key, item] = [
-        physicalConverter(type.key, `${path}.key`, longs),
-        physicalConverter(type.value, `${path}.value`, longs),
-      ];
-      return (value) => {
-        const entries =
-          value instanceof Map ? [...value] : isRecord(value) ? Object.entries(value) : undefined;
-        const pairs = entries?.map((entry) => [key(entry[0]), item(entry[1])]);
-        if (!pairs || pairs.some((pair) => pair[0] === null)) return undefined;
-        if (type.key.kind !== 'string') assertDistinctKeys(pairs, value, path);
-        return pairs;
-      };
-    }
-    case 'struct': {
-      const place = memberPlacer(type.fields, `${path}.`);
-      const converters = type.fields.map((member) =>
-        physicalConverter(member.type, `${path}.${member.name}`, longs),
-      );
-      return (value) => {
-        if (!isRecord(value)) return undefined;
-        const members = new Array<unknown>(converters.length);
-        place(value, (index, member) => (members[index] = member));
-        return converters.map((convert, index) => convert(members[index]));
-      };
-    }
+    case 'array':
+      return listConverter(physicalConverter(type.element, `${path}.element`, longs));
+    case 'map':
+      return mapConverter(type, path, longs);
+    case 'struct':
+      return structConverter(type.fields, path, longs);
   }
 }
 
