@@ -2,10 +2,10 @@ import { call } from '../../engine/functions/registry.js';
 import type { Job } from '../../engine/job.js';
 import { bucketOf, magnitude } from '../../engine/magnitude.js';
 import type { Value } from '../../engine/values/decode.js';
-import { intLiteral } from '../../sql/expression.js';
+import { column, intLiteral } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
-import { aggregate, named } from '../../sql/plan.js';
-import type { NamedExpression, Plan } from '../../sql/plan.js';
+import { aggregate, extend, named } from '../../sql/plan.js';
+import type { Plan } from '../../sql/plan.js';
 
 /** A gap between keys is kept out of their ranges if it is at least this share of their whole span. */
 const MIN_GAP_SHARE = 1 / 32;
@@ -24,10 +24,6 @@ type Bucket = [
   low: number,
   high: number,
 ];
-
-function boundsOf(value: Expression): NamedExpression[] {
-  return ['min', 'max'].map((name) => named(name, call(name, value)));
-}
 
 function joinedUp(buckets: Bucket[]): [Value, Value][] {
   buckets.sort((left, right) => left[4] - right[4]);
@@ -53,16 +49,18 @@ export async function keyRanges(
   example: Expression | undefined,
 ): Promise<KeyRanges> {
   const [size, pivot] = [magnitude(key), example && magnitude(example)];
-  const totals = [named('count', call('count', intLiteral(1))), ...boundsOf(key)];
+  const totals = [call('count', intLiteral(1)), call('min', key), call('max', key)].map((total) =>
+    named('total', total),
+  );
   if (!size || !pivot) {
     const [[count, first, last]] = (await job.rows(aggregate(rows, [], totals))) as [
       [bigint, Value, Value],
     ];
     return { rowCount: Number(count), ranges: first === null ? [] : [[first, last]] };
   }
-  const buckets = (await job.rows(
-    aggregate(rows, [named('bucket', bucketOf(size, pivot))], [...totals, ...boundsOf(size)]),
-  )) as Bucket[];
+  const groups = aggregate(rows, [named('bucket', bucketOf(size, pivot))], totals);
+  const sizes = groups.output.slice(-2).map((bound) => named('size', magnitude(column(bound))!));
+  const buckets = (await job.rows(extend(groups, sizes))) as Bucket[];
   return {
     rowCount: buckets.reduce((sum, [, count]) => sum + Number(count), 0),
     ranges: joinedUp(buckets.filter(([number]) => number !== null)),

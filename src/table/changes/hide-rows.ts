@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Transaction } from '../../log/transaction.js';
 import type { AddFile, DeletionVectorDescriptor } from '../../protocol/actions.js';
 import {
@@ -49,11 +50,14 @@ export async function hideRows(
   if (files.length === 0) return [];
   const { environment } = target.context;
   const { location } = target.transaction.log;
+  let turn = Promise.resolve();
   const vectors = await mapConcurrently(files, PARALLEL_REQUESTS, async (touched) => {
     const { deletionVector } = touched.file;
     const earlier = deletionVector
       ? await readDeletionVector(environment.storage, location, deletionVector)
       : new Float64Array();
+    // One file to a turn of the event loop, so that the writes beside this get under way.
+    await (turn = turn.then(() => nextTurn()));
     return encodeDeletionVector(earlier, runsOf(touched, ...FATES));
   });
   const descriptors = await storeDeletionVectors(target.transaction, vectors);
