@@ -9,7 +9,7 @@ import type { Relation } from '../sql/analyzer/scope.js';
 import { describeName } from '../sql/describe.js';
 import { parseWhole } from '../sql/parser/parser.js';
 import { parseQuery } from '../sql/parser/queries.js';
-import type { TableFunctionSyntax, TableSyntax } from '../sql/syntax.js';
+import type { QuerySyntax, TableFunctionSyntax, TableSyntax } from '../sql/syntax.js';
 import type { OperationContext } from '../table/context.js';
 import { tableRelation } from '../table/scan.js';
 import { resolveVersion } from '../table/time-travel.js';
@@ -24,6 +24,14 @@ import { MAX_VIEW_DEPTH, queryOf } from './views.js';
 const TABLE_FUNCTIONS = new Map(
   Object.entries({ ...FILE_FUNCTIONS, ...CHANGE_FUNCTIONS, ...DESCRIBED_FUNCTIONS }),
 );
+
+/** A wide view's text names every column, and a temporary one is used many times. */
+const parsedViews = new WeakMap<ViewEntry, QuerySyntax>();
+
+function parsedQuery(view: ViewEntry): QuerySyntax {
+  if (!parsedViews.has(view)) parsedViews.set(view, parseWhole(queryOf(view), parseQuery));
+  return parsedViews.get(view)!;
+}
 
 /** Gives the analyzer the tables, views and files that names stand for. */
 export class CatalogResolver implements NameResolver {
@@ -78,7 +86,7 @@ export class CatalogResolver implements NameResolver {
     const resolver = new CatalogResolver(this.context, names, this.viewDepth + 1);
     try {
       const plan = await new Analyzer(FUNCTIONS, this.context.analyzer.session, resolver).query(
-        parseWhole(queryOf(view), parseQuery),
+        parsedQuery(view),
       );
       const { columns } = aliased(relationOf(plan), { name, columns: view.columns });
       return { plan, columns: columns.map((each) => ({ ...each, qualifier })) };

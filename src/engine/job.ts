@@ -12,7 +12,7 @@ import { columnName } from './emit/quote.js';
 import { duckdb } from './engine.js';
 import type { Engine } from './engine.js';
 import { translateError } from './errors.js';
-import { call } from './functions/registry.js';
+import { allOf, anyOf } from './functions/registry.js';
 import { knownColumns } from './known-columns.js';
 import { decodeChunk, presented, toRows } from './values/decode.js';
 import type { Value } from './values/decode.js';
@@ -39,7 +39,7 @@ type Diagnosis = (error: SiltError) => Promise<SiltError | undefined>;
 
 /** What a plan needs from each of its scans. */
 export function scanRequestsOf(plan: Plan): Map<Scan, FilteredScanRequest> {
-  return scanRequests(plan, (name, terms) => call(name, ...terms));
+  return scanRequests(plan, (name, terms) => (name === 'and' ? allOf : anyOf)(terms));
 }
 
 const SCANS_OPENED_AT_ONCE = 3;

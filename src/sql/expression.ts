@@ -233,11 +233,15 @@ export function someNode(expression: Expression, test: (node: Expression) => boo
 
 /** The columns that an expression reads, outside subqueries and apart from lambda parameters. */
 export function columnsIn(expression: Expression): ColumnReference[] {
+  const found: ColumnReference[] = [];
+  const visit = (node: Expression, bound: readonly Attribute[]): void => {
+    if (node.kind === 'column' && !bound.includes(node.attribute)) found.push(node);
+    const inner = node.kind === 'lambda' ? [...bound, ...node.parameters] : bound;
+    for (const child of childrenOf(node)) visit(child, inner);
+  };
   if (expression.kind === 'column') return [expression];
-  const inner = childrenOf(expression).flatMap(columnsIn);
-  return expression.kind === 'lambda'
-    ? inner.filter(({ attribute }) => !expression.parameters.includes(attribute))
-    : inner;
+  visit(expression, []);
+  return found;
 }
 
 export function attributesIn(expression: Expression): Attribute[] {

@@ -1,4 +1,4 @@
-import { attributesIn, childrenOf, column, columnsIn, newAttribute } from './expression.js';
+import { attributesIn, column, columnsIn, newAttribute, someNode } from './expression.js';
 import type { Attribute, ColumnReference, Expression, SortKey } from './expression.js';
 import type { JoinType } from './syntax.js';
 
@@ -275,8 +275,12 @@ export function expressionsOf(plan: Plan): readonly Expression[] {
 }
 
 export function subqueriesIn(expression: Expression): Plan[] {
-  const inner = childrenOf(expression).flatMap(subqueriesIn);
-  return expression.kind === 'subquery' ? [expression.plan, ...inner] : inner;
+  const found: Plan[] = [];
+  someNode(expression, (node) => {
+    if (node.kind === 'subquery') found.push(node.plan);
+    return false;
+  });
+  return found;
 }
 
 /** Every node of a plan, those in its subqueries included. */
@@ -305,5 +309,6 @@ export function outerAttributes(plan: Plan): Attribute[] {
 
 /** The columns that an expression reads, through correlated subqueries too. */
 export function attributesRead(expression: Expression): Attribute[] {
+  if (expression.kind === 'column') return [expression.attribute];
   return [...attributesIn(expression), ...subqueriesIn(expression).flatMap(outerAttributes)];
 }

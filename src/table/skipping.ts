@@ -20,6 +20,19 @@ export interface SkippingOptions {
   readonly advisory?: boolean;
 }
 
+/** Generated queries often start their conditions with `true` or `1 = 1`. */
+function isAlwaysTrue(term: Expression): boolean {
+  if (term.kind === 'literal') return term.value === true;
+  if (term.kind !== 'call' || term.name !== '=') return false;
+  const [left, right] = term.args as [Expression, Expression];
+  return (
+    left.kind === 'literal' &&
+    right.kind === 'literal' &&
+    left.value !== null &&
+    left.value === right.value
+  );
+}
+
 /**
  * Turns conditions on rows into a test that keeps every file that might hold a matching row.
  * A file for which a condition fails with an error is kept, since its rows may never reach that
@@ -32,7 +45,7 @@ export function planSkipping(
   { advisory = false }: SkippingOptions = {},
 ): SkippingPlan {
   const facts = new FileFacts(attributes);
-  const terms = conditions.flatMap(conjunctsOf).filter((term) => term !== TRUE);
+  const terms = conditions.flatMap(conjunctsOf).filter((term) => !isAlwaysTrue(term));
   const partitionFilters = terms.filter((term) => facts.isFixedInFile(term));
   const dataFilters = terms.filter((term) => !facts.isFixedInFile(term));
   const test = every([

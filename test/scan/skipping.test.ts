@@ -263,3 +263,11 @@ test('EXPLAIN shows the plans, the filters and what is read', async () => {
   ]);
   expect(formatted.plan).toContain('+- FileScan (1)\n\n(1) FileScan');
 });
+
+test('a condition that is always true skips nothing, and NULL = NULL is not one', async () => {
+  const { sql, values } = await scratchLake();
+  await sql('CREATE TABLE t PARTITIONED BY (p) AS SELECT id, id AS p FROM range(3)');
+  expect(await values('SELECT count(*) FROM t WHERE true AND 1 = 1 AND p > 0')).toEqual([[2n]]);
+  for (const never of ['NULL = NULL', '1 = 2', 'false'])
+    expect(await values(`SELECT count(*) FROM t WHERE ${never}`)).toEqual([[0n]]);
+});

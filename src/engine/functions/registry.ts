@@ -1,5 +1,5 @@
 import type { ErrorCode } from '../../errors.js';
-import { stringLiteral, TRUE } from '../../sql/expression.js';
+import { FALSE, stringLiteral, TRUE } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
 import { FunctionRegistry } from '../../sql/function.js';
 import type { FunctionDefinition } from '../../sql/function.js';
@@ -92,10 +92,18 @@ export function call(name: string, ...args: Expression[]): Expression {
   return FUNCTIONS.bind({ name, args, session: NO_SESSION });
 }
 
-export function allOf(conditions: readonly Expression[]): Expression {
+function connected(name: string, conditions: readonly Expression[]): Expression | undefined {
   return conditions.length > 1
-    ? FUNCTIONS.bind({ name: 'and', args: conditions, session: NO_SESSION })
-    : (conditions[0] ?? TRUE);
+    ? FUNCTIONS.bind({ name, args: conditions, session: NO_SESSION })
+    : conditions[0];
+}
+
+export function allOf(conditions: readonly Expression[]): Expression {
+  return connected('and', conditions) ?? TRUE;
+}
+
+export function anyOf(conditions: readonly Expression[]): Expression {
+  return connected('or', conditions) ?? FALSE;
 }
 
 /** `value`, but a SiltError for a row where `failed` is true. */

@@ -18,14 +18,14 @@ export class DerivedColumns {
   private readonly windows = new Map<string, Expression>();
 
   /** Whatever it reads must be defined first. */
-  define(item: NamedExpression): void {
-    const reads = this.pendingIn([item.expression]);
+  define({ attribute, expression }: NamedExpression): void {
+    const reads = this.pendingIn(expression);
     const level = reads.reduce(
       (highest, each) => Math.max(highest, this.pending.get(each)!.level + 1),
       0,
     );
     if (level > LIMITS.chain) throw tooComplex(`chains more than ${LIMITS.chain} aliases`);
-    this.pending.set(item.attribute, { ...item, reads, level });
+    this.pending.set(attribute, { attribute, expression, reads, level });
   }
 
   /** Replaces each window call with a column. */
@@ -59,13 +59,13 @@ export class DerivedColumns {
     return [...this.windows.values()];
   }
 
-  private pendingIn(expressions: readonly Expression[]): Attribute[] {
-    return expressions.flatMap(attributesRead).filter((attribute) => this.pending.has(attribute));
+  private pendingIn(expression: Expression): Attribute[] {
+    return attributesRead(expression).filter((attribute) => this.pending.has(attribute));
   }
 
   /** Everything that must still be computed before `expressions` can be. */
   private missingFor(expressions: readonly Expression[]): Definition[] {
-    const wanted = new Set(this.pendingIn(expressions));
+    const wanted = new Set(expressions.flatMap((each) => this.pendingIn(each)));
     for (const attribute of wanted) {
       for (const read of this.pending.get(attribute)!.reads)
         if (this.pending.has(read)) wanted.add(read);

@@ -61,7 +61,7 @@ export class SelectClauses {
       groupBy?.keys === 'all'
         ? this.inferredKeys()
         : (groupBy?.keys ?? []).map((key) => this.groupKey(key));
-    for (const key of keys) this.list.rejectAliasesWithin(key, () => true, 'GROUP_BY');
+    for (const key of keys) this.list.rejectAliasesWithin(key, (node) => node === key, 'GROUP_BY');
     return keys;
   }
 

@@ -25,7 +25,9 @@ import { isTimeWindow } from './time-windows.js';
 
 /** Spark's name for a column that has no alias. */
 function columnName(syntax: ExpressionSyntax, { name, value }: SelectItem, scope: Scope): string {
-  if (syntax.kind === 'name' && !scope.find(syntax.parts)) return describe(value);
+  // A name such as `current_date` may have turned out to be a call.
+  if (syntax.kind === 'name' && value.kind !== 'column' && !scope.find(syntax.parts))
+    return describe(value);
   if (name !== undefined) return name;
   if (isTimeWindow(value)) return value.name;
   const operand = syntax.kind === 'cast' ? syntax.operand : undefined;
@@ -43,10 +45,9 @@ export class SelectList {
   constructor(context: AnalysisContext, syntaxes: readonly ExpressionSyntax[], input: Scope) {
     const aliases: ScopeColumn[] = [];
     const scope = new Scope(input.columns, new Scope(aliases, input.outer));
+    const inList = { ...context, inSelectList: true };
     for (const syntax of syntaxes) {
-      for (const { name, value } of located(syntax.at, () =>
-        this.resolve({ ...context, inSelectList: true }, syntax, scope),
-      )) {
+      for (const { name, value } of located(syntax.at, () => this.resolve(inList, syntax, scope))) {
         const item = { attribute: newAttribute(name, value.type), expression: value };
         this.items.push(item);
         this.attributes.add(item.attribute);
@@ -93,8 +94,7 @@ export class SelectList {
   ): void {
     const readsAlias = (node: Expression): boolean =>
       attributesIn(node).some((attribute) => this.attributes.has(attribute));
-    if (!readsAlias(expression) || !someNode(expression, (node) => test(node) && readsAlias(node)))
-      return;
+    if (!someNode(expression, (node) => test(node) && readsAlias(node))) return;
     throw new SiltError(
       `UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_${place}` as const,
       `${describe(expression)} uses an alias of the same SELECT where it is not yet computed. Move that alias to a subquery.`,

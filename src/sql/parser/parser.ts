@@ -45,13 +45,13 @@ export class Parser {
   }
 
   accept(...keys: string[]): boolean {
-    if (!this.sees(...keys)) return false;
+    if (this.peek().key !== keys[0] || !this.sees(...keys)) return false;
     this.index += keys.length;
     return true;
   }
 
   acceptOneOf<const K extends string>(...keys: K[]): K | undefined {
-    return keys.find((key) => this.accept(key));
+    return keys.includes(this.peek().key as K) ? (this.next().key as K) : undefined;
   }
 
   expect(...keys: string[]): void {

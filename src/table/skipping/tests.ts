@@ -6,7 +6,7 @@ import {
   zoneMargin,
 } from '../../engine/file-tests.js';
 import type { Side } from '../../engine/file-tests.js';
-import { allOf, call } from '../../engine/functions/registry.js';
+import { allOf, anyOf, call } from '../../engine/functions/registry.js';
 import { hasBounds } from '../../protocol/statistics.js';
 import { isFloating, isTimestamp } from '../../protocol/types.js';
 import { identityOf } from '../../sql/identity.js';
@@ -53,8 +53,7 @@ export function every(tests: readonly Expression[]): Expression {
 }
 
 function some(tests: readonly Expression[]): Expression {
-  if (tests.includes(TRUE)) return TRUE;
-  return tests.length === 1 ? tests[0]! : call('or', ...tests);
+  return tests.includes(TRUE) ? TRUE : anyOf(tests);
 }
 
 /** Whether a condition that is fixed in each file has the wanted outcome. NULL if it fails. */
