@@ -10,7 +10,7 @@ function scalarsAgree(ours: string, theirs: string): boolean {
 }
 
 /** Says where two answers differ, if they do. An answer is a value, or a list of answers. */
-export function difference(ours: unknown, theirs: unknown, place = 'answer'): string | undefined {
+function difference(ours: unknown, theirs: unknown, place = 'answer'): string | undefined {
   if (!Array.isArray(ours) || !Array.isArray(theirs)) {
     const [a, b] = [ours, theirs].map((value) =>
       typeof value === 'string' ? value : JSON.stringify(value),
@@ -25,6 +25,16 @@ export function difference(ours: unknown, theirs: unknown, place = 'answer'): st
 }
 
 /** Contenders that all found nothing would agree. */
-export function isEmpty(answer: unknown): boolean {
+function isEmpty(answer: unknown): boolean {
   return Array.isArray(answer) ? answer.every(isEmpty) : !answer;
+}
+
+/** Takes each contender's name and answer, with Silt's first. */
+export function assertAgreement(answers: readonly (readonly [string, unknown])[]): void {
+  const [, expected] = answers[0]!;
+  if (isEmpty(expected)) throw new Error("Silt's answer is empty.");
+  for (const [name, answer] of answers) {
+    const fault = difference(expected, answer);
+    if (fault) throw new Error(`With ${name} the ${fault}.`);
+  }
 }

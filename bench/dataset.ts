@@ -1,14 +1,16 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { difference, isEmpty } from './answers.js';
+import { assertAgreement } from './answers.js';
 import type { Figures, Result } from './results.js';
 import type { Row } from './rows.js';
 import { startWorker, timeOn } from './workers.js';
 import type { Timing, Worker } from './workers.js';
 import { contendersOf } from './workload.js';
 import type { Contender, Data, Job, PythonCall, Step } from './workload.js';
+
+/** Uncounted runs of each workload by a contender that stays warm. */
+const WARM_UP_RUNS = 2;
 
 interface Run extends Timing {
   readonly writtenBytes: number;
@@ -45,53 +47,57 @@ function staysWarm(contender: Contender): boolean {
 
 /** Generated data of one size, in a scratch folder, and the runs on it. */
 export class Dataset {
-  private readonly root = mkdtempSync(path.join(tmpdir(), 'silt-bench-'));
-  private readonly prepared = path.join(this.root, 'prepared');
+  private readonly prepared: string;
   /** A contender's runs also serve later rows in which it does the same work. */
   private readonly runs = new Map<unknown, Run[]>();
   private preparation?: Promise<void>;
+  /** The Python process for untimed steps, and for contenders that stay warm. */
   private resident?: Worker;
   private copies = 0;
 
   constructor(
+    private readonly root: string,
     private readonly data: Data,
     private readonly size: number,
-  ) {}
+  ) {
+    this.prepared = path.join(root, 'prepared');
+  }
 
   /** Runs the contenders in turn, and checks that they agree. */
   async run(row: Row, runCount: number): Promise<Result> {
     await (this.preparation ??= this.prepare());
-    const trials = Object.entries(contendersOf(row.workload)).map(([name, contender]) => ({
+    const entrants = Object.entries(contendersOf(row.workload)).map(([name, contender]) => ({
       name,
-      contender,
       runs: this.runsOf(contender),
       count: row.inRatios.includes(name) ? runCount : 1,
+      isWarm: staysWarm(contender),
     }));
-    for (let round = 0; round < runCount; round++)
-      for (const { name, contender, runs, count } of trials)
-        if (!staysWarm(contender) && round < count && runs.length <= round)
-          runs.push(await this.measure(row, name, round === 0));
-    // Last, because a JVM goes on compiling while the next contender runs.
-    for (const { name, runs, count } of trials.filter(({ contender }) => staysWarm(contender))) {
-      await this.measure(row, name, false);
-      while (runs.length < count) runs.push(await this.measure(row, name, runs.length === 0));
+    // The warm go last, because a JVM goes on compiling while the next contender runs.
+    for (const isWarm of [false, true]) {
+      const group = entrants.filter((entrant) => entrant.isWarm === isWarm);
+      for (let round = isWarm ? -WARM_UP_RUNS : 0; round < runCount; round++)
+        for (const { name, runs, count } of group) {
+          if (round < 0) await this.measure(row, name, false);
+          else if (round < count && round === runs.length)
+            runs.push(await this.measure(row, name, round === 0));
+        }
     }
-
-    const expected = trials[0]!.runs[0]!.answer;
-    if (isEmpty(expected)) throw new Error("Silt's answer is empty.");
-    for (const { name, runs } of trials) {
-      const fault = difference(expected, runs[0]!.answer);
-      if (fault) throw new Error(`With ${name} the ${fault}.`);
-    }
+    assertAgreement(entrants.map(({ name, runs }) => [name, runs[0]!.answer]));
     return {
       size: this.size,
-      contenders: Object.fromEntries(trials.map(({ name, runs }) => [name, medians(runs)])),
+      contenders: Object.fromEntries(entrants.map(({ name, runs }) => [name, medians(runs)])),
     };
   }
 
-  async close(): Promise<void> {
+  /** A later run starts it again. */
+  async stopPython(): Promise<void> {
     await this.resident?.stop();
-    rmSync(this.root, { recursive: true });
+    this.resident = undefined;
+  }
+
+  async close(): Promise<void> {
+    await this.stopPython();
+    rmSync(this.prepared, { recursive: true });
   }
 
   private async prepare(): Promise<void> {

@@ -11,6 +11,7 @@ import type { Table } from './tables.js';
 
 const PAGE = 'docs/performance.md';
 const CHART = 'docs/benchmark.svg';
+const LEAST_RUNS = 3;
 
 function markdown([headings, ...lines]: Table): string {
   return [headings, headings.map(() => '---'), ...lines]
@@ -31,6 +32,13 @@ if (Object.keys(results).length === 0)
   throw new Error('Name a file that `npm run bench -- --output FILE` wrote.');
 const missing = ROWS.filter(({ name }) => !results[name]).map(({ name }) => name);
 if (missing.length > 0) console.error(`Not measured, and so left out: ${missing.join(' ')}`);
+
+const hasty = ROWS.filter(({ name, inRatios }) =>
+  inRatios.some(
+    (contender) => (results[name]?.contenders[contender]?.runs ?? LEAST_RUNS) < LEAST_RUNS,
+  ),
+).map(({ name }) => name);
+if (hasty.length > 0) console.error(`Medians of fewer than ${LEAST_RUNS} runs: ${hasty.join(' ')}`);
 
 function measuredIn(section: Section): MeasuredRow[] {
   return ROWS.filter((row) => row.section === section && results[row.name]).map((row) => ({

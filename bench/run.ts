@@ -1,5 +1,7 @@
 // npm run bench -- [ROW or GROUP...] [--scale 0.1] [--runs 3] [--output FILE] [--list]
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { installDeltaJars, installPython } from '../test/interop/support/install.js';
 import { Dataset } from './dataset.js';
@@ -28,7 +30,8 @@ function chosenRows(): Row[] {
 }
 
 function sizeOf({ workload: { data }, scale }: Row): number {
-  return Math.ceil((data.size * scale * Number(options.scale)) / data.grain - 1e-9) * data.grain;
+  const grains = Math.round((data.size * scale * Number(options.scale)) / data.grain);
+  return Math.max(grains, 1) * data.grain;
 }
 
 function print(row: MeasuredRow): void {
@@ -53,8 +56,8 @@ function save(file: string, { name, result }: MeasuredRow): void {
 }
 
 /** The rows must share their data and its size. */
-async function runTogether(rows: readonly Row[]): Promise<void> {
-  const dataset = new Dataset(rows[0]!.workload.data, sizeOf(rows[0]!));
+async function runTogether(scratch: string, rows: readonly Row[]): Promise<void> {
+  const dataset = new Dataset(scratch, rows[0]!.workload.data, sizeOf(rows[0]!));
   for (const row of rows) {
     try {
       const measured = { ...row, result: await dataset.run(row, Number(options.runs)) };
@@ -63,6 +66,7 @@ async function runTogether(rows: readonly Row[]): Promise<void> {
     } catch (error) {
       console.error(`\n${row.name} FAILED: ${String(error)}`);
       process.exitCode = 1;
+      await dataset.stopPython();
     }
   }
   await dataset.close();
@@ -75,6 +79,14 @@ function forAQuickLook(rows: readonly Row[]): Row[] {
   return rows.map((row) => ({ ...row, workload: withoutSpark(row.workload) }));
 }
 
+/** It holds gigabytes, so it goes even when the run is interrupted. */
+function scratchFolder(): string {
+  const folder = mkdtempSync(path.join(tmpdir(), 'silt-bench-'));
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+  return folder;
+}
+
 if (options.list) {
   for (const { name, groups } of chosenRows()) console.log(name.padEnd(40), groups.join(' '));
 } else {
@@ -82,9 +94,13 @@ if (options.list) {
   installPython();
   if (rows.some(({ workload }) => workload.peers?.Spark)) installDeltaJars();
   bundleWorker();
+  const scratch = scratchFolder();
   for (const data of new Set(rows.map(({ workload }) => workload.data))) {
     const sharing = rows.filter(({ workload }) => workload.data === data);
     for (const size of new Set(sharing.map(sizeOf)))
-      await runTogether(sharing.filter((row) => sizeOf(row) === size));
+      await runTogether(
+        scratch,
+        sharing.filter((row) => sizeOf(row) === size),
+      );
   }
 }

@@ -16,7 +16,7 @@ export interface Trial extends Job {
 export interface PythonCall {
   readonly python: string;
   readonly args?: (job: Job) => object;
-  /** One process serves every run, and the first run of each workload is not counted. */
+  /** One process serves every run, and the first runs of each workload are not counted. */
   readonly staysWarm?: boolean;
 }
 

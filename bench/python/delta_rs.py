@@ -1,7 +1,5 @@
 """The work that delta-rs does by itself. PyArrow is left out, as it would add to the memory."""
 
-import functools
-
 from deltalake import DeltaTable, QueryBuilder, WriterProperties, write_deltalake
 from passes import time_queries
 
@@ -57,28 +55,14 @@ def load(trial, partition_by):
         write_deltalake(trial.path("copy"), rows, partition_by=partition_by or None)
 
 
-def query(trial, tables, queries, is_warm):
+def query(trial, tables, untimed, timed):
     def open_tables():
         builder = QueryBuilder()
         for name in tables:
             builder.register(name, DeltaTable(trial.path(name)))
         return builder
 
-    return time_queries(trial, open_tables, rows_of, queries, is_warm)
-
-
-def find(trial, untimed, timed):
-    @functools.cache
-    def events():
-        return QueryBuilder().register("events", DeltaTable(trial.path("events")))
-
-    def find_all(ids):
-        queries = [f"SELECT id, name FROM events WHERE id = {id}" for id in ids]
-        return [row for sql in queries for row in rows_of(events(), sql)]
-
-    find_all(untimed)
-    with trial.timed():
-        return find_all(timed)
+    return time_queries(trial, open_tables, rows_of, untimed, timed)
 
 
 def checkpoint(trial):

@@ -1,14 +1,12 @@
 """What the query engines share."""
 
+import functools
 
-def time_queries(trial, open_tables, run, queries, is_warm):
-    """Times the first pass, with opening the tables, or else the second."""
 
-    def run_all(context):
-        return [run(context, query) for query in queries]
-
-    if is_warm:
-        context = open_tables()
-        run_all(context)
+def time_queries(trial, open_tables, run, untimed, timed):
+    """The tables are opened for the first query, whether that is timed or not."""
+    context = functools.cache(open_tables)
+    for sql in untimed:
+        run(context(), sql)
     with trial.timed():
-        return run_all(context if is_warm else open_tables())
+        return [run(context(), sql) for sql in timed]

@@ -8,11 +8,11 @@ from passes import time_queries
 pl.SQLContext().execute("SELECT 1").collect()
 
 
-def query(trial, tables, queries, is_warm):
+def query(trial, tables, untimed, timed):
     def open_tables():
         return pl.SQLContext({name: pl.scan_delta(DeltaTable(trial.path(name))) for name in tables})
 
     def run(context, sql):
         return context.execute(sql).collect().rows()
 
-    return time_queries(trial, open_tables, run, queries, is_warm)
+    return time_queries(trial, open_tables, run, untimed, timed)

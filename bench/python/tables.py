@@ -33,6 +33,7 @@ def digest(job, table):
         frame = pl.DataFrame(batch)
         rows += frame.height
         total += frame.select(sorted(frame.columns)).hash_rows().sum()
+    assert rows > 0, f"{table} is empty"
     return [rows, hex(total % 2**64)]
 
 

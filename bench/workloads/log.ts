@@ -1,56 +1,91 @@
 // Reading and checkpointing large logs.
-import type { DeltaTable, Lakehouse } from 'silt-delta';
 import { EVENTS, idsToFind, LONG_HISTORY, MANY_COMMITS, MANY_FILES } from '../data/events.js';
 import { coldStatement, onLake } from '../silt.js';
-import type { Contender, Data, Workload } from '../workload.js';
+import type { Job, PythonCall, Workload } from '../workload.js';
+import { mapPasses, timePasses } from './passes.js';
+import type { Passes } from './passes.js';
 
-type Finder = (lake: Lakehouse) => (id: number) => Promise<object[]>;
+/** Chooses the ids to look up. */
+type Lookups = (job: Job) => Passes<number>;
 
-const bySql: Finder = (lake) => async (id) =>
-  (await lake.sql(`SELECT id, name FROM ${EVENTS} WHERE id = ${id}`)).rows;
-
-const byLibrary: Finder = (lake) => {
-  let events: DeltaTable | undefined;
-  return async (id) => {
-    events ??= await lake.table(EVENTS);
-    return events.scan({ columns: ['id', 'name'], where: `id = ${id}` }).toArray();
-  };
+const COLD: Lookups = ({ size }) => {
+  const ids = idsToFind(size);
+  return { untimed: [], timed: [ids[ids.length >> 1]!] };
 };
 
-/** The rows to find before the clock starts, and after. */
-type Lookups = (ids: number[]) => { untimed: number[]; timed: number[] };
+const WARM: Lookups = ({ size }) => {
+  const ids = idsToFind(size);
+  return { untimed: ids.slice(0, 1), timed: ids.slice(1) };
+};
 
-const COLD: Lookups = (ids) => ({ untimed: [], timed: [ids[ids.length >> 1]!] });
-const WARM: Lookups = (ids) => ({ untimed: ids.slice(0, 1), timed: ids.slice(1) });
+const lookupIn = (table: string, id: number): string =>
+  `SELECT id, name FROM ${table} WHERE id = ${id}`;
 
-function finding(
-  name: string,
-  title: string,
-  data: Data,
-  lookups: Lookups,
-  goal: number,
-): Workload {
-  const way = (finder: Finder): Contender =>
-    onLake(async (lake, { size, time }) => {
-      const [find, { untimed, timed }] = [finder(lake), lookups(idsToFind(size))];
-      for (const id of untimed) await find(id);
-      const found: object[] = [];
-      await time(async () => {
-        for (const id of timed) found.push(...(await find(id)));
-      });
-      return found.map(Object.values);
-    });
+function lookupsBy(python: string, lookups: Lookups): PythonCall {
   return {
-    name,
-    title,
-    data,
-    ways: { SQL: way(bySql), library: way(byLibrary) },
-    peers: {
-      'delta-rs': { python: 'delta_rs.find', args: ({ size }) => lookups(idsToFind(size)) },
-    },
+    python,
+    args: (job) => ({
+      tables: ['events'],
+      ...mapPasses(lookups(job), (id) => lookupIn('events', id)),
+    }),
+  };
+}
+
+function finding(lookups: Lookups, goal: number): Pick<Workload, 'ways' | 'peers' | 'goals'> {
+  const SQL = onLake((lake, trial) =>
+    timePasses(
+      lookups(trial),
+      trial,
+      async () => EVENTS,
+      async (id, table) => (await lake.sql(lookupIn(table, id))).rows.map(Object.values),
+    ),
+  );
+  const library = onLake((lake, trial) =>
+    timePasses(
+      lookups(trial),
+      trial,
+      () => lake.table(EVENTS),
+      async (id, table) =>
+        (await table.scan({ columns: ['id', 'name'], where: `id = ${id}` }).toArray()).map(
+          Object.values,
+        ),
+    ),
+  );
+  return {
+    ways: { SQL, library },
+    peers: { 'delta-rs': lookupsBy('delta_rs.query', lookups) },
     goals: { 'delta-rs': goal },
   };
 }
+
+const OPEN = 'Open and find one row';
+
+/** Polars reads the log through delta-rs and then takes far longer, so it is on the smallest of these only. */
+function withPolars(workload: Workload): Workload {
+  return { ...workload, peers: { ...workload.peers, Polars: lookupsBy('polars_sql.query', COLD) } };
+}
+
+const LOOKUPS: Workload[] = [
+  withPolars({
+    name: 'open-100k-files',
+    title: OPEN,
+    data: { ...MANY_FILES, size: 100_000 },
+    ...finding(COLD, 2),
+  }),
+  { name: 'open-1m-files', title: OPEN, data: MANY_FILES, ...finding(COLD, 5) },
+  {
+    name: 'open-10k-commits',
+    title: `${OPEN}, with no checkpoint`,
+    data: MANY_COMMITS,
+    ...finding(COLD, 3),
+  },
+  {
+    name: 'find-again',
+    title: 'Find 10 more rows in the open table',
+    data: MANY_FILES,
+    ...finding(WARM, 10),
+  },
+];
 
 const CHECKPOINT: Workload = {
   name: 'checkpoint',
@@ -80,13 +115,4 @@ const HISTORY: Workload = {
   essence: operationsOf,
 };
 
-const OPEN = 'Open and find one row';
-
-export const LOG = [
-  finding('open-100k-files', OPEN, { ...MANY_FILES, size: 100_000 }, COLD, 2),
-  finding('open-1m-files', OPEN, MANY_FILES, COLD, 5),
-  finding('open-10k-commits', `${OPEN}, with no checkpoint`, MANY_COMMITS, COLD, 3),
-  finding('find-again', 'Find 10 more rows in the open table', MANY_FILES, WARM, 10),
-  CHECKPOINT,
-  HISTORY,
-];
+export const LOG = [...LOOKUPS, CHECKPOINT, HISTORY];

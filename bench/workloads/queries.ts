@@ -5,15 +5,15 @@ import type { Shape } from '../data/shapes.js';
 import { onLake, script, tableAt } from '../silt.js';
 import { QUERIES as TPCH_QUERIES, tableQueries, TABLES } from '../tpch/data.js';
 import { counting } from '../workload.js';
-import type { Contender, Data, Peer, PythonCall, Trial, Workload } from '../workload.js';
+import type { Contender, Data, Peer, Trial, Workload } from '../workload.js';
+import { mapPasses, timePasses } from './passes.js';
+import type { Passes } from './passes.js';
 
 /** Cold is the first pass, with opening the tables. Warm is the second. */
 type Pass = 'cold' | 'warm';
 
-interface Queries {
+interface Queries extends Passes<string> {
   readonly tables: readonly string[];
-  readonly queries: readonly string[];
-  readonly pass: Pass;
 }
 
 /** The names that other engines give Spark's functions. */
@@ -26,29 +26,19 @@ const SPELLINGS: Partial<Record<Peer, Record<string, string>>> = {
 function spelledFor(peer: Peer, work: Queries): Queries {
   const respell = (query: string): string =>
     query.replace(/\w+(?=\()/g, (name) => SPELLINGS[peer]?.[name] ?? name);
-  return { ...work, queries: work.queries.map(respell) };
+  return { ...work, ...mapPasses(work, respell) };
 }
 
-/** As `time_queries` in python/passes.py. */
-async function timeQueries(
-  { tables, queries, pass }: Queries,
-  { time }: Trial,
-  run: (statement: string) => Promise<unknown[]>,
+function timeQueries(
+  work: Queries,
+  trial: Trial,
+  run: (statements: string) => Promise<unknown>,
   sourceOf: (table: string) => string,
 ): Promise<unknown> {
-  const runAll = async (): Promise<unknown[]> => {
-    const results: unknown[] = [];
-    for (const query of queries) results.push(await run(query));
-    return results;
-  };
-  const openAndRunAll = async (): Promise<unknown[]> => {
-    for (const table of tables)
-      await run(`CREATE TEMPORARY VIEW ${table} AS SELECT * FROM ${sourceOf(table)}`);
-    return runAll();
-  };
-  if (pass === 'cold') return time(openAndRunAll);
-  await openAndRunAll();
-  return time(runAll);
+  const views = work.tables.map(
+    (table) => `CREATE TEMPORARY VIEW ${table} AS SELECT * FROM ${sourceOf(table)}`,
+  );
+  return timePasses(work, trial, () => run(views.join(';')), run);
 }
 
 function onSilt(work: Queries): Contender {
@@ -77,44 +67,38 @@ function onDuckDb(work: Queries): Contender {
 }
 
 function querying(
-  name: string,
-  title: string,
-  data: Data,
-  work: Queries,
-  goals: Workload['goals'],
+  pass: Pass,
+  {
+    tables,
+    queries,
+    ...workload
+  }: Pick<Workload, 'name' | 'title' | 'data' | 'goals'> & { tables: string[]; queries: string[] },
 ): Workload {
-  const inPython = (peer: Peer, python: string): PythonCall => ({
-    python,
-    args: () => ({
-      tables: work.tables,
-      queries: spelledFor(peer, work).queries,
-      is_warm: work.pass === 'warm',
-    }),
-  });
+  const work = { tables, untimed: pass === 'warm' ? queries : [], timed: queries };
   return {
-    name: work.pass === 'cold' ? `${name}-cold` : name,
-    title: `${title}, ${work.pass}`,
-    data,
+    ...workload,
+    name: pass === 'cold' ? `${workload.name}-cold` : workload.name,
+    title: `${workload.title}, ${pass}`,
     ways: { SQL: onSilt(work) },
     peers: {
-      'delta-rs': inPython('delta-rs', 'delta_rs.query'),
-      Polars: inPython('Polars', 'polars_sql.query'),
+      'delta-rs': { python: 'delta_rs.query', args: () => spelledFor('delta-rs', work) },
+      Polars: { python: 'polars_sql.query', args: () => spelledFor('Polars', work) },
       DuckDB: onDuckDb(spelledFor('DuckDB', work)),
     },
-    goals,
   };
 }
 
 export function scanning({ total, where = 'true' }: Shape, data: Data, pass: Pass): Workload {
-  const query = `SELECT shop, count(*) AS n, ${total} AS total FROM orders WHERE ${where} GROUP BY shop ORDER BY shop`;
-  const goals = { 'delta-rs': 2, Polars: 2, DuckDB: 1 / 1.15 };
-  return querying(
-    'scan',
-    'A grouped scan',
+  return querying(pass, {
+    name: 'scan',
+    title: 'A grouped scan',
     data,
-    { tables: ['orders'], queries: [query], pass },
-    goals,
-  );
+    tables: ['orders'],
+    queries: [
+      `SELECT shop, count(*) AS n, ${total} AS total FROM orders WHERE ${where} GROUP BY shop ORDER BY shop`,
+    ],
+    goals: { 'delta-rs': 2, Polars: 2, DuckDB: 1 / 1.15 },
+  });
 }
 
 const TPCH_LINES = 6_000_000;
@@ -133,10 +117,13 @@ const TPCH_TABLES: Data = {
 };
 
 function tpch(pass: Pass): Workload {
-  const work = { tables: TABLES, queries: TPCH_QUERIES, pass };
-  return querying('tpch', 'The 22 TPC-H shapes', TPCH_TABLES, work, {
-    'delta-rs': 2,
-    DuckDB: 1 / 1.1,
+  return querying(pass, {
+    name: 'tpch',
+    title: 'The 22 TPC-H shapes',
+    data: TPCH_TABLES,
+    tables: TABLES,
+    queries: TPCH_QUERIES,
+    goals: { 'delta-rs': 2, DuckDB: 1 / 1.1 },
   });
 }
 
