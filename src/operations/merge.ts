@@ -7,7 +7,7 @@ import type { MergeClauseKind } from '../sql/statements/row-changes.js';
 import { insertsAsChangeData } from '../table/change-data.js';
 import { applyEdits, NO_CHANGES } from '../table/change-rows.js';
 import type { AppliedChanges } from '../table/change-rows.js';
-import { sideBySide } from '../table/changes/side-by-side.js';
+import { runWrites, suitsOverlap } from '../table/changes/overlap.js';
 import type { OperationContext } from '../table/context.js';
 import { assertRemovable } from '../table/rules.js';
 import { totalBytes, totalRows } from '../table/write-files.js';
@@ -79,12 +79,13 @@ export async function merge(
   const { edits } = matches;
   const matchedAt = environment.now();
   if (edits?.touched.length) assertRemovable(transaction.table);
-  const changing = edits ? applyEdits(resolved.target, edits) : Promise.resolve(NO_CHANGES);
   // Drawing identity values redefines the table, which must not happen under a rewrite.
-  if (transaction.table.schema.fields.some(identityOf)) await changing;
-  const [changes, { files: inserted, metrics: expectations }] = await sideBySide(
-    changing,
-    writeInserts(resolved, matches.unmatched),
+  const overlap =
+    suitsOverlap(job, survey.rowCount) && !transaction.table.schema.fields.some(identityOf);
+  const [changes, { files: inserted, metrics: expectations }] = await runWrites(
+    overlap,
+    async () => (edits ? applyEdits(resolved.target, edits) : NO_CHANGES),
+    () => writeInserts(resolved, matches.unmatched),
   );
   const recorded =
     changes.changeFiles.length > 0 ? await insertsAsChangeData(context, transaction, inserted) : [];

@@ -13,8 +13,8 @@ import type { RowEdits } from './changes/edits.js';
 import { CHANGE_TYPE } from './changes/feed-rows.js';
 import { hideRows } from './changes/hide-rows.js';
 import { columnsAfter, writeUpdatedRows } from './changes/new-rows.js';
+import { runWrites, suitsOverlap } from './changes/overlap.js';
 import { rewriteFiles } from './changes/rewrite.js';
-import { sideBySide } from './changes/side-by-side.js';
 import { ChangeTarget } from './changes/target.js';
 import type { TouchedFile } from './changes/touched-files.js';
 import type { OperationContext } from './context.js';
@@ -98,21 +98,23 @@ export async function applyEdits(target: ChangeTarget, edits: RowEdits): Promise
   const { touched } = edits;
   const startedAt = target.context.environment.now();
 
+  const updatedRows = sum(touched, ({ updated, moved }) => updated + moved);
+  const deletedRows = sum(touched, ({ deleted }) => deleted);
   const methods = touched.map((file) => methodFor(target, file));
   const masked = touched.filter((_, index) => methods[index] === 'mask');
   const removed = touched.filter((_, index) => methods[index] !== 'mask');
   const rewritten = touched.filter((_, index) => methods[index] === 'rewrite');
 
-  const [copies, moved, updated, changeFiles, withVectors] = await sideBySide(
-    rewriteFiles(target, edits, rewritten),
-    writeUpdatedRows(target, edits, removed, 'moved'),
-    writeUpdatedRows(target, edits, masked, 'updated', 'moved'),
-    recordEdits(target, edits),
-    hideRows(target, masked),
+  const [copies, moved, updated, changeFiles, withVectors] = await runWrites(
+    suitsOverlap(target.context.job, updatedRows + deletedRows),
+    () => rewriteFiles(target, edits, rewritten),
+    () => writeUpdatedRows(target, edits, removed, 'moved'),
+    () => writeUpdatedRows(target, edits, masked, 'updated', 'moved'),
+    () => recordEdits(target, edits),
+    () => hideRows(target, masked),
   );
   const added = [...copies, ...moved, ...updated];
   const now = target.context.environment.now();
-  const updatedRows = sum(touched, ({ updated, moved }) => updated + moved);
   return {
     actions: [
       ...touched.map(({ file }) => ({ remove: removalOf(file, now) })),
@@ -124,7 +126,7 @@ export async function applyEdits(target: ChangeTarget, edits: RowEdits): Promise
     masked: masked.map(({ file }) => file),
     changeFiles,
     updatedRows,
-    deletedRows: sum(touched, ({ deleted }) => deleted),
+    deletedRows,
     copiedRows: totalRows(added) - updatedRows,
     writeTimeMs: now - startedAt,
   };

@@ -141,6 +141,15 @@ describe.each([
     expect(await all()).toEqual([[-3], [-1]]);
   });
 
+  test('runs of changed rows may start and end anywhere', async () => {
+    const { sql, values } = await scratchLake();
+    await sql(`CREATE TABLE t TBLPROPERTIES (${properties}) AS SELECT id FROM range(40000)`);
+    const where = 'id % 31 = 0 OR id BETWEEN 8000 AND 24575 OR id IN (32767, 32768) OR id > 39990';
+    await sql(`DELETE FROM t WHERE ${where}`);
+    const left = (from) => values(`SELECT count(*), sum(id), sum(id * id) FROM ${from}`);
+    expect(await left('t')).toEqual(await left(`range(40000) WHERE NOT (${where})`));
+  });
+
   test('positions count from the start of a file, whatever a filter skips', async () => {
     const { sql, values } = await lakeWith('id BIGINT', '(-1)');
     await sql('INSERT INTO t SELECT * FROM range(300000); DELETE FROM t WHERE id = 299990');

@@ -6,7 +6,6 @@ import type { DataType } from '../../protocol/types.js';
 import { castTo } from '../../sql/coercion.js';
 import {
   attributesIn,
-  column,
   conjunctsOf,
   FALSE,
   intLiteral,

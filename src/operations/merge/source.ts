@@ -7,6 +7,7 @@ import { column, isRowFunction } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
 import { attributesRead, join, named, passThrough, project } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
+import { isLocal } from '../../storage/location.js';
 import { TableScan } from '../../table/scan.js';
 import type { ResolvedMerge } from './resolve.js';
 
@@ -29,10 +30,16 @@ export function hasIdentity({ identity }: StableSource, copies: readonly Attribu
   return allOf(identity.map((each, index) => call('<=>', column(each), column(copies[index]!))));
 }
 
-/** Whether a plan is just columns of a table's snapshot, which are read again far sooner than they are stored. */
+/** Whether a plan is just columns of a local table's snapshot, which are read again far sooner than they are stored. */
 function isPlainTable(plan: Plan): boolean {
-  if (plan.kind === 'scan')
-    return plan.source instanceof TableScan && plan.source.collated.size === 0;
+  if (plan.kind === 'scan') {
+    const { source } = plan;
+    return (
+      source instanceof TableScan &&
+      source.collated.size === 0 &&
+      isLocal(source.transaction.log.location)
+    );
+  }
   return (
     plan.kind === 'project' &&
     plan.items.every(({ expression: { kind } }) => kind === 'column' || kind === 'literal') &&
