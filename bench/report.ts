@@ -30,6 +30,7 @@ function withTable(page: string, section: string, table: Table): string {
 const results = readResults(process.argv.slice(2));
 if (Object.keys(results).length === 0)
   throw new Error('Name a file that `npm run bench -- --output FILE` wrote.');
+
 const missing = ROWS.filter(({ name }) => !results[name]).map(({ name }) => name);
 if (missing.length > 0) console.error(`Not measured, and so left out: ${missing.join(' ')}`);
 

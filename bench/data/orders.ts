@@ -33,19 +33,24 @@ export function fillOrders(shape: Shape, filesOf: (rows: number) => number, clau
   return shape.isForeign ? [insert, shuffle] : [insert];
 }
 
-/** Two ways to choose 1% of the rows: as a condition, and as the ids themselves. */
-export const ONE_PERCENT = {
-  clustered: (rows: number) => ({
-    where: (id: string) => `${id} >= ${rows / 2} AND ${id} < ${rows / 2 + rows / 100}`,
-    ids: `range(${rows / 2}, ${rows / 2 + rows / 100})`,
-  }),
-  scattered: (rows: number) => ({
-    where: (id: string) => `${id} % 100 = 7`,
-    ids: `range(7, ${rows}, 100)`,
-  }),
-};
+export type Spread = 'clustered' | 'scattered';
 
-export type Spread = keyof typeof ONE_PERCENT;
+/** Some of the rows: as a condition on a column of ids, and as a relation of the ids. */
+interface Choice {
+  readonly where: (id: string) => string;
+  readonly ids: string;
+}
+
+export const ONE_PERCENT: Record<Spread, (rows: number) => Choice> = {
+  clustered(rows) {
+    const [start, end] = [rows / 2, rows / 2 + rows / 100];
+    return {
+      where: (id) => `${id} >= ${start} AND ${id} < ${end}`,
+      ids: `range(${start}, ${end})`,
+    };
+  },
+  scattered: (rows) => ({ where: (id) => `${id} % 100 = 7`, ids: `range(7, ${rows}, 100)` }),
+};
 
 /** The tables that MERGE reads. Each has 1% of the rows, with other values, and a tenth as many new rows. */
 export const SOURCES = {

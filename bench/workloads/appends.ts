@@ -41,7 +41,7 @@ export function appending(shape: Shape, appends: number, lanes = 1, processes = 
         const append = await appender(lake);
         await time(() => inLanes(batches, lanes, append));
       },
-      // Few appends need it. Any that does pays for loading it.
+      // Small appends can do without the engine. One that needs it pays for loading it.
       { loadsEngine: false },
     );
   return {

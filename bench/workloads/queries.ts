@@ -66,14 +66,12 @@ function onDuckDb(work: Queries): Contender {
   };
 }
 
-function querying(
-  pass: Pass,
-  {
-    tables,
-    queries,
-    ...workload
-  }: Pick<Workload, 'name' | 'title' | 'data' | 'goals'> & { tables: string[]; queries: string[] },
-): Workload {
+interface QuerySet extends Pick<Workload, 'name' | 'title' | 'data' | 'goals'> {
+  readonly tables: readonly string[];
+  readonly queries: readonly string[];
+}
+
+function querying(pass: Pass, { tables, queries, ...workload }: QuerySet): Workload {
   const work = { tables, untimed: pass === 'warm' ? queries : [], timed: queries };
   return {
     ...workload,
