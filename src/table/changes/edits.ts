@@ -51,7 +51,7 @@ function within(rows: Plan, position: Attribute, range: RowRange | undefined): P
   );
 }
 
-/** The rows of `files`, which are some of those that are `touched`, in the same order. */
+/** The rows of `files`, which are some of those that are `touched`. */
 function ofFiles(
   rows: Plan,
   fileKey: Attribute,
@@ -59,7 +59,8 @@ function ofFiles(
   touched: readonly KeyedFile[],
 ): Plan {
   if (files.length === touched.length) return rows;
-  const [start, end] = [files[0]!.key, files.at(-1)!.key + 1];
+  const start = files.reduce((least, { key }) => Math.min(least, key), Infinity);
+  const end = files.reduce((bound, { key }) => Math.max(bound, key + 1), 0);
   const near = within(rows, fileKey, { start, end });
   if (end - start === files.length) return near;
   const listed = newAttribute('key', INT);
@@ -127,16 +128,13 @@ export async function pickRows(target: ChangeTarget, branch: Branch): Promise<Ro
   // The rows are filtered first, so the branch applies to all that are left.
   const filtered = await prepareDecision(target, [{ ...branch, condition: TRUE }]);
   const candidates = await target.candidates(condition);
-  const matching = (files: readonly KeyedFile[], checked = false): Plan =>
-    filtered.apply(filter(target.rows(files), condition), checked);
+  const matching = filtered.apply(filter(target.rows(candidates), condition), true);
 
   const isRepeatable = [condition, ...assignments.map(({ value }) => value)].every(
     (each) => each === 'default' || isRowFunction(each),
   );
   if (!isRepeatable) {
-    const stored = await target.context.job.store(
-      select(matching(candidates, true), editColumns(target, filtered)),
-    );
+    const stored = await target.context.job.store(select(matching, editColumns(target, filtered)));
     const blocks = await locateRows(target, filtered, stored.plan());
     return joinedEdits(target, filtered, touchedFiles(candidates, blocks), stored.plan());
   }
@@ -149,9 +147,7 @@ export async function pickRows(target: ChangeTarget, branch: Branch): Promise<Ro
     decision.apply(filter(inRange(files, rangeAround(files)), condition), false);
   const edits: RowEdits = {
     decision,
-    touched:
-      known ??
-      touchedFiles(candidates, await locateRows(target, filtered, matching(candidates, true))),
+    touched: known ?? touchedFiles(candidates, await locateRows(target, filtered, matching)),
     areStored: false,
     allRows: (files, range) => decision.apply(inRange(files, range), false),
     changedRows,
