@@ -1,4 +1,4 @@
-import { allOf } from '../../engine/functions/registry.js';
+import { allOf, anyOf } from '../../engine/functions/registry.js';
 import { conjunctsOf, isRowFunction } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
 import { mayFail } from '../../sql/may-fail.js';
@@ -11,7 +11,7 @@ import { repeatsRows, touchedFiles } from '../../table/changes/touched-files.js'
 import { ambiguityError } from './ambiguity.js';
 import { changesIn, countAlone, storePairs, unmatchedRows } from './pairs.js';
 import type { Pairs } from './pairs.js';
-import { anyOf, joinKeys } from './prune.js';
+import { joinKeys } from './prune.js';
 import type { SourceSurvey } from './prune.js';
 import type { ResolvedMerge } from './resolve.js';
 import type { StableSource } from './source.js';

@@ -1,4 +1,4 @@
-import { allOf, call } from '../../engine/functions/registry.js';
+import { allOf, anyOf, call } from '../../engine/functions/registry.js';
 import type { Job } from '../../engine/job.js';
 import type { Value } from '../../engine/values/decode.js';
 import { isDatetime, STRING } from '../../protocol/types.js';
@@ -50,11 +50,6 @@ export function joinKeys({ on, target, source }: ResolvedMerge): JoinKey[] {
       ? [{ target: ofTarget, source: ofSource, nullsMatch: term.name === '<=>' }]
       : [];
   });
-}
-
-export function anyOf(conditions: readonly Expression[]): Expression {
-  if (conditions.includes(TRUE)) return TRUE;
-  return conditions.length > 1 ? call('or', ...conditions) : (conditions[0] ?? FALSE);
 }
 
 function constant(value: Value, type: DataType): Expression {

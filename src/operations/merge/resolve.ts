@@ -6,7 +6,7 @@ import type { TableDefinition } from '../../protocol/table-definition.js';
 import { findField, sameName } from '../../protocol/types.js';
 import { Scope } from '../../sql/analyzer/scope.js';
 import type { Relation } from '../../sql/analyzer/scope.js';
-import { column, someNode, TRUE } from '../../sql/expression.js';
+import { column, isVolatile, TRUE } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
 import { named, project } from '../../sql/plan.js';
 import type { MergeClauseKind, MergeClauseSyntax } from '../../sql/statements/row-changes.js';
@@ -142,7 +142,7 @@ async function resolveOn(
   scope: Scope,
 ): Promise<Expression> {
   const on = await analyzer.condition(syntax, 'ON', scope);
-  if (!someNode(on, (node) => node.kind === 'call' && node.volatile === true)) return on;
+  if (!isVolatile(on)) return on;
   throw new SiltError(
     'DELTA_NON_DETERMINISTIC_FUNCTION_NOT_SUPPORTED',
     'The ON condition of a MERGE must give the same answer each time. Compute random values in the source.',

@@ -1,4 +1,4 @@
-import { allOf, call } from '../../engine/functions/registry.js';
+import { allOf, anyOf, call } from '../../engine/functions/registry.js';
 import { INT } from '../../protocol/types.js';
 import {
   attributesIn,
@@ -48,8 +48,7 @@ const fateCode = (fate: Fate): Expression => intLiteral(FATES.indexOf(fate));
 
 /** True or false, never NULL. */
 export function hasFate({ fate }: Decision, ...fates: Fate[]): Expression {
-  const tests = fates.map((each) => call('<=>', column(fate), fateCode(each)));
-  return tests.length > 1 ? call('or', ...tests) : tests[0]!;
+  return anyOf(fates.map((each) => call('<=>', column(fate), fateCode(each))));
 }
 
 /** The position of the first condition that holds, or NULL. */
