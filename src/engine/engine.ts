@@ -55,11 +55,13 @@ async function openDatabase({
     enable_external_file_cache: 'false',
     // One statement's internal error must not fail every later one.
     disable_database_invalidation: 'true',
+    // Above what the limits in sql/limits.ts let through.
     max_expression_depth: '10000',
     // With fewer, a write to many partitions gives each of them several files.
     partitioned_write_max_open_files: '2048',
     // A partition's rows are held until there are this many, and one row group is enough.
     partitioned_write_flush_threshold: '122880',
+    // A sort key may turn out to be a constant.
     order_by_non_integer_literal: 'true',
     // Every file is local, so reading ahead only holds more row groups in memory.
     read_ahead_depth: '0',

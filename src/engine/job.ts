@@ -3,9 +3,8 @@ import { throwIfCancelled } from '../errors.js';
 import type { SiltError } from '../errors.js';
 import type { DataType } from '../protocol/types.js';
 import type { Attribute } from '../sql/expression.js';
-import type { OpenedScan, Plan, Scan } from '../sql/plan.js';
+import type { OpenedScan, Plan, Scan, ScanRequest } from '../sql/plan.js';
 import { scanRequests } from '../sql/pushdown.js';
-import type { FilteredScanRequest } from '../sql/pushdown.js';
 import { mapConcurrently } from '../storage/concurrency.js';
 import { emitResult } from './emit/plans.js';
 import { columnName } from './emit/quote.js';
@@ -38,7 +37,7 @@ export interface StoredRows {
 type Diagnosis = (error: SiltError) => Promise<SiltError | undefined>;
 
 /** What a plan needs from each of its scans. */
-export function scanRequestsOf(plan: Plan): Map<Scan, FilteredScanRequest> {
+export function scanRequestsOf(plan: Plan): Map<Scan, ScanRequest> {
   return scanRequests(plan, (name, terms) => (name === 'and' ? allOf : anyOf)(terms));
 }
 
@@ -80,9 +79,10 @@ export class Job {
 
   /** Has each scan in the plan pick its files. */
   async openScans(plan: Plan): Promise<Map<Scan, OpenedScan>> {
-    const open = async ([scan, request]: [Scan, FilteredScanRequest]): Promise<
-      [Scan, OpenedScan]
-    > => [scan, await scan.source.open(request)];
+    const open = async ([scan, request]: [Scan, ScanRequest]): Promise<[Scan, OpenedScan]> => [
+      scan,
+      await scan.source.open(request),
+    ];
     return new Map(await mapConcurrently([...scanRequestsOf(plan)], SCANS_OPENED_AT_ONCE, open));
   }
 

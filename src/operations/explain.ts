@@ -9,8 +9,7 @@ import type { Attribute, Expression } from '../sql/expression.js';
 import { parsedSteps } from '../sql/parsed-tree.js';
 import { formattedText, listed, namesOf, stepsOf, treeText } from '../sql/plan-tree.js';
 import type { PlanStep } from '../sql/plan-tree.js';
-import type { Plan, Scan } from '../sql/plan.js';
-import type { FilteredScanRequest } from '../sql/pushdown.js';
+import type { Plan, Scan, ScanRequest } from '../sql/plan.js';
 import type { ExplainMode } from '../sql/statements/query.js';
 import type { QuerySyntax } from '../sql/syntax.js';
 import { countedFromLog } from '../table/count.js';
@@ -74,14 +73,14 @@ function partitionCount(table: TableDefinition, files: readonly AddFile[]): numb
   ).size;
 }
 
-function neededOf({ output, needed }: FilteredScanRequest): Attribute[] {
+function neededOf({ output, needed }: ScanRequest): Attribute[] {
   return output.filter(({ id }) => needed.has(id));
 }
 
 async function tableDetails(
   job: Job,
   source: TableScan,
-  request: FilteredScanRequest,
+  request: ScanRequest,
 ): Promise<Record<string, string>> {
   const { snapshot } = source.transaction;
   const { table, columns } = source.attributes;
@@ -107,7 +106,7 @@ async function tableDetails(
 async function scanDetails(
   job: Job,
   { source }: Scan,
-  request: FilteredScanRequest,
+  request: ScanRequest,
 ): Promise<Record<string, string>> {
   if (source instanceof TableScan) return tableDetails(job, source, request);
   return { ReadSchema: schemaText(neededOf(request)), ...(await source.open(request)).details };

@@ -1,4 +1,4 @@
-import { allOf, call } from '../engine/functions/registry.js';
+import { allOf, anyOf, call } from '../engine/functions/registry.js';
 import { SiltError } from '../errors.js';
 import type { Transaction } from '../log/transaction.js';
 import { removalOf } from '../protocol/actions.js';
@@ -7,7 +7,7 @@ import { STRING } from '../protocol/types.js';
 import { columnsOf, Scope } from '../sql/analyzer/scope.js';
 import { castTo } from '../sql/coercion.js';
 import { describe } from '../sql/describe.js';
-import { column, FALSE, isRowFunction, literal } from '../sql/expression.js';
+import { column, isRowFunction, literal } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
 import type { Plan } from '../sql/plan.js';
 import type { ExpressionSyntax } from '../sql/syntax.js';
@@ -95,7 +95,7 @@ function inPartitionsOf({ table, columns }: RowAttributes, files: readonly AddFi
       }),
     ),
   );
-  return matches.length > 1 ? call('or', ...matches) : (matches[0] ?? FALSE);
+  return anyOf(matches);
 }
 
 /** `fixed` has the constants of a PARTITION clause. */

@@ -1,5 +1,6 @@
 import { attributesIn, column, columnsIn, newAttribute, someNode } from './expression.js';
 import type { Attribute, ColumnReference, Expression, SortKey } from './expression.js';
+import type { Parts } from './parts-read.js';
 import type { JoinType } from './syntax.js';
 
 /** What the rest of a query asks of one scan. All of it is advice: the query filters again. */
@@ -9,6 +10,12 @@ export interface ScanRequest {
   readonly needed: ReadonlySet<number>;
   /** Conditions on `output` alone. A row that fails one cannot affect the result. */
   readonly filters: readonly Expression[];
+  /** By attribute id, the parts that matter of nested columns. The other members may come back NULL. */
+  readonly parts?: ReadonlyMap<number, Parts>;
+  /** Any this many rows that pass all the filters will do. */
+  readonly matchesWanted?: number;
+  /** Whether the query joins, so that the scan's size decides how it is run. */
+  readonly isJoined?: boolean;
 }
 
 export interface OpenedScan {

@@ -6,7 +6,6 @@ import { anyOf, idsOf, joinFilters, narrowed, readsOnly } from './implied-filter
 import type { Connect } from './implied-filters.js';
 import { sizeOf } from './limits.js';
 import { liveColumns } from './live-columns.js';
-import type { LiveColumns } from './live-columns.js';
 import {
   attributesRead,
   expressionsOf,
@@ -25,16 +24,7 @@ import type {
   ScanRequest,
 } from './plan.js';
 
-export interface FilteredScanRequest extends ScanRequest {
-  /** Any this many rows that pass all the filters will do. */
-  readonly matchesWanted?: number;
-  /** Whether the query joins, so that the scan's size decides how it is run. */
-  readonly isJoined?: boolean;
-  /** The parts that matter of nested columns. The other members may come back NULL. */
-  readonly parts?: LiveColumns['parts'];
-}
-
-type Demand = Pick<FilteredScanRequest, 'needed' | 'filters' | 'matchesWanted'>;
+type Demand = Pick<ScanRequest, 'needed' | 'filters' | 'matchesWanted'>;
 
 /** Stacked projections can double a filter at each step. */
 const MAX_FILTER_SIZE = 200_000;
@@ -193,7 +183,7 @@ function record<K>(demands: Map<K, Demand[]>, key: K, demand: Demand): void {
 }
 
 /** Works out which columns, rows and how many of them a plan needs from each of its scans. */
-export function scanRequests(root: Plan, connect: Connect): Map<Scan, FilteredScanRequest> {
+export function scanRequests(root: Plan, connect: Connect): Map<Scan, ScanRequest> {
   const pushdown = new Pushdown(connect);
   pushdown.visit(root, everything(root));
   assertCollationsUnused(

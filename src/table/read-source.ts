@@ -20,8 +20,7 @@ import type { Relation } from '../sql/analyzer/scope.js';
 import { castTo } from '../sql/coercion.js';
 import { attributesFor, column, literal } from '../sql/expression.js';
 import { named, passThrough, project } from '../sql/plan.js';
-import type { NamedExpression, OpenedScan, Plan, Scan } from '../sql/plan.js';
-import type { FilteredScanRequest } from '../sql/pushdown.js';
+import type { NamedExpression, OpenedScan, Plan, Scan, ScanRequest } from '../sql/plan.js';
 import { localPaths } from '../storage/local-copies.js';
 import { nameOf, toUrl } from '../storage/location.js';
 import type { OperationContext } from './context.js';
@@ -100,7 +99,7 @@ function asSchema(
 
 /** Tells the engine how large the files are, where that decides which side of a join it hashes. */
 function scanOf(rows: Plan, files: readonly SourceFile[], label: string): Scan {
-  const open = ({ output, isJoined }: FilteredScanRequest): Promise<OpenedScan> => {
+  const open = ({ output, isJoined }: ScanRequest): Promise<OpenedScan> => {
     const plan = project(
       rows,
       output.map((attribute, index) => ({ attribute, expression: column(rows.output[index]!) })),

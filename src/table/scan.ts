@@ -10,8 +10,7 @@ import type { CollatedColumn, CollatedSource } from '../sql/collations.js';
 import { column, literal } from '../sql/expression.js';
 import type { Attribute, Expression } from '../sql/expression.js';
 import { extend } from '../sql/plan.js';
-import type { OpenedScan } from '../sql/plan.js';
-import type { FilteredScanRequest } from '../sql/pushdown.js';
+import type { OpenedScan, ScanRequest } from '../sql/plan.js';
 import { isLocal } from '../storage/location.js';
 import { metadataAttribute, metadataRead } from './metadata-column.js';
 import { readDataFiles, rowAttributes } from './read-files.js';
@@ -58,7 +57,7 @@ export class TableScan implements CollatedSource {
   async choose({
     filters,
     matchesWanted,
-  }: FilteredScanRequest): Promise<SkippingPlan & { files: readonly AddFile[] }> {
+  }: ScanRequest): Promise<SkippingPlan & { files: readonly AddFile[] }> {
     const skipping = planSkipping(this.attributes, filters, { advisory: true });
     // If every row of a file that passes is a match, and only then, the log can count matches.
     const isLimited = matchesWanted !== undefined && skipping.dataFilters.length === 0;
@@ -67,7 +66,7 @@ export class TableScan implements CollatedSource {
   }
 
   /** The engine rules out one local file by its footer sooner than a look at the log could. */
-  private async loneFile({ filters }: FilteredScanRequest): Promise<AddFile[] | undefined> {
+  private async loneFile({ filters }: ScanRequest): Promise<AddFile[] | undefined> {
     const { snapshot } = this.transaction;
     if (
       filters.length === 0 ||
@@ -84,7 +83,7 @@ export class TableScan implements CollatedSource {
     return files;
   }
 
-  async open(request: FilteredScanRequest): Promise<OpenedScan> {
+  async open(request: ScanRequest): Promise<OpenedScan> {
     const { job, attributes, metadata } = this;
     const { snapshot } = this.transaction;
     const { needed } = request;

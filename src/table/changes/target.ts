@@ -12,8 +12,7 @@ import type { ScopeColumn } from '../../sql/analyzer/scope.js';
 import { column, intLiteral, literal, newAttribute, substitute } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
 import { extend } from '../../sql/plan.js';
-import type { Plan, ScanSource } from '../../sql/plan.js';
-import type { FilteredScanRequest } from '../../sql/pushdown.js';
+import type { Plan, ScanSource, ScanRequest } from '../../sql/plan.js';
 import type { OperationContext } from '../context.js';
 import { metadataAttribute, metadataRead } from '../metadata-column.js';
 import { readDataFiles, rowAttributes } from '../read-files.js';
@@ -97,7 +96,7 @@ export class ChangeTarget {
 
   private async read(
     keyed: readonly KeyedFile[],
-    { needed, parts, filters, isJoined }: FilteredScanRequest,
+    { needed, parts, filters, isJoined }: ScanRequest,
   ): Promise<Plan> {
     const { attributes, fileKey, metadata, tracking } = this;
     const { snapshot } = this.transaction;
