@@ -6,7 +6,7 @@ import { supportsFeature } from '../protocol/features.js';
 import type { ExpressionSyntax } from '../sql/syntax.js';
 import type { OperationContext } from '../table/context.js';
 import { rowTracking } from '../table/row-tracking.js';
-import { readFooters } from '../table/splicer.js';
+import { readFooters, requiredIds } from '../table/splicer.js';
 import { physicalFields } from '../table/write-files.js';
 import { byPartition, packFiles } from './optimize/bins.js';
 import { compacting } from './optimize/compact.js';
@@ -30,10 +30,12 @@ async function filesToPurge(
   const fields = physicalFields(table, [...table.schema.fields, ...hidden]);
   const mayHide = HIDING_FEATURES.some((name) => supportsFeature(table.protocol, name));
   const suspects = mayHide ? files.filter(({ deletionVector }) => !deletionVector) : [];
-  const footers = await readFooters(job, transaction, suspects);
+  const footers = await readFooters(job, transaction, suspects, () => false);
   return [
     ...files.filter(({ deletionVector }) => deletionVector),
-    ...suspects.filter((_, index) => !footers[index] || !holdsOnly(footers[index], fields)),
+    ...suspects.filter(
+      (_, index) => !footers[index] || !holdsOnly(footers[index], fields, requiredIds(table)),
+    ),
   ];
 }
 

@@ -1,8 +1,9 @@
-import type { Job } from '../engine/job.js';
+import { Job } from '../engine/job.js';
 import type { Runs } from '../engine/parquet/edited-groups.js';
 import { readFooter } from '../engine/parquet/footer.js';
 import type { Footer } from '../engine/parquet/footer.js';
 import { hasPortableChunks, holdsOnly } from '../engine/parquet/layout.js';
+import type { FieldIds } from '../engine/parquet/layout.js';
 import { ForeignPages, SNAPPY } from '../engine/parquet/pages/format.js';
 import type { Slice } from '../engine/parquet/row-groups.js';
 import { spliceParquet } from '../engine/parquet/splice.js';
@@ -10,7 +11,9 @@ import type { WrittenFile } from '../engine/parquet/write.js';
 import type { Transaction } from '../log/transaction.js';
 import type { AddFile } from '../protocol/actions.js';
 import { property } from '../protocol/properties.js';
+import type { TableDefinition } from '../protocol/table-definition.js';
 import type { Field } from '../protocol/types.js';
+import type { ColumnChoice } from '../storage/cache/parquet-ranges.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { localPaths } from '../storage/local-copies.js';
 import { resolveLoggedPath } from '../storage/location.js';
@@ -19,11 +22,17 @@ import { readDeletionVector } from './deletion-vectors.js';
 import { rowTracking } from './row-tracking.js';
 import { partitionValuesOf, physicalFields, stagingFolder, storedColumns } from './write-files.js';
 
-/** Each file's footer, or undefined where it cannot be read. */
+/** Where a table maps columns by id, a name in a file proves nothing. */
+export function requiredIds(table: TableDefinition): FieldIds | undefined {
+  return table.columnMapping === 'id' ? (field) => table.fieldId(field) : undefined;
+}
+
+/** Each file's footer, or undefined where it cannot be read. Of a remote file, `columns` are fetched too. */
 export async function readFooters(
   job: Job,
   { snapshot }: Transaction,
   files: readonly AddFile[],
+  columns?: ColumnChoice,
 ): Promise<(Footer | undefined)[]> {
   const wanted = files.map(({ path, size, modificationTime }) => ({
     location: resolveLoggedPath(snapshot.location, path),
@@ -31,7 +40,7 @@ export async function readFooters(
     modificationTime,
   }));
   return mapConcurrently(
-    await localPaths(snapshot.storage, job, wanted),
+    await localPaths(snapshot.storage, job, wanted, columns),
     PARALLEL_REQUESTS,
     (path) => readFooter(path),
   );
@@ -62,20 +71,23 @@ export class Splicer {
     return (this.staging ??= stagingFolder(this.context, this.transaction));
   }
 
-  /** The footer of each file whose chunks can move to a new file as they are. */
-  async footers(files: readonly AddFile[]): Promise<(Footer | undefined)[]> {
-    const usesSnappy =
-      property(this.transaction.table.metadata, 'delta.parquet.compression.codec') === 'snappy';
-    const fits = (footer: Footer): boolean =>
-      hasPortableChunks(footer) &&
-      // New pages take after the old ones, but the table may have turned away from Snappy since.
-      (usesSnappy || footer.rowGroups[0]?.chunks[0]?.field_4 !== SNAPPY) &&
-      holdsOnly(footer, this.fields) &&
-      this.storedPartitions.every((name) =>
-        footer.schema.children.some((child) => child.name === name),
-      );
-    const footers = await readFooters(this.context.job, this.transaction, files);
-    return footers.map((footer) => (footer && fits(footer) ? footer : undefined));
+  /**
+   * Calls `use` with the footer of each file whose chunks can move to a new file as they are. Copies
+   * of remote files are held only so long, as those of a whole table may not fit on the disk.
+   */
+  async withFooters<T>(
+    files: readonly AddFile[],
+    use: (footers: readonly (Footer | undefined)[]) => Promise<T>,
+  ): Promise<T> {
+    const job = new Job(this.context.job.engine, this.context.job.options);
+    try {
+      const footers = [];
+      for (const footer of await readFooters(job, this.transaction, files))
+        footers.push(footer && (await this.suits(footer)) ? footer : undefined);
+      return await use(footers);
+    } finally {
+      await job.close();
+    }
   }
 
   /** The rows that a file's deletion vector hides. */
@@ -105,5 +117,19 @@ export class Splicer {
       if (error instanceof ForeignPages) return undefined;
       throw error;
     }
+  }
+
+  private async suits(footer: Footer): Promise<boolean> {
+    const { table } = this.transaction;
+    const usesSnappy = property(table.metadata, 'delta.parquet.compression.codec') === 'snappy';
+    return (
+      // New pages take after the old ones, but the table may have turned away from Snappy since.
+      (usesSnappy || footer.rowGroups[0]?.chunks[0]?.field_4 !== SNAPPY) &&
+      holdsOnly(footer, this.fields, requiredIds(table)) &&
+      this.storedPartitions.every((name) =>
+        footer.schema.children.some((child) => child.name === name),
+      ) &&
+      hasPortableChunks(footer)
+    );
   }
 }

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { asyncBufferFromFile, parquetReadObjects } from 'hyparquet';
+import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { expect, test } from 'vitest';
 import { footerOf, maintainedLake } from '../maintenance/support.js';
 import { failure } from '../support/lake.js';
@@ -115,6 +116,72 @@ test('a deleted value stays in no dictionary and no bound', async () => {
   expect(await holdsSecret()).toBe(true);
   await sql('DELETE FROM t WHERE id = 7');
   expect(await holdsSecret()).toBe(false);
+});
+
+test('a column that is mapped by id gets the bounds of its id, whatever its name', async () => {
+  const { sql, lastCommit, values } = await maintainedLake();
+  await sql(
+    `CREATE TABLE t TBLPROPERTIES ('delta.columnMapping.mode' = 'id') AS SELECT int(id) AS low, int(id + 100) AS high FROM range(9)`,
+  );
+  const { location, adds } = await lastCommit('t');
+  const file = path.join(location, adds[0].path);
+  const [low, high] = footerOf(location, adds[0])
+    .schema.slice(1)
+    .map(({ name }) => name);
+  const swapped = readFileSync(file, 'latin1').replace(new RegExp(`${low}|${high}`, 'g'), (name) =>
+    name === low ? high : low,
+  );
+  writeFileSync(file, swapped, 'latin1');
+  await sql('DELETE FROM t WHERE low = 0');
+  expect(await values('SELECT * FROM t WHERE low = 8')).toEqual([[8, 108]]);
+});
+
+test('a file of a small append has its pages edited', async () => {
+  const { sql, lastCommit, values } = await maintainedLake();
+  await sql(`CREATE TABLE t (id INT, flag BOOLEAN, word STRING);
+    INSERT INTO t VALUES (1, true, 'a'), (2, NULL, 'b'), (3, false, NULL), (4, true, 'd')`);
+  const writer = async () => {
+    const { location, adds } = await lastCommit('t');
+    return footerOf(location, adds[0]).created_by;
+  };
+  const appender = await writer();
+  await sql(`DELETE FROM t WHERE id = 1; UPDATE t SET word = 'c' WHERE id = 2`);
+  expect(await writer()).toBe(appender);
+  expect(appender).not.toMatch(/DuckDB/);
+  expect(await values('SELECT * FROM t')).toEqual([
+    [2, null, 'c'],
+    [3, false, null],
+    [4, true, 'd'],
+  ]);
+});
+
+test('the few rows that are left of many row groups are not gathered all at once', async () => {
+  const { sql, lastCommit, values } = await maintainedLake();
+  await sql(`CREATE TABLE t TBLPROPERTIES ('delta.enableDeletionVectors' = true) AS SELECT int(id % 1000) AS n FROM range(1200000);
+    DELETE FROM t WHERE n > 0; REORG TABLE t APPLY (PURGE)`);
+  const { location, adds } = await lastCommit('t');
+  expect(footerOf(location, adds[0]).row_groups).toHaveLength(2);
+  expect(await values('SELECT count(n), max(n) FROM t')).toEqual([[1200n, 0]]);
+});
+
+test('a column that outgrows its dictionary keeps its rows, in pages of the usual size', async () => {
+  const { sql, lastCommit, values } = await maintainedLake();
+  await sql(`CREATE TABLE t AS SELECT id, repeat(string(id % 2), 500) AS text FROM range(20000);
+    UPDATE t SET text = lpad(id, 500, '-') WHERE id % 4 = 0 AND id < 4400;
+    UPDATE t SET text = lpad(id, 500, '-') WHERE id % 4 = 1 AND id < 4400`);
+  const { location, adds } = await lastCommit('t');
+  const { meta_data: chunk } = footerOf(location, adds[0]).row_groups[0].columns[1];
+  const { field_2: firstPageSize } = deserializeTCompactProtocol({
+    view: new DataView(new Uint8Array(readFileSync(path.join(location, adds[0].path))).buffer),
+    offset: Number(chunk.data_page_offset),
+  });
+  expect(chunk.dictionary_page_offset).toBeUndefined();
+  expect(firstPageSize).toBeLessThan(2 << 20);
+  expect(
+    await values(
+      `SELECT count_if(text = lpad(id, 500, '-')), count_if(text = repeat(string(id % 2), 500)) FROM t`,
+    ),
+  ).toEqual([[2200n, 17_800n]]);
 });
 
 test('a file of another codec has only its changed row groups encoded', async () => {

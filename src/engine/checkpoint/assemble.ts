@@ -53,7 +53,7 @@ function completed(file: Footer, schema: SchemaNode): { group: RowGroup; chunks:
   return file.rowGroups.map((group) => {
     const absent = absentPages(group.rowCount);
     const chunks = leaves.map((leaf, index) => {
-      const metadata = group.chunks[positions.get(leaf.key) ?? -1];
+      const metadata = group.chunks[positions.get(leaf.key)?.position ?? -1];
       return metadata
         ? { metadata }
         : absentChunk(leaf, paths[index]!, absent(leaf.maxRepetition > 0));

@@ -1,5 +1,5 @@
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
-import { Bounds, isSummarized } from './pages/bounds.js';
+import { Bounds, isSummarized, withSafeBounds } from './pages/bounds.js';
 import type { DecodedChunk } from './pages/decode.js';
 import { encodeChunk } from './pages/encode.js';
 import type { EncodedChunk } from './pages/encode.js';
@@ -54,7 +54,7 @@ class Selection {
 }
 
 async function copied(leaf: Leaf, source: SourceGroup): Promise<EncodedChunk> {
-  return { metadata: source.metadata(leaf)!, bytes: [await source.bytes(leaf)] };
+  return { metadata: withSafeBounds(source.metadata(leaf)!), bytes: [await source.bytes(leaf)] };
 }
 
 function canJoinPages(leaf: Leaf, { sources, isWhole, rowCount }: Selection): boolean {
@@ -101,7 +101,7 @@ async function decodeAll(
   );
 }
 
-/** A new row group. All the files that its rows come from store its leaves in one layout. */
+/** A new row group. The files that its rows come from have one layout, and only a patch may differ. */
 export class ComposedGroup {
   /** The rows of the columns that no patch has, and of those that it has. */
   private readonly kept: Selection;
@@ -142,13 +142,14 @@ export class ComposedGroup {
   private async chunk(leaf: Leaf): Promise<EncodedChunk> {
     const isPatched = this.after.sources[0]?.metadata(leaf) !== undefined;
     const rows = isPatched ? this.patched : this.kept;
-    const first = rows.sources[0]!;
-    if (rows.isOneGroup) return copied(leaf, first);
-    if (canJoinPages(leaf, rows)) return joinedPages(leaf, rows.sources);
+    const first = this.kept.sources[0]!;
+    if (rows.sources.every((source) => source.hasFormOf(leaf))) {
+      if (rows.isOneGroup) return copied(leaf, rows.sources[0]!);
+      if (canJoinPages(leaf, rows)) return joinedPages(leaf, rows.sources);
+    }
     const chunks = await decodeAll(leaf, rows.sources);
     try {
-      if (isPatched && this.isUnaltered(leaf, chunks))
-        return await copied(leaf, this.kept.sources[0]!);
+      if (isPatched && this.isUnaltered(leaf, chunks)) return await copied(leaf, first);
       const chunk = await encodeChunk(
         leaf,
         rows.rowsIn(chunks),

@@ -44,7 +44,7 @@ async function portableFooter(path: string): Promise<Footer | undefined> {
   const footer = await readFooter(path);
   const isPortable =
     footer &&
-    hasPortableChunks(footer) &&
+    (await hasPortableChunks(footer)) &&
     footer.rowGroups.every(({ chunks }) => chunks.every(isDecodable)) &&
     (await hasVersion1Pages(footer));
   return isPortable ? footer : undefined;

@@ -41,10 +41,14 @@ export class Patch {
     let [index, start] = [0, row];
     let source: SourceGroup | undefined;
     return (count) => {
-      for (; start >= rowGroups[index]!.rowCount; source = undefined)
+      while (start >= rowGroups[index]!.rowCount) {
         start -= rowGroups[index++]!.rowCount;
+        source = undefined;
+      }
       source ??= this.group(index);
-      return { source, start, end: (start = Math.min(start + count, source.rowCount)) };
+      const rows = { source, start, end: Math.min(start + count, source.rowCount) };
+      start = rows.end;
+      return rows;
     };
   }
 
@@ -97,25 +101,31 @@ export function* editedGroups(
 /** Row groups below this share of a full one scan slowly. */
 export const MIN_FILL = 1 / 4;
 
+/** The row groups that a merged one draws on are held at once, however few of their rows it keeps. */
+const MAX_MERGED_SOURCES = { bytes: 64 << 20, rows: 1 << 20 };
+
 /** The row groups of several files, with small ones merged into groups of up to `fullRows`. */
 export function* mergedGroups(
   files: readonly Iterable<Slice[]>[],
   fullRows: number,
 ): Generator<Slice[]> {
   let open: Slice[][] = [];
-  let room = fullRows;
+  let filled = { rows: 0, sources: 0 };
   for (const groups of files)
     for (const slices of groups) {
-      const rows = rowsIn(slices);
+      const { size, rowCount } = slices[0]!.source;
+      const kept = rowsIn(slices);
       // One that is large enough stays alone, and so can be copied as it is.
-      const taken = rows >= MIN_FILL * fullRows ? fullRows : rows;
-      if (taken > room) {
+      const rows = kept >= MIN_FILL * fullRows ? fullRows : kept;
+      const sources = Math.max(size / MAX_MERGED_SOURCES.bytes, rowCount / MAX_MERGED_SOURCES.rows);
+      if (open.length > 0 && (filled.rows + rows > fullRows || filled.sources + sources > 1)) {
         yield open.flat();
         open = [];
-        room = fullRows;
+        filled = { rows: 0, sources: 0 };
       }
       open.push(slices);
-      room -= taken;
+      filled.rows += rows;
+      filled.sources += sources;
     }
   if (open.length > 0) yield open.flat();
 }

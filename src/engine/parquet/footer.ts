@@ -78,10 +78,14 @@ export interface Footer {
   readonly rowGroups: readonly RowGroup[];
   readonly properties: ReadonlyMap<string, string>;
   readonly createdBy?: Uint8Array;
-  readonly columnOrders?: readonly object[];
+  /** Whether it says how its bounds are ordered, and in a way that holds under the types' own order. */
+  readonly hasOrderedBounds: boolean;
 }
 
 const THRIFT_BYTE = 3;
+const TYPE_ORDER = { field_1: {} };
+/** The type's own, the total order of floats, and that of INT96, whose bounds the first has readers ignore. */
+const KNOWN_ORDERS = ['field_1', 'field_2', 'field_3'];
 
 function text(bytes: Uint8Array = new Uint8Array()): string {
   return Buffer.from(bytes).toString();
@@ -114,7 +118,8 @@ export async function readFooter(path: string): Promise<Footer | undefined> {
       })),
       properties: new Map(file.field_5?.map((entry) => [text(entry.field_1), text(entry.field_2)])),
       createdBy: file.field_6,
-      columnOrders: file.field_7,
+      hasOrderedBounds:
+        file.field_7?.every((order) => KNOWN_ORDERS.some((id) => id in order)) ?? false,
     };
   } catch {
     return undefined;
@@ -173,8 +178,11 @@ function flatten(node: SchemaNode): object[] {
   return [withByteMembers(node.element), ...node.children.flatMap(flatten)];
 }
 
-/** The end of a file whose chunks already lie where their metadata says. It has no properties. */
-export function encodeFooter({ schema, rowGroups, createdBy, columnOrders }: Footer): Uint8Array {
+/**
+ * The end of a file whose chunks already lie where their metadata says. It has no properties,
+ * and orders each column by its type, as its chunks may come from writers with different orders.
+ */
+export function encodeFooter({ schema, rowGroups, createdBy }: Footer): Uint8Array {
   const encoded = encodeThrift({
     field_1: 1,
     field_2: flatten(schema),
@@ -187,7 +195,7 @@ export function encodeFooter({ schema, rowGroups, createdBy, columnOrders }: Foo
       field_6: BigInt(sizeOf([group])),
     })),
     field_6: createdBy,
-    field_7: columnOrders,
+    field_7: leavesOf(schema).map(() => TYPE_ORDER),
   });
   const length = Buffer.allocUnsafe(Uint32Array.BYTES_PER_ELEMENT);
   length.writeUInt32LE(encoded.length);

@@ -1,7 +1,11 @@
 import { childTypes, isNested, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import { legacyCalendarOf } from './calendar.js';
+import { sizeOf } from './footer.js';
 import type { Footer, SchemaNode } from './footer.js';
+import { isConvertible } from './pages/convert.js';
+import { describeLeaves } from './pages/format.js';
+import type { Leaf } from './pages/format.js';
 import { leafType, REPEATED } from './stored-types.js';
 
 // How a file's Parquet schema relates to a table's columns, and to another file's schema.
@@ -13,41 +17,78 @@ const STORED_AS: Readonly<Record<string, string>> = {
   timestamp_ntz: 'timestamp',
 };
 
+/** A row group is held whole while its rows move. */
+const MAX_GROUP_BYTES = 256 << 20;
+/** A marker and a length stand before an Arrow message. */
+const ARROW_PREFIX_BYTES = 8;
+
+/** The id that a file must give a field, if fields are known by their ids. */
+export type FieldIds = (field: Field) => number | undefined;
+
 function representation(type: DataType | undefined): string | undefined {
   return type && (STORED_AS[type.kind] ?? typeName(type));
 }
 
 /** A node's children that hold values, each with its type. Undefined if one has no place in `type`. */
-function membersOf(node: SchemaNode, type: DataType): [SchemaNode, DataType][] | undefined {
+function membersOf(
+  node: SchemaNode,
+  type: DataType,
+  idOf?: FieldIds,
+): [SchemaNode, DataType][] | undefined {
   const isStruct = type.kind === 'struct';
   // Lists and maps have a repeated group in between.
   const children = isStruct ? node.children : (node.children[0]?.children ?? []);
   const types = isStruct
-    ? children.map(({ name }) => type.fields.find((member) => member.name === name)?.type)
+    ? children.map(({ name, element }) => {
+        const member = type.fields.find((field) => field.name === name);
+        return member && (!idOf || idOf(member) === element.field_9) ? member.type : undefined;
+      })
     : childTypes(type);
   if (children.length === 0 || children.length !== types.length || types.some((each) => !each))
     return undefined;
   return children.map((child, index) => [child, types[index]!]);
 }
 
-function holds(node: SchemaNode, type: DataType): boolean {
+function holds(node: SchemaNode, type: DataType, idOf?: FieldIds): boolean {
   if (node.element.field_3 === REPEATED) return false;
   if (type.kind === 'variant') return node.children.length > 0;
   if (!isNested(type)) return representation(leafType(node.element)) === representation(type);
-  return membersOf(node, type)?.every(([child, childType]) => holds(child, childType)) ?? false;
-}
-
-/** Whether a file stores nothing but these fields, in these types: no dropped column, no narrower type. */
-export function holdsOnly({ schema }: Footer, fields: readonly Field[]): boolean {
   return (
-    membersOf(schema, { kind: 'struct', fields })?.every(([child, type]) => holds(child, type)) ??
+    membersOf(node, type, idOf)?.every(([child, childType]) => holds(child, childType, idOf)) ??
     false
   );
 }
 
-/** Whether chunks mean the same in a file with another footer. Old writers' chunks may not. */
-export function hasPortableChunks({ properties, columnOrders }: Footer): boolean {
-  return columnOrders !== undefined && !legacyCalendarOf(properties);
+/** Whether a file stores nothing but these fields, in these types: no dropped column, no narrower type. */
+export function holdsOnly({ schema }: Footer, fields: readonly Field[], idOf?: FieldIds): boolean {
+  return (
+    membersOf(schema, { kind: 'struct', fields }, idOf)?.every(([child, type]) =>
+      holds(child, type, idOf),
+    ) ?? false
+  );
+}
+
+/** Arrow's C++ writer puts all of a categorical column's values in every row group, used there or not. */
+async function mayHoldUnusedValues({ createdBy, properties }: Footer): Promise<boolean> {
+  const schema = properties.get('ARROW:schema');
+  if (!schema || !Buffer.from(createdBy ?? []).includes('parquet-cpp')) return false;
+  const { Message } = await import('apache-arrow/ipc/metadata/message');
+  try {
+    const message = Message.decode(Buffer.from(schema, 'base64').subarray(ARROW_PREFIX_BYTES));
+    return !message.isSchema() || message.header().dictionaries.size > 0;
+  } catch {
+    return true;
+  }
+}
+
+/** Whether chunks can move to a file with another footer, and take nothing along but their rows. */
+export async function hasPortableChunks(footer: Footer): Promise<boolean> {
+  return (
+    footer.hasOrderedBounds &&
+    !legacyCalendarOf(footer.properties) &&
+    footer.rowGroups.every((group) => sizeOf([group]) <= MAX_GROUP_BYTES) &&
+    !(await mayHoldUnusedValues(footer))
+  );
 }
 
 /** Equal for two nodes whose chunks are interchangeable, however their writers annotated them. */
@@ -84,5 +125,21 @@ export function hasLayoutsOf({ schema }: Footer, columns: readonly SchemaNode[])
   return columns.every(
     (column) =>
       stored.has(column.name) && layoutKey(stored.get(column.name)!) === layoutKey(column),
+  );
+}
+
+/** Whether a file has just the leaves of each of a patch's columns, in a form that those can take. */
+export function takesPatch({ schema }: Footer, patch: Footer): boolean {
+  const names = new Set(patch.schema.children.map(({ name }) => name));
+  const children = schema.children.filter(({ name }) => names.has(name));
+  const stored = new Map(describeLeaves({ ...schema, children }).map((leaf) => [leaf.key, leaf]));
+  const leaves = describeLeaves(patch.schema);
+  const typeOf = ({ element }: Leaf): string | undefined => representation(leafType(element));
+  return (
+    leaves.length === stored.size &&
+    leaves.every((leaf) => {
+      const own = stored.get(leaf.key);
+      return own && typeOf(own) === typeOf(leaf) && isConvertible(leaf, own);
+    })
   );
 }

@@ -4,6 +4,7 @@ import { SiltError } from '../../errors.js';
 import { onDisk } from '../../storage/local.js';
 import { chunkStart } from './footer.js';
 import type { ChunkMetadata, Footer, RowGroup } from './footer.js';
+import { convertChunk } from './pages/convert.js';
 import { decodeChunk } from './pages/decode.js';
 import type { DecodedChunk } from './pages/decode.js';
 import { describeLeaves } from './pages/format.js';
@@ -12,11 +13,11 @@ import { release } from './pages/memory.js';
 
 const readAt = promisify(read);
 
-/** Where each leaf stands among the chunks of a file's row groups. */
-export type LeafPositions = ReadonlyMap<string, number>;
+/** By key, each leaf of a file and where it stands among the chunks of a row group. */
+export type LeafPositions = ReadonlyMap<string, { readonly leaf: Leaf; readonly position: number }>;
 
 export function leafPositions({ schema }: Footer): LeafPositions {
-  return new Map(describeLeaves(schema).map(({ key }, position) => [key, position]));
+  return new Map(describeLeaves(schema).map((leaf, position) => [leaf.key, { leaf, position }]));
 }
 
 /** A row group of a local file, from which new row groups take rows. Its bytes are read on first use. */
@@ -46,7 +47,12 @@ export class SourceGroup {
   }
 
   metadata({ key }: Leaf): ChunkMetadata | undefined {
-    return this.group.chunks[this.positions.get(key) ?? -1];
+    return this.group.chunks[this.positions.get(key)?.position ?? -1];
+  }
+
+  /** Whether its chunk needs no conversion to become one of this leaf. */
+  hasFormOf({ key, form }: Leaf): boolean {
+    return this.positions.get(key)!.leaf.form === form;
   }
 
   async bytes(leaf: Leaf): Promise<Buffer> {
@@ -55,13 +61,10 @@ export class SourceGroup {
     return (await this.load()).subarray(start, start + Number(chunk.field_7));
   }
 
+  /** In the form of `leaf`. */
   decoded(leaf: Leaf): Promise<DecodedChunk> {
-    const decoding =
-      this.decodings.get(leaf.key) ??
-      this.bytes(leaf).then((bytes) =>
-        decodeChunk(bytes, this.metadata(leaf)!, leaf, this.rowCount),
-      );
-    if (this.isShared) this.decodings.set(leaf.key, decoding);
+    const decoding = this.decodings.get(leaf.form) ?? this.decode(leaf);
+    if (this.isShared) this.decodings.set(leaf.form, decoding);
     return decoding;
   }
 
@@ -71,6 +74,12 @@ export class SourceGroup {
 
   release(): void {
     if (!this.isShared) release([this.content]);
+  }
+
+  private async decode(leaf: Leaf): Promise<DecodedChunk> {
+    const own = this.positions.get(leaf.key)!.leaf;
+    const chunk = await decodeChunk(await this.bytes(own), this.metadata(own)!, own, this.rowCount);
+    return convertChunk(chunk, own, leaf);
   }
 
   private async read(): Promise<Buffer> {

@@ -9,7 +9,7 @@ import { ComposedGroup } from './compose-group.js';
 import { editedGroups } from './edited-groups.js';
 import { MAGIC } from './footer-bytes.js';
 import { encodeFooter, movedTo, rowCountOf } from './footer.js';
-import type { Footer, RowGroup } from './footer.js';
+import type { ChunkMetadata, Footer, RowGroup } from './footer.js';
 import type { EncodedChunk } from './pages/encode.js';
 import { describeLeaves } from './pages/format.js';
 import type { Slice } from './row-groups.js';
@@ -38,9 +38,11 @@ class Assembly {
 
   async addGroup(rowCount: number, chunks: readonly EncodedChunk[]): Promise<void> {
     let offset = BigInt(this.size);
-    const moved = chunks.map(({ metadata }) =>
-      movedTo(metadata, (offset += metadata.field_7) - metadata.field_7),
-    );
+    const moved: ChunkMetadata[] = [];
+    for (const { metadata } of chunks) {
+      moved.push(movedTo(metadata, offset));
+      offset += metadata.field_7;
+    }
     this.rowGroups.push({ path: this.path, rowCount, chunks: moved });
     await this.append(chunks.flatMap(({ bytes }) => bytes));
   }

@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import type { ColumnSummary } from '../../protocol/statistics.js';
-import { isFloating, isTimestamp } from '../../protocol/types.js';
+import { isTimestamp } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import { formatDate, formatDecimal, formatTimestamp } from '../values/text.js';
 import { leavesOf } from './footer.js';
 import type { ChunkStatistics, Footer, SchemaElement, SchemaNode } from './footer.js';
-import { PHYSICAL } from './pages/format.js';
+import { isInMicroseconds, PHYSICAL } from './pages/format.js';
 
 type Bound = bigint | number | Buffer;
 
@@ -47,13 +47,9 @@ function boundsOf(
   type: DataType,
 ): ColumnSummary {
   if (chunks.some(({ field_9: nans }) => nans)) return { max: 'NaN' };
-  const timeUnit = element.field_10?.field_8?.field_2 as { field_2?: object } | undefined;
-  const isTrusted = chunks.every(
-    // Most writers leave NaN out of the bounds without a word.
-    (chunk) => chunk.field_5 && chunk.field_6 && (!isFloating(type) || chunk.field_9 === 0n),
-  );
-  const isInMicroseconds = timeUnit?.field_2 !== undefined;
-  if (chunks.length === 0 || !isTrusted || (isTimestamp(type) && !isInMicroseconds)) return {};
+  const isBounded = chunks.every(({ field_5: max, field_6: min }) => max && min);
+  if (chunks.length === 0 || !isBounded || (isTimestamp(type) && !isInMicroseconds(element)))
+    return {};
   const minima = chunks.map((chunk) => decodeBound(chunk.field_6!, element, type));
   const maxima = chunks.map((chunk) => decodeBound(chunk.field_5!, element, type));
   return {
@@ -68,7 +64,7 @@ function boundsOf(
   };
 }
 
-/** What a footer proves about each column, for a file that `holdsOnly` these fields. */
+/** What the footer of a spliced file proves about each column. The file `holdsOnly` these fields. */
 export function footerSummaries(
   { schema, rowGroups }: Footer,
   fields: readonly Field[],

@@ -26,18 +26,16 @@ async function splice(
   transaction: Transaction,
   splicer: Splicer,
   bin: Bin,
+  footers: ReadonlyMap<AddFile, Footer | undefined>,
 ): Promise<WrittenFile | undefined> {
   const fullRows = rowGroupRowsLike(bin);
-  const candidates = bin.filter((file) => (physicalRowCount(file) ?? 0) >= MIN_SPLICED_ROWS);
-  const footers = await splicer.footers(candidates);
   const suits = (file: AddFile, { rowGroups }: Footer): boolean =>
     rowGroups.every(({ chunks }) => chunks.every(isDecodable)) ||
     (!file.deletionVector && rowGroups.every(({ rowCount }) => rowCount >= MIN_FILL * fullRows));
   const spliced = new Map(
-    candidates.flatMap((file, index) => {
-      const footer = footers[index];
-      return footer && suits(file, footer) ? [[file, footer] as const] : [];
-    }),
+    [...footers].flatMap(([file, footer]) =>
+      footer && suits(file, footer) ? [[file, footer] as const] : [],
+    ),
   );
   if (!haveOneLayout([...spliced.values()])) return undefined;
   const base = spliced.values().next().value!;
@@ -73,7 +71,18 @@ export function compacting(
   return {
     rewriteTogether,
     async rewrite(bin) {
-      const spliced = splicer.isUsable && (await splice(context, transaction, splicer, bin));
+      const candidates = bin.filter(
+        (file) => splicer.isUsable && (physicalRowCount(file) ?? 0) >= MIN_SPLICED_ROWS,
+      );
+      const spliced = await splicer.withFooters(candidates, (footers) =>
+        splice(
+          context,
+          transaction,
+          splicer,
+          bin,
+          new Map(candidates.map((file, index) => [file, footers[index]])),
+        ),
+      );
       return spliced ? publish([spliced]) : rewriteTogether([bin]);
     },
   };

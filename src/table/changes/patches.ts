@@ -30,8 +30,6 @@ const FEW_BATCHES = 3;
 interface PatchBatch {
   readonly files: readonly TouchedFile[];
   encoding?: Promise<Patch>;
-  /** How many of the files have yet to ask for it. */
-  waiting: number;
 }
 
 /** The new values of updated rows, which the engine encodes for several files at a time. */
@@ -68,7 +66,7 @@ export class Patches {
     const batches = batchesOf(updated, (file) => this.share(file));
     this.hasManyBatches = batches.length > FEW_BATCHES;
     for (const members of batches) {
-      const batch = { files: members, waiting: members.length };
+      const batch = { files: members };
       let firstRow = 0;
       for (const file of members) {
         this.places.set(file, { batch, firstRow });
@@ -85,9 +83,13 @@ export class Patches {
     const place = this.places.get(file);
     if (!place) return undefined;
     const { batch, firstRow } = place;
-    const encoding = (batch.encoding ??= this.encode(batch.files, rowGroups[0]!.rowCount));
-    if (--batch.waiting === 0) batch.encoding = undefined;
-    return { patch: await encoding, firstRow };
+    batch.encoding ??= this.encode(batch.files, rowGroups[0]?.rowCount ?? 0);
+    return { patch: await batch.encoding, firstRow };
+  }
+
+  /** A patch leaves memory once all of its files are forgotten. */
+  forget(files: readonly TouchedFile[]): void {
+    for (const file of files) this.places.delete(file);
   }
 
   /** A file with many updated rows has a patch to itself, whose row groups can then line up with its own. */
@@ -123,7 +125,7 @@ export class Patches {
       {
         folder: await this.splicer.folder(),
         rowGroupRows:
-          rowCount > groupRows && files.length === 1
+          files.length === 1 && groupRows > 0 && rowCount > groupRows
             ? groupRows
             : rowGroupRowsLike(files.map(({ file }) => file)),
       },

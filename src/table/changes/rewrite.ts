@@ -1,7 +1,7 @@
 import { editedGroups, mergedGroups, MIN_FILL } from '../../engine/parquet/edited-groups.js';
 import { readFooter, rowCountOf, sizeOf } from '../../engine/parquet/footer.js';
-import type { Footer } from '../../engine/parquet/footer.js';
-import { hasLayoutsOf, haveOneLayout } from '../../engine/parquet/layout.js';
+import type { Footer, RowGroup } from '../../engine/parquet/footer.js';
+import { haveOneLayout, takesPatch } from '../../engine/parquet/layout.js';
 import type { Slice } from '../../engine/parquet/row-groups.js';
 import type { WrittenFile } from '../../engine/parquet/write.js';
 import type { AddFile } from '../../protocol/actions.js';
@@ -57,17 +57,24 @@ class Rewriter {
       Math.max(1 / BATCH.files, file.size / BATCH.bytes),
     );
     const added = await mapConcurrently(batches, BATCH.atOnce, async (batch) => {
-      const footers = await this.splicer.footers(batch.map(({ file }) => file));
-      const originals = batch.flatMap((touched, index) =>
-        footers[index] ? { touched, footer: footers[index] } : [],
+      const staged = await this.splicer.withFooters(
+        batch.map(({ file }) => file),
+        (footers) =>
+          this.stageAll(
+            batch.flatMap((touched, index) =>
+              footers[index] ? { touched, footer: footers[index] } : [],
+            ),
+          ),
       );
-      const outputs = this.shouldMerge(originals) ? [originals] : originals.map((each) => [each]);
-      const staged = await mapConcurrently(outputs, BATCH.filesAtOnce, (members) =>
-        this.stage(members),
-      );
-      return publishFiles(context, transaction, staged.flat());
+      this.patches.forget(batch);
+      return publishFiles(context, transaction, staged);
     });
     return added.flat();
+  }
+
+  private async stageAll(originals: readonly Original[]): Promise<WrittenFile[]> {
+    const outputs = this.shouldMerge(originals) ? [originals] : originals.map((each) => [each]);
+    return (await mapConcurrently(outputs, BATCH.filesAtOnce, (each) => this.stage(each))).flat();
   }
 
   private shouldMerge(originals: readonly Original[]): boolean {
@@ -101,7 +108,7 @@ class Rewriter {
     const sources: Iterable<Slice[]>[] = [];
     for (const { touched, footer } of originals) {
       const place = await this.patches.take(touched, footer);
-      if (place && !hasLayoutsOf(footer, place.patch.footer.schema.children)) return undefined;
+      if (place && !takesPatch(footer, place.patch.footer)) return undefined;
       const dropped = [
         runsOf(touched, 'moved', 'deleted'),
         await this.splicer.hiddenRows(touched.file),
@@ -121,11 +128,14 @@ class Rewriter {
   private async replaceGroups({ touched, footer }: Original): Promise<WrittenFile | undefined> {
     const { rowGroups } = footer;
     const runs = runsOf(touched, ...FATES);
-    let [start, end] = [0, 0];
-    const before = rowGroups.filter(({ rowCount }) => (end += rowCount) <= runs[0]!);
-    const after = rowGroups.filter(
-      ({ rowCount }) => (start += rowCount) - rowCount >= runs.at(-1)!,
-    );
+    const before: RowGroup[] = [];
+    const after: RowGroup[] = [];
+    let end = 0;
+    for (const group of rowGroups) {
+      if (end >= runs.at(-1)!) after.push(group);
+      end += group.rowCount;
+      if (end <= runs[0]!) before.push(group);
+    }
     const newShare = 1 - sizeOf([...before, ...after]) / sizeOf(rowGroups);
     if (touched.file.deletionVector || newShare > MAX_NEW_SHARE) return undefined;
     const range = { start: rowCountOf(before), end: end - rowCountOf(after) };

@@ -1,4 +1,4 @@
-import type { ChunkStatistics } from '../footer.js';
+import type { ChunkMetadata, ChunkStatistics } from '../footer.js';
 import { leafType } from '../stored-types.js';
 import { PHYSICAL } from './format.js';
 import type { Leaf } from './format.js';
@@ -147,6 +147,15 @@ export function isSummarized(leaf: Leaf, statistics: ChunkStatistics = {}): bool
       [min, max].every((bound) => bound && bound.length === (leaf.width || bound.length))) &&
     (search !== amongFloats || nans === 0n)
   );
+}
+
+/** Some writers leave NaN out of a chunk's bounds, and Spark would then skip the rows that have it. */
+export function withSafeBounds(chunk: ChunkMetadata): ChunkMetadata {
+  const isFloating = chunk.field_1 === PHYSICAL.float || chunk.field_1 === PHYSICAL.double;
+  const { field_3: nulls, field_9: nans } = chunk.field_12 ?? {};
+  return isFloating && nans !== 0n
+    ? { ...chunk, field_12: { field_3: nulls, field_9: nans } }
+    : chunk;
 }
 
 /** Works out the statistics of a new chunk. */

@@ -1,11 +1,11 @@
-import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import type { ChunkMetadata } from '../footer.js';
-import { uncompress } from './compression.js';
-import { ENCODING, ForeignPages, isDecodable, PAGE, PHYSICAL } from './format.js';
-import type { Leaf, PageHeader } from './format.js';
+import { ENCODING, ForeignPages, isDecodable, PHYSICAL } from './format.js';
+import type { Leaf } from './format.js';
 import { bitWidth, decodeHybrid, encodeRun } from './hybrid.js';
 import { release } from './memory.js';
-import { LENGTH_BYTES, PlainValues, unpackBooleans, viewOf } from './plain.js';
+import { LENGTH_BYTES, PlainValues, unpackBooleans } from './plain.js';
+import { check, readPages } from './read.js';
+import type { Page } from './read.js';
 
 /** The values of one data page. */
 export interface ValuePage {
@@ -17,9 +17,9 @@ export interface ValuePage {
   readonly positions?: Int32Array;
 }
 
-/** Levels, with a running count of one of them: `before[n]` is for the entries below n. */
 interface Definitions {
   readonly levels: Int32Array;
+  /** For each entry, and then for the end, how many of the entries before it have a value. */
   readonly valuesBefore: Int32Array;
 }
 
@@ -40,58 +40,25 @@ export interface DecodedChunk {
   release(): void;
 }
 
-interface Page {
-  readonly header: PageHeader;
-  body: Buffer;
-}
-
-function check(holds: unknown): asserts holds {
-  if (!holds) throw new ForeignPages();
-}
-
-function readPages(bytes: Buffer): Promise<Page[]> {
-  const reader = { view: viewOf(bytes), offset: 0 };
-  const stored: Page[] = [];
-  while (reader.offset < bytes.length) {
-    const header = deserializeTCompactProtocol(reader) as unknown as PageHeader;
-    check(
-      (header.field_1 === PAGE.data || header.field_1 === PAGE.dictionary) && header.field_3 > 0,
-    );
-    stored.push({ header, body: bytes.subarray(reader.offset, (reader.offset += header.field_3)) });
-  }
-  return Promise.all(
-    stored.map(async ({ header, body }) => {
-      const plain = await uncompress(body);
-      check(plain.length === header.field_2);
-      return { header, body: plain };
-    }),
-  );
-}
-
-/** Takes one kind of levels off the front of each page. Undefined if all are `usual`. */
-function takeLevels(
+/** One kind of levels, of all the pages. Undefined if all are `usual`. */
+function levelsOf(
   pages: readonly Page[],
-  member: 'field_3' | 'field_4',
+  kind: 'repetitions' | 'definitions',
   max: number,
   usual: number,
 ): Int32Array | undefined {
-  if (max === 0) return undefined;
   const width = bitWidth(max);
-  let total = 0;
-  const parts = pages.map((page) => {
-    const { field_1: count, [member]: encoding } = page.header.field_5!;
-    check(encoding === ENCODING.rle);
-    const end = LENGTH_BYTES + page.body.readUInt32LE(0);
-    const bytes = page.body.subarray(LENGTH_BYTES, end);
-    page.body = page.body.subarray(end);
-    return { bytes, count, end: (total += count) };
-  });
-  if (parts.every(({ bytes, count }) => bytes.equals(encodeRun(usual, count, width))))
+  if (max === 0 || pages.every((page) => page[kind]!.equals(encodeRun(usual, page.count, width))))
     return undefined;
-  const levels = new Int32Array(total);
-  for (const { bytes, count, end } of parts)
-    decodeHybrid(bytes, width, levels.subarray(end - count, end));
+  const levels = new Int32Array(entriesIn(pages));
+  let at = 0;
+  for (const page of pages)
+    decodeHybrid(page[kind]!, width, levels.subarray(at, (at += page.count)));
   return levels;
+}
+
+function entriesIn(pages: readonly Page[]): number {
+  return pages.reduce((sum, { count }) => sum + count, 0);
 }
 
 function withRowStarts(levels: Int32Array, rowCount: number): Repetitions {
@@ -111,36 +78,51 @@ function withValueCounts(levels: Int32Array, max: number): Definitions {
   return { levels, valuesBefore };
 }
 
+function booleansOf({ encoding, values }: Page, count: number): Buffer {
+  if (encoding === ENCODING.plain) return unpackBooleans(values, count);
+  check(encoding === ENCODING.rle);
+  const bits = new Int32Array(count);
+  decodeHybrid(values.subarray(LENGTH_BYTES), 1, bits);
+  return Buffer.from(bits);
+}
+
 function valuesOf(
-  { header, body }: Page,
+  page: Page,
   count: number,
   { element, width }: Leaf,
   dictionary: PlainValues | undefined,
 ): Pick<ValuePage, 'plain' | 'positions'> {
-  const encoding = header.field_5!.field_2;
-  if (encoding === ENCODING.plain) {
-    const bytes = element.field_1 === PHYSICAL.boolean ? unpackBooleans(body, count) : body;
+  const { encoding, values } = page;
+  const isBoolean = element.field_1 === PHYSICAL.boolean;
+  if (isBoolean || encoding === ENCODING.plain) {
+    const bytes = isBoolean ? booleansOf(page, count) : values;
     return { plain: new PlainValues(bytes, count, width), positions: undefined };
   }
-  check(dictionary && element.field_1 !== PHYSICAL.boolean);
+  check(dictionary);
   check(encoding === ENCODING.plainDictionary || encoding === ENCODING.rleDictionary);
   const positions = new Int32Array(count);
-  decodeHybrid(body.subarray(1), body.readUInt8(0), positions);
+  decodeHybrid(values.subarray(1), values.readUInt8(0), positions);
   return { plain: dictionary, positions };
 }
 
-async function decode(bytes: Buffer, leaf: Leaf, rowCount: number): Promise<DecodedChunk> {
-  const stored = await readPages(bytes);
-  const first = stored[0]?.header.field_7 && stored.shift()!;
-  const dictionary =
-    first && new PlainValues(first.body, first.header.field_7!.field_1, leaf.width);
-  const repeated = takeLevels(stored, 'field_4', leaf.maxRepetition, 0);
-  const defined = takeLevels(stored, 'field_3', leaf.maxDefinition, leaf.maxDefinition);
+async function decode(
+  bytes: Buffer,
+  metadata: ChunkMetadata,
+  leaf: Leaf,
+  rowCount: number,
+): Promise<DecodedChunk> {
+  const stored = await readPages(bytes, leaf);
+  const first = stored[0]?.isDictionary ? stored.shift() : undefined;
+  check(!stored.some(({ isDictionary }) => isDictionary));
+  check(entriesIn(stored) === Number(metadata.field_5));
+  const dictionary = first && new PlainValues(first.values, first.count, leaf.width);
+  const repeated = levelsOf(stored, 'repetitions', leaf.maxRepetition, 0);
+  const defined = levelsOf(stored, 'definitions', leaf.maxDefinition, leaf.maxDefinition);
   const definitions = defined && withValueCounts(defined, leaf.maxDefinition);
   const pages: ValuePage[] = [];
   let entries = 0;
   for (const page of stored) {
-    entries += page.header.field_5!.field_1;
+    entries += page.count;
     const start = pages.at(-1)?.end ?? 0;
     const end = definitions?.valuesBefore[entries] ?? entries;
     if (end > start) pages.push({ start, end, ...valuesOf(page, end - start, leaf, dictionary) });
@@ -148,7 +130,7 @@ async function decode(bytes: Buffer, leaf: Leaf, rowCount: number): Promise<Deco
   check(repeated || entries === rowCount);
   const repetitions = repeated && withRowStarts(repeated, rowCount);
   const arrays = [
-    ...stored.map(({ body }) => body),
+    ...stored.map(({ values }) => values),
     ...pages.flatMap(({ plain, positions }) => [plain.bytes, plain.offsets, positions]),
     ...[repeated, repetitions?.rowStarts, defined, definitions?.valuesBefore],
   ];
@@ -164,7 +146,7 @@ export async function decodeChunk(
 ): Promise<DecodedChunk> {
   check(isDecodable(metadata));
   try {
-    return await decode(bytes, leaf, rowCount);
+    return await decode(bytes, metadata, leaf, rowCount);
   } catch (cause) {
     throw new ForeignPages(undefined, { cause });
   }

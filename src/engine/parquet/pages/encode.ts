@@ -6,7 +6,7 @@ import { compress } from './compression.js';
 import { Dictionary } from './dictionary.js';
 import { ENCODING, PAGE, PHYSICAL, SNAPPY } from './format.js';
 import type { Leaf, PageHeader } from './format.js';
-import { gather, plainPage } from './gather.js';
+import { gather, plainPage, plainPageSize } from './gather.js';
 import type { ChunkRows, Gathered } from './gather.js';
 import { bitWidth, encodeHybrid } from './hybrid.js';
 import { release } from './memory.js';
@@ -133,11 +133,19 @@ function withoutDictionary(
   });
 }
 
+/** A page that was sized by its dictionary positions can be far larger with its values spelled out. */
+function recut(leaf: Leaf, rows: readonly ChunkRows[], page: Gathered): Gathered[] {
+  const count = Math.round(plainPageSize(page) / PAGE_BYTES);
+  if (count <= 2) return [page];
+  const rowCount = Number(sum(rows, ({ start, end }) => end - start));
+  return cut(rows, Math.ceil(rowCount / count)).map((part) => gather(leaf, part));
+}
+
 function sum<T>(items: readonly T[], count: (item: T) => number): bigint {
   return BigInt(items.reduce((total, item) => total + count(item), 0));
 }
 
-/** Encodes rows of other chunks as a new one. `like` is one of those, which has `likeRows` rows. */
+/** Encodes rows of other chunks as a new one. `like` is a chunk of the same column, with `likeRows` rows. */
 export async function encodeChunk(
   leaf: Leaf,
   parts: readonly ChunkRows[],
@@ -145,12 +153,19 @@ export async function encodeChunk(
   likeRows: number,
 ): Promise<EncodedChunk> {
   const pageRows = Math.ceil((PAGE_BYTES * likeRows) / Number(like.field_6));
-  const pages = cut(parts, pageRows).map((rows) => gather(leaf, rows));
+  const lists = cut(parts, pageRows);
+  const pages = lists.map((rows) => gather(leaf, rows));
   const bounds = new Bounds(leaf);
   const coded = withDictionary(leaf, pages, bounds);
   const entryCount = sum(pages, (page) => page.entryCount);
   const nullCount = entryCount - sum(pages, (page) => page.valueCount);
-  const stored = await (coded ? Promise.all(coded) : withoutDictionary(leaf, pages, bounds));
+  const stored = await (coded
+    ? Promise.all(coded)
+    : withoutDictionary(
+        leaf,
+        pages.flatMap((page, index) => recut(leaf, lists[index]!, page)),
+        bounds,
+      ));
   const storedSize = ({ header, body }: StoredPage): number => header.length + body.length;
   // An offset of 0 would mean that there is no dictionary.
   const origin = 1n;

@@ -13,9 +13,10 @@ export const PHYSICAL = {
   binary: 6,
 };
 export const ENCODING = { plain: 0, plainDictionary: 2, rle: 3, bitPacked: 4, rleDictionary: 8 };
-export const PAGE = { data: 0, dictionary: 2 };
+export const PAGE = { data: 0, dictionary: 2, dataV2: 3 };
 export const SNAPPY = 1;
-const REQUIRED = 0;
+export const REQUIRED = 0;
+const TIMESTAMP_MICROS = 10;
 
 export interface PageHeader {
   /** The kind of page. */ readonly field_1: number;
@@ -25,58 +26,87 @@ export interface PageHeader {
   readonly field_5?: Readonly<Record<`field_${1 | 2 | 3 | 4}`, number>>;
   /** Of a dictionary page: its values, and their encoding. */
   readonly field_7?: Readonly<Record<`field_${1 | 2}`, number>>;
+  /** Of a version 2 data page. */
+  readonly field_8?: {
+    /** Its entries. */ readonly field_1: number;
+    /** The encoding of its values. */ readonly field_4: number;
+    /** The size of its definition levels. */ readonly field_5: number;
+    /** The size of its repetition levels. */ readonly field_6: number;
+    /** Whether its values are compressed, as they are by default. */ readonly field_7?: boolean;
+  };
 }
 
 /** A column that has chunks. */
 export interface Leaf {
-  /** Its path, which is the same in any file of the same layout. */
+  /** Its path, without the names that writers make up for the inner levels of lists and maps. */
   readonly key: string;
   readonly element: SchemaElement;
   /** The bytes of a value, or 0 where each has its length before it. A boolean gets a byte. */
   readonly width: number;
+  /** The repetition of each step of its path. */
+  readonly steps: readonly number[];
   readonly maxDefinition: number;
   readonly maxRepetition: number;
+  /** Leaves of one type have interchangeable chunks if this is equal. */
+  readonly form: string;
 }
 
 const WIDTHS = [1, 4, 8, 12, 4, 8, 0];
 
-export function describeLeaves(schema: SchemaNode): Leaf[] {
-  const leaves: Leaf[] = [];
-  const visit = (parent: SchemaNode, path: string, defined: number, repeated: number): void => {
-    for (const node of parent.children) {
-      const { name, element } = node;
-      const key = `${path}${name.length}:${name}`;
-      const maxDefinition = defined + Number(element.field_3 !== REQUIRED);
-      const maxRepetition = repeated + Number(element.field_3 === REPEATED);
-      if (element.field_1 === undefined) visit(node, key, maxDefinition, maxRepetition);
-      else {
-        const width = WIDTHS[element.field_1] ?? element.field_2!;
-        leaves.push({ key, element, width, maxDefinition, maxRepetition });
-      }
-    }
+/** `path` leads from the root down to the leaf, and leaves the root out. */
+function describeLeaf(path: readonly SchemaNode[]): Leaf {
+  const { element } = path.at(-1)!;
+  const width = WIDTHS[element.field_1!] ?? element.field_2!;
+  const steps = path.map((node) => node.element.field_3!);
+  const names = path.map(({ name }) => name);
+  const isMadeUp = (depth: number): boolean =>
+    path[depth - 1]?.children.length === 1 && [steps[depth - 1], steps[depth]].includes(REPEATED);
+  return {
+    key: JSON.stringify(names.map((name, depth) => (isMadeUp(depth) ? null : name))),
+    element,
+    width,
+    steps,
+    maxDefinition: steps.filter((step) => step !== REQUIRED).length,
+    maxRepetition: steps.filter((step) => step === REPEATED).length,
+    form: JSON.stringify([names, steps, element.field_1, width]),
   };
-  visit(schema, '', 0, 0);
-  return leaves;
 }
 
-/** Pages that only the engine can rewrite: of another codec, version or encoding, or damaged. */
+export function describeLeaves(parent: SchemaNode, above: readonly SchemaNode[] = []): Leaf[] {
+  return parent.children.flatMap((node) =>
+    node.element.field_1 === undefined
+      ? describeLeaves(node, [...above, node])
+      : describeLeaf([...above, node]),
+  );
+}
+
+export function isInMicroseconds({
+  field_6: converted,
+  field_10: logical,
+}: SchemaElement): boolean {
+  const unit = logical?.field_8?.field_2 as object | undefined;
+  return unit ? 'field_2' in unit : converted === TIMESTAMP_MICROS;
+}
+
+/** Pages that only the engine can rewrite: of another codec or encoding, or damaged. */
 export class ForeignPages extends Error {}
 
 const PLAIN_ENCODINGS = new Set([ENCODING.plain, ENCODING.rle, ENCODING.bitPacked]);
 const KNOWN_ENCODINGS = new Set(Object.values(ENCODING));
-/** A chunk is held whole while it is edited. */
-const MAX_CHUNK_BYTES = 256 << 20;
+/** A chunk is held whole while it is edited, with several numbers for each entry. */
+const MAX_CHUNK = { bytes: 256 << 20, entries: 16 << 20 };
 
 /** Whether a chunk's pages stand alone, with no dictionary. */
-export function isPlain({ field_2: encodings }: ChunkMetadata): boolean {
-  return encodings.every((encoding) => PLAIN_ENCODINGS.has(encoding));
+export function isPlain({ field_2: encodings, field_11: dictionary }: ChunkMetadata): boolean {
+  return !dictionary && encodings.every((encoding) => PLAIN_ENCODINGS.has(encoding));
 }
 
 export function isDecodable(chunk: ChunkMetadata): boolean {
-  const { field_2: encodings, field_4: codec, field_6: size } = chunk;
+  const { field_2: encodings, field_4: codec, field_5: entries, field_6: size } = chunk;
   return (
     codec === SNAPPY &&
-    size <= MAX_CHUNK_BYTES &&
+    size <= MAX_CHUNK.bytes &&
+    entries <= MAX_CHUNK.entries &&
     encodings.every((encoding) => KNOWN_ENCODINGS.has(encoding))
   );
 }

@@ -110,9 +110,15 @@ function plainSize({ page: { plain, positions }, start, end }: Span): number {
   return size;
 }
 
+/** The size of `plainPage`. */
+export function plainPageSize({ levels, spans }: Gathered): number {
+  return spans.reduce((sum, span) => sum + plainSize(span), levels.length);
+}
+
 /** The levels, and then the values in the PLAIN encoding. */
-export function plainPage({ levels, spans }: Gathered): Buffer {
-  const size = spans.reduce((sum, span) => sum + plainSize(span), levels.length);
+export function plainPage(gathered: Gathered): Buffer {
+  const { levels, spans } = gathered;
+  const size = plainPageSize(gathered);
   if (size > MAX_PAGE_BYTES) throw new ForeignPages();
   const body = Buffer.allocUnsafe(size);
   let at = levels.copy(body);

@@ -1,10 +1,14 @@
-import { MessageChannel } from 'node:worker_threads';
-import type { MessagePort } from 'node:worker_threads';
+import * as threads from 'node:worker_threads';
 
-/** A smaller buffer may be a share of Node's pool, and is not worth the call. */
+/** A smaller buffer is not worth the call. */
 const MIN_RELEASED_BYTES = 16 << 10;
 
-let closedPort: MessagePort | undefined;
+let closedPort: threads.MessagePort | undefined;
+
+/** Buffers that share Node's pool must stay. Node 20 passes over them unasked, and later versions throw. */
+const { isMarkedAsUntransferable: isPooled } = threads as {
+  isMarkedAsUntransferable?: (buffer: object) => boolean;
+};
 
 /**
  * Frees the whole memory under some arrays at once, which leaves them empty. A rewrite goes through
@@ -13,10 +17,10 @@ let closedPort: MessagePort | undefined;
 export function release(arrays: Iterable<ArrayBufferView | undefined>): void {
   const buffers = new Set<ArrayBuffer>();
   for (const array of arrays)
-    if (array && array.buffer.byteLength >= MIN_RELEASED_BYTES)
+    if (array && array.buffer.byteLength >= MIN_RELEASED_BYTES && !isPooled?.(array.buffer))
       buffers.add(array.buffer as ArrayBuffer);
   if (buffers.size === 0) return;
-  if (!closedPort) (closedPort = new MessageChannel().port1).close();
+  if (!closedPort) (closedPort = new threads.MessageChannel().port1).close();
   // What is transferred through a closed port is dropped. Node 20 has no other way to detach a buffer.
   closedPort.postMessage(undefined, [...buffers]);
 }
