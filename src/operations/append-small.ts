@@ -24,8 +24,9 @@ import { needsNoRowWork } from '../table/rules.js';
 import { storedColumns } from '../table/write-files.js';
 import { stageAppend } from './insert.js';
 
-/** Above this many values the engine is faster. */
+/** Above this many values, or this much text and binary, the engine is faster. */
 const MAX_SMALL_VALUES = 20_000;
+const MAX_SMALL_BYTES = 1 << 20;
 
 /** Whether this many rows can be appended without the engine. */
 export function suitsSmallAppend(table: TableDefinition, rowCount: number): boolean {
@@ -138,6 +139,14 @@ function queueFor({ log, table }: Transaction): Queue {
   return queue;
 }
 
+function isBulky(values: Append['values']): boolean {
+  let bytes = 0;
+  for (const column of values)
+    for (const value of column)
+      if (typeof value === 'string' || value instanceof Uint8Array) bytes += value.length;
+  return bytes > MAX_SMALL_BYTES;
+}
+
 function breaksNotNull(
   { schema, partitionFields }: TableDefinition,
   values: Append['values'],
@@ -152,8 +161,8 @@ function breaksNotNull(
 
 /**
  * Appends checked values, one list for each column of a table that `suitsSmallAppend`. Those that
- * overlap in time share a commit, which they would otherwise queue for. Gives undefined if a value
- * breaks NOT NULL, so that the usual path can refuse the batch in its own words.
+ * overlap in time share a commit, which they would otherwise queue for. Gives undefined if they are
+ * bulky or break NOT NULL, so that the usual path can write the batch or refuse it in its own words.
  */
 export async function appendSmall(
   { job }: OperationContext,
@@ -161,7 +170,7 @@ export async function appendSmall(
   values: Append['values'],
 ): Promise<WriteResult | undefined> {
   const { table } = transaction;
-  if (breaksNotNull(table, values)) return undefined;
+  if (isBulky(values) || breaksNotNull(table, values)) return undefined;
   transaction.assertWritable();
   const append = { job, transaction, values };
   // One caller's cancellation must not fail the others.

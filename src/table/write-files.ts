@@ -75,7 +75,7 @@ export async function encodeRows(
   table: TableDefinition,
   rows: Plan,
   columns: readonly Field[],
-  options: Pick<ParquetWrite, 'folder' | 'targetSize' | 'rowGroupRows' | 'orderBy'>,
+  options: Pick<ParquetWrite, 'folder' | 'targetSize' | 'rowGroupRows'>,
 ): Promise<WrittenFile[]> {
   const fields = physicalFields(table, columns);
   const typed = project(

@@ -214,6 +214,34 @@ test('map keys that are stored alike are refused', async () => {
   expect((await failure(table.append([{ m }]))).code).toBe('DUPLICATED_MAP_KEY');
 });
 
+test.each([
+  [['a', 'b', 'b', 'c'], undefined],
+  [['a', 'b', 'c', 'c'], 'DUPLICATED_MAP_KEY'],
+  [['a', 'b', null, 'c'], 'NULL_MAP_KEY'],
+])('two Arrow maps with the keys %j give %s', async (keys, code) => {
+  const [key, value] = [
+    arrow.vectorFromArray(keys, new arrow.Utf8()),
+    arrow.makeVector(new Int32Array(4)),
+  ];
+  const entry = new arrow.Struct([
+    new arrow.Field('key', key.type),
+    new arrow.Field('value', value.type),
+  ]);
+  const maps = arrow.makeData({
+    type: new arrow.Map_(new arrow.Field('entries', entry)),
+    length: 2,
+    valueOffsets: Int32Array.of(0, 2, 4),
+    child: arrow.makeData({ type: entry, length: 4, children: [key.data[0], value.data[0]] }),
+  });
+  const rows = new arrow.Table({ m: arrow.makeVector(maps) });
+  expect(
+    await DeltaTable.create(scratchFolder(), { rows }).then(
+      () => undefined,
+      (error) => error.code,
+    ),
+  ).toBe(code);
+});
+
 test('Arrow text with offsets outside its buffer is refused', async () => {
   const text = arrow.makeData({
     type: new arrow.Utf8(),

@@ -32,8 +32,6 @@ export interface ParquetWrite {
   readonly codec: string;
   /** Start another file at about this size. With neither this nor partitions, rows keep their order. */
   readonly targetSize?: number;
-  /** The stored column by which the rows of each partition are ordered. */
-  readonly orderBy?: string;
   /** The rows of a row group. The engine rounds it up to a multiple of 2,048. */
   readonly rowGroupRows?: number;
 }
@@ -95,7 +93,7 @@ function summarize(
 }
 
 function copyOptions(
-  { fields, fieldId, codec, targetSize, rowGroupRows, orderBy }: ParquetWrite,
+  { fields, fieldId, codec, targetSize, rowGroupRows }: ParquetWrite,
   keys: readonly string[],
 ): string {
   const ids = fieldId ? nestedIds(structOf(fields), fieldId) : [];
@@ -116,7 +114,6 @@ function copyOptions(
     targetSize && `FILE_SIZE_BYTES ${targetSize}`,
     keys.length > 0 &&
       `PARTITION_BY (${keys.map(quoteIdentifier).join(', ')}), HIVE_FILE_PATTERN false`,
-    orderBy && `ORDER_BY (${quoteIdentifier(orderBy)})`,
     ids.length > 0 && `FIELD_IDS {${ids.join(', ')}}`,
     unshredded.length > 0 && `SHREDDING {${unshredded.join(', ')}}`,
   ];

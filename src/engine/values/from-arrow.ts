@@ -7,7 +7,7 @@ import type { Field } from '../../protocol/types.js';
 import { sparkType, TYPE } from './arrow-types.js';
 import type { VectorValues } from './encode.js';
 import type { ColumnValues } from './load.js';
-import { MILLISECONDS_PER_DAY } from './physical.js';
+import { assertDistinctKeys, MILLISECONDS_PER_DAY } from './physical.js';
 import type { Physical } from './physical.js';
 import type { PackedBytes } from './string-vectors.js';
 import { bitmapOf, isValid as isSet } from './vectors.js';
@@ -135,8 +135,31 @@ function packedBytes(data: arrow.Data, rows: Range): PackedBytes | undefined {
   return isSound ? { bytes, offsets } : undefined;
 }
 
+/** Arrow's builders let a map have a NULL key, or one key twice. `offsets` count from `first`. */
+function checkKeys(
+  map: arrow.Vector,
+  offsets: Int32Array,
+  first: number,
+  validity: Uint8Array | undefined,
+  column: string,
+): void {
+  const keys = physicalValues(map.getChildAt(0)!.getChildAt(0)!, [first, first + offsets.at(-1)!]);
+  for (let row = 0; row + 1 < offsets.length; row++) {
+    if (!isSet(validity ?? null, row)) continue;
+    const own = keys.slice(offsets[row], offsets[row + 1]);
+    if (own.includes(null))
+      throw new SiltError('NULL_MAP_KEY', `A map for the column ${column} has a NULL key.`);
+    if (own.length > 1) assertDistinctKeys(own, column);
+  }
+}
+
 /** `isPresent` is false where a struct around the vector is NULL, which its members must then be too. */
-function vectorValues(vector: arrow.Vector, rows: Range, isPresent?: RowTest): VectorValues {
+function vectorValues(
+  vector: arrow.Vector,
+  rows: Range,
+  column: string,
+  isPresent?: RowTest,
+): VectorValues {
   const data = vector.data[0]!;
   const [start, end] = rows;
   if (start === end) return [];
@@ -152,7 +175,7 @@ function vectorValues(vector: arrow.Vector, rows: Range, isPresent?: RowTest): V
     }
     case TYPE.struct: {
       const members = data.children.map((_, index) =>
-        vectorValues(vector.getChildAt(index)!, rows, isValid),
+        vectorValues(vector.getChildAt(index)!, rows, column, isValid),
       );
       return { validity, members };
     }
@@ -161,7 +184,8 @@ function vectorValues(vector: arrow.Vector, rows: Range, isPresent?: RowTest): V
     case TYPE.fixedList:
     case TYPE.map: {
       const { offsets, range } = extentsOf(data, rows);
-      return { validity, offsets, items: vectorValues(vector.getChildAt(0)!, range) };
+      if (data.type.typeId === TYPE.map) checkKeys(vector, offsets, range[0], validity, column);
+      return { validity, offsets, items: vectorValues(vector.getChildAt(0)!, range, column) };
     }
     case TYPE.utf8:
     case TYPE.largeUtf8:
@@ -182,12 +206,12 @@ export function* arrowColumns(
   conversions: readonly (((value: Physical) => Physical) | undefined)[] = [],
 ): Generator<ColumnValues[]> {
   for (const batch of 'batches' in rows ? rows.batches : [rows])
-    yield batch.schema.fields.map((_, index) => {
+    yield batch.schema.fields.map(({ name }, index) => {
       const [vector, convert] = [batch.getChildAt(index)!, conversions[index]];
       return {
         length: batch.numRows,
         slice: (...range) =>
-          convert ? physicalValues(vector, range).map(convert) : vectorValues(vector, range),
+          convert ? physicalValues(vector, range).map(convert) : vectorValues(vector, range, name),
       };
     });
 }

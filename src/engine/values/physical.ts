@@ -97,13 +97,17 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 /** Keys that differ in JavaScript, such as 1 and 1n or two equal dates, may be stored as one. */
-function assertDistinctKeys(pairs: readonly Physical[][], map: unknown, path: string): void {
-  const texts = pairs.map(([key]) => (Array.isArray(key) ? toJson(key) : String(key)));
-  if (new Set(texts).size < texts.length)
-    throw new SiltError(
-      'DUPLICATED_MAP_KEY',
-      `${shown(map)}, for the column ${path}, has a key twice.`,
-    );
+export function assertDistinctKeys(keys: readonly unknown[], path: string): void {
+  const seen = new Set<string>();
+  for (const key of keys) {
+    const text = typeof key === 'object' ? toJson(key) : String(key as string);
+    if (seen.has(text))
+      throw new SiltError(
+        'DUPLICATED_MAP_KEY',
+        `A map for the column ${path} has the key ${shown(key)} twice.`,
+      );
+    seen.add(text);
+  }
 }
 
 function listConverter(element: (value: unknown) => Physical): Converter {
@@ -126,7 +130,11 @@ function mapConverter(type: MapType, path: string, longs: LongForm): Converter {
     else if (isRecord(value)) for (const key of Object.keys(value)) add(value[key], key);
     else return undefined;
     if (pairs.some((pair) => pair[0] === null)) return undefined;
-    if (type.key.kind !== 'string') assertDistinctKeys(pairs, value, path);
+    if (type.key.kind !== 'string')
+      assertDistinctKeys(
+        pairs.map(([key]) => key),
+        path,
+      );
     return pairs;
   };
 }

@@ -3,6 +3,7 @@
 // more than all the rest of a transfer, so whole vectors are read and written here.
 import type { Vector } from '@duckdb/node-bindings';
 import { duckdb } from '../engine.js';
+import { viewOf } from '../parquet/pages/plain.js';
 import { copyInto, isValid, vectorData, vectorValidity } from './vectors.js';
 
 /** Values end to end, as in Arrow. */
@@ -19,9 +20,6 @@ const MAX_SPAN_GAP = 256;
 const MAX_SPAN_BYTES = 16 << 20;
 /** Up to this length a loop beats the cost of a call to copy. */
 const SHORT_COPY_BYTES = 96;
-
-const viewOf = ({ buffer, byteOffset, byteLength }: Uint8Array): DataView =>
-  new DataView(buffer, byteOffset, byteLength);
 
 const addressIn = (headers: Uint32Array, row: number): number =>
   headers[row * HEADER_WORDS + 2]! + headers[row * HEADER_WORDS + 3]! * 2 ** 32;
