@@ -8,7 +8,7 @@ import { footerOf, maintainedLake } from '../maintenance/support.js';
 import { failure } from '../support/lake.js';
 import { VARIED_COLUMNS, variedRows } from './varied-rows.js';
 
-const RUNS = Number(process.env.SILT_PAGE_RUNS ?? 3);
+const RUNS = Number(process.env.SILT_PAGE_RUNS ?? 4);
 
 const picks = fc.oneof(
   fc
@@ -20,28 +20,45 @@ const picks = fc.oneof(
   fc.constant('id % 500 < 4'),
 );
 
-/** Each step is a function from a table's name to a script. */
+// Each step is a function from a table's name to a script.
+const deletion = (where) => (table) => `DELETE FROM ${table} WHERE ${where}`;
+const merging = (columns, where, salt, assigned, deletes) => (table) =>
+  `MERGE INTO ${table} t USING (${variedRows(`range(9000) WHERE ${where}`, salt, columns)}) s ON t.id = s.id
+  WHEN MATCHED AND ${deletes} AND t.id % 7 = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET ${assigned.map((name) => `${name} = s.${name}`)}`;
+const clearing = (name, where) => (table) =>
+  `UPDATE ${table} SET ${name} = if(${where}, NULL, ${name})`;
+const hiding = (where) => (table) => {
+  const vectors = (on) =>
+    `ALTER TABLE ${table} SET TBLPROPERTIES ('delta.enableDeletionVectors' = ${on})`;
+  return `${vectors(true)}; ${deletion(where)(table)}; ${vectors(false)}`;
+};
+const compaction = (table) => `OPTIMIZE ${table}`;
+
 const stepsFor = (columns) =>
   fc.oneof(
-    picks.map((where) => (table) => `DELETE FROM ${table} WHERE ${where}`),
-    fc.tuple(picks, fc.nat(11), fc.subarray(columns, { minLength: 1 }), fc.boolean()).map(
-      ([where, salt, assigned, deletes]) =>
-        (table) =>
-          `MERGE INTO ${table} t USING (${variedRows(`range(9000) WHERE ${where}`, salt, columns)}) s ON t.id = s.id
-          WHEN MATCHED AND ${deletes} AND t.id % 7 = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET ${assigned.map((name) => `${name} = s.${name}`)}`,
-    ),
-    fc.tuple(fc.constantFrom(...columns), picks).map(
-      ([name, where]) =>
-        (table) =>
-          `UPDATE ${table} SET ${name} = if(${where}, NULL, ${name})`,
-    ),
-    picks.map((where) => (table) => {
-      const vectors = (on) =>
-        `ALTER TABLE ${table} SET TBLPROPERTIES ('delta.enableDeletionVectors' = ${on})`;
-      return `${vectors(true)}; DELETE FROM ${table} WHERE ${where}; ${vectors(false)}`;
-    }),
-    fc.constant((table) => `OPTIMIZE ${table}`),
+    picks.map(deletion),
+    fc
+      .tuple(picks, fc.nat(11), fc.subarray(columns, { minLength: 1 }), fc.boolean())
+      .map((drawn) => merging(columns, ...drawn)),
+    fc.tuple(fc.constantFrom(...columns), picks).map((drawn) => clearing(...drawn)),
+    picks.map(hiding),
+    fc.constant(compaction),
   );
+
+/** What a few random histories seldom have: every column, and steps that bear on each other. */
+const THOROUGH_HISTORY = {
+  columns: VARIED_COLUMNS,
+  files: [
+    [700, 0],
+    [700, 1],
+  ],
+  steps: [
+    (table) => `UPDATE ${table} SET big = if(id < 300, big, 0) WHERE id % 5 = 0`,
+    hiding('id % 9 = 1'),
+    merging(VARIED_COLUMNS, 'id % 3 = 1', 2, VARIED_COLUMNS, true),
+    compaction,
+  ],
+};
 
 const histories = fc
   .shuffledSubarray(VARIED_COLUMNS, { minLength: 6, maxLength: 6 })
@@ -100,7 +117,7 @@ test('editing pages gives the rows and statistics that encoding them anew does',
         expect(await written('edited'), step('t')).toEqual(await written('encoded'));
       }
     }),
-    { numRuns: RUNS, seed: 11, endOnFailure: true },
+    { numRuns: RUNS, seed: 11, endOnFailure: true, examples: [[THOROUGH_HISTORY]] },
   );
 });
 
@@ -134,6 +151,7 @@ test('a column that is mapped by id gets the bounds of its id, whatever its name
   writeFileSync(file, swapped, 'latin1');
   await sql('DELETE FROM t WHERE low = 0');
   expect(await values('SELECT * FROM t WHERE low = 8')).toEqual([[8, 108]]);
+  expect((await lastCommit('t')).stats[0].maxValues).toEqual({ [low]: 8, [high]: 108 });
 });
 
 test('a file of a small append has its pages edited', async () => {

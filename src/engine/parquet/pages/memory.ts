@@ -1,4 +1,4 @@
-import * as threads from 'node:worker_threads';
+import threads from 'node:worker_threads';
 
 /** A smaller buffer is not worth the call. */
 const MIN_RELEASED_BYTES = 16 << 10;
@@ -6,9 +6,10 @@ const MIN_RELEASED_BYTES = 16 << 10;
 let closedPort: threads.MessagePort | undefined;
 
 /** Buffers that share Node's pool must stay. Node 20 passes over them unasked, and later versions throw. */
-const { isMarkedAsUntransferable: isPooled } = threads as {
-  isMarkedAsUntransferable?: (buffer: object) => boolean;
-};
+function isPooled(buffer: object): boolean {
+  const { isMarkedAsUntransferable } = threads as { isMarkedAsUntransferable?: typeof isPooled };
+  return isMarkedAsUntransferable?.(buffer) ?? false;
+}
 
 /**
  * Frees the whole memory under some arrays at once, which leaves them empty. A rewrite goes through
@@ -17,7 +18,7 @@ const { isMarkedAsUntransferable: isPooled } = threads as {
 export function release(arrays: Iterable<ArrayBufferView | undefined>): void {
   const buffers = new Set<ArrayBuffer>();
   for (const array of arrays)
-    if (array && array.buffer.byteLength >= MIN_RELEASED_BYTES && !isPooled?.(array.buffer))
+    if (array && array.buffer.byteLength >= MIN_RELEASED_BYTES && !isPooled(array.buffer))
       buffers.add(array.buffer as ArrayBuffer);
   if (buffers.size === 0) return;
   if (!closedPort) (closedPort = new threads.MessageChannel().port1).close();
