@@ -124,3 +124,9 @@ test('log and types describe a table by name or by path', async () => {
     'export interface RiverLevels {\n  /** The gauge */\n  id: bigint;\n  tags: Array<string | null> | null;\n}\n',
   );
 });
+
+test('the command rewrites a file whose pages are large enough to be freed early', async () => {
+  const script = `CREATE TABLE t AS SELECT id FROM range(50000); DELETE FROM t WHERE id = 7; SELECT sum(id) AS total FROM t`;
+  const { stdout } = await silt(scratchFolder(), ['sql', '--format', 'csv'], script);
+  expect(stdout).toBe('total\n1249974993\n');
+});
