@@ -232,7 +232,7 @@ export class DeltaTable<T = Row> {
   }
 
   /** Starts a MERGE. Add clauses, then call `execute()`. */
-  merge<S = T>(source: RowSource<S>, options: MergeOptions): MergeBuilder {
+  merge(source: RowSource<object>, options: MergeOptions): MergeBuilder {
     return new MergeBuilder(this.handle, source, options);
   }
 

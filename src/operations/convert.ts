@@ -1,4 +1,4 @@
-import { readFooter, rowCountOf } from '../engine/parquet/footer.js';
+import { mapFooters, rowCountOf } from '../engine/parquet/footer.js';
 import { storedFields } from '../engine/parquet/stored-types.js';
 import { SiltError } from '../errors.js';
 import type { DeltaLog } from '../log/delta-log.js';
@@ -18,7 +18,6 @@ import {
   typeName,
 } from '../protocol/types.js';
 import type { DataType, Field, StructType } from '../protocol/types.js';
-import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { localPaths } from '../storage/local-copies.js';
 import type { Entry } from '../storage/storage.js';
 import type { OperationContext } from '../table/context.js';
@@ -84,8 +83,8 @@ async function inspect(
   let schema: DataType = structOf([]);
   // With no column wanted, only the footers of remote files are fetched.
   const paths = await localPaths(environment.storage, job, files, () => false);
-  const described = await mapConcurrently(files, PARALLEL_REQUESTS, async ({ location }, index) => {
-    const footer = await readFooter(paths[index]!);
+  const described = await mapFooters(paths, (footer, index) => {
+    const { location } = files[index]!;
     if (footer)
       return {
         location,

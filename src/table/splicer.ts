@@ -1,6 +1,6 @@
 import { Job } from '../engine/job.js';
 import type { Runs } from '../engine/parquet/edited-groups.js';
-import { readFooter } from '../engine/parquet/footer.js';
+import { mapFooters } from '../engine/parquet/footer.js';
 import type { Footer } from '../engine/parquet/footer.js';
 import { hasPortableChunks, holdsOnly } from '../engine/parquet/layout.js';
 import type { FieldIds } from '../engine/parquet/layout.js';
@@ -14,7 +14,6 @@ import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import type { Field } from '../protocol/types.js';
 import type { ColumnChoice } from '../storage/cache/parquet-ranges.js';
-import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { localPaths } from '../storage/local-copies.js';
 import { resolveLoggedPath } from '../storage/location.js';
 import type { OperationContext } from './context.js';
@@ -39,11 +38,7 @@ export async function readFooters(
     size,
     modificationTime,
   }));
-  return mapConcurrently(
-    await localPaths(snapshot.storage, job, wanted, columns),
-    PARALLEL_REQUESTS,
-    (path) => readFooter(path),
-  );
+  return mapFooters(await localPaths(snapshot.storage, job, wanted, columns), (footer) => footer);
 }
 
 /** Builds a table's new data files out of the pages of its old ones. */

@@ -77,7 +77,7 @@ export async function reusableGroups(
   const fewestRows = groupRows / 2;
   const [part, another] = older.previous;
   const mayBeReused = part && !another && part.rowCount >= fewestRows;
-  const footer = mayBeReused ? await readFooter(part.path) : undefined;
+  const footer = mayBeReused ? readFooter(part.path) : undefined;
   if (!footer || !haveOneLayout([footer, model])) return { intact: [] };
   let rowsSoFar = 0;
   const ends = footer.rowGroups.map(({ rowCount }) => (rowsSoFar += rowCount));

@@ -165,7 +165,7 @@ async function writePiece(
   // No dictionaries: Fabric has refused checkpoints that were not plainly encoded.
   const options = `FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE ${groupRows(content.table)}`;
   await job.query(`COPY (${rows}) TO ${quoteString(path)} (${options})`, [], { ordered });
-  return (await readFooter(path))!;
+  return readFooter(path)!;
 }
 
 /** Writes a checkpoint or a sidecar into a staging folder. */

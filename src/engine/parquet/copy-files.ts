@@ -41,7 +41,7 @@ async function hasVersion1Pages({ rowGroups: [group] }: Footer): Promise<boolean
 }
 
 async function portableFooter(path: string): Promise<Footer | undefined> {
-  const footer = await readFooter(path);
+  const footer = readFooter(path);
   const isPortable =
     footer &&
     (await hasPortableChunks(footer)) &&
@@ -54,7 +54,7 @@ async function portableFooter(path: string): Promise<Footer | undefined> {
 async function writersFooter(job: Job, write: ParquetWrite): Promise<Footer> {
   const nulls = write.fields.map(({ name, type }) => named(name, literal(null, type)));
   const [sample] = await writeParquet(job, project(ONE_ROW, nulls), write);
-  const footer = await readFooter(sample!.localPath);
+  const footer = readFooter(sample!.localPath);
   await rm(sample!.localPath);
   return footer!;
 }

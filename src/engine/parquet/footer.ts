@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { ThriftStruct } from 'hyparquet-writer/src/thrift.js';
 import { footerBytes, MAGIC } from './footer-bytes.js';
@@ -83,6 +84,7 @@ export interface Footer {
 }
 
 const THRIFT_BYTE = 3;
+const FOOTERS_PER_TURN = 100;
 const TYPE_ORDER = { field_1: {} };
 /** The type's own, the total order of floats, and that of INT96, whose bounds the first has readers ignore. */
 const KNOWN_ORDERS = ['field_1', 'field_2', 'field_3'];
@@ -102,7 +104,7 @@ export function leavesOf(node: SchemaNode): SchemaNode[] {
 }
 
 /** Undefined for a file that is missing, damaged or encrypted. A scan of it says which. */
-export async function readFooter(path: string): Promise<Footer | undefined> {
+export function readFooter(path: string): Footer | undefined {
   try {
     const bytes = footerBytes(path);
     if (!bytes) return undefined;
@@ -124,6 +126,17 @@ export async function readFooter(path: string): Promise<Footer | undefined> {
   } catch {
     return undefined;
   }
+}
+
+/** Reading a footer blocks, so other work gets a turn now and then. */
+export async function mapFooters<T>(
+  paths: readonly string[],
+  map: (footer: Footer | undefined, index: number) => T,
+): Promise<T[]> {
+  const results: T[] = [];
+  for (const [index, path] of paths.entries())
+    if (results.push(map(readFooter(path), index)) % FOOTERS_PER_TURN === 0) await nextTurn();
+  return results;
 }
 
 export function chunkStart({ field_9: data, field_11: dictionary }: ChunkMetadata): bigint {

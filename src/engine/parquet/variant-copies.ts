@@ -76,7 +76,7 @@ export async function variantCopies(
     job.throwIfCancelled();
     const copy = path.join(folder, `${copies.size}.parquet`);
     await copyFile(file, copy, constants.COPYFILE_FICLONE);
-    const footer = await readFooter(copy);
+    const footer = readFooter(copy);
     if (footer) await appendFile(copy, encodeFooter({ ...footer, schema: wrapped(footer.schema) }));
     copies.set(file, copy);
   }

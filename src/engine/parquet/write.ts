@@ -125,7 +125,7 @@ async function withAnnotatedVariants(
   file: WrittenFile,
   { folder, fields }: ParquetWrite,
 ): Promise<WrittenFile> {
-  const footer = (await readFooter(file.localPath))!;
+  const footer = readFooter(file.localPath)!;
   const schema = annotateVariants(footer.schema, structOf(fields));
   const { localPath } = await spliceParquet(job, folder, { ...footer, schema }, fields);
   await rm(file.localPath);

@@ -34,8 +34,8 @@ import { describeQuery } from './describe.js';
 import { readGroups } from './source.js';
 import type { LocalFile, ReadRequest } from './source.js';
 
-async function footerOf({ path, label }: LocalFile): Promise<Footer> {
-  const footer = await readFooter(path);
+function footerOf({ path, label }: LocalFile): Footer {
+  const footer = readFooter(path);
   if (footer) return footer;
   throw new SiltError(
     'FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER',
@@ -49,7 +49,7 @@ function schemaKey({ schema }: Footer): string {
 
 async function fieldsIn(job: Job, file: LocalFile): Promise<Field[]> {
   try {
-    return storedFields(await footerOf(file), file.label);
+    return storedFields(footerOf(file), file.label);
   } catch (error) {
     if (!hasCode(error, 'PARQUET_TYPE_ILLEGAL')) throw error;
     // The engine converts the types that Delta lacks, such as nanoseconds and UUIDs.
@@ -125,7 +125,7 @@ export async function parquetRows(
   { files, known, fileColumns }: ReadRequest,
 ): Promise<Plan> {
   const layouts = await mapConcurrently(files, PARALLEL_REQUESTS, async (file) =>
-    schemaKey(await footerOf(file)),
+    schemaKey(footerOf(file)),
   );
   const calendars = await legacyCalendars(
     job,

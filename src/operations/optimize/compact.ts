@@ -46,7 +46,7 @@ async function splice(
   const others = bin.filter((file) => !spliced.has(file));
   const [rest] = others.length > 0 ? await encodeBins(context, transaction, [others]) : [];
   if (rest) {
-    const footer = (await readFooter(rest.localPath))!;
+    const footer = readFooter(rest.localPath)!;
     if (!haveOneLayout([base, footer])) return undefined;
     sources.push(editedGroups(footer, { dropped: [] }, positions));
   }

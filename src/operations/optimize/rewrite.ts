@@ -99,17 +99,6 @@ export async function encodeBins(
   }));
 }
 
-/** Rewrites each bin as one file, from its decoded rows. Only a lone bin's rows keep their order. */
-export async function reencode(
-  context: OperationContext,
-  transaction: Transaction,
-  bins: readonly Bin[],
-): Promise<AddFile[]> {
-  return publishFiles(context, transaction, await encodeBins(context, transaction, bins), {
-    dataChange: false,
-  });
-}
-
 /** Cuts row groups into `count` runs of about equal size. */
 function cut(rowGroups: readonly RowGroup[], count: number): RowGroup[][] {
   const total = sizeOf(rowGroups);
@@ -140,7 +129,7 @@ export async function sortBin(
   const sorted = await encodeBins(context, transaction, [bin], { keys, rowGroupRows });
   if (count === 1 || !sorted[0])
     return publishFiles(context, transaction, sorted, { dataChange: false });
-  const footer = (await readFooter(sorted[0].localPath))!;
+  const footer = readFooter(sorted[0].localPath)!;
   const splicer = new Splicer(context, transaction);
   const pieces = await mapConcurrently(
     cut(footer.rowGroups, Math.min(count, footer.rowGroups.length)),

@@ -130,7 +130,7 @@ export class Patches {
             : rowGroupRowsLike(files.map(({ file }) => file)),
       },
     );
-    const footer = written && (await readFooter(written.localPath));
+    const footer = written && readFooter(written.localPath);
     if (!footer || rowCountOf(footer.rowGroups) !== rowCount)
       throw new SiltError(
         'INTERNAL_ERROR',

@@ -146,7 +146,7 @@ class Rewriter {
       range,
       await this.splicer.folder(),
     );
-    const middle = written ? (await readFooter(written.localPath))! : { ...footer, rowGroups: [] };
+    const middle = written ? readFooter(written.localPath)! : { ...footer, rowGroups: [] };
     if (!haveOneLayout([footer, middle])) return undefined;
     return this.splicer.stage(touched.file, {
       ...footer,
