@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
+import { availableParallelism, tmpdir } from 'node:os';
 import path from 'node:path';
 import type * as Bindings from '@duckdb/node-bindings';
 import { messageOf, SiltError } from '../errors.js';
@@ -106,6 +106,10 @@ export class Engine {
     const engine = Engine.running.get(key) ?? new Engine({ memoryLimit, threads, tempDir });
     Engine.running.set(key, engine);
     return engine.retain();
+  }
+
+  get threads(): number {
+    return this.options.threads ?? availableParallelism();
   }
 
   retain(): this {

@@ -11,7 +11,7 @@ const SEED = Number(process.env.SILT_SEED ?? 1);
 
 /** Functions whose answers depend on the moment, the machine, a random generator or the order of a hash table. */
 const UNREPEATABLE =
-  /\b(rand|randn|random|randstr|uniform|uuid|shuffle|now|curdate|localtimestamp|current_\w+|session_user|user|version|monotonically_increasing_id|spark_partition_id|collect_set)\b|unix_timestamp\(\)|mode\(col, false\)/i;
+  /\b(rand|randn|random|randstr|uniform|uuid|shuffle|now|curdate|localtimestamp|current_\w+|session_user|user|version|monotonically_increasing_id|spark_partition_id|collect_set)\b|unix_timestamp\(\)|mode\(col, false\)|approx_top_k\(expr\)/i;
 
 /** A statement of one value becomes an expression, which Spark can answer in a batch. */
 function batchable(given, { types, rows }: Answer) {

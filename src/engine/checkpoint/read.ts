@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import { parseAction } from '../../protocol/actions.js';
 import type { Action } from '../../protocol/actions.js';
 import { DOUBLE, isIntegral, isNested, LONG, mapOf, STRING } from '../../protocol/types.js';
@@ -64,11 +63,7 @@ export function slicesOf(job: Job, parts: readonly CheckpointPart[]): (Slice | u
     (most, part) => Math.max(most, part.rowCount / (part.rowGroupCount || 1)),
     0,
   );
-  const count = Math.min(
-    job.engine.options.threads ?? availableParallelism(),
-    MAX_SLICES,
-    Math.ceil(largest / MIN_SLICE_ROWS),
-  );
+  const count = Math.min(job.engine.threads, MAX_SLICES, Math.ceil(largest / MIN_SLICE_ROWS));
   if (count <= 1) return [undefined];
   return Array.from({ length: count }, (_, index): Slice => ({ rowCount }) => [
     Math.floor((rowCount * index) / count),

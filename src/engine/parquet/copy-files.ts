@@ -18,6 +18,8 @@ import type { ParquetWrite, WrittenFile } from './write.js';
 const MIN_FILL = 1 / 8;
 /** One file is checked while the next is copied. */
 const FILES_AT_ONCE = 2;
+/** Copying keeps one core busy, so a load is shared among files unless they would be smaller than this. */
+const MIN_SHARED_BYTES = 64 << 20;
 
 function areFullEnough(groups: readonly RowGroup[]): boolean {
   const bytes = groups
@@ -103,6 +105,7 @@ export async function copyParquet(
       throw error;
     }
   };
-  const files = await mapConcurrently(inFilesOf(targetSize, groups), FILES_AT_ONCE, copy);
+  const size = Math.min(targetSize, Math.max(sizeOf(groups) / FILES_AT_ONCE, MIN_SHARED_BYTES));
+  const files = await mapConcurrently(inFilesOf(size, groups), FILES_AT_ONCE, copy);
   return files.every((file) => file !== undefined) ? files : undefined;
 }

@@ -4,6 +4,7 @@ import type { Footer, RowGroup } from '../../engine/parquet/footer.js';
 import { haveOneLayout, takesPatch } from '../../engine/parquet/layout.js';
 import type { Slice } from '../../engine/parquet/row-groups.js';
 import type { WrittenFile } from '../../engine/parquet/write.js';
+import { BLOCK_ROWS } from '../../engine/row-positions.js';
 import type { AddFile } from '../../protocol/actions.js';
 import { property } from '../../protocol/properties.js';
 import { physicalRowCount } from '../../protocol/statistics.js';
@@ -24,6 +25,8 @@ import type { TouchedFile } from './touched-files.js';
 const MAX_NEW_SHARE = 2 / 3;
 /** Spliced files are flushed a batch at a time, while the next batch is built. */
 const BATCH = { files: 64, bytes: 16 << 20, atOnce: 2, filesAtOnce: 4 };
+/** What editing pages keeps busy: its own thread, and Snappy's. */
+const MAX_BUSY_THREADS = 2;
 /** So many tiny files cost more to write one by one than their rows do. */
 const MIN_MERGED_FILES = 32;
 
@@ -49,9 +52,7 @@ class Rewriter {
 
   async rewrite(files: readonly TouchedFile[]): Promise<AddFile[]> {
     const { context, transaction } = this.target;
-    const suited = files.filter(
-      (file) => this.splicer.isUsable && this.patches.newShare(file) <= MAX_NEW_SHARE,
-    );
+    const suited = files.filter((file) => this.suits(file));
     this.patches.expect(suited);
     const batches = batchesOf(suited, ({ file }) =>
       Math.max(1 / BATCH.files, file.size / BATCH.bytes),
@@ -70,6 +71,22 @@ class Rewriter {
       return publishFiles(context, transaction, staged);
     });
     return added.flat();
+  }
+
+  private suits(touched: TouchedFile): boolean {
+    const { file, deleted, blocks = [] } = touched;
+    const losesRowsThroughout =
+      deleted > 0 &&
+      (blocks.length * BLOCK_ROWS) / (physicalRowCount(file) ?? Infinity) > MAX_NEW_SHARE;
+    // Pages are edited on one thread. The engine uses all, and needs no join or sort for these edits.
+    const isQuickerEncoded =
+      losesRowsThroughout &&
+      !this.edits.areStored &&
+      file.size >= BATCH.bytes &&
+      this.target.context.job.engine.threads > MAX_BUSY_THREADS;
+    return (
+      this.splicer.isUsable && this.patches.newShare(touched) <= MAX_NEW_SHARE && !isQuickerEncoded
+    );
   }
 
   private async stageAll(originals: readonly Original[]): Promise<WrittenFile[]> {

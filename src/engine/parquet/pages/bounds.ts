@@ -37,14 +37,20 @@ const amongInt32: Search = (view, size, width, found) => {
 };
 
 const amongInt64: Search = (view, size, width, found) => {
-  const isBelow = (left: number, right: number): boolean => {
-    const high = view.getInt32(left + 4, true);
-    const other = view.getInt32(right + 4, true);
-    return high === other ? view.getUint32(left, true) < view.getUint32(right, true) : high < other;
-  };
-  for (let at = 0; at < size; at += width) {
-    if (isBelow(found.greatest, at)) found.greatest = at;
-    else if (isBelow(at, found.least)) found.least = at;
+  let minHigh = view.getInt32(4, true);
+  let minLow = view.getUint32(0, true);
+  for (let at = 0, maxHigh = minHigh, maxLow = minLow; at < size; at += width) {
+    const high = view.getInt32(at + 4, true);
+    const low = view.getUint32(at, true);
+    if (high === maxHigh ? low > maxLow : high > maxHigh) {
+      maxHigh = high;
+      maxLow = low;
+      found.greatest = at;
+    } else if (high === minHigh ? low < minLow : high < minHigh) {
+      minHigh = high;
+      minLow = low;
+      found.least = at;
+    }
   }
 };
 
