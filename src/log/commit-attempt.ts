@@ -58,6 +58,9 @@ export async function attempt(
     } catch (error) {
       // If a flush is what failed, nothing was committed.
       await options.after;
+      // Reading it back would show that it is there, and not that it is durable.
+      if (hasCode(error, 'STORAGE_NOT_DURABLE'))
+        throw unknownOutcome(log, base.version + 1, txnId, error);
       // A later try's refusal leaves the earlier ones in doubt.
       isRefused = tries === 1 && isRefusal(error);
       failure = error;
@@ -69,6 +72,8 @@ export async function attempt(
           ? { kind: 'won', file: found.file }
           : { kind: 'lost', winner: found };
     } catch (error) {
+      // A store's SDK tries again by itself, so its denial may follow a try that landed.
+      if (hasCode(failure, 'STORAGE_ACCESS_DENIED')) isRefused = false;
       if (!isRefused) failure = error;
     }
     if (isRefused) throw failure;

@@ -146,6 +146,7 @@ export class Transaction {
 
   /** VACUUM takes whatever this fails to. */
   async abandon(): Promise<void> {
+    this.flushes.length = 0;
     await this.log.environment.storage.delete(this.uncommitted.splice(0)).catch(() => undefined);
   }
 

@@ -104,8 +104,8 @@ interface Append {
 }
 
 /** Writes the rows of them all in the transaction of the first. */
-async function commitTogether(appends: readonly Append[]): Promise<WriteResult> {
-  const { job, transaction } = appends[0]!;
+function writeTogether(appends: readonly Append[]): Promise<AddFile[]> {
+  const { transaction } = appends[0]!;
   const { table } = transaction;
   const columns = new Map(
     table.schema.fields.map((field, index) => [
@@ -114,18 +114,33 @@ async function commitTogether(appends: readonly Append[]): Promise<WriteResult> 
     ]),
   );
   const rowCount = appends.reduce((sum, { values }) => sum + values[0]!.length, 0);
-  const added = await mapConcurrently(
-    partitionsOf(table, columns, rowCount),
-    PARALLEL_REQUESTS,
-    (partition) => writePartition(transaction, columns, partition),
+  return mapConcurrently(partitionsOf(table, columns, rowCount), PARALLEL_REQUESTS, (partition) =>
+    writePartition(transaction, columns, partition),
   );
+}
+
+function commit({ job, transaction }: Append, added: readonly AddFile[]): Promise<WriteResult> {
   const { operation, actions } = stageAppend(added);
   return transaction.commit(job, operation, actions);
 }
 
+/** Undefined if a file cannot be written, which may be the fault of only one of them. */
+async function commitTogether(appends: readonly Append[]): Promise<WriteResult | undefined> {
+  const first = appends[0]!;
+  let added: AddFile[];
+  try {
+    added = await writeTogether(appends);
+  } catch (error) {
+    if (appends.length === 1) throw error;
+    await first.transaction.abandon();
+    return undefined;
+  }
+  return commit(first, added);
+}
+
 interface Queue {
   readonly table: TableDefinition;
-  readonly batcher: Batcher<Append, WriteResult>;
+  readonly batcher: Batcher<Append, WriteResult | undefined>;
 }
 
 const queues = new WeakMap<DeltaLog, Queue>();
@@ -174,7 +189,9 @@ export async function appendSmall(
   transaction.assertWritable();
   const append = { job, transaction, values };
   // One caller's cancellation must not fail the others.
-  if (!transaction.isPlain || job.options.signal) return commitTogether([append]);
-  const { version, metrics } = await queueFor(transaction).batcher.add(append);
+  const mayShare = transaction.isPlain && !job.options.signal;
+  const shared = mayShare ? await queueFor(transaction).batcher.add(append) : undefined;
+  if (!shared) return commit(append, await writeTogether([append]));
+  const { version, metrics } = shared;
   return { version, metrics: { ...metrics, numOutputRows: values[0]!.length } };
 }

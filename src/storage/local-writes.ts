@@ -5,7 +5,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
-import { hasCode } from '../errors.js';
+import { hasCode, messageOf, SiltError } from '../errors.js';
 import { Mutex } from './mutex.js';
 import type { Draft, PutOptions } from './storage.js';
 
@@ -15,6 +15,8 @@ const fsync = promisify(fs.fsync);
 const LANES = [new Mutex(), new Mutex(), new Mutex()];
 let flushesQueued = 0;
 const waitingFlushes = new Map<string, Promise<void>>();
+/** Folders whose names are not durable yet. The write that made one may be slower, or have failed. */
+const newFolders = new Set<string>();
 
 export function unlessMissing<T>(action: () => T): T | undefined {
   try {
@@ -59,25 +61,32 @@ function queueFlush(location: string, start: typeof flushFile): Promise<void> {
   return flushed;
 }
 
-/** Gives the folders that gained a name by it, which need a flush. */
+/** Gives the new ones among the folder and those above it. */
 function makeFolder(folder: string): string[] {
-  if (fs.existsSync(folder)) return [];
+  if (fs.existsSync(folder) && !newFolders.has(folder)) return [];
   const above = makeFolder(dirname(folder));
   fs.mkdirSync(folder, { recursive: true });
-  return [...above, dirname(folder)];
+  newFolders.add(folder);
+  return [...above, folder];
+}
+
+async function flushNames(folders: readonly string[]): Promise<void> {
+  await Promise.all(folders.map((folder) => queueFlush(dirname(folder), flushFolder)));
+  for (const folder of folders) newFolders.delete(folder);
 }
 
 export async function createFolder(folder: string): Promise<void> {
-  await Promise.all(makeFolder(folder).map(flushFolder));
+  await flushNames(makeFolder(folder));
 }
 
 /** Has `create` make a file under its own name. The promise is for its flush. */
 export function placeUnflushed(location: string, create: () => void): Promise<unknown> {
-  const folders = [...makeFolder(dirname(location)), dirname(location)];
+  const folders = makeFolder(dirname(location));
   create();
   return Promise.all([
     queueFlush(location, flushFile),
-    ...folders.map((folder) => queueFlush(folder, flushFolder)),
+    flushNames(folders),
+    queueFlush(dirname(location), flushFolder),
   ]);
 }
 
@@ -117,12 +126,21 @@ export async function publish(
     else unlink(hidden);
     throw error;
   }
-  if (isDurable) await flushFolder(folder);
+  try {
+    if (isDurable) await flushFolder(folder);
+  } catch (cause) {
+    const message = `${location} was written, but may not survive a power cut: ${messageOf(cause)}`;
+    throw new SiltError('STORAGE_NOT_DURABLE', message, { cause });
+  }
   return stats;
 }
 
 /** Unlike a rename, it fails if the name is taken. */
 export function renameIfAbsent(from: string, to: string): void {
   fs.linkSync(from, to);
-  unlink(from);
+  try {
+    fs.unlinkSync(from);
+  } catch {
+    // The file is in place and has yet to be flushed. VACUUM takes the other name.
+  }
 }

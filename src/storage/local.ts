@@ -33,6 +33,7 @@ function describe(location: string, stats: fs.Stats): StoredFile {
 }
 
 function failure(verb: string, location: string, cause: unknown): SiltError {
+  if (cause instanceof SiltError) return cause;
   const code = hasCode(cause, 'ENOSPC', 'EDQUOT')
     ? 'STORAGE_FULL'
     : hasCode(cause, 'EACCES', 'EPERM', 'EROFS')

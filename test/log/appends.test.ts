@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { SiltError } from '../../src/errors.js';
@@ -65,4 +65,21 @@ test('INSERTs that overlap share commits, but for those with something of their 
   expect(history.length).toBeLessThan(8);
   const own = history.find(({ userMetadata }) => userMetadata === 'mine');
   expect((own.operationMetrics as Map<string, string>).get('numOutputRows')).toBe('1');
+});
+
+test('an INSERT whose file cannot be written fails alone, and leaves nothing', async () => {
+  const { sql, values, locationOf } = await scratchLake();
+  await sql('CREATE TABLE t (id INT, p STRING) PARTITIONED BY (p)');
+  const location = await locationOf('t');
+  writeFileSync(`${location}/p=blocked`, '');
+  const partitions = ['a', 'b', 'c', 'blocked', 'd', 'e'];
+  const outcomes = await Promise.allSettled(
+    partitions.map((p, id) => sql(`INSERT INTO t VALUES (${id}, '${p}')`)),
+  );
+  expect(outcomes.map(({ status }) => status === 'fulfilled')).toEqual(
+    partitions.map((p) => p !== 'blocked'),
+  );
+  expect((await values('SELECT id FROM t ORDER BY id')).flat()).toEqual([0, 1, 2, 4, 5]);
+  const names = readdirSync(location, { recursive: true, encoding: 'utf8' });
+  expect(names.filter((name) => name.endsWith('.parquet'))).toHaveLength(5);
 });

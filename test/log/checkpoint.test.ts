@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import fs, { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import fc from 'fast-check';
 import { parquetMetadata, parquetReadObjects } from 'hyparquet';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { call } from '../../src/engine/functions/registry.js';
 import { checkpointNow } from '../../src/log/checkpoint-writer.js';
 import { serializeActions } from '../../src/protocol/actions.js';
@@ -10,7 +11,7 @@ import { decimal, LONG, STRING, TIMESTAMP } from '../../src/protocol/types.js';
 import { explicitCast } from '../../src/sql/coercion.js';
 import { column, literal, newAttribute } from '../../src/sql/expression.js';
 import { systemEnvironment } from '../../src/storage/environment.js';
-import { scratchLake } from '../support/lake.js';
+import { failure, scratchLake } from '../support/lake.js';
 import {
   add,
   creation,
@@ -383,3 +384,24 @@ test('damage in a large checkpoint is not copied into the next', async () => {
   table.drop(0);
   expect(await (await table.snapshot()).totals(table.job)).toMatchObject({ count: 17_001 });
 });
+
+test.each(['.parquet.json', '/checkpoint.parquet'])(
+  'a disk that is full at *%s is not blamed on the older checkpoint',
+  async (ending) => {
+    const table = rawLog([[...creation(), ...numbered(5000)], [add('new')]]);
+    await table.checkpoint(0);
+    const { writeFile } = fs.promises;
+    const noSpace = Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
+    vi.spyOn(fs.promises, 'writeFile').mockImplementation((path: string, content) =>
+      path.endsWith(ending) ? Promise.reject(noSpace) : writeFile(path, content),
+    );
+    syncBuiltinESMExports();
+    onTestFinished(() => {
+      vi.restoreAllMocks();
+      syncBuiltinESMExports();
+    });
+    table.drop(0);
+    expect((await table.snapshot()).isInMemory).toBe(false);
+    expect((await failure(table.checkpoint(1))).code).toBe('STORAGE_FULL');
+  },
+);
