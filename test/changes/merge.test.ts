@@ -397,3 +397,23 @@ test.each([
   const { sql } = await lakeWith('CREATE TABLE t (id INT, v STRING)');
   expect((await failure(sql(`MERGE INTO t USING range(3) s ${rest}`))).code).toBe(code);
 });
+
+test.each([5, 500])(
+  'a key is not computed for the rows that ON rules out, in a source of %i',
+  async (count) => {
+    const { sql, values, all } = await lakeWith();
+    await sql(
+      `CREATE TABLE s AS SELECT if(id % 2 = 0, 'word', string(id)) AS code, id % 2 = 1 AS numeric FROM range(${count})`,
+    );
+    const merge = (on: string) =>
+      `MERGE INTO t USING s ON ${on} AND t.id = CAST(s.code AS INT) WHEN MATCHED AND t.id < 5 THEN UPDATE SET v = v || '!'`;
+    for (const on of ['s.numeric', "s.code RLIKE '^[0-9]+$'"])
+      expect(await values(merge(on))).toEqual([[1n, 1n, 0n, 0n]]);
+    expect((await failure(sql(merge('NOT s.numeric')))).code).toBe('CAST_INVALID_INPUT');
+    expect(await all()).toEqual([
+      [1, 'a!!'],
+      [2, 'b'],
+      [9, 'z'],
+    ]);
+  },
+);

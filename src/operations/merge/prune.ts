@@ -1,3 +1,4 @@
+import { attempt } from '../../engine/file-tests.js';
 import { allOf, anyOf, call } from '../../engine/functions/registry.js';
 import type { Job } from '../../engine/job.js';
 import type { Value } from '../../engine/values/decode.js';
@@ -14,6 +15,7 @@ import {
   TRUE,
 } from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
+import { mayFail } from '../../sql/may-fail.js';
 import { distinct, limit, named, project } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import type { LiteralValue } from '../../sql/syntax.js';
@@ -50,6 +52,20 @@ export function joinKeys({ on, target, source }: ResolvedMerge): JoinKey[] {
       ? [{ target: ofTarget, source: ofSource, nullsMatch: term.name === '<=>' }]
       : [];
   });
+}
+
+/** The keys to survey. One that may fail is NULL in the source rows that ON's other terms keep from the join. */
+function surveyedKeys(merge: ResolvedMerge): JoinKey[] {
+  const guards = conjunctsOf(merge.on).filter((term) =>
+    dependsOnlyOn(term, merge.source.plan.output),
+  );
+  // Whether a guard's own failure matters is for the join to find.
+  const isKeptOut = attempt(call('not', call('<=>', allOf(guards), TRUE)));
+  const guarded = (key: Expression): Expression =>
+    guards.length > 0 && mayFail(key) ? call('if', isKeptOut, literal(null, key.type), key) : key;
+  return joinKeys(merge)
+    .filter(({ source }) => isExact(source.type))
+    .map((key) => ({ ...key, source: guarded(key.source) }));
 }
 
 function constant(value: Value, type: DataType): Expression {
@@ -120,7 +136,7 @@ export async function surveySource(
 ): Promise<SourceSurvey> {
   const { context, attributes } = merge.target;
   const { job } = context;
-  const keys = joinKeys(merge).filter(({ source }) => isExact(source.type));
+  const keys = surveyedKeys(merge);
   const conditions = conjunctsOf(merge.on).filter((term) =>
     dependsOnlyOn(term, attributes.columns),
   );
