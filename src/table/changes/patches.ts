@@ -23,7 +23,10 @@ const PATCH_LIMIT = { rows: 1_000_000, bytes: 32 << 20 };
 /** Sorting fewer rows takes less time than asking whether they are in order already. */
 const QUICKLY_SORTED_ROWS = 20_000;
 
-/** Each batch reads all of a MERGE's source. For more than this, storing the new values costs less. */
+/**
+ * Each batch reads all of a MERGE's source. For more than this one patch serves all the files, and
+ * the engine is then done with its memory before the pages need theirs.
+ */
 const FEW_BATCHES = 3;
 
 /** The updated rows of some files, of which one patch holds the new values. */
@@ -38,7 +41,6 @@ export class Patches {
   private readonly fields: readonly Field[];
   private readonly values: readonly Attribute[];
   private readonly places = new Map<TouchedFile, { batch: PatchBatch; firstRow: number }>();
-  private hasManyBatches = false;
 
   constructor(
     private readonly target: ChangeTarget,
@@ -64,8 +66,9 @@ export class Patches {
   expect(files: readonly TouchedFile[]): void {
     const updated = files.filter((file) => file.updated > 0 && this.fields.length > 0);
     const batches = batchesOf(updated, (file) => this.share(file));
-    this.hasManyBatches = batches.length > FEW_BATCHES;
-    for (const members of batches) {
+    for (const members of this.edits.areStored && batches.length > FEW_BATCHES
+      ? [updated]
+      : batches) {
       const batch = { files: members };
       let firstRow = 0;
       for (const file of members) {
@@ -103,8 +106,7 @@ export class Patches {
   }
 
   private async encode(files: readonly TouchedFile[], groupRows: number): Promise<Patch> {
-    const { target, fields } = this;
-    const edits = this.hasManyBatches ? await this.edits.settled() : this.edits;
+    const { target, edits, fields } = this;
     const { context, attributes } = target;
     const rowCount = files.reduce((sum, { updated }) => sum + updated, 0);
     const updated = filter(edits.changes(files), hasFate(edits.decision, 'updated'));

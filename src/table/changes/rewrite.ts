@@ -57,7 +57,8 @@ class Rewriter {
     const batches = batchesOf(suited, ({ file }) =>
       Math.max(1 / BATCH.files, file.size / BATCH.bytes),
     );
-    const added = await mapConcurrently(batches, BATCH.atOnce, async (batch) => {
+    const atOnce = context.job.engine.options.memoryLimit === undefined ? BATCH.atOnce : 1;
+    const added = await mapConcurrently(batches, atOnce, async (batch) => {
       const staged = await this.splicer.withFooters(
         batch.map(({ file }) => file),
         (footers) =>

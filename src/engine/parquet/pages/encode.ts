@@ -56,6 +56,8 @@ function dictionaryRoom({ element }: Leaf, pages: readonly Gathered[]): number {
       if (page.positions) largest = Math.max(largest, page.plain.count);
       else if (page.plain.count >= TELLING_VALUES) varied += end - start;
     }
+  // Some writers keep a dictionary even if hardly a value repeats.
+  if (largest >= TELLING_VALUES && 2 * largest > total) return 0;
   if (element.field_1 === PHYSICAL.boolean || 2 * varied > total) return 0;
   return Math.min(
     total >> 1,

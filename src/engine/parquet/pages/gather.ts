@@ -126,8 +126,13 @@ export function plainPage(gathered: Gathered): Buffer {
     const { plain, positions } = page;
     if (!positions) at = plain.copy(start, end, body, at);
     else
-      for (let index = start; index < end; index++)
-        at = plain.copy(positions[index]!, positions[index]! + 1, body, at);
+      for (let index = start; index < end;) {
+        // Values that do not repeat follow one another in the dictionary.
+        const first = positions[index++]!;
+        let next = first + 1;
+        for (; index < end && positions[index] === next; index++) next++;
+        at = plain.copy(first, next, body, at);
+      }
   }
   return body;
 }
