@@ -74,3 +74,17 @@ test('of the columns that are assigned, one that differs in a single row is stil
     [39990n, '0.0', null],
   ]);
 });
+
+test('a MERGE that updates most rows of many files gives each row its own value', async () => {
+  const { sql, values } = await scratchLake({ memoryLimit: '300MB' });
+  const rows = (file) => `SELECT id, 0L AS n, id % 7 AS kept FROM range(${file}, 520000, 4)`;
+  await sql(`CREATE TABLE t AS ${[0, 1, 2, 3].map(rows).join('; INSERT INTO t ')}`);
+  await sql(
+    'MERGE INTO t USING (SELECT id FROM range(520000) WHERE id % 101 > 0) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = 3 * s.id',
+  );
+  expect(
+    await values(
+      'SELECT count(*), count_if(n = if(id % 101 > 0, 3 * id, 0) AND kept = id % 7) FROM t',
+    ),
+  ).toEqual([[520_000n, 520_000n]]);
+});
