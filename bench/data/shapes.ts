@@ -74,7 +74,7 @@ export const SHAPES: readonly Shape[] = [
   },
 ];
 
-/** Measured, but never profiled or tuned on. */
+/** Measured, but never profiled. */
 export const HELD_OUT: Shape = {
   name: 'held-out',
   title: 'Held out, written by delta-rs',
