@@ -37,6 +37,15 @@ test('DESCRIBE shows the clustering columns, or one column', async () => {
   ]);
 });
 
+test('a quoted word is a path to history and detail, even beside a schema named delta', async () => {
+  const { sql } = await scratchLake();
+  await sql('CREATE SCHEMA delta; CREATE TABLE delta.events (id INT)');
+  for (const described of ["DESCRIBE HISTORY 'events'", "DESCRIBE DETAIL 'events'"]) {
+    const { code } = await failure(sql(described));
+    expect((await failure(sql(`SELECT * FROM (${described})`))).code).toBe(code);
+  }
+});
+
 test('history and detail can be queried like tables', async () => {
   const { sql, values } = await scratchLake();
   await sql('CREATE TABLE t AS SELECT id FROM range(3); DELETE FROM t WHERE id = 1');

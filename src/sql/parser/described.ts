@@ -2,6 +2,7 @@ import { INT } from '../../protocol/types.js';
 import type { ExpressionSyntax, TableFunctionSyntax } from '../syntax.js';
 import { literalSyntax } from './literals.js';
 import type { Parser } from './parser.js';
+import { parseTableOrPath } from './relations.js';
 
 /** `(DESCRIBE HISTORY t [LIMIT n])` or `(DESCRIBE DETAIL t)` in FROM, under a name that no call can spell. */
 export function parseDescribed(parser: Parser): TableFunctionSyntax | undefined {
@@ -10,7 +11,7 @@ export function parseDescribed(parser: Parser): TableFunctionSyntax | undefined 
     (word) => parser.accept('(', 'DESCRIBE', word) || parser.accept('(', 'DESC', word),
   );
   if (!subject) return undefined;
-  const parts = parser.seesIdentifier() ? parser.qualifiedName() : ['delta', parser.string()];
+  const { parts } = parseTableOrPath(parser);
   const args: ExpressionSyntax[] = [{ kind: 'name', parts, at }];
   if (subject === 'HISTORY' && parser.accept('LIMIT'))
     args.push(literalSyntax(parser.integer(), INT, at));

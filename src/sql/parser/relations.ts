@@ -51,6 +51,15 @@ export function parseTableName(parser: Parser): TableName {
   return { at: parser.at, parts: parser.qualifiedName() };
 }
 
+/** A table's name, or its path in quotes, as Delta's own commands allow. */
+export function parseTableOrPath(parser: Parser): TableName {
+  if (parser.seesIdentifier()) return parseTableName(parser);
+  const { at } = parser;
+  const path = parser.string();
+  // A bare word would be taken for a table in a schema named `delta`.
+  return { at, parts: ['delta', /[./:\\]/.test(path) ? path : `./${path}`] };
+}
+
 /** `@v3` or `@yyyyMMddHHmmssSSS`. */
 function parseAtSuffix(parser: Parser): TimeTravelSyntax {
   const { text, at } = parser.peek();

@@ -1,7 +1,7 @@
 import { SiltError } from '../../errors.js';
 import type { Parser } from '../parser/parser.js';
 import { parseQuery, seesQuery } from '../parser/queries.js';
-import { parseTableName } from '../parser/relations.js';
+import { parseTableName, parseTableOrPath } from '../parser/relations.js';
 import type { QuerySyntax, TableName } from '../syntax.js';
 import { SCHEMA_WORDS } from './catalog.js';
 import { parsePropertyKey } from './clauses.js';
@@ -37,15 +37,6 @@ export type InspectionStatement =
       readonly values: readonly AssignmentSyntax[];
     }
   | { readonly kind: 'list'; readonly path: string };
-
-/** A table's name, or its path in quotes, as Delta's own commands allow. */
-export function parseTableOrPath(parser: Parser): TableName {
-  if (parser.seesIdentifier()) return parseTableName(parser);
-  const { at } = parser;
-  const path = parser.string();
-  // A bare word would be taken for a table in a schema named `delta`.
-  return { at, parts: ['delta', /[./:\\]/.test(path) ? path : `./${path}`] };
-}
 
 /** Takes one of the keywords, unless nothing follows it: then it is the name of a table. */
 function acceptBeforeName(parser: Parser, ...keywords: string[]): string | undefined {

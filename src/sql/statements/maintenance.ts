@@ -2,13 +2,17 @@ import { SiltError } from '../../errors.js';
 import type { Field } from '../../protocol/types.js';
 import { parseExpression } from '../parser/expressions.js';
 import type { Parser } from '../parser/parser.js';
-import { parseTableName, parseTableReference, parseTimeTravel } from '../parser/relations.js';
+import {
+  parseTableName,
+  parseTableOrPath,
+  parseTableReference,
+  parseTimeTravel,
+} from '../parser/relations.js';
 import { parseField } from '../parser/types.js';
 import type { ExpressionSyntax, TableName, TableSyntax, TimeTravelSyntax } from '../syntax.js';
 import { parseProperties } from './clauses.js';
 import { parseCreateHead } from './definition.js';
 import type { CreateHead } from './definition.js';
-import { parseTableOrPath } from './inspection.js';
 
 interface OnTable<K extends string> {
   readonly kind: K;
