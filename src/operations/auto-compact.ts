@@ -4,7 +4,8 @@ import type { AddFile } from '../protocol/actions.js';
 import { property } from '../protocol/properties.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import type { OperationContext } from '../table/context.js';
-import { byPartition, compactionBins, partitionKey } from './optimize/bins.js';
+import { partitionKey } from '../table/write-files.js';
+import { byPartition, compactionBins } from './optimize/bins.js';
 import { compacting } from './optimize/compact.js';
 import { numericSetting, reorganize } from './optimize/reorganize.js';
 

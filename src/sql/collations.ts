@@ -1,8 +1,8 @@
 // Silt compares strings by their bytes. A column with another collation may be read and passed
 // along, but a query whose answer would depend on that collation is refused.
 import { SiltError } from '../errors.js';
-import { childTypes } from '../protocol/types.js';
-import type { DataType, Field } from '../protocol/types.js';
+import { childTypes, containsType } from '../protocol/types.js';
+import type { Field } from '../protocol/types.js';
 import { childrenOf, modifierExpressions } from './expression.js';
 import type { Attribute, Expression } from './expression.js';
 import { expressionsOf, nodesOf } from './plan.js';
@@ -53,10 +53,6 @@ export function collatedColumns(
   return collated;
 }
 
-function holdsText(type: DataType): boolean {
-  return type.kind === 'string' || childTypes(type).some(holdsText);
-}
-
 function refuse(column: CollatedColumn | undefined): void {
   if (!column) return;
   throw new SiltError(
@@ -89,7 +85,7 @@ class Trace {
       if (!INDIFFERENT.has(value.name) || value.distinct) refuse(origin);
       for (const key of modifierExpressions(value)) refuse(this.origin(key));
     }
-    return holdsText(value.type) ? origin : undefined;
+    return origin && containsType(value.type, ({ kind }) => kind === 'string') ? origin : undefined;
   }
 
   private mark({ id }: Attribute, origin: CollatedColumn | undefined): void {

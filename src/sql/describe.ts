@@ -17,6 +17,7 @@ import type {
 } from './expression.js';
 import { outerColumns } from './plan.js';
 import type { FrameBound } from './syntax.js';
+import { nameText } from './quote.js';
 
 const INFIX = new Set('+ - * / % div = <=> < <= > >= & | ^ << >> >>> and or'.split(' '));
 
@@ -230,7 +231,7 @@ export function describe(expression: Expression): string {
 }
 
 export function quoteName(name: string): string {
-  return /^[a-z_]\w*$/i.test(name) ? name : `\`${name.replaceAll('`', '``')}\``;
+  return /^[a-z_]\w*$/i.test(name) ? name : nameText(name);
 }
 
 export function describeName(parts: readonly string[]): string {

@@ -59,6 +59,11 @@ export function partitionValuesOf(
   return table.partitionFields.map((field) => partition[table.physicalName(field)] || null);
 }
 
+/** Equal for the files of one partition. */
+export function partitionKey(table: TableDefinition, file: AddFile): string {
+  return JSON.stringify(partitionValuesOf(table, file.partitionValues));
+}
+
 /** A local folder for files in the making. It is deleted when the statement ends. */
 export async function stagingFolder(
   { job, environment }: OperationContext,

@@ -103,20 +103,9 @@ export async function mergeRemotely(
     sourceAlias,
   }: MergeOptions & { readonly targetAlias: string; readonly sourceAlias: string },
   clauses: readonly Clause[],
-  source: () => Promise<Plan>,
+  rows: Plan,
 ): Promise<WriteResult | undefined> {
   const fragments = new Fragments(context, log, params);
-  const conditionAnd = async (all: readonly Clause[]): Promise<string> =>
-    (
-      await Promise.all([
-        fragments.expression(on),
-        ...all.map((clause) => fragments.clause(clause)),
-      ])
-    ).join(' ');
-  // Some sources can be read only once, so it is settled first who does the work.
-  await conditionAnd(clauses);
-  if (clauses.length === 0 || !(await fragments.canBeSent())) return undefined;
-  const rows = await source();
   const { fields } = (await context.begin(log)).table.schema;
   // Spark's * wants every column, unless the schema may evolve. The library's covers those that the rows have.
   const given = Object.fromEntries(
@@ -127,10 +116,15 @@ export async function mergeRemotely(
   const spelledOut = clauses.map((clause) =>
     clause.action === 'all' && !mergeSchema ? { ...clause, action: given } : clause,
   );
+  const conditionAndClauses = await Promise.all([
+    fragments.expression(on),
+    ...spelledOut.map((clause) => fragments.clause(clause)),
+  ]);
+  if (!(await fragments.canBeSent())) return undefined;
   const sql = [
     `MERGE ${mergeSchema ? 'WITH SCHEMA EVOLUTION ' : ''}INTO ${pathText(log.location)} AS ${nameText(targetAlias)}`,
     `USING ${pathText(await stage(context, log, rows), 'parquet')} AS ${nameText(sourceAlias)}`,
-    `ON ${await conditionAnd(spelledOut)}`,
+    `ON ${conditionAndClauses.join(' ')}`,
   ].join(' ');
   return (await writeRemotely(context, log, sql, { sources: fragments.translation.tables })).write;
 }

@@ -127,9 +127,7 @@ export class MergeBuilder {
       const options = { ...this.options, targetAlias, sourceAlias };
       const { plan, columns } = await source();
       const rows = select(plan, plan.output.slice(0, columns.length));
-      const sent = await mergeRemotely(context, log, options, this.clauses, () =>
-        Promise.resolve(rows),
-      );
+      const sent = await mergeRemotely(context, log, options, this.clauses, rows);
       if (sent) return sent;
     }
     return merge(context, log, {

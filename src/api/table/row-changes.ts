@@ -1,8 +1,7 @@
-import { SiltError } from '../../errors.js';
 import type { WriteResult } from '../../log/transaction.js';
 import { deleteFrom } from '../../operations/delete.js';
 import { update } from '../../operations/update.js';
-import { checkOptions } from '../option-checks.js';
+import { checkOptions, invalidOptions } from '../option-checks.js';
 import type { WriteOptions } from '../options.js';
 import type { RowInput } from '../row-source.js';
 import { assignmentsOf, conditionSyntax, WRITE_KEYS } from './arguments.js';
@@ -31,10 +30,7 @@ export function updateRows<T>(
       ...valueAssignmentsOf(values, handle.definition.schema),
     ];
     if (assignments.length === 0)
-      throw new SiltError(
-        'INVALID_OPTIONS',
-        'update needs set, with SQL expressions, or values, with plain ones.',
-      );
+      throw invalidOptions('update needs set, with SQL expressions, or values, with plain ones.');
     return update(context, log, {
       qualifier: handle.qualifier,
       where: conditionSyntax(where, params),

@@ -20,12 +20,12 @@ import { attributesFor, column } from '../../sql/expression.js';
 import type { Expression } from '../../sql/expression.js';
 import { named, passThrough, project, unionAll } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
-import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
+import { mapConcurrently } from '../../storage/concurrency.js';
 import { call, guard } from '../functions/registry.js';
 import type { Job } from '../job.js';
 import { messageText } from '../message-text.js';
 import { blameDamagedFiles } from '../parquet/damage.js';
-import { readFooter } from '../parquet/footer.js';
+import { mapFooters, readFooter } from '../parquet/footer.js';
 import type { Footer } from '../parquet/footer.js';
 import { parquetScan, pathList } from '../parquet/scan.js';
 import { legacyCalendars, storedSchemas } from '../parquet/stored-schemas.js';
@@ -124,8 +124,9 @@ export async function parquetRows(
   job: Job,
   { files, known, fileColumns }: ReadRequest,
 ): Promise<Plan> {
-  const layouts = await mapConcurrently(files, PARALLEL_REQUESTS, async (file) =>
-    schemaKey(footerOf(file)),
+  const layouts = await mapFooters(
+    files.map(({ path }) => path),
+    (footer, index) => schemaKey(footer ?? footerOf(files[index]!)),
   );
   const calendars = await legacyCalendars(
     job,

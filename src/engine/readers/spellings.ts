@@ -2,6 +2,7 @@
 import {
   DATE,
   DOUBLE,
+  DOUBLE_DIGITS,
   isFloating,
   isIntegral,
   isNested,
@@ -41,8 +42,6 @@ export interface Locale extends Pick<ReadOptions, 'dateFormat' | 'timestampForma
   readonly timeZone: string;
 }
 
-/** A double keeps any number of this many digits. */
-const DOUBLE_DIGITS = 15;
 const SPACES = ' \u00a0\u202f';
 const MONTH_FORMATS = ['%b', '%B'].flatMap((month) => [
   `%d ${month} %Y`,

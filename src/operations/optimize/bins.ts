@@ -1,7 +1,8 @@
 import type { AddFile } from '../../protocol/actions.js';
 import { physicalRowCount } from '../../protocol/statistics.js';
 import type { TableDefinition } from '../../protocol/table-definition.js';
-import { partitionValuesOf, totalBytes, totalRows } from '../../table/write-files.js';
+import { batchesOf } from '../../table/batches.js';
+import { partitionKey, totalBytes, totalRows } from '../../table/write-files.js';
 
 /** Files of one partition that are rewritten together. */
 export type Bin = readonly AddFile[];
@@ -24,28 +25,13 @@ function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): T[][] {
   return [...groups.values()];
 }
 
-export function partitionKey(table: TableDefinition, file: AddFile): string {
-  return JSON.stringify(partitionValuesOf(table, file.partitionValues));
-}
-
 export function byPartition(table: TableDefinition, files: readonly AddFile[]): Bin[] {
   return groupBy(files, (file) => partitionKey(table, file));
 }
 
 /** Joins neighbouring groups for as long as they fit in `size`. */
 function pack(groups: readonly Bin[], size: number): Bin[] {
-  const bins: Bin[][] = [];
-  let room = -1;
-  for (const group of groups) {
-    const bytes = totalBytes(group);
-    if (bytes > room) {
-      bins.push([]);
-      room = size;
-    }
-    bins.at(-1)!.push(group);
-    room -= bytes;
-  }
-  return bins.map((bin) => bin.flat());
+  return batchesOf(groups, totalBytes, size).map((bin) => bin.flat());
 }
 
 /** Packs in the order of writing, so that what arrived together stays together and can be skipped. */

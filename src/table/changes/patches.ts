@@ -12,7 +12,7 @@ import type { Attribute } from '../../sql/expression.js';
 import { filter, select, sort } from '../../sql/plan.js';
 import type { Splicer } from '../splicer.js';
 import { encodeRows, pickColumns, rowGroupRowsLike, storedColumns } from '../write-files.js';
-import { batchesOf } from './batches.js';
+import { batchesOf } from '../batches.js';
 import { hasFate } from './decision.js';
 import type { RowEdits } from './edits.js';
 import type { ChangeTarget } from './target.js';

@@ -14,7 +14,7 @@ import {
   storedColumns,
   writeDataFiles,
 } from '../write-files.js';
-import { batchesOf } from './batches.js';
+import { batchesOf } from '../batches.js';
 import { hasFate } from './decision.js';
 import type { RowEdits } from './edits.js';
 import { columnsAfter, trackingAfter } from './new-rows.js';

@@ -11,8 +11,8 @@ import { physicalRowCount } from '../../protocol/statistics.js';
 import { mapConcurrently } from '../../storage/concurrency.js';
 import { publishFiles } from '../publish-files.js';
 import { Splicer } from '../splicer.js';
-import { partitionValuesOf, rowGroupRowsLike, totalBytes } from '../write-files.js';
-import { batchesOf } from './batches.js';
+import { partitionKey, rowGroupRowsLike, totalBytes } from '../write-files.js';
+import { batchesOf } from '../batches.js';
 import { FATES } from './decision.js';
 import type { RowEdits } from './edits.js';
 import { Patches } from './patches.js';
@@ -100,9 +100,7 @@ class Rewriter {
     const { table } = this.target.attributes;
     const files = originals.map(({ touched }) => touched.file);
     const maxRows = MIN_FILL * rowGroupRowsLike(files);
-    const partitions = new Set(
-      files.map((file) => JSON.stringify(partitionValuesOf(table, file.partitionValues))),
-    );
+    const partitions = new Set(files.map((file) => partitionKey(table, file)));
     return (
       partitions.size === 1 &&
       files.every(

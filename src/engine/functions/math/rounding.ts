@@ -109,10 +109,7 @@ function roundInteger(sql: string, type: DataType, places: number, mode: Mode): 
   if (places >= 0) return sql;
   const digits = Math.min(-places, 20);
   return once(sql, (value) => {
-    const rounded = tryCast(
-      `${dropDigits(`${asHuge(value)}`, digits, mode)} * ${tenTo(digits)}`,
-      type,
-    );
+    const rounded = tryCast(`${dropDigits(asHuge(value), digits, mode)} * ${tenTo(digits)}`, type);
     return `coalesce(${rounded}, ${raiseAbout('ARITHMETIC_OVERFLOW', 'Rounding ', value, ' overflows. Cast it to a wider type first.', type)})`;
   });
 }

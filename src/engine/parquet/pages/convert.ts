@@ -1,3 +1,4 @@
+import { INTERVAL_UNIT_SIZE } from '../../../protocol/types.js';
 import { leafType } from '../stored-types.js';
 import type { DecodedChunk } from './decode.js';
 import { isInMicroseconds, PHYSICAL, REQUIRED } from './format.js';
@@ -9,7 +10,7 @@ import { check } from './read.js';
 
 type Conversion = (values: PlainValues, from: Leaf, to: Leaf) => Buffer;
 
-const MICROS_IN_DAY = 86_400_000_000n;
+const MICROS_IN_DAY = INTERVAL_UNIT_SIZE.day;
 const JULIAN_DAY_OF_EPOCH = 2_440_588;
 /** Many readers count an INT96 in 64 bits of nanoseconds, and get any later or earlier one wrong. */
 const MAX_INT96_MICROS = 2n ** 63n / 1000n;
