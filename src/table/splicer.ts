@@ -1,11 +1,10 @@
 import { Job } from '../engine/job.js';
-import type { Runs } from '../engine/parquet/edited-groups.js';
+import type { EditedGroup, Runs } from '../engine/parquet/edited-groups.js';
 import { mapFooters } from '../engine/parquet/footer.js';
 import type { Footer } from '../engine/parquet/footer.js';
 import { hasPortableChunks, holdsOnly } from '../engine/parquet/layout.js';
 import type { FieldIds } from '../engine/parquet/layout.js';
 import { ForeignPages, SNAPPY } from '../engine/parquet/pages/format.js';
-import type { Slice } from '../engine/parquet/row-groups.js';
 import { spliceParquet } from '../engine/parquet/splice.js';
 import type { WrittenFile } from '../engine/parquet/write.js';
 import type { Transaction } from '../log/transaction.js';
@@ -87,21 +86,21 @@ export class Splicer {
 
   /** The rows that a file's deletion vector hides. */
   async hiddenRows({ deletionVector }: AddFile): Promise<Runs> {
-    if (!deletionVector) return [];
+    if (!deletionVector) return new Uint32Array();
     const { storage, location } = this.transaction.snapshot;
     const runs: number[] = [];
     for (const row of await readDeletionVector(storage, location, deletionVector)) {
       if (runs.at(-1) === row) runs[runs.length - 1]!++;
       else runs.push(row, row + 1);
     }
-    return runs;
+    return Uint32Array.from(runs);
   }
 
   /** A file for the partition of `sibling`, or undefined if only the engine can rewrite some page. */
   async stage(
     sibling: AddFile,
     base: Footer,
-    groups?: Iterable<readonly Slice[]>,
+    groups?: Iterable<EditedGroup>,
   ): Promise<WrittenFile | undefined> {
     try {
       return {

@@ -11,28 +11,17 @@ import { leafPositions } from '../parquet/row-groups.js';
 import { absentPages } from './absent-pages.js';
 import type { Pages } from './absent-pages.js';
 
-function leafPaths({ children }: SchemaNode): Uint8Array[][] {
-  if (children.length === 0) return [[]];
-  return children.flatMap((child) =>
-    leafPaths(child).map((path) => [child.element.field_4, ...path]),
-  );
-}
-
 /** A chunk, and its bytes if they are not in its row group's file. */
 interface Chunk {
   readonly metadata: ChunkMetadata;
   readonly bytes?: Uint8Array;
 }
 
-function absentChunk(
-  leaf: Leaf,
-  path: Uint8Array[],
-  { bytes, values, uncompressedSize }: Pages,
-): Chunk {
+function absentChunk(leaf: Leaf, { bytes, values, uncompressedSize }: Pages): Chunk {
   const metadata = {
     field_1: leaf.element.field_1!,
     field_2: [ENCODING.plain],
-    field_3: path,
+    field_3: leaf.path,
     field_4: SNAPPY,
     field_5: BigInt(values),
     field_6: BigInt(uncompressedSize),
@@ -45,18 +34,14 @@ function absentChunk(
 
 /** A file's row groups, each with a chunk for every leaf of `schema`. */
 function completed(file: Footer, schema: SchemaNode): { group: RowGroup; chunks: Chunk[] }[] {
-  const [leaves, paths, positions] = [
-    describeLeaves(schema),
-    leafPaths(schema),
-    leafPositions(file),
-  ];
+  const [leaves, positions] = [describeLeaves(schema), leafPositions(file)];
   return file.rowGroups.map((group) => {
     const absent = absentPages(group.rowCount);
-    const chunks = leaves.map((leaf, index) => {
+    const chunks = leaves.map((leaf) => {
       const metadata = group.chunks[positions.get(leaf.key)?.position ?? -1];
       return metadata
         ? { metadata }
-        : absentChunk(leaf, paths[index]!, absent(leaf.maxRepetition > 0));
+        : absentChunk(leaf, absent(leaf.maxRepetition > 0));
     });
     return { group, chunks };
   });

@@ -1,67 +1,44 @@
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
+import type { EditedGroup } from './edited-groups.js';
 import { Bounds, isSummarized, withSafeBounds } from './pages/bounds.js';
 import type { DecodedChunk } from './pages/decode.js';
 import { encodeChunk } from './pages/encode.js';
 import type { EncodedChunk } from './pages/encode.js';
 import { isPlain } from './pages/format.js';
 import type { Leaf } from './pages/format.js';
-import { gather, plainPage } from './pages/gather.js';
+import { entriesOf, gather, plainPage, valuesOf } from './pages/gather.js';
 import type { ChunkRows } from './pages/gather.js';
 import { release } from './pages/memory.js';
-import type { GroupRows, Slice, SourceGroup } from './row-groups.js';
+import type { NewGroup } from './assemble.js';
+import type { GroupRows, SourceGroup } from './row-groups.js';
 
 // Builds each chunk of a new row group in the cheapest way that is open to it.
 
-/** Enough to keep the threads that run Snappy busy. */
-const CHUNKS_AT_ONCE = 4;
 /** Smaller pages scan slowly and compress badly, so they are merged. */
 const MIN_PAGE_ROWS = 1024;
 const FIRST_COMPARED_ROWS = 4;
+/** With more of the rows changed than this, a look at them all costs little more than a look at those. */
+const FEW_CHANGES = 1 / 8;
 
-/** Rows in their order, with neighbours joined, and the row groups that they come from. */
-class Selection {
-  readonly parts: { source: SourceGroup; start: number; end: number }[] = [];
-  readonly sources: readonly SourceGroup[];
-  readonly rowCount: number = 0;
-  /** Whether no row group is taken in part. */
-  readonly isWhole: boolean;
+/** Gives the same rows of the decoded chunks. */
+type Lookup = (rows: GroupRows) => ChunkRows;
 
-  constructor(rows: readonly GroupRows[]) {
-    for (const { source, start, end } of rows) {
-      const last = this.parts.at(-1);
-      if (last?.source === source && last.end === start) last.end = end;
-      else this.parts.push({ source, start, end });
-      this.rowCount += end - start;
-    }
-    this.sources = [...new Set(this.parts.map(({ source }) => source))];
-    this.isWhole = this.parts.every(({ source, start, end }) => end - start === source.rowCount);
-  }
-
-  get isOneGroup(): boolean {
-    return this.isWhole && this.parts.length === 1;
-  }
-
-  /** Its first `limit` rows, as rows of its sources' chunks. */
-  rowsIn(chunks: ReadonlyMap<SourceGroup, DecodedChunk>, limit = Infinity): ChunkRows[] {
-    const rows: ChunkRows[] = [];
-    for (const { source, start, end } of this.parts) {
-      if (limit <= 0) break;
-      rows.push({ chunk: chunks.get(source)!, start, end: Math.min(end, start + limit) });
-      limit -= end - start;
-    }
-    return rows;
-  }
+/** Whether the rows are all those of their row groups, one group after another. */
+function areWhole({ items, count, size }: GroupRows): boolean {
+  return count === items.length && size === items.reduce((sum, item) => sum + item.rowCount, 0);
 }
+
+const isOneGroup = (rows: GroupRows): boolean => rows.count === 1 && areWhole(rows);
 
 async function copied(leaf: Leaf, source: SourceGroup): Promise<EncodedChunk> {
   return { metadata: withSafeBounds(source.metadata(leaf)!), bytes: [await source.bytes(leaf)] };
 }
 
-function canJoinPages(leaf: Leaf, { sources, isWhole, rowCount }: Selection): boolean {
-  const chunks = sources.map((source) => source.metadata(leaf)!);
+function canJoinPages(leaf: Leaf, rows: GroupRows): boolean {
+  const chunks = rows.items.map((source) => source.metadata(leaf)!);
   return (
-    isWhole &&
-    rowCount >= sources.length * MIN_PAGE_ROWS &&
+    areWhole(rows) &&
+    rows.size >= chunks.length * MIN_PAGE_ROWS &&
     chunks.every(
       (chunk) =>
         isPlain(chunk) &&
@@ -102,59 +79,44 @@ async function decodeAll(
 }
 
 /** A new row group. The files that its rows come from have one layout, and only a patch may differ. */
-export class ComposedGroup {
-  /** The rows of the columns that no patch has, and of those that it has. */
-  private readonly kept: Selection;
-  private readonly patched: Selection;
-  /** The patched rows alone. */
-  private readonly before: Selection;
-  private readonly after: Selection;
+export class ComposedGroup implements NewGroup {
   private readonly encoded: EncodedChunk[] = [];
 
-  constructor(slices: readonly Slice[]) {
-    const changed = slices.filter(({ patch }) => patch);
-    this.kept = new Selection(slices);
-    this.patched =
-      changed.length > 0 ? new Selection(slices.map((slice) => slice.patch ?? slice)) : this.kept;
-    this.before = new Selection(changed);
-    this.after = new Selection(changed.map(({ patch }) => patch!));
-  }
+  constructor(private readonly edit: EditedGroup) {}
 
   get rowCount(): number {
-    return this.kept.rowCount;
+    return this.edit.kept.size;
   }
 
-  get sourceBytes(): number {
-    return this.kept.sources.reduce((sum, { size }) => sum + size, 0);
+  get heldBytes(): number {
+    return this.edit.kept.items.reduce((sum, { size }) => sum + size, 0);
   }
 
-  async chunks(leaves: readonly Leaf[]): Promise<EncodedChunk[]> {
-    await mapConcurrently(this.kept.sources, PARALLEL_REQUESTS, (source) => source.load());
-    return mapConcurrently(leaves, CHUNKS_AT_ONCE, (leaf) => this.chunk(leaf));
+  async load(): Promise<void> {
+    await mapConcurrently(this.edit.kept.items, PARALLEL_REQUESTS, (source) => source.load());
   }
 
-  /** Frees the memory of its chunks. */
   release(): void {
-    for (const source of this.kept.sources) source.release();
+    for (const source of this.edit.kept.items) source.release();
     release(this.encoded.flatMap(({ bytes }) => bytes));
   }
 
-  private async chunk(leaf: Leaf): Promise<EncodedChunk> {
-    const isPatched = this.after.sources[0]?.metadata(leaf) !== undefined;
-    const rows = isPatched ? this.patched : this.kept;
-    const first = this.kept.sources[0]!;
-    if (rows.sources.every((source) => source.hasFormOf(leaf))) {
-      if (rows.isOneGroup) return copied(leaf, rows.sources[0]!);
-      if (canJoinPages(leaf, rows)) return joinedPages(leaf, rows.sources);
+  async chunk(leaf: Leaf): Promise<EncodedChunk> {
+    const { kept, patched, after } = this.edit;
+    const isPatched = after.items[0]?.metadata(leaf) !== undefined;
+    const rows = isPatched ? (after.size === kept.size ? after : patched) : kept;
+    const first = kept.items[0]!;
+    if (rows.items.every((source) => source.hasFormOf(leaf))) {
+      if (isOneGroup(rows)) return copied(leaf, rows.items[0]!);
+      if (canJoinPages(leaf, rows)) return joinedPages(leaf, rows.items);
     }
-    const chunks = await decodeAll(leaf, rows.sources);
+    const chunks = await decodeAll(leaf, rows.items);
+    const lookUp: Lookup = (some) => some.map((source) => chunks.get(source)!);
     try {
-      if (isPatched && this.isUnaltered(leaf, chunks)) return await copied(leaf, first);
-      const chunk = await encodeChunk(
-        leaf,
-        rows.rowsIn(chunks),
-        first.metadata(leaf)!,
-        first.rowCount,
+      if (isPatched && this.isUnaltered(leaf, lookUp)) return await copied(leaf, first);
+      const rowBytes = Number(first.metadata(leaf)!.field_6) / first.rowCount;
+      const chunk = await encodeChunk(leaf, lookUp(rows), rowBytes, () =>
+        this.keptBounds(leaf, lookUp, isPatched),
       );
       this.encoded.push(chunk);
       return chunk;
@@ -164,14 +126,27 @@ export class ComposedGroup {
   }
 
   /** `UPDATE SET *` assigns every column but often alters few, and comparing is cheaper than encoding. */
-  private isUnaltered(leaf: Leaf, chunks: ReadonlyMap<SourceGroup, DecodedChunk>): boolean {
-    const { kept, before, after } = this;
-    if (!kept.isOneGroup || 2 * before.rowCount >= kept.rowCount) return false;
-    const content = (rows: Selection, count?: number): Buffer =>
-      plainPage(gather(leaf, rows.rowsIn(chunks, count)));
+  private isUnaltered(leaf: Leaf, lookUp: Lookup): boolean {
+    const { kept, before, after } = this.edit;
+    if (!isOneGroup(kept) || 2 * before.size >= kept.size) return false;
+    const content = (rows: GroupRows, count: number): Buffer => {
+      const { values, levels } = gather(leaf, lookUp(rows.head(count)));
+      return plainPage(values, levels);
+    };
     // The first rows rule out most of the columns that are altered.
-    return [FIRST_COMPARED_ROWS, Infinity].every((count) =>
+    return [FIRST_COMPARED_ROWS, before.size].every((count) =>
       content(before, count).equals(content(after, count)),
     );
+  }
+
+  /** The old bounds still hold if no value that leaves lies on one. New values may widen them. */
+  private keptBounds(leaf: Leaf, lookUp: Lookup, isPatched: boolean): Bounds | undefined {
+    const { kept, dropped, before, after } = this.edit;
+    const lost = isPatched ? [dropped, before] : [dropped];
+    if (lost.reduce((sum, { size }) => sum + size, 0) > FEW_CHANGES * kept.size) return undefined;
+    const plain = (rows: GroupRows): Buffer => plainPage(valuesOf(entriesOf(lookUp(rows))));
+    const old = kept.items.map((source) => source.metadata(leaf)!.field_12);
+    const bounds = Bounds.without(leaf, old, lost.map(plain));
+    return isPatched ? bounds?.add(plain(after)) : bounds;
   }
 }

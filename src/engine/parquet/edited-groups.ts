@@ -1,9 +1,10 @@
 import type { Footer } from './footer.js';
-import { leafPositions, rowsIn, SourceGroup } from './row-groups.js';
-import type { GroupRows, LeafPositions, Slice } from './row-groups.js';
+import { Ranges } from './pages/ranges.js';
+import { leafPositions, SourceGroup } from './row-groups.js';
+import type { GroupRows } from './row-groups.js';
 
 /** Rows of a file: ascending pairs of a start and an exclusive end. */
-export type Runs = ArrayLike<number>;
+export type Runs = Uint32Array;
 
 /** Walks along some runs. */
 class RunCursor {
@@ -17,55 +18,53 @@ class RunCursor {
     return this.at % 2 === 1;
   }
 
-  /** The next row for which `covers` may give another answer. */
-  get boundary(): number {
-    return this.at < this.runs.length ? this.runs[this.at]! : Infinity;
+  /** The next row, up to `limit`, for which `covers` may give another answer. */
+  boundary(limit: number): number {
+    return this.at < this.runs.length ? Math.min(this.runs[this.at]!, limit) : limit;
   }
 }
 
-/** Files that are edited side by side are neighbours in the patch too. */
-const KEPT_GROUPS = 2;
-
-/** A file of new values for some columns, with a row for each updated row of several files, in order. */
-export class Patch {
-  private readonly positions: LeafPositions;
-  private readonly recent = new Map<number, SourceGroup>();
-
-  constructor(readonly footer: Footer) {
-    this.positions = leafPositions(footer);
-  }
-
-  /** Gives a function that takes up to so many further rows. */
-  readFrom(row: number): (count: number) => GroupRows {
-    const { rowGroups } = this.footer;
-    let [index, start] = [0, row];
-    let source: SourceGroup | undefined;
-    return (count) => {
-      while (start >= rowGroups[index]!.rowCount) {
-        start -= rowGroups[index++]!.rowCount;
-        source = undefined;
-      }
-      source ??= this.group(index);
-      const rows = { source, start, end: Math.min(start + count, source.rowCount) };
-      start = rows.end;
-      return rows;
-    };
-  }
-
-  private group(index: number): SourceGroup {
-    const source =
-      this.recent.get(index) ??
-      new SourceGroup(this.footer.rowGroups[index]!, this.positions, true);
-    this.recent.set(index, source);
-    if (this.recent.size > KEPT_GROUPS) this.recent.delete(this.recent.keys().next().value!);
-    return source;
-  }
+/** A row group of a file, or several, as a new one. Its parts are ranges of rows. */
+export interface EditedGroup {
+  /** The rows that stay, as the columns that no patch has take them. */
+  readonly kept: GroupRows;
+  /** The same, with a patch's rows in place of the updated ones. */
+  readonly patched: GroupRows;
+  /** The rows that are left out. */
+  readonly dropped: GroupRows;
+  /** The updated rows alone, as they were and in the patch. */
+  readonly before: GroupRows;
+  readonly after: GroupRows;
 }
 
 export interface FileEdit {
   /** A row in any of these is left out, even if it counts as updated. */
   readonly dropped: readonly Runs[];
+  /** `take` gives the next so many rows of a patch. */
   readonly updated?: { readonly runs: Runs; take(count: number): GroupRows };
+}
+
+type Sorted = Pick<EditedGroup, 'kept' | 'dropped' | 'before'>;
+
+/** Sorts the rows from `first` to `last` by what becomes of them. */
+function sortRows(
+  first: number,
+  last: number,
+  gaps: readonly RunCursor[],
+  updates: RunCursor,
+  { kept, dropped, before }: Sorted,
+): void {
+  for (let start = first, end; start < last; start = end) {
+    const isUpdated = updates.covers(start);
+    let isDropped = false;
+    end = updates.boundary(last);
+    for (let index = 0; index < gaps.length; index++) {
+      if (gaps[index]!.covers(start)) isDropped = true;
+      end = gaps[index]!.boundary(end);
+    }
+    (isDropped ? dropped : kept).add(0, start - first, end - first);
+    if (isUpdated && !isDropped) before.add(0, start - first, end - first);
+  }
 }
 
 /** What each of a file's row groups becomes. Those that keep no row are left out. */
@@ -73,28 +72,21 @@ export function* editedGroups(
   footer: Footer,
   { dropped, updated }: FileEdit,
   positions = leafPositions(footer),
-): Generator<Slice[]> {
+): Generator<EditedGroup> {
   const gaps = dropped.map((runs) => new RunCursor(runs));
-  const patched = new RunCursor(updated?.runs ?? []);
+  const updates = new RunCursor(updated?.runs ?? new Uint32Array());
   let first = 0;
   for (const group of footer.rowGroups) {
-    const source = new SourceGroup(group, positions);
-    const slices: Slice[] = [];
-    for (let start = 0, end; start < group.rowCount; start = end) {
-      const isPatched = patched.covers(first + start);
-      let isDropped = false;
-      end = Math.min(group.rowCount, patched.boundary - first);
-      for (const gap of gaps) {
-        if (gap.covers(first + start)) isDropped = true;
-        end = Math.min(end, gap.boundary - first);
-      }
-      if (isDropped) continue;
-      const patch = isPatched ? updated!.take(end - start) : undefined;
-      if (patch) end = start + patch.end - patch.start;
-      slices.push({ source, start, end, patch });
-    }
-    first += group.rowCount;
-    if (slices.length > 0) yield slices;
+    const source = [new SourceGroup(group, positions)];
+    const rows = {
+      kept: new Ranges(source),
+      dropped: new Ranges(source),
+      before: new Ranges(source),
+    };
+    sortRows(first, (first += group.rowCount), gaps, updates, rows);
+    const after = rows.before.size > 0 ? updated!.take(rows.before.size) : new Ranges([]);
+    const patched = after.size > 0 ? rows.kept.replacing(rows.before, after) : rows.kept;
+    if (rows.kept.size > 0) yield { ...rows, after, patched };
   }
 }
 
@@ -104,28 +96,40 @@ export const MIN_FILL = 1 / 4;
 /** The row groups that a merged one draws on are held at once, however few of their rows it keeps. */
 const MAX_MERGED_SOURCES = { bytes: 64 << 20, rows: 1 << 20 };
 
+function merged(groups: readonly EditedGroup[]): EditedGroup {
+  const joined = (part: keyof EditedGroup): GroupRows =>
+    Ranges.joined(groups.map((group) => group[part]));
+  return {
+    kept: joined('kept'),
+    patched: joined('patched'),
+    dropped: joined('dropped'),
+    before: joined('before'),
+    after: joined('after'),
+  };
+}
+
 /** The row groups of several files, with small ones merged into groups of up to `fullRows`. */
 export function* mergedGroups(
-  files: readonly Iterable<Slice[]>[],
+  files: readonly Iterable<EditedGroup>[],
   fullRows: number,
-): Generator<Slice[]> {
-  let open: Slice[][] = [];
+): Generator<EditedGroup> {
+  let open: EditedGroup[] = [];
   let filled = { rows: 0, sources: 0 };
   for (const groups of files)
-    for (const slices of groups) {
-      const { size, rowCount } = slices[0]!.source;
-      const kept = rowsIn(slices);
+    for (const group of groups) {
+      const { kept } = group;
+      const { size, rowCount } = kept.items[0]!;
       // One that is large enough stays alone, and so can be copied as it is.
-      const rows = kept >= MIN_FILL * fullRows ? fullRows : kept;
+      const rows = kept.size >= MIN_FILL * fullRows ? fullRows : kept.size;
       const sources = Math.max(size / MAX_MERGED_SOURCES.bytes, rowCount / MAX_MERGED_SOURCES.rows);
       if (open.length > 0 && (filled.rows + rows > fullRows || filled.sources + sources > 1)) {
-        yield open.flat();
+        yield merged(open);
         open = [];
         filled = { rows: 0, sources: 0 };
       }
-      open.push(slices);
+      open.push(group);
       filled.rows += rows;
       filled.sources += sources;
     }
-  if (open.length > 0) yield open.flat();
+  if (open.length > 0) yield merged(open);
 }

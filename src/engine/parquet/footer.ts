@@ -26,6 +26,8 @@ export interface ChunkStatistics {
   /** The number of NULLs. */ readonly field_3?: bigint;
   /** The maximum. */ readonly field_5?: Uint8Array;
   /** The minimum. */ readonly field_6?: Uint8Array;
+  /** Whether the maximum is a value, and not cut short. */ readonly field_7?: boolean;
+  /** The same of the minimum. */ readonly field_8?: boolean;
   /** The number of NaNs. */ readonly field_9?: bigint;
 }
 

@@ -10,6 +10,7 @@ import type { DecodedChunk } from './pages/decode.js';
 import { describeLeaves } from './pages/format.js';
 import type { Leaf } from './pages/format.js';
 import { release } from './pages/memory.js';
+import type { Ranges } from './pages/ranges.js';
 
 const readAt = promisify(read);
 
@@ -103,18 +104,5 @@ export class SourceGroup {
   }
 }
 
-/** Rows of a row group. `end` is exclusive. */
-export interface GroupRows {
-  readonly source: SourceGroup;
-  readonly start: number;
-  readonly end: number;
-}
-
-/** Rows for a new row group. Where they have a `patch`, the columns of that replace their own. */
-export interface Slice extends GroupRows {
-  readonly patch?: GroupRows;
-}
-
-export function rowsIn(slices: readonly GroupRows[]): number {
-  return slices.reduce((sum, { start, end }) => sum + end - start, 0);
-}
+/** Ranges of the rows of some row groups. */
+export type GroupRows = Ranges<SourceGroup>;

@@ -2,8 +2,8 @@
 // its bytes, if they fit, or its first four and a pointer. A native call for each value would cost
 // more than all the rest of a transfer, so whole vectors are read and written here.
 import type { Vector } from '@duckdb/node-bindings';
+import { Bytes, viewOf } from '../bytes.js';
 import { duckdb } from '../engine.js';
-import { viewOf } from '../parquet/pages/plain.js';
 import { copyInto, isValid, vectorData, vectorValidity } from './vectors.js';
 
 /** Values end to end, as in Arrow. */
@@ -18,8 +18,6 @@ const MAX_INLINE_BYTES = 12;
 /** Less than a page, so that every byte of a span is mapped memory. */
 const MAX_SPAN_GAP = 256;
 const MAX_SPAN_BYTES = 16 << 20;
-/** Up to this length a loop beats the cost of a call to copy. */
-const SHORT_COPY_BYTES = 96;
 
 const addressIn = (headers: Uint32Array, row: number): number =>
   headers[row * HEADER_WORDS + 2]! + headers[row * HEADER_WORDS + 3]! * 2 ** 32;
@@ -43,7 +41,7 @@ function gather(headers: Uint32Array, offsets: Int32Array): Buffer {
   const total = offsets.at(-1)!;
   // A short value is copied with the rest of its header, which the next value then overwrites.
   const bytes = Buffer.allocUnsafeSlow(total + MAX_INLINE_BYTES).fill(0, total);
-  const target = viewOf(bytes);
+  const target = new Bytes(bytes);
   let span: Uint8Array = bytes.subarray(0, 0);
   let [source, spanStart] = [target, 0];
   for (let row = 0; row + 1 < offsets.length; row++) {
@@ -51,23 +49,17 @@ function gather(headers: Uint32Array, offsets: Int32Array): Buffer {
     const length = offsets[row + 1]! - to;
     if (length <= MAX_INLINE_BYTES) {
       for (let word = 0; word * 4 < length; word++)
-        target.setUint32(to + word * 4, headers[row * HEADER_WORDS + 1 + word]!, true);
+        target.view.setUint32(to + word * 4, headers[row * HEADER_WORDS + 1 + word]!, true);
       continue;
     }
     let from = addressIn(headers, row) - spanStart;
     if (from < 0 || from + length > span.length) {
       span = spanFrom(headers, offsets, row);
-      source = viewOf(span);
+      source = new Bytes(span);
       spanStart += from;
       from = 0;
     }
-    if (length > SHORT_COPY_BYTES) bytes.set(span.subarray(from, from + length), to);
-    else {
-      const last = length - 4;
-      for (let at = 0; at < last; at += 4)
-        target.setInt32(to + at, source.getInt32(from + at, true), true);
-      target.setInt32(to + last, source.getInt32(from + last, true), true);
-    }
+    source.copy(from, length, target, to);
   }
   return bytes.subarray(0, total);
 }

@@ -1,6 +1,6 @@
-import { Patch } from '../../engine/parquet/edited-groups.js';
 import { readFooter, rowCountOf } from '../../engine/parquet/footer.js';
 import type { Footer } from '../../engine/parquet/footer.js';
+import { Patch } from '../../engine/parquet/patch.js';
 import { isStored } from '../../engine/parquet/stored-values.js';
 import { ROW_GROUP_ROWS } from '../../engine/parquet/write.js';
 import { keepsScanOrder } from '../../engine/row-positions.js';

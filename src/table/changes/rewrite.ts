@@ -1,8 +1,8 @@
 import { editedGroups, mergedGroups, MIN_FILL } from '../../engine/parquet/edited-groups.js';
+import type { EditedGroup } from '../../engine/parquet/edited-groups.js';
 import { readFooter, rowCountOf, sizeOf } from '../../engine/parquet/footer.js';
 import type { Footer, RowGroup } from '../../engine/parquet/footer.js';
 import { haveOneLayout, takesPatch } from '../../engine/parquet/layout.js';
-import type { Slice } from '../../engine/parquet/row-groups.js';
 import type { WrittenFile } from '../../engine/parquet/write.js';
 import { BLOCK_ROWS } from '../../engine/row-positions.js';
 import type { AddFile } from '../../protocol/actions.js';
@@ -121,7 +121,7 @@ class Rewriter {
   }
 
   private async editPages(originals: readonly Original[]): Promise<WrittenFile | undefined> {
-    const sources: Iterable<Slice[]>[] = [];
+    const sources: Iterable<EditedGroup>[] = [];
     for (const { touched, footer } of originals) {
       const place = await this.patches.take(touched, footer);
       if (place && !takesPatch(footer, place.patch.footer)) return undefined;

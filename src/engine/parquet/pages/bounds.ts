@@ -1,14 +1,15 @@
+import { viewOf } from '../../bytes.js';
 import type { ChunkMetadata, ChunkStatistics } from '../footer.js';
 import { leafType } from '../stored-types.js';
 import { PHYSICAL } from './format.js';
 import type { Leaf } from './format.js';
-import { LENGTH_BYTES, viewOf } from './plain.js';
+import { LENGTH_BYTES } from './plain.js';
 
 /** The offsets of the least and the greatest of some PLAIN values. */
 class Extremes {
   least = 0;
   greatest = 0;
-  hasNan = false;
+  nanCount = 0;
 }
 
 type Search = (view: DataView, size: number, width: number, found: Extremes) => void;
@@ -58,7 +59,7 @@ const amongFloats: Search = (view, size, width, found) => {
   for (let at = 0, min = Infinity, max = -Infinity; at < size; at += width) {
     const value = width === 8 ? view.getFloat64(at, true) : view.getFloat32(at, true);
     if (value >= min && value <= max) continue;
-    found.hasNan ||= Number.isNaN(value);
+    if (Number.isNaN(value)) found.nanCount++;
     if (value > max) {
       max = value;
       found.greatest = at;
@@ -169,22 +170,43 @@ export class Bounds {
   private readonly search?: Search;
   /** Each page's least and greatest value. */
   private readonly candidates: Uint8Array[] = [];
-  private hasNan = false;
+  nanCount = 0;
+  /** False once a bound may have been cut short. */
+  private isExact = true;
 
   constructor(private readonly leaf: Leaf) {
     this.search = searchFor(leaf);
   }
 
+  /** The bounds of some chunks without the `lost` PLAIN values, if those all lie strictly between them. */
+  static without(
+    leaf: Leaf,
+    chunks: readonly (ChunkStatistics | undefined)[],
+    lost: readonly Buffer[],
+  ): Bounds | undefined {
+    const [old, gone] = [new Bounds(leaf), new Bounds(leaf)];
+    if (!old.search || !chunks.every((chunk) => isSummarized(leaf, chunk))) return undefined;
+    for (const chunk of chunks) old.addChunk(chunk!);
+    for (const values of lost) gone.add(values);
+    const first = Buffer.concat(gone.candidates);
+    // Of equal values, a search finds the first.
+    const { least, greatest } = old.extremes(Buffer.concat([first, ...old.candidates]));
+    return old.isExact && Math.min(least, greatest) >= first.length ? old : undefined;
+  }
+
   /** Takes in values in the PLAIN encoding. */
-  add(values: Buffer): void {
-    if (!this.search || values.length === 0) return;
-    const { least, greatest, hasNan } = this.extremes(values);
+  add(values: Buffer): this {
+    if (!this.search || values.length === 0) return this;
+    const { least, greatest, nanCount } = this.extremes(values);
     this.candidates.push(this.encodedAt(values, least), this.encodedAt(values, greatest));
-    this.hasNan ||= hasNan;
+    this.nanCount += nanCount;
+    return this;
   }
 
   /** Takes in a chunk that `isSummarized`. */
-  addChunk({ field_5: max, field_6: min }: ChunkStatistics): void {
+  addChunk(statistics: ChunkStatistics): void {
+    const { field_5: max, field_6: min, field_7: isMaxExact, field_8: isMinExact } = statistics;
+    if (this.leaf.width === 0 && !(isMinExact && isMaxExact)) this.isExact = false;
     for (const bound of this.search ? [min!, max!] : []) {
       const length = Buffer.allocUnsafe(LENGTH_BYTES);
       length.writeUInt32LE(bound.length);
@@ -195,7 +217,8 @@ export class Bounds {
   /** A chunk with a NaN gets no bounds, as readers disagree on where it sorts. */
   statistics(nullCount: bigint): ChunkStatistics {
     const { search, leaf } = this;
-    if (!search || this.candidates.length === 0 || this.hasNan) return { field_3: nullCount };
+    if (!search || this.candidates.length === 0) return { field_3: nullCount };
+    if (this.nanCount > 0) return { field_3: nullCount, field_9: BigInt(this.nanCount) };
     const values = Buffer.concat(this.candidates);
     const { least, greatest } = this.extremes(values);
     const bound = (at: number, side: 'min' | 'max'): Buffer => {
@@ -203,10 +226,13 @@ export class Bounds {
       if (leaf.width === 0) return shortened(encoded.subarray(LENGTH_BYTES), side);
       return search === amongFloats ? withSignedZero(encoded, side) : encoded;
     };
+    const [min, max] = [bound(least, 'min'), bound(greatest, 'max')];
     return {
       field_3: nullCount,
-      field_5: bound(greatest, 'max'),
-      field_6: bound(least, 'min'),
+      field_5: max,
+      field_6: min,
+      field_7: this.isExact && max.length <= MAX_BOUND_BYTES,
+      field_8: this.isExact && min.length <= MAX_BOUND_BYTES,
       field_9: search === amongFloats ? 0n : undefined,
     };
   }
@@ -220,6 +246,6 @@ export class Bounds {
   /** A copy, so that no page is kept alive for one value. */
   private encodedAt(values: Buffer, at: number): Buffer {
     const size = this.leaf.width || LENGTH_BYTES + values.readUInt32LE(at);
-    return Buffer.from(new Uint8Array(values.subarray(at, at + size)).buffer);
+    return Buffer.from(values.subarray(at, at + size));
   }
 }

@@ -1,9 +1,10 @@
 import { INTERVAL_UNIT_SIZE } from '../../../protocol/types.js';
+import { viewOf } from '../../bytes.js';
 import { leafType } from '../stored-types.js';
 import type { DecodedChunk } from './decode.js';
 import { isInMicroseconds, PHYSICAL, REQUIRED } from './format.js';
 import type { Leaf } from './format.js';
-import { PlainValues, viewOf } from './plain.js';
+import { PlainValues } from './plain.js';
 import { check } from './read.js';
 
 // Writers store the same column in different forms. These turn the engine's form into another's.
@@ -16,7 +17,7 @@ const JULIAN_DAY_OF_EPOCH = 2_440_588;
 const MAX_INT96_MICROS = 2n ** 63n / 1000n;
 
 /** An INT96 is the nanoseconds into a day, and then that day. */
-const toInt96: Conversion = ({ view, count }, from, to) => {
+const toInt96: Conversion = ({ memory: { view }, count }, from, to) => {
   const bytes = Buffer.allocUnsafe(count * to.width);
   const out = viewOf(bytes);
   for (let index = 0; index < count; index++) {

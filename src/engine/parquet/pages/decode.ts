@@ -15,6 +15,8 @@ export interface ValuePage {
   /** The values themselves or, with `positions`, their dictionary. */
   readonly plain: PlainValues;
   readonly positions?: Int32Array;
+  /** Whether no writer has tried a dictionary on them yet. */
+  readonly isNew?: boolean;
 }
 
 interface Definitions {

@@ -1,8 +1,10 @@
+import { Bytes } from '../../bytes.js';
+import type { ValuePage } from './decode.js';
 import { ForeignPages } from './format.js';
-import type { Gathered } from './gather.js';
-import { release } from './memory.js';
-import { viewOf } from './plain.js';
+import { release, scratch } from './memory.js';
 import type { PlainValues } from './plain.js';
+import { RANGE } from './ranges.js';
+import type { Ranges } from './ranges.js';
 
 /** The limit of other writers, and so what readers are built for. */
 const MAX_BYTES = 1 << 20;
@@ -41,7 +43,7 @@ function translate(
 export class Dictionary {
   count = 0;
   private bytes = Buffer.allocUnsafe(FIRST_BYTES);
-  private view = viewOf(this.bytes);
+  private memory = new Bytes(this.bytes);
   private readonly offsets: Int32Array;
   /** A hash table of positions plus one. */
   private readonly slots: Int32Array;
@@ -58,23 +60,19 @@ export class Dictionary {
     return this.bytes.subarray(0, this.offsets[this.count]);
   }
 
-  /** The position of each of a page's values. Undefined once the dictionary is full. */
-  positionsOf({ spans, valueCount }: Gathered): Int32Array | undefined {
-    const found = new Int32Array(valueCount);
-    let at = 0;
-    for (const { page, start, end } of spans) {
-      const { plain, positions } = page;
-      const known = positions && this.translationOf(plain);
-      for (let index = start; index < end; index++) {
-        if (known && (index = translate(positions, index, end, known, found, at - start)) === end)
-          break;
-        const old = positions ? positions[index]! : index;
-        const position = this.intern(plain, old);
-        if (position === 0) return undefined;
-        if (known) known[old] = position;
-        found[at - start + index] = position - 1;
-      }
-      at += end - start;
+  /** The position of each value, in `scratch`. Undefined once the dictionary is full. */
+  positionsOf({ data, items, size }: Ranges<ValuePage>): Int32Array | undefined {
+    const found = scratch(size);
+    const known = items.map(({ plain, positions }) => positions && this.translationOf(plain));
+    for (let at = 0, filled = 0; at < data.length; at += RANGE) {
+      const { plain, positions } = items[data[at]!]!;
+      const start = data[at + 1]!;
+      const end = data[at + 2]!;
+      const fits = positions
+        ? this.translateAll(plain, positions, known[data[at]!]!, start, end, found, filled - start)
+        : this.internAll(plain, start, end, found, filled - start);
+      if (!fits) return undefined;
+      filled += end - start;
     }
     return found;
   }
@@ -90,34 +88,69 @@ export class Dictionary {
     return known;
   }
 
+  private translateAll(
+    plain: PlainValues,
+    old: Int32Array,
+    known: Int32Array,
+    start: number,
+    end: number,
+    into: Int32Array,
+    shift: number,
+  ): boolean {
+    for (let index = start; (index = translate(old, index, end, known, into, shift)) < end;) {
+      if (old[index]! >= plain.count) throw new ForeignPages();
+      if ((known[old[index]!] = this.intern(plain, old[index]!)) === 0) return false;
+    }
+    return true;
+  }
+
+  private internAll(
+    plain: PlainValues,
+    start: number,
+    end: number,
+    into: Int32Array,
+    shift: number,
+  ): boolean {
+    for (let index = start; index < end; index++)
+      if ((into[index + shift] = this.intern(plain, index) - 1) < 0) return false;
+    return true;
+  }
+
   /** A value's position plus one, or 0 if there is no room for it. */
   private intern(plain: PlainValues, index: number): number {
-    if (index >= plain.count) throw new ForeignPages();
-    const { slots, offsets } = this;
+    const { slots } = this;
+    const { view } = plain.memory;
     const start = plain.offsetOf(index);
     const end = plain.offsetOf(index + 1);
+    if (end - start > MAX_BYTES) return 0;
     const mask = slots.length - 1;
-    let slot = hashOf(plain.view, start, end) & mask;
+    let slot = hashOf(view, start, end) & mask;
     for (; slots[slot] !== 0; slot = (slot + 1) & mask)
-      if (this.holds(slots[slot]! - 1, plain.view, start, end)) return slots[slot]!;
-    const used = offsets[this.count]!;
-    const needed = used + end - start;
+      if (this.holds(slots[slot]! - 1, view, start, end)) return slots[slot]!;
+    return (slots[slot] = this.append(plain.memory, start, end - start));
+  }
+
+  private append(source: Bytes, start: number, length: number): number {
+    const used = this.offsets[this.count]!;
+    const needed = used + length;
     if (this.count === this.maxCount || needed > MAX_BYTES) return 0;
     if (needed > this.bytes.length) {
       this.bytes = Buffer.concat([this.bytes], 2 * needed);
-      this.view = viewOf(this.bytes);
+      this.memory = new Bytes(this.bytes);
     }
-    offsets[++this.count] = plain.copy(index, index + 1, this.bytes, used);
-    return (slots[slot] = this.count);
+    source.copy(start, length, this.memory, used);
+    this.offsets[++this.count] = needed;
+    return this.count;
   }
 
   private holds(position: number, other: DataView, start: number, end: number): boolean {
-    const { view, offsets } = this;
+    const { offsets } = this;
+    const { view } = this.memory;
     const shift = offsets[position]! - start;
     if (offsets[position + 1] !== end + shift) return false;
     let at = start;
     for (; at + 4 <= end; at += 4)
-      if (view.getInt32(at + shift) !== other.getInt32(at)) return false;
+      if (view.getInt32(at + shift, true) !== other.getInt32(at, true)) return false;
     for (; at < end; at++) if (view.getUint8(at + shift) !== other.getUint8(at)) return false;
     return true;
   }

@@ -3,14 +3,17 @@ import type { ChunkMetadata } from '../footer.js';
 import { encodeThrift } from '../thrift.js';
 import { Bounds } from './bounds.js';
 import { compress } from './compression.js';
+import type { ValuePage } from './decode.js';
 import { Dictionary } from './dictionary.js';
 import { ENCODING, PAGE, PHYSICAL, SNAPPY } from './format.js';
 import type { Leaf, PageHeader } from './format.js';
-import { gather, plainPage, plainPageSize } from './gather.js';
+import { gather, plainPage, plainSize } from './gather.js';
 import type { ChunkRows, Gathered } from './gather.js';
 import { bitWidth, encodeHybrid } from './hybrid.js';
 import { release } from './memory.js';
 import { packBooleans } from './plain.js';
+import { RANGE } from './ranges.js';
+import type { Ranges } from './ranges.js';
 
 /** A chunk in memory. The offsets in its metadata may be from any origin. */
 export interface EncodedChunk {
@@ -24,41 +27,45 @@ interface StoredPage {
   readonly plainSize: number;
 }
 
+interface StoredPages {
+  readonly pages: Promise<StoredPage[]>;
+  readonly bounds: Bounds;
+}
+
 const PAGE_BYTES = 1 << 20;
 const PAGES_AT_ONCE = 3;
 /** A page with this many values and no dictionary shows that its writer found them too varied. */
 const TELLING_VALUES = 1024;
 const DICTIONARY_VALUES = { usual: 4096, most: 1 << 18 };
+/** For fewer values a dictionary's own page takes more than it saves. */
+const MIN_CODED_VALUES = 32;
 
-/** Cuts rows into lists of `size` rows. */
-function cut(parts: readonly ChunkRows[], size: number): ChunkRows[][] {
-  const lists: ChunkRows[][] = [];
-  let room = 0;
-  for (const { chunk, start, end } of parts)
-    for (let from = start, to; from < end; from = to) {
-      if (room === 0) lists.push([]);
-      room ||= size;
-      to = Math.min(end, from + room);
-      lists.at(-1)!.push({ chunk, start: from, end: to });
-      room -= to - from;
-    }
-  return lists;
+function sum<T>(items: readonly T[], count: (item: T) => number): number {
+  return items.reduce((total, item) => total + count(item), 0);
+}
+
+/** How many of some values come from pages that were found too varied for a dictionary. */
+function variedCount({ data, items }: Ranges<ValuePage>): number {
+  const isVaried = items.map(
+    ({ plain, positions, isNew }) => !positions && !isNew && plain.count >= TELLING_VALUES,
+  );
+  let count = 0;
+  for (let at = 0; at < data.length; at += RANGE)
+    if (isVaried[data[at]!]) count += data[at + 2]! - data[at + 1]!;
+  return count;
 }
 
 /** How many values a dictionary may have to be worth its while: 0 if it is not worth a try. */
 function dictionaryRoom({ element }: Leaf, pages: readonly Gathered[]): number {
-  let total = 0;
-  let varied = 0;
-  let largest = 0;
-  for (const { spans } of pages)
-    for (const { page, start, end } of spans) {
-      total += end - start;
-      if (page.positions) largest = Math.max(largest, page.plain.count);
-      else if (page.plain.count >= TELLING_VALUES) varied += end - start;
-    }
+  const total = sum(pages, ({ values }) => values.size);
+  if (element.field_1 === PHYSICAL.boolean || total < MIN_CODED_VALUES) return 0;
+  const largest = pages[0]!.values.items.reduce(
+    (most, { plain, positions }) => Math.max(most, positions ? plain.count : 0),
+    0,
+  );
   // Some writers keep a dictionary even if hardly a value repeats.
   if (largest >= TELLING_VALUES && 2 * largest > total) return 0;
-  if (element.field_1 === PHYSICAL.boolean || 2 * varied > total) return 0;
+  if (2 * sum(pages, ({ values }) => variedCount(values)) > total) return 0;
   return Math.min(
     total >> 1,
     Math.max(2 * largest, DICTIONARY_VALUES.usual),
@@ -89,101 +96,102 @@ function dataPage({ entryCount }: Gathered, encoding: number, plain: Buffer): Pr
   });
 }
 
-function withDictionary(
-  leaf: Leaf,
-  pages: readonly Gathered[],
-  bounds: Bounds,
-): Promise<StoredPage>[] | undefined {
+function withDictionary(leaf: Leaf, pages: readonly Gathered[]): StoredPages | undefined {
   const room = dictionaryRoom(leaf, pages);
   if (room === 0) return undefined;
   const dictionary = new Dictionary(room);
   const bodies: Buffer[] = [];
-  for (const page of pages) {
-    const positions = dictionary.positionsOf(page);
+  for (const { values, levels } of pages) {
+    const positions = dictionary.positionsOf(values);
     if (!positions) break;
     const width = bitWidth(Math.max(dictionary.count - 1, 1));
-    const packed = encodeHybrid(positions, width);
-    bodies.push(Buffer.concat([page.levels, Buffer.of(width), packed]));
-    release([positions, packed]);
+    bodies.push(encodeHybrid(positions, width, Buffer.concat([levels, Buffer.of(width)])));
   }
   dictionary.release();
   if (bodies.length < pages.length) return undefined;
-  bounds.add(dictionary.values);
-  return [
+  let bounds = new Bounds(leaf).add(dictionary.values);
+  // A dictionary does not tell how many there are.
+  if (bounds.nanCount > 0)
+    bounds = pages.reduce((all, { values }) => all.add(plainPage(values)), new Bounds(leaf));
+  const stored = [
     storePage(dictionary.values, PAGE.dictionary, {
       field_7: { field_1: dictionary.count, field_2: ENCODING.plainDictionary },
     }),
     ...pages.map((page, index) => dataPage(page, ENCODING.plainDictionary, bodies[index]!)),
   ];
+  return { pages: Promise.all(stored), bounds };
 }
 
-function withoutDictionary(
-  leaf: Leaf,
-  pages: readonly Gathered[],
-  bounds: Bounds,
-): Promise<StoredPage[]> {
+function withoutDictionary(leaf: Leaf, pages: readonly Gathered[], known?: Bounds): StoredPages {
   const isBoolean = leaf.element.field_1 === PHYSICAL.boolean;
-  return mapConcurrently(pages, PAGES_AT_ONCE, (page) => {
-    const plain = plainPage(page);
+  const bounds = known ?? new Bounds(leaf);
+  const stored = mapConcurrently(pages, PAGES_AT_ONCE, (page) => {
+    const plain = plainPage(page.values, page.levels);
     const values = plain.subarray(page.levels.length);
-    bounds.add(values);
+    if (!known) bounds.add(values);
     return dataPage(
       page,
       ENCODING.plain,
       isBoolean ? Buffer.concat([page.levels, packBooleans(values)]) : plain,
     );
   });
+  return { pages: stored, bounds };
 }
 
-/** A page that was sized by its dictionary positions can be far larger with its values spelled out. */
-function recut(leaf: Leaf, rows: readonly ChunkRows[], page: Gathered): Gathered[] {
-  const count = Math.round(plainPageSize(page) / PAGE_BYTES);
-  if (count <= 2) return [page];
-  const rowCount = Number(sum(rows, ({ start, end }) => end - start));
-  return cut(rows, Math.ceil(rowCount / count)).map((part) => gather(leaf, part));
+/** A page can be far larger than was expected, above all with its dictionary's values spelled out. */
+function recut(leaf: Leaf, rows: ChunkRows, page = gather(leaf, rows)): Gathered[] {
+  const count = Math.round(plainSize(page.values) / PAGE_BYTES);
+  if (count <= 2 || rows.size === 1) return [page];
+  return rows.cut(Math.ceil(rows.size / count)).flatMap((part) => recut(leaf, part));
 }
 
-function sum<T>(items: readonly T[], count: (item: T) => number): bigint {
-  return BigInt(items.reduce((total, item) => total + count(item), 0));
-}
-
-/** Encodes rows of other chunks as a new one. `like` is a chunk of the same column, with `likeRows` rows. */
+/**
+ * Encodes rows of other chunks as a new one. A row takes about `rowBytes`. `knownBounds` may give
+ * the rows' bounds, which spares a look at every value.
+ */
 export async function encodeChunk(
   leaf: Leaf,
-  parts: readonly ChunkRows[],
-  like: ChunkMetadata,
-  likeRows: number,
+  rows: ChunkRows,
+  rowBytes: number,
+  knownBounds?: () => Bounds | undefined,
 ): Promise<EncodedChunk> {
-  const pageRows = Math.ceil((PAGE_BYTES * likeRows) / Number(like.field_6));
-  const lists = cut(parts, pageRows);
-  const pages = lists.map((rows) => gather(leaf, rows));
-  const bounds = new Bounds(leaf);
-  const coded = withDictionary(leaf, pages, bounds);
-  const entryCount = sum(pages, (page) => page.entryCount);
-  const nullCount = entryCount - sum(pages, (page) => page.valueCount);
-  const stored = await (coded
-    ? Promise.all(coded)
-    : withoutDictionary(
-        leaf,
-        pages.flatMap((page, index) => recut(leaf, lists[index]!, page)),
-        bounds,
-      ));
+  const parts = rows.cut(Math.ceil(PAGE_BYTES / rowBytes));
+  const gathered = parts.map((part) => gather(leaf, part));
+  const coded = withDictionary(leaf, gathered);
+  const { pages, bounds } =
+    coded ??
+    withoutDictionary(
+      leaf,
+      gathered.flatMap((page, index) => recut(leaf, parts[index]!, page)),
+      knownBounds?.(),
+    );
+  return describeChunk(leaf, gathered, await pages, bounds, coded !== undefined);
+}
+
+function describeChunk(
+  leaf: Leaf,
+  content: readonly Gathered[],
+  stored: readonly StoredPage[],
+  bounds: Bounds,
+  hasDictionary: boolean,
+): EncodedChunk {
+  const entryCount = sum(content, (page) => page.entryCount);
   const storedSize = ({ header, body }: StoredPage): number => header.length + body.length;
   // An offset of 0 would mean that there is no dictionary.
   const origin = 1n;
   return {
     bytes: stored.flatMap(({ header, body }) => [header, body]),
     metadata: {
-      field_1: like.field_1,
-      field_2: [coded ? ENCODING.plainDictionary : ENCODING.plain, ENCODING.rle],
-      field_3: like.field_3,
+      field_1: leaf.element.field_1!,
+      field_2: [hasDictionary ? ENCODING.plainDictionary : ENCODING.plain, ENCODING.rle],
+      field_3: leaf.path,
       field_4: SNAPPY,
-      field_5: entryCount,
-      field_6: sum(stored, ({ header, plainSize }) => header.length + plainSize),
-      field_7: sum(stored, storedSize),
-      field_9: origin + BigInt(coded ? storedSize(stored[0]!) : 0),
-      field_11: coded && origin,
-      field_12: bounds.statistics(nullCount),
+      field_5: BigInt(entryCount),
+      field_6: BigInt(sum(stored, ({ header, plainSize }) => header.length + plainSize)),
+      field_7: BigInt(sum(stored, storedSize)),
+      field_9: origin + BigInt(hasDictionary ? storedSize(stored[0]!) : 0),
+      field_11: hasDictionary ? origin : undefined,
+      field_12: bounds.statistics(BigInt(entryCount - sum(content, ({ values }) => values.size))),
     },
   };
 }

@@ -40,6 +40,8 @@ export interface PageHeader {
 export interface Leaf {
   /** Its path, without the names that writers make up for the inner levels of lists and maps. */
   readonly key: string;
+  /** Its path, as a chunk's metadata has it. */
+  readonly path: readonly Uint8Array[];
   readonly element: SchemaElement;
   /** The bytes of a value, or 0 where each has its length before it. A boolean gets a byte. */
   readonly width: number;
@@ -63,6 +65,7 @@ function describeLeaf(path: readonly SchemaNode[]): Leaf {
     path[depth - 1]?.children.length === 1 && [steps[depth - 1], steps[depth]].includes(REPEATED);
   return {
     key: JSON.stringify(names.map((name, depth) => (isMadeUp(depth) ? null : name))),
+    path: path.map((node) => node.element.field_4),
     element,
     width,
     steps,

@@ -1,67 +1,47 @@
+import { Bytes } from '../../bytes.js';
 import type { DecodedChunk, ValuePage } from './decode.js';
 import { ForeignPages } from './format.js';
 import type { Leaf } from './format.js';
 import { bitWidth, encodeHybrid, encodeRun } from './hybrid.js';
-import { release } from './memory.js';
+import { scratch } from './memory.js';
 import { LENGTH_BYTES } from './plain.js';
+import type { PlainValues } from './plain.js';
+import { RANGE, Ranges } from './ranges.js';
 
-/** Some rows of a chunk. `end` is exclusive. */
-export interface ChunkRows {
-  readonly chunk: DecodedChunk;
-  readonly start: number;
-  readonly end: number;
-}
+/** Rows of some chunks of one column. */
+export type ChunkRows = Ranges<DecodedChunk>;
 
-/** Some values of a page, counted from the page's first. */
-export interface Span {
-  readonly page: ValuePage;
-  readonly start: number;
-  readonly end: number;
-}
+export type LevelKind = 'repetitions' | 'definitions';
 
 /** The content of a new data page, whose values still lie in their old pages. */
 export interface Gathered {
   readonly entryCount: number;
-  readonly valueCount: number;
   /** As they are stored. */
   readonly levels: Buffer;
-  readonly spans: readonly Span[];
+  readonly values: Ranges<ValuePage>;
 }
 
 /** A dictionary can stand for far more bytes than it has. */
-const MAX_PAGE_BYTES = 256 << 20;
+export const MAX_PAGE_BYTES = 1 << 30;
 
-function entryOf({ repetitions }: DecodedChunk, row: number): number {
-  return repetitions ? repetitions.rowStarts[row]! : row;
-}
-
-function valueOf({ definitions }: DecodedChunk, entry: number): number {
-  return definitions ? definitions.valuesBefore[entry]! : entry;
-}
-
-function gatherLevels(
-  parts: readonly ChunkRows[],
-  kind: 'repetitions' | 'definitions',
-  entryCount: number,
-  max: number,
-): Buffer[] {
-  if (max === 0) return [];
-  const usual = kind === 'definitions' ? max : 0;
-  let encoded = encodeRun(usual, entryCount, bitWidth(max));
-  if (parts.some(({ chunk }) => chunk[kind])) {
-    const levels = new Int32Array(entryCount);
-    let at = 0;
-    for (const { chunk, start, end } of parts) {
-      const old = chunk[kind]?.levels;
-      for (let entry = entryOf(chunk, start), last = entryOf(chunk, end); entry < last; entry++)
-        levels[at++] = old ? old[entry]! : usual;
-    }
-    encoded = encodeHybrid(levels, bitWidth(max));
-    release([levels]);
+/** For the rows of chunks, the ranges that `convert` gives in them. It is absent where it changes nothing. */
+function converted(rows: ChunkRows, convert: (Int32Array | undefined)[]): ChunkRows {
+  if (!convert.some(Boolean)) return rows;
+  const { data } = rows;
+  const ranges = new Ranges(rows.items, rows.count);
+  for (let at = 0; at < data.length; at += RANGE) {
+    const table = convert[data[at]!];
+    if (table) ranges.add(data[at]!, table[data[at + 1]!]!, table[data[at + 2]!]!);
+    else ranges.add(data[at]!, data[at + 1]!, data[at + 2]!);
   }
-  const length = Buffer.allocUnsafe(LENGTH_BYTES);
-  length.writeUInt32LE(encoded.length);
-  return [length, encoded];
+  return ranges;
+}
+
+export function entriesOf(rows: ChunkRows): ChunkRows {
+  return converted(
+    rows,
+    rows.items.map(({ repetitions }) => repetitions?.rowStarts),
+  );
 }
 
 /** The position of the page that holds a value. */
@@ -75,32 +55,77 @@ function pageOf(pages: readonly ValuePage[], value: number): number {
   return low;
 }
 
-export function gather(leaf: Leaf, parts: readonly ChunkRows[]): Gathered {
-  const spans: Span[] = [];
-  let entryCount = 0;
-  let valueCount = 0;
-  for (const { chunk, start, end } of parts) {
-    const first = entryOf(chunk, start);
-    const last = entryOf(chunk, end);
-    let from = valueOf(chunk, first);
-    const to = valueOf(chunk, last);
-    entryCount += last - first;
-    valueCount += to - from;
-    for (let index = pageOf(chunk.pages, from); from < to; index++) {
-      const page = chunk.pages[index]!;
-      spans.push({ page, start: from - page.start, end: Math.min(to, page.end) - page.start });
-      from = page.end;
+function addPages(
+  data: Int32Array,
+  chunks: readonly DecodedChunk[],
+  firstPages: readonly number[],
+  values: Ranges<ValuePage>,
+): void {
+  for (let at = 0; at < data.length; at += RANGE) {
+    const { pages } = chunks[data[at]!]!;
+    const end = data[at + 2]!;
+    for (let start = data[at + 1]!, index = pageOf(pages, start); start < end; index++) {
+      const page = pages[index]!;
+      const item = firstPages[data[at]!]! + index;
+      values.add(item, start - page.start, Math.min(end, page.end) - page.start);
+      start = page.end;
     }
   }
-  const levels = Buffer.concat([
-    ...gatherLevels(parts, 'repetitions', entryCount, leaf.maxRepetition),
-    ...gatherLevels(parts, 'definitions', entryCount, leaf.maxDefinition),
-  ]);
-  return { entryCount, valueCount, levels, spans };
 }
 
-function plainSize({ page: { plain, positions }, start, end }: Span): number {
-  if (!positions) return plain.offsetOf(end) - plain.offsetOf(start);
+export function valuesOf(entries: ChunkRows): Ranges<ValuePage> {
+  const { items: chunks } = entries;
+  const { data, count } = converted(
+    entries,
+    chunks.map(({ definitions }) => definitions?.valuesBefore),
+  );
+  const pages: ValuePage[] = [];
+  const firstPages = chunks.map((chunk) => {
+    for (const page of chunk.pages) pages.push(page);
+    return pages.length - chunk.pages.length;
+  });
+  const values = new Ranges(pages, count);
+  addPages(data, chunks, firstPages, values);
+  return values;
+}
+
+/** Fills `into` with the levels of some entries. A chunk that has none has `usual` throughout. */
+export function copyLevels(
+  { data, items }: ChunkRows,
+  kind: LevelKind,
+  usual: number,
+  into: Int32Array,
+): Int32Array {
+  const levels = items.map((chunk) => chunk[kind]?.levels);
+  for (let at = 0, filled = 0; at < data.length; at += RANGE) {
+    const old = levels[data[at]!];
+    for (let entry = data[at + 1]!, end = data[at + 2]!; entry < end; entry++)
+      into[filled++] = old ? old[entry]! : usual;
+  }
+  return into;
+}
+
+function encodeLevels(entries: ChunkRows, kind: LevelKind, max: number): Buffer[] {
+  if (max === 0) return [];
+  const usual = kind === 'definitions' ? max : 0;
+  const encoded = entries.items.some((chunk) => chunk[kind])
+    ? encodeHybrid(copyLevels(entries, kind, usual, scratch(entries.size)), bitWidth(max))
+    : encodeRun(usual, entries.size, bitWidth(max));
+  const length = Buffer.allocUnsafe(LENGTH_BYTES);
+  length.writeUInt32LE(encoded.length);
+  return [length, encoded];
+}
+
+export function gather(leaf: Leaf, rows: ChunkRows): Gathered {
+  const entries = entriesOf(rows);
+  const levels = Buffer.concat([
+    ...encodeLevels(entries, 'repetitions', leaf.maxRepetition),
+    ...encodeLevels(entries, 'definitions', leaf.maxDefinition),
+  ]);
+  return { entryCount: entries.size, levels, values: valuesOf(entries) };
+}
+
+function spelledSize(plain: PlainValues, positions: Int32Array, start: number, end: number): number {
   let size = 0;
   for (let index = start; index < end; index++) {
     const position = positions[index]!;
@@ -110,29 +135,51 @@ function plainSize({ page: { plain, positions }, start, end }: Span): number {
   return size;
 }
 
-/** The size of `plainPage`. */
-export function plainPageSize({ levels, spans }: Gathered): number {
-  return spans.reduce((sum, span) => sum + plainSize(span), levels.length);
+/** The bytes that some values take in the PLAIN encoding. */
+export function plainSize({ data, items }: Ranges<ValuePage>): number {
+  let size = 0;
+  for (let at = 0; at < data.length; at += RANGE) {
+    const { plain, positions } = items[data[at]!]!;
+    size += positions
+      ? spelledSize(plain, positions, data[at + 1]!, data[at + 2]!)
+      : plain.offsetOf(data[at + 2]!) - plain.offsetOf(data[at + 1]!);
+  }
+  return size;
 }
 
-/** The levels, and then the values in the PLAIN encoding. */
-export function plainPage(gathered: Gathered): Buffer {
-  const { levels, spans } = gathered;
-  const size = plainPageSize(gathered);
+function spell(
+  plain: PlainValues,
+  positions: Int32Array,
+  start: number,
+  end: number,
+  target: Bytes,
+  at: number,
+): number {
+  for (let index = start; index < end;) {
+    // Values that do not repeat follow one another in the dictionary.
+    const first = positions[index++]!;
+    let next = first + 1;
+    for (; index < end && positions[index] === next; index++) next++;
+    at = plain.copy(first, next, target, at);
+  }
+  return at;
+}
+
+function copyValues({ data, items }: Ranges<ValuePage>, target: Bytes, filled: number): void {
+  for (let at = 0; at < data.length; at += RANGE) {
+    const { plain, positions } = items[data[at]!]!;
+    filled = positions
+      ? spell(plain, positions, data[at + 1]!, data[at + 2]!, target, filled)
+      : plain.copy(data[at + 1]!, data[at + 2]!, target, filled);
+  }
+}
+
+/** Some levels, and then the values in the PLAIN encoding. */
+export function plainPage(values: Ranges<ValuePage>, levels: Uint8Array = Buffer.alloc(0)): Buffer {
+  const size = levels.length + plainSize(values);
   if (size > MAX_PAGE_BYTES) throw new ForeignPages();
   const body = Buffer.allocUnsafe(size);
-  let at = levels.copy(body);
-  for (const { page, start, end } of spans) {
-    const { plain, positions } = page;
-    if (!positions) at = plain.copy(start, end, body, at);
-    else
-      for (let index = start; index < end;) {
-        // Values that do not repeat follow one another in the dictionary.
-        const first = positions[index++]!;
-        let next = first + 1;
-        for (; index < end && positions[index] === next; index++) next++;
-        at = plain.copy(first, next, body, at);
-      }
-  }
+  body.set(levels);
+  copyValues(values, new Bytes(body), levels.length);
   return body;
 }

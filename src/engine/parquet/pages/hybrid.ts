@@ -1,6 +1,6 @@
 import { readVarInt } from 'hyparquet/src/thrift.js';
+import { viewOf } from '../../bytes.js';
 import { ForeignPages } from './format.js';
-import { viewOf } from './plain.js';
 
 // Parquet's mix of runs and bit-packed groups, which holds levels and dictionary positions. Most of
 // a rewrite's time in JavaScript is spent here, so it works on words where hyparquet works on bytes.
@@ -110,11 +110,21 @@ function startsRun(values: Int32Array, start: number): boolean {
   );
 }
 
-/** `width` is at least 1. */
-export function encodeHybrid(values: Int32Array, width: number): Buffer {
-  const out = Buffer.alloc(Math.ceil(values.length / GROUP) * (width + 1) + GROUP);
-  const view = viewOf(out);
-  let at = 0;
+/** `width` is at least 1. The result starts with `prefix`. */
+export function encodeHybrid(values: Int32Array, width: number, prefix?: Uint8Array): Buffer {
+  const start = prefix?.length ?? 0;
+  const out = Buffer.alloc(start + Math.ceil(values.length / GROUP) * (width + 1) + GROUP);
+  if (prefix) out.set(prefix);
+  return out.subarray(0, writeHybrid(values, width, out, viewOf(out), start));
+}
+
+function writeHybrid(
+  values: Int32Array,
+  width: number,
+  out: Buffer,
+  view: DataView,
+  at: number,
+): number {
   for (let start = 0; start < values.length;) {
     let groups = 0;
     let end = start;
@@ -130,5 +140,5 @@ export function encodeHybrid(values: Int32Array, width: number): Buffer {
     }
     start = end;
   }
-  return out.subarray(0, at);
+  return at;
 }

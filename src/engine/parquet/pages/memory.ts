@@ -25,3 +25,14 @@ export function release(arrays: Iterable<ArrayBufferView | undefined>): void {
   // What is transferred through a closed port is dropped. Node 20 has no other way to detach a buffer.
   closedPort.postMessage(undefined, [...buffers]);
 }
+
+/** Larger needs are rare, and not worth keeping the memory for. */
+const SCRATCH_LENGTH = 1 << 18;
+
+let reused: Int32Array | undefined;
+
+/** Numbers of any value, which the next call takes back. Fresh memory costs more than filling it does. */
+export function scratch(length: number): Int32Array {
+  if (length > SCRATCH_LENGTH) return new Int32Array(length);
+  return (reused ??= new Int32Array(SCRATCH_LENGTH)).subarray(0, length);
+}

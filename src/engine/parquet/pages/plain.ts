@@ -1,13 +1,8 @@
+import { Bytes, viewOf } from '../../bytes.js';
 import { ForeignPages } from './format.js';
 
 /** The size of the length that stands before a string. */
 export const LENGTH_BYTES = 4;
-/** Fewer bytes are copied sooner by a loop than by a call. */
-const SHORT_COPY = 64;
-
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
 
 function offsetsOf(view: DataView, size: number, count: number): Int32Array {
   const offsets = new Int32Array(count + 1);
@@ -21,7 +16,7 @@ function offsetsOf(view: DataView, size: number, count: number): Int32Array {
 
 /** Values in Parquet's PLAIN encoding. They are moved as bytes, and never interpreted. */
 export class PlainValues {
-  readonly view: DataView;
+  readonly memory: Bytes;
   readonly offsets?: Int32Array;
 
   constructor(
@@ -29,8 +24,8 @@ export class PlainValues {
     readonly count: number,
     private readonly width: number,
   ) {
-    this.view = viewOf(bytes);
-    this.offsets = width === 0 ? offsetsOf(this.view, bytes.length, count) : undefined;
+    this.memory = new Bytes(bytes);
+    this.offsets = width === 0 ? offsetsOf(this.memory.view, bytes.length, count) : undefined;
     if (this.offsetOf(count) > bytes.length) throw new ForeignPages();
   }
 
@@ -39,28 +34,45 @@ export class PlainValues {
   }
 
   /** Gives the offset in `target` after the copy. */
-  copy(start: number, end: number, target: Buffer, at: number): number {
-    const { bytes } = this;
+  copy(start: number, end: number, target: Bytes, at: number): number {
     const from = this.offsetOf(start);
     const length = this.offsetOf(end) - from;
-    if (length > SHORT_COPY)
-      target.set(new Uint8Array(bytes.buffer, bytes.byteOffset + from, length), at);
-    else for (let index = 0; index < length; index++) target[at + index] = bytes[from + index]!;
+    this.memory.copy(from, length, target, at);
     return at + length;
   }
 }
 
-/** A byte for each of the bits in which booleans are stored. */
-export function unpackBooleans(bits: Buffer, count: number): Buffer {
-  if (count > bits.length * 8) throw new ForeignPages();
-  const bytes = Buffer.allocUnsafe(count);
-  for (let index = 0; index < count; index++) bytes[index] = (bits[index >> 3]! >> (index & 7)) & 1;
-  return bytes;
+// One multiplication spreads four bits over the bytes of a word, and another gathers them.
+const spread = (bits: number): number => Math.imul(bits, 0x00204081) & 0x01010101;
+const gathered = (word: number): number => Math.imul(word, 0x01020408) >>> 24;
+
+function spreadAll(bits: DataView, size: number, bytes: DataView): void {
+  for (let at = 0; at < size; at++) {
+    bytes.setInt32(at * 8, spread(bits.getUint8(at) & 0xf), true);
+    bytes.setInt32(at * 8 + 4, spread(bits.getUint8(at) >> 4), true);
+  }
 }
 
-export function packBooleans(bytes: Buffer): Buffer {
-  const bits = Buffer.alloc((bytes.length + 7) >> 3);
-  for (let index = 0; index < bytes.length; index++)
-    bits[index >> 3]! |= bytes[index]! << (index & 7);
+function gatherAll(bytes: DataView, size: number, bits: Buffer): void {
+  for (let at = 0; at < size; at++)
+    bits[at] =
+      gathered(bytes.getInt32(at * 8, true)) | (gathered(bytes.getInt32(at * 8 + 4, true)) << 4);
+}
+
+/** A byte for each of the bits in which booleans are stored. */
+export function unpackBooleans(bits: Uint8Array, count: number): Buffer {
+  const size = Math.ceil(count / 8);
+  if (size > bits.length) throw new ForeignPages();
+  const bytes = Buffer.allocUnsafe(size * 8);
+  spreadAll(viewOf(bits), size, viewOf(bytes));
+  return bytes.subarray(0, count);
+}
+
+/** Each byte is 0 or 1. */
+export function packBooleans(bytes: Uint8Array): Buffer {
+  const bits = Buffer.alloc(Math.ceil(bytes.length / 8));
+  const whole = bytes.length >> 3;
+  gatherAll(viewOf(bytes), whole, bits);
+  for (let at = whole * 8; at < bytes.length; at++) bits[whole]! |= bytes[at]! << (at & 7);
   return bits;
 }

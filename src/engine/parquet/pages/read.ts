@@ -1,8 +1,9 @@
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
+import { viewOf } from '../../bytes.js';
 import { uncompress } from './compression.js';
 import { ENCODING, ForeignPages, PAGE } from './format.js';
 import type { Leaf, PageHeader } from './format.js';
-import { LENGTH_BYTES, viewOf } from './plain.js';
+import { LENGTH_BYTES } from './plain.js';
 
 /** A page of either version, uncompressed and cut into its parts. */
 export interface Page {
