@@ -91,7 +91,7 @@ export function merging(data: Data, source: keyof typeof SOURCES, method: Method
     sql: () => upsertFrom(source),
     library: async (orders, _, lake) =>
       orders
-        .merge(await (await lake.table(tableAt(source))).scan().toArrow(), { on: SAME_ID })
+        .merge((await lake.table(tableAt(source))).scan(), { on: SAME_ID })
         .whenMatchedUpdateAll()
         .whenNotMatchedInsertAll()
         .execute(),

@@ -14,11 +14,11 @@ const readParquet = ({ folder }: Job): string => `SELECT * FROM parquet.\`${fold
 export function loading(data: Data, partitionBy: string[] = []): Workload {
   const clause = partitionBy.length > 0 ? `PARTITIONED BY (${partitionBy.join()})` : '';
   const library = onLake(async (lake, trial) => {
-    const [{ DeltaTable }] = await Promise.all([import('silt-delta'), import('apache-arrow')]);
-    const rows = lake.query(readParquet(trial)).arrowBatches();
-    await trial.time(async () =>
-      (await DeltaTable.create(`${trial.folder}/copy`, { rows, partitionBy })).close(),
-    );
+    const { DeltaTable } = await import('silt-delta');
+    await trial.time(async () => {
+      const rows = lake.query(readParquet(trial));
+      await (await DeltaTable.create(`${trial.folder}/copy`, { rows, partitionBy })).close();
+    });
   });
   return {
     name: 'load',

@@ -27,8 +27,7 @@ export function changing(
         await trial.time(() => lake.sql(sql(trial)));
       }),
       library: onLake(async (lake, trial) => {
-        // As Arrow, so that its library is loaded for a MERGE's source.
-        await lake.query(preamble).toArrow();
+        await lake.sql(preamble);
         const orders = await lake.table(ORDERS);
         await trial.time(() => library(orders, trial, lake));
       }),

@@ -4,7 +4,7 @@ import type { Closable } from './closable.js';
 import { DeltaTable } from './delta-table.js';
 import { checkOptions, invalidOptions } from './option-checks.js';
 import type { OpenOptions, RunOptions, WriteOptions } from './options.js';
-import { lastOf } from './results.js';
+import { lastOf } from './last-of.js';
 import type { Cursor, QueryResult, Row } from './results.js';
 import { Rows } from './rows.js';
 import { runScript } from './script.js';

@@ -5,6 +5,8 @@ import { objectMaker, toRows } from '../engine/values/decode.js';
 import type { Value } from '../engine/values/decode.js';
 import type { WriteResult } from '../log/transaction.js';
 import { typeName } from '../protocol/types.js';
+import { column } from '../sql/expression.js';
+import { named, project } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
 import { withTextIntervals } from './outcome.js';
 import type { Outcome, ResultPart } from './outcome.js';
@@ -76,6 +78,19 @@ export class Cursor {
       : this;
   }
 
+  /** @internal The query, under the columns' names, if `job` would get the same rows from it. */
+  planFor({ engine, options }: Job): Plan | undefined {
+    const { outcome, job, names } = this;
+    const { timeZone, signal } = job.options;
+    if (!('plan' in outcome) || job.engine !== engine || timeZone !== options.timeZone || signal)
+      return undefined;
+    const { plan } = outcome;
+    return project(
+      plan,
+      plan.output.map((each, index) => named(names[index]!, column(each))),
+    );
+  }
+
   /** The rows in bounded memory. */
   async *batches<T = Row>(): AsyncGenerator<T[]> {
     const toObjects = objectMaker(this.names);
@@ -110,7 +125,7 @@ export class Cursor {
 
   /** The rows as Apache Arrow, in bounded memory. With no rows there is one empty batch. */
   async *arrowBatches(): AsyncGenerator<RecordBatch> {
-    const { arrowBatches } = await import('../engine/values/to-arrow.js');
+    const { arrowBatches } = await import('../table/arrow-rows.js');
     for await (const { job, plan } of this.parts()) yield* arrowBatches(job, plan, this.names);
   }
 
@@ -124,11 +139,4 @@ export class Cursor {
   async writeParquet(path: string): Promise<void> {
     await exportParquet(this.job, await this.plan(), this.names, path);
   }
-}
-
-/** The last value that a generator gives, once it has run to its end. */
-export async function lastOf<T>(values: AsyncIterable<T>): Promise<T | undefined> {
-  let last: T | undefined;
-  for await (const value of values) last = value;
-  return last;
 }

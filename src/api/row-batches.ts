@@ -35,6 +35,8 @@ function assertIterable(
   );
 }
 
+const isRow = (item: unknown): boolean => !Array.isArray(item) && !isArrow(item);
+
 /** Gathers rows and lists of rows into batches of one size. */
 class Batcher {
   readonly ready: RowBatch[] = [];
@@ -46,6 +48,11 @@ class Batcher {
     else if (isArrow(item)) this.ready.push(item);
     else this.addRow(item);
     return this.ready.length > 0;
+  }
+
+  addAll(items: unknown[]): void {
+    if (this.pending.length === 0 && items.every(isRow)) this.ready.push(items);
+    else for (const item of items) this.add(item);
   }
 
   private addRow(row: unknown): void {
@@ -62,10 +69,14 @@ export async function* batchesOf(source: unknown): AsyncGenerator<RowBatch> {
   if (isArrow(source)) return yield source;
   assertIterable(source);
   const batcher = new Batcher();
-  const add = (item: unknown): boolean =>
-    batcher.add(Array.isArray(source) ? item : asItIsNow(item));
+  const add = (item: unknown): boolean => batcher.add(asItIsNow(item));
   try {
-    if (Symbol.asyncIterator in source) {
+    if (Array.isArray(source)) {
+      for (let start = 0; start < source.length; start += CHUNK_ROWS) {
+        batcher.addAll(source.slice(start, start + CHUNK_ROWS));
+        yield* batcher.ready.splice(0);
+      }
+    } else if (Symbol.asyncIterator in source) {
       for await (const item of source) if (add(item)) yield* batcher.ready.splice(0);
     } else {
       // Awaiting each item of a plain iterable would cost more than converting it.

@@ -4,20 +4,21 @@ import { arrowColumns, arrowFields, isArrow } from '../engine/values/from-arrow.
 import type { ArrowRows } from '../engine/values/from-arrow.js';
 import { ObjectColumns } from '../engine/values/from-objects.js';
 import { inferFields } from '../engine/values/infer.js';
-import { loadColumns } from '../engine/values/load.js';
 import type { ColumnValues } from '../engine/values/load.js';
 import { physicalConverter } from '../engine/values/physical.js';
 import type { Physical } from '../engine/values/physical.js';
 import { hasCode, SiltError } from '../errors.js';
 import { DEFAULT_KEY } from '../protocol/columns.js';
-import { sameType, structOf, typeName } from '../protocol/types.js';
+import { field, sameType, structOf, typeName } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
-import { attributesFor } from '../sql/expression.js';
 import { named, ONE_ROW, project } from '../sql/plan.js';
 import { defaultOf } from '../table/assignment.js';
 import type { OperationContext } from '../table/context.js';
+import { storeRows } from '../table/given-rows.js';
+import type { GivenRows } from '../table/given-rows.js';
 import { batchesOf, untilCancelled } from './row-batches.js';
 import type { RowBatch } from './row-batches.js';
+import { Rows } from './rows.js';
 
 type Loosened<V> = V extends bigint
   ? bigint | number
@@ -135,12 +136,12 @@ async function objectIntake(sample: readonly unknown[], options: LoadOptions): P
   };
 }
 
-/** Hands a caller's rows to the engine. */
-export async function loadRows(
+async function withValues<T>(
   job: Job,
   source: unknown,
   options: LoadOptions,
-): Promise<StoredRows> {
+  use: (rows: GivenRows) => Promise<T>,
+): Promise<T> {
   const { signal } = job.options;
   const reading = batchesOf(source);
   const batches = untilCancelled(reading, signal);
@@ -166,7 +167,7 @@ export async function loadRows(
       for (const batch of ahead.splice(0)) yield* intake.columnsOf(batch);
       for await (const batch of batches) yield* intake.columnsOf(batch);
     };
-    return await loadColumns(job, attributesFor(intake.fields), columns());
+    return await use({ fields: intake.fields, batches: columns() });
   } catch (error) {
     if (needsSample && seen >= sampleRows && hasCode(error, 'DELTA_METADATA_MISMATCH'))
       (error as SiltError).message +=
@@ -178,4 +179,28 @@ export async function loadRows(
     if (signal?.aborted) closing.catch(() => undefined);
     else await closing;
   }
+}
+
+/** Finds the columns of a caller's rows, and has `use` take the rows in. */
+export function withRows<T>(
+  job: Job,
+  source: unknown,
+  options: LoadOptions,
+  use: (rows: GivenRows) => Promise<T>,
+): Promise<T> {
+  if (!(source instanceof Rows)) return withValues(job, source, options, use);
+  return source.whole((cursor) => {
+    const query = cursor.planFor(job);
+    const fields = query?.output.map(({ name, type }) => field(name, type)) ?? [];
+    const { known = [] } = options;
+    // Rows that need no conversion stay in the engine.
+    return query && (known.length === 0 || sameType(structOf(fields), structOf(known)))
+      ? use({ fields, query })
+      : withValues(job, cursor.batches(), options, use);
+  });
+}
+
+/** Hands a caller's rows to the engine. */
+export function loadRows(job: Job, source: unknown, options: LoadOptions): Promise<StoredRows> {
+  return withRows(job, source, options, (rows) => storeRows(job, rows));
 }

@@ -1,5 +1,5 @@
 import type { RecordBatch, Table } from 'apache-arrow';
-import { lastOf } from './results.js';
+import { lastOf } from './last-of.js';
 import type { Cursor } from './results.js';
 
 type Reader = <R>(use: (cursor: Cursor) => AsyncIterable<R>) => AsyncGenerator<R>;
@@ -9,7 +9,8 @@ export class Rows<T> implements AsyncIterable<T> {
   /** @internal */
   constructor(private readonly read: Reader) {}
 
-  private async whole<R>(take: (cursor: Cursor) => Promise<R>): Promise<R> {
+  /** @internal */
+  async whole<R>(take: (cursor: Cursor) => Promise<R>): Promise<R> {
     const result = await lastOf(
       this.read(async function* (cursor) {
         yield await take(cursor);

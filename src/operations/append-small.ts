@@ -1,30 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  canEncodeSmall,
-  encodeSmall,
-  printPhysical,
-  summarizeColumn,
-} from '../engine/parquet/encode-small.js';
 import type { Job } from '../engine/job.js';
 import type { Physical } from '../engine/values/physical.js';
+import { printPhysical } from '../engine/values/text.js';
 import type { DeltaLog } from '../log/delta-log.js';
 import type { Transaction, WriteResult } from '../log/transaction.js';
 import { encodePath } from '../protocol/actions.js';
 import type { AddFile } from '../protocol/actions.js';
 import { partitionText } from '../protocol/partition-path.js';
-import { property } from '../protocol/properties.js';
 import { serializeStatistics } from '../protocol/statistics.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import type { Field } from '../protocol/types.js';
 import { Batcher } from '../storage/batcher.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import type { OperationContext } from '../table/context.js';
+import { takesValues, valueWriter } from '../table/given-rows.js';
 import { placeFile, statisticsColumns } from '../table/publish-files.js';
-import { needsNoRowWork } from '../table/rules.js';
 import { storedColumns } from '../table/write-files.js';
 import { stageAppend } from './insert.js';
 
-/** Above this many values, or this much text and binary, the engine is faster. */
+/** Above this many values, or this much text and binary, rows are not worth holding back for company. */
 const MAX_SMALL_VALUES = 20_000;
 const MAX_SMALL_BYTES = 1 << 20;
 
@@ -33,10 +27,8 @@ export function suitsSmallAppend(table: TableDefinition, rowCount: number): bool
   const { fields } = table.schema;
   return (
     rowCount * fields.length <= MAX_SMALL_VALUES &&
-    fields.every(({ type }) => canEncodeSmall(type)) &&
     table.partitionFields.every(({ type }) => type.kind !== 'binary') &&
-    property(table.metadata, 'delta.parquet.compression.codec') === 'snappy' &&
-    needsNoRowWork(table)
+    takesValues(table)
   );
 }
 
@@ -71,21 +63,11 @@ async function writePartition(
   { values, rows }: Partition,
 ): Promise<AddFile> {
   const { table, log } = transaction;
-  const stored = storedColumns(table).map((field) => ({
-    field: { ...field, name: table.physicalName(field) },
-    fieldId: table.fieldId(field),
-    values: rows.map((row) => columns.get(field)![row]!),
-  }));
-  const byName = new Map(stored.map((column) => [column.field.name, column]));
-  const stats = serializeStatistics(statisticsColumns(transaction), rows.length, ([name]) => {
-    const column = byName.get(name!)!;
-    return summarizeColumn(column.values, column.field.type);
-  });
+  const stored = storedColumns(table).map((field) => rows.map((row) => columns.get(field)![row]!));
+  const { bytes, summaryOf } = await valueWriter(table).encode(stored, rows.length);
+  const stats = serializeStatistics(statisticsColumns(transaction), rows.length, summaryOf);
   const { name, partitionValues } = placeFile(transaction, values);
-  const { size, modificationTime } = await transaction.addFile(
-    `${log.location}/${name}`,
-    await encodeSmall(stored),
-  );
+  const { size, modificationTime } = await transaction.addFile(`${log.location}/${name}`, bytes);
   return {
     path: encodePath(name),
     partitionValues,

@@ -28,6 +28,8 @@ import { noColumns } from '../table/columns.js';
 import type { OperationContext } from '../table/context.js';
 import { checkEnforceable } from '../table/definition-checks.js';
 import { redefineTable } from '../table/evolution.js';
+import { receiveRows } from '../table/given-rows.js';
+import type { GivenRows } from '../table/given-rows.js';
 import { assertRemovable } from '../table/rules.js';
 import { writeDataFiles, writeMetrics } from '../table/write-files.js';
 import type { StagedWrite } from './insert.js';
@@ -43,8 +45,8 @@ export interface CreateRequest {
   readonly constraints?: readonly Constraint[];
   readonly comment?: string;
   readonly properties: StringMap;
-  /** They go to the columns of their own names. */
-  readonly rows?: Plan;
+  /** They go to the columns of their own names. A caller's own need `columns`. */
+  readonly rows?: Plan | GivenRows;
 }
 
 /** VACUUM deletes whatever a table's folder holds besides the table. */
@@ -135,7 +137,8 @@ export async function stageCreate(
   request: CreateRequest,
 ): Promise<StagedWrite> {
   const { job, environment } = context;
-  const { replace, rows, clusterBy = [], constraints = [] } = request;
+  const { replace, rows: source, clusterBy = [], constraints = [] } = request;
+  const query = source && 'kind' in source ? source : undefined;
   await checkTarget(context, transaction, request);
   const removed = transaction.snapshot.exists ? await transaction.readFiles(job) : [];
   if (removed.length > 0) assertRemovable(transaction.table);
@@ -143,9 +146,9 @@ export async function stageCreate(
   const { comment, ...properties } = request.properties;
   const description = request.comment ?? comment;
   const schema = structOf(
-    request.columns ?? rows?.output.map(({ name, type }) => field(name, plainType(type))) ?? [],
+    request.columns ?? query?.output.map(({ name, type }) => field(name, plainType(type))) ?? [],
   );
-  if (rows?.output.length === 0) throw noColumns();
+  if (query?.output.length === 0) throw noColumns();
   checkEnforceable(schema);
   const kept = transaction.snapshot.exists ? catalogProperties(transaction.table) : {};
   const table = await redefineTable(context, transaction, {
@@ -163,7 +166,8 @@ export async function stageCreate(
 
   let added: AddFile[] = [];
   let metrics = {};
-  if (rows) {
+  if (source) {
+    const rows = 'kind' in source ? source : await receiveRows(context, transaction, source);
     const admitted = await admitRows(
       context,
       transaction,
@@ -187,7 +191,7 @@ export async function stageCreate(
     properties: table.metadata.configuration,
   };
   return {
-    operation: { name: `${verb} TABLE${rows ? ' AS SELECT' : ''}`, parameters, metrics },
+    operation: { name: `${verb} TABLE${source ? ' AS SELECT' : ''}`, parameters, metrics },
     actions: [
       ...forgetLoaded(transaction.snapshot.state.transactions),
       ...domainActions(transaction, clustering),

@@ -1,7 +1,7 @@
-import { childrenOf, conjunctsOf, longLiteral, rewrite, substitute } from '../sql/expression.js';
+import { childrenOf, longLiteral, rewrite } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
 import type { Aggregate, Plan, Project } from '../sql/plan.js';
-import { TableScan } from './scan.js';
+import { plainScan } from './plain-scan.js';
 
 function countsRows(expression: Expression): boolean {
   if (
@@ -16,30 +16,11 @@ function countsRows(expression: Expression): boolean {
   );
 }
 
-/** How many of a plan's rows pass the conditions, if a table's log can say. */
-async function rowCount(
-  plan: Plan,
-  conditions: readonly Expression[],
-): Promise<number | undefined> {
-  if (plan.kind === 'scan')
-    return plan.source instanceof TableScan ? plan.source.count(conditions) : undefined;
-  if (plan.kind === 'filter')
-    return rowCount(plan.input, [...conjunctsOf(plan.condition), ...conditions]);
-  if (plan.kind !== 'project' || plan.items.some(({ expression }) => expression.kind !== 'column'))
-    return undefined;
-  const sources = new Map(
-    plan.items.map(({ attribute, expression }) => [attribute.id, expression]),
-  );
-  return rowCount(
-    plan.input,
-    conditions.map((condition) => substitute(condition, sources)),
-  );
-}
-
 async function countedAggregate(plan: Aggregate): Promise<Plan> {
   const isCount =
     plan.keys.length === 0 && plan.aggregates.every(({ expression }) => countsRows(expression));
-  const count = isCount ? await rowCount(plan.input, []) : undefined;
+  const plain = isCount ? plainScan(plan.input) : undefined;
+  const count = await plain?.scan.count(plain.conditions);
   return count === undefined
     ? plan
     : { kind: 'values', output: plan.output, rows: [plan.output.map(() => longLiteral(count))] };

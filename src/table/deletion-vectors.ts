@@ -1,5 +1,7 @@
+import type { Runs } from '../engine/parquet/edited-groups.js';
 import { SiltError } from '../errors.js';
-import type { DeletionVectorDescriptor } from '../protocol/actions.js';
+import type { Snapshot } from '../log/snapshot.js';
+import type { AddFile, DeletionVectorDescriptor } from '../protocol/actions.js';
 import {
   decodeDeletionVector,
   deletionVectorPath,
@@ -24,4 +26,18 @@ export async function readDeletionVector(
       `The deletion vector ${location} is missing. It may have been vacuumed or deleted.`,
     );
   return decodeDeletionVector(vector, stored);
+}
+
+/** The rows that a file's deletion vector hides. */
+export async function hiddenRows(
+  { storage, location }: Pick<Snapshot, 'storage' | 'location'>,
+  { deletionVector }: AddFile,
+): Promise<Runs> {
+  if (!deletionVector) return new Uint32Array();
+  const runs: number[] = [];
+  for (const row of await readDeletionVector(storage, location, deletionVector)) {
+    if (runs.at(-1) === row) runs[runs.length - 1]!++;
+    else runs.push(row, row + 1);
+  }
+  return Uint32Array.from(runs);
 }

@@ -14,6 +14,7 @@ import type { Attribute, Expression } from '../sql/expression.js';
 import type { Parts } from '../sql/parts-read.js';
 import { passThrough, project } from '../sql/plan.js';
 import type { NamedExpression, Plan } from '../sql/plan.js';
+import type { ColumnChoice } from '../storage/cache/parquet-ranges.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { cacheSizedRuns, localPaths } from '../storage/local-copies.js';
 import type { WantedFile } from '../storage/local-copies.js';
@@ -96,6 +97,13 @@ function storedFiles({ location }: TableFolder, files: readonly DataFile[]): Wan
   }));
 }
 
+/** Picks the columns of a file that may hold these fields. */
+export function columnChoice(table: TableDefinition, fields: readonly Field[]): ColumnChoice {
+  const names = new Set(fields.map((field) => table.physicalName(field).toLowerCase()));
+  const ids = new Set(fields.flatMap((field) => table.fieldId(field) ?? []));
+  return (name, id) => names.has(name.toLowerCase()) || (id !== undefined && ids.has(id));
+}
+
 /** Every stored row of the files, deleted or not. */
 async function scanFiles(
   job: Job,
@@ -107,19 +115,12 @@ async function scanFiles(
 ): Promise<Plan> {
   const wanted = storedFiles(folder, files);
   const fields = columns.map(({ field }) => field);
-  const names = new Set(fields.map((field) => table.physicalName(field).toLowerCase()));
-  const ids = new Set(fields.flatMap((field) => table.fieldId(field) ?? []));
-  const paths = await localPaths(
-    folder.storage,
-    job,
-    wanted,
-    (name, id) => names.has(name.toLowerCase()) || (id !== undefined && ids.has(id)),
-  );
+  const paths = await localPaths(folder.storage, job, wanted, columnChoice(table, fields));
   blameDamagedFiles(
     job,
     paths,
     wanted.map(({ location }) => location),
-    [...names],
+    fields.map((field) => table.physicalName(field).toLowerCase()),
   );
   const layouts = await fileLayouts(job, table, columns, files, paths);
   if (layouts.length === 1)

@@ -104,11 +104,24 @@ export class TableScan implements CollatedSource {
     };
   }
 
+  /** The test for the files whose rows pass some conditions, if each file's rows all pass or all fail. */
+  private exactSkipping(conditions: readonly Expression[]): SkippingPlan | undefined {
+    if (conditions.length > 0 && this.collated.size > 0) return undefined;
+    const skipping = planSkipping(this.attributes, conditions);
+    return skipping.dataFilters.length === 0 ? skipping : undefined;
+  }
+
+  /** The files whose rows are just those that pass the conditions, if the log alone can say. */
+  async filesMatchingWholly(conditions: readonly Expression[]): Promise<AddFile[] | undefined> {
+    const skipping = this.exactSkipping(conditions);
+    return skipping && this.transaction.readFiles(this.job, skipping.filter);
+  }
+
   /** How many rows pass the conditions, if the log alone can say exactly. */
   async count(conditions: readonly Expression[]): Promise<number | undefined> {
-    if (conditions.length > 0 && this.collated.size > 0) return undefined;
-    const { filter, dataFilters } = planSkipping(this.attributes, conditions);
-    if (dataFilters.length > 0) return undefined;
+    const skipping = this.exactSkipping(conditions);
+    if (!skipping) return undefined;
+    const { filter } = skipping;
     if (!filter) {
       this.transaction.recordRead(undefined);
       return (await this.transaction.snapshot.totals(this.job)).rows;

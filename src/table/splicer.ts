@@ -1,5 +1,5 @@
 import { Job } from '../engine/job.js';
-import type { EditedGroup, Runs } from '../engine/parquet/edited-groups.js';
+import type { EditedGroup } from '../engine/parquet/edited-groups.js';
 import { mapFooters } from '../engine/parquet/footer.js';
 import type { Footer } from '../engine/parquet/footer.js';
 import { hasPortableChunks, holdsOnly } from '../engine/parquet/layout.js';
@@ -16,7 +16,6 @@ import type { ColumnChoice } from '../storage/cache/parquet-ranges.js';
 import { localPaths } from '../storage/local-copies.js';
 import { resolveLoggedPath } from '../storage/location.js';
 import type { OperationContext } from './context.js';
-import { readDeletionVector } from './deletion-vectors.js';
 import { rowTracking } from './row-tracking.js';
 import { partitionValuesOf, physicalFields, stagingFolder, storedColumns } from './write-files.js';
 
@@ -82,18 +81,6 @@ export class Splicer {
     } finally {
       await job.close();
     }
-  }
-
-  /** The rows that a file's deletion vector hides. */
-  async hiddenRows({ deletionVector }: AddFile): Promise<Runs> {
-    if (!deletionVector) return new Uint32Array();
-    const { storage, location } = this.transaction.snapshot;
-    const runs: number[] = [];
-    for (const row of await readDeletionVector(storage, location, deletionVector)) {
-      if (runs.at(-1) === row) runs[runs.length - 1]!++;
-      else runs.push(row, row + 1);
-    }
-    return Uint32Array.from(runs);
   }
 
   /** A file for the partition of `sibling`, or undefined if only the engine can rewrite some page. */

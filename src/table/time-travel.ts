@@ -18,7 +18,7 @@ export async function evaluateTime(
   const given = await analyzer.expression(syntax, 'A timestamp');
   const time = explicitCast(given, TIMESTAMP, 'try');
   const [[text]] = (await job.rows(project(ONE_ROW, [named('time', time)]))) as [[string | null]];
-  if (text !== null) return Number(parseTimestamp(text)! / 1000n);
+  if (text !== null) return Number(BigInt(parseTimestamp(text)!) / 1000n);
   throw new SiltError(
     'INVALID_TIME_TRAVEL_TIMESTAMP_EXPR.INPUT',
     `${describe(given)} is not a time. Give one such as '2024-01-31 12:00:00'.`,

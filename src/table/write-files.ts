@@ -17,7 +17,7 @@ import type { OperationContext } from './context.js';
 import { publishFiles } from './publish-files.js';
 import type { PublishOptions } from './publish-files.js';
 import { enforceRules } from './rules.js';
-import { wholeFilesIn } from './whole-files.js';
+import { stagedFilesIn, wholeFilesIn } from './whole-files.js';
 
 export interface WriteOptions extends PublishOptions {
   /** For rows that were checked before, or are carried over. Rows that only move are never checked. */
@@ -127,6 +127,8 @@ export async function writeDataFiles(
 ): Promise<AddFile[]> {
   const { table } = transaction;
   const { extraFields = [], partition, singleFile } = options;
+  const staged = stagedFilesIn(rows, table)?.map((file) => ({ ...file, partitionValues: [] }));
+  if (staged && !options.folder) return publishFiles(context, transaction, staged, options);
   const isChecked = options.skipRules === true || options.dataChange === false;
   const checked = isChecked ? rows : await enforceRules(context, table, rows);
   const all = [...table.schema.fields, ...extraFields];

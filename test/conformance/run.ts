@@ -3,6 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { DeltaTable, Lakehouse, SiltError } from '../../src/index.js';
+import { checkedArrow } from '../support/arrow.js';
 import { canonicalRows, expectedRows } from './rows.js';
 
 const [corpus, ...only] = process.argv.slice(2);
@@ -15,8 +16,8 @@ function check(what, actual, expected) {
   if (Number(actual) !== expected) throw new Error(`${what} is ${actual}, not ${expected}`);
 }
 
-async function checkRefused(lake, table, reason) {
-  const error = await lake.sql(`SELECT * FROM ${table}`).then(
+async function checkRefused(reading, reason) {
+  const error = await reading.then(
     () => undefined,
     (failure) => failure,
   );
@@ -27,7 +28,10 @@ async function checkRefused(lake, table, reason) {
 async function checkCase(lake, folder, { expect, logOnly }) {
   const location = path.join(folder, 'table');
   const table = `delta.\`${location}\``;
-  if (expect.error) return checkRefused(lake, table, expect.error);
+  if (expect.error) {
+    await checkRefused(lake.sql(`SELECT * FROM ${table}`), expect.error);
+    return checkRefused(lake.query(`SELECT * FROM ${table}`).toArrow(), expect.error);
+  }
   const first = async (text) => (await lake.sql(text)).rows[0];
   check('numFiles', (await first(`DESCRIBE DETAIL ${table}`)).numFiles, expect.numFiles);
   const opened = await DeltaTable.open(location);
@@ -39,6 +43,7 @@ async function checkCase(lake, folder, { expect, logOnly }) {
   const { columns, rows } = await lake.sql(`SELECT * FROM ${table}`);
   check('the number of rows', rows.length, expect.rowCount);
   check('count(*)', (await first(`SELECT count(*) AS n FROM ${table}`)).n, expect.rowCount);
+  await checkedArrow(lake, `SELECT * FROM ${table}`);
   if (!expect.rows) return;
   const expectedFolder = path.join(folder, expect.rows);
   const files = readdirSync(expectedFolder, { recursive: true, encoding: 'utf8' }).filter((name) =>

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { digestOf, VARIED_COLUMNS, variedRows } from '../changes/varied-rows.js';
 import { footerOf, maintainedLake } from '../maintenance/support.js';
+import { batchSizes, checkedArrow, ENGINE_BATCH_ROWS } from '../support/arrow.js';
 import { deltaRs, siltAnswer, spark } from './support/peers.js';
 
 const at = (path) => `delta.\`${path}\``;
@@ -64,6 +65,8 @@ test('Spark and delta-rs read the pages that Silt has edited, whoever wrote them
   for (const where of ['id < 30000', 'id >= 30000']) await copyByDeltaRs(ours, rusts, where);
 
   for (const path of [ours, sparks, rusts]) {
+    const arrow = await checkedArrow(lake, `SELECT * FROM ${at(path)}`);
+    expect(Math.min(...batchSizes(arrow))).toBeGreaterThan(ENGINE_BATCH_ROWS);
     const before = await writerOf(lastCommit, at(path));
     await sql(changes(at(path)));
     expect(await writerOf(lastCommit, at(path))).toBe(before);
@@ -71,6 +74,23 @@ test('Spark and delta-rs read the pages that Silt has edited, whoever wrote them
       expect((await spark(query)).rows, `${path}: ${query}`).toEqual(expected[index]);
     await copyByDeltaRs(path, `${path}-copy`);
     expect((await siltAnswer(lake, digestOf(at(`${path}-copy`)))).rows).toEqual(expected[0]);
+  }
+});
+
+test('Spark and delta-rs read the pages that Silt has made of objects', async () => {
+  const { lake, sql, folder, lastCommit } = await maintainedLake();
+  const [model, path] = [`${folder}/model`, `${folder}/appended`];
+  await sql(`CREATE TABLE ${at(model)} AS ${load(0)} UNION ALL ${load(1)};
+    CREATE TABLE ${at(path)} AS SELECT * FROM ${at(model)} LIMIT 0`);
+  const rows = await sql(`SELECT * FROM ${at(model)}`);
+  const table = await lake.table(at(path));
+  for (const [start, end] of [[0, 1], [1, 50], [50]]) await table.append(rows.slice(start, end));
+  expect(await writerOf(lastCommit, at(path))).toBe('Silt');
+  await copyByDeltaRs(path, `${path}-copy`);
+  for (const [index, query] of questions(at(model)).entries()) {
+    const { rows: expected } = await siltAnswer(lake, query);
+    expect((await spark(questions(at(path))[index])).rows).toEqual(expected);
+    expect((await siltAnswer(lake, questions(at(`${path}-copy`))[index])).rows).toEqual(expected);
   }
 });
 
@@ -115,6 +135,8 @@ test.each(Object.keys(PYARROW_FILES))(
     await sql(`CONVERT TO DELTA parquet.\`${path}\`; ${merge(at(path))};
     ALTER TABLE ${at(model)} SET TBLPROPERTIES ('delta.enableRowTracking' = true); ${merge(at(model))}`);
     expect(await writerOf(lastCommit, at(path))).toMatch(/^parquet-cpp/);
+    const arrow = await checkedArrow(lake, `SELECT * FROM ${at(path)}`);
+    expect(batchSizes(arrow)[0]).toBeGreaterThan(ENGINE_BATCH_ROWS);
     for (const [index, query] of questions(at(path)).entries())
       expect((await spark(query)).rows).toEqual(
         (await siltAnswer(lake, questions(at(model))[index])).rows,

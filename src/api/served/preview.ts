@@ -4,7 +4,7 @@ import type { ScriptEntry, Statement } from '../../sql/statements/script.js';
 import type { TableName } from '../../sql/syntax.js';
 import { resolveVersion } from '../../table/time-travel.js';
 import type { RunOptions } from '../options.js';
-import { lastOf } from '../results.js';
+import { lastOf } from '../last-of.js';
 import { perform, withCursor } from '../runner.js';
 import { positioned, runScript } from '../script.js';
 import type { Caller } from '../session-state.js';

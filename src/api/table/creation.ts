@@ -1,12 +1,14 @@
 import { shown, SiltError } from '../../errors.js';
 import type { DeltaLog } from '../../log/delta-log.js';
 import { createTable } from '../../operations/create.js';
+import { plainType } from '../../protocol/columns.js';
 import { field, mapFields, structOf } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
 import { parseField, parseType } from '../../sql/parser/types.js';
+import type { GivenRows } from '../../table/given-rows.js';
 import { invalidOptions } from '../option-checks.js';
 import type { OpenOptions, RunOptions } from '../options.js';
-import { loadRows } from '../row-source.js';
+import { withRows } from '../row-source.js';
 import type { RowSource } from '../row-source.js';
 import type { StatementContext } from '../statement-context.js';
 import { columnSyntax, parseText, propertyTexts } from './arguments.js';
@@ -94,18 +96,20 @@ export async function createFromOptions<T>(
     );
   if (mode === 'ignore' && (await context.begin(log)).snapshot.exists) return;
   const columns = schema ? schemaFields(schema) : undefined;
+  const create = async (rows?: GivenRows): Promise<void> => {
+    const fields = columns ?? rows!.fields.map(({ name, type }) => field(name, plainType(type)));
+    if (!columns) assertAllKnown(fields);
+    await createTable(context, log, {
+      replace: mode === 'overwrite',
+      isManaged: false,
+      columns: fields,
+      rows,
+      partitionBy,
+      clusterBy: clusterBy?.map((name) => columnSyntax(name, fields).parts),
+      comment,
+      properties: propertyTexts(options.properties),
+    });
+  };
   const wanted = columns ? { known: columns } : { allowsExtra: () => true };
-  const rows = source && (await loadRows(context.job, source, wanted)).plan();
-  const fields = columns ?? rows!.output.map(({ name, type }) => field(name, type));
-  if (!columns) assertAllKnown(fields);
-  await createTable(context, log, {
-    replace: mode === 'overwrite',
-    isManaged: false,
-    columns,
-    rows,
-    partitionBy,
-    clusterBy: clusterBy?.map((name) => columnSyntax(name, fields).parts),
-    comment,
-    properties: propertyTexts(options.properties),
-  });
+  await (source ? withRows(context.job, source, wanted, create) : create());
 }

@@ -8,8 +8,9 @@ import { insert } from '../../operations/insert.js';
 import { DEFAULT_KEY, GENERATION_KEY, identityOf } from '../../protocol/columns.js';
 import type { Field } from '../../protocol/types.js';
 import { autoMergesSchema } from '../../table/evolution.js';
+import { receiveRows } from '../../table/given-rows.js';
 import type { WriteOptions } from '../options.js';
-import { isReplayable, loadRows } from '../row-source.js';
+import { isReplayable, withRows } from '../row-source.js';
 import { conditionSyntax } from './arguments.js';
 import type { TableHandle } from './handle.js';
 
@@ -72,13 +73,16 @@ export function writeRows(
         keepsArrowTypes: evolves,
         omissible: isFilledByTable,
       };
-      return insert(context, log, {
-        ...options,
-        overwrite,
-        columns: 'frame',
-        replaceWhere: conditionSyntax(options.replaceWhere, options.params),
-        rows: async () => (await loadRows(context.job, source, loading)).plan(),
-      });
+      const replaceWhere = conditionSyntax(options.replaceWhere, options.params);
+      return withRows(context.job, source, loading, (rows) =>
+        insert(context, log, {
+          ...options,
+          overwrite,
+          columns: 'frame',
+          replaceWhere,
+          rows: () => receiveRows(context, transaction, rows),
+        }),
+      );
     },
   );
 }

@@ -18,7 +18,8 @@ export interface NewGroup {
   readonly heldBytes: number;
   /** Called before any chunk is asked for. */
   load?(): Promise<void>;
-  chunk(leaf: Leaf): Promise<EncodedChunk>;
+  /** `position` is the leaf's among those of the schema. */
+  chunk(leaf: Leaf, position: number): Promise<EncodedChunk>;
   /** Called once its chunks are written. */
   release(): void;
 }
@@ -31,7 +32,7 @@ const MAX_BACKLOG = 4;
 
 async function chunksOf(group: NewGroup, leaves: readonly Leaf[]): Promise<EncodedChunk[]> {
   await group.load?.();
-  return mapConcurrently(leaves, CHUNKS_AT_ONCE, (leaf) => group.chunk(leaf));
+  return mapConcurrently(leaves, CHUNKS_AT_ONCE, (leaf, position) => group.chunk(leaf, position));
 }
 
 /** The row group that some chunks make up, when they lie end to end from `start`. */
@@ -129,9 +130,10 @@ export async function assembleFile(
 /** A file of one row group, in memory. */
 export async function assembleBytes(
   base: Footer,
+  leaves: readonly Leaf[],
   group: NewGroup,
 ): Promise<{ bytes: Buffer; footer: Footer }> {
-  const chunks = await chunksOf(group, describeLeaves(base.schema));
+  const chunks = await chunksOf(group, leaves);
   const footer = { ...base, rowGroups: [placed('', group, chunks, MAGIC.length)] };
   const pieces = [MAGIC, ...chunks.flatMap(({ bytes }) => bytes), encodeFooter(footer)];
   return { bytes: Buffer.concat(pieces), footer };

@@ -1,6 +1,8 @@
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
+import type { NewGroup } from './assemble.js';
 import type { EditedGroup } from './edited-groups.js';
 import { Bounds, isSummarized, withSafeBounds } from './pages/bounds.js';
+import { releaseChunks } from './pages/decode.js';
 import type { DecodedChunk } from './pages/decode.js';
 import { encodeChunk } from './pages/encode.js';
 import type { EncodedChunk } from './pages/encode.js';
@@ -9,7 +11,6 @@ import type { Leaf } from './pages/format.js';
 import { entriesOf, gather, plainPage, valuesOf } from './pages/gather.js';
 import type { ChunkRows } from './pages/gather.js';
 import { release } from './pages/memory.js';
-import type { NewGroup } from './assemble.js';
 import type { GroupRows, SourceGroup } from './row-groups.js';
 
 // Builds each chunk of a new row group in the cheapest way that is open to it.
@@ -121,7 +122,7 @@ export class ComposedGroup implements NewGroup {
       this.encoded.push(chunk);
       return chunk;
     } finally {
-      for (const [source, chunk] of chunks) if (!source.isShared) chunk.release();
+      releaseChunks([...chunks].flatMap(([source, chunk]) => (source.isShared ? [] : chunk)));
     }
   }
 

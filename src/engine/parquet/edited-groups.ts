@@ -37,6 +37,11 @@ export interface EditedGroup {
   readonly after: GroupRows;
 }
 
+export interface FileGroup extends EditedGroup {
+  /** The position in the file of the row that follows it. */
+  readonly endRow: number;
+}
+
 export interface FileEdit {
   /** A row in any of these is left out, even if it counts as updated. */
   readonly dropped: readonly Runs[];
@@ -72,7 +77,7 @@ export function* editedGroups(
   footer: Footer,
   { dropped, updated }: FileEdit,
   positions = leafPositions(footer),
-): Generator<EditedGroup> {
+): Generator<FileGroup> {
   const gaps = dropped.map((runs) => new RunCursor(runs));
   const updates = new RunCursor(updated?.runs ?? new Uint32Array());
   let first = 0;
@@ -86,7 +91,7 @@ export function* editedGroups(
     sortRows(first, (first += group.rowCount), gaps, updates, rows);
     const after = rows.before.size > 0 ? updated!.take(rows.before.size) : new Ranges([]);
     const patched = after.size > 0 ? rows.kept.replacing(rows.before, after) : rows.kept;
-    if (rows.kept.size > 0) yield { ...rows, after, patched };
+    if (rows.kept.size > 0) yield { ...rows, after, patched, endRow: first };
   }
 }
 

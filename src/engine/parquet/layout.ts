@@ -128,18 +128,30 @@ export function hasLayoutsOf({ schema }: Footer, columns: readonly SchemaNode[])
   );
 }
 
-/** Whether a file has just the leaves of each of a patch's columns, in a form that those can take. */
-export function takesPatch({ schema }: Footer, patch: Footer): boolean {
-  const names = new Set(patch.schema.children.map(({ name }) => name));
+/**
+ * Whether a file has just the leaves of each of some columns, and of the same types, in a form that
+ * `accepts` beside theirs.
+ */
+export function hasLeavesOf(
+  { schema }: Footer,
+  columns: SchemaNode,
+  accepts: (stored: Leaf, other: Leaf) => boolean,
+): boolean {
+  const names = new Set(columns.children.map(({ name }) => name));
   const children = schema.children.filter(({ name }) => names.has(name));
   const stored = new Map(describeLeaves({ ...schema, children }).map((leaf) => [leaf.key, leaf]));
-  const leaves = describeLeaves(patch.schema);
+  const leaves = describeLeaves(columns);
   const typeOf = ({ element }: Leaf): string | undefined => representation(leafType(element));
   return (
     leaves.length === stored.size &&
     leaves.every((leaf) => {
       const own = stored.get(leaf.key);
-      return own && typeOf(own) === typeOf(leaf) && isConvertible(leaf, own);
+      return own && typeOf(own) === typeOf(leaf) && accepts(own, leaf);
     })
   );
+}
+
+/** Whether a patch's values can go into a file. */
+export function takesPatch(file: Footer, patch: Footer): boolean {
+  return hasLeavesOf(file, patch.schema, (own, leaf) => isConvertible(leaf, own));
 }

@@ -21,12 +21,24 @@ export function leafPositions({ schema }: Footer): LeafPositions {
   return new Map(describeLeaves(schema).map((leaf, position) => [leaf.key, { leaf, position }]));
 }
 
+/** Chunks that are no further apart than this are read in one call. */
+const MAX_GAP_BYTES = 64 << 10;
+
+/** Bytes of a file, and where they go in memory. */
+interface Extent {
+  readonly start: number;
+  readonly at: number;
+  size: number;
+}
+
 /** A row group of a local file, from which new row groups take rows. Its bytes are read on first use. */
 export class SourceGroup {
   readonly rowCount: number;
-  /** Its bytes in the file. */
-  readonly size: number;
-  private readonly start: number;
+  /** The bytes that it reads. */
+  readonly size: number = 0;
+  private readonly extents: Extent[] = [];
+  /** Where each chunk lies among those bytes. */
+  private readonly offsets: number[] = [];
   private loading?: Promise<Buffer>;
   private content?: Buffer;
   private readonly decodings = new Map<string, Promise<DecodedChunk>>();
@@ -38,13 +50,16 @@ export class SourceGroup {
     readonly isShared = false,
   ) {
     this.rowCount = group.rowCount;
-    const starts = group.chunks.map((chunk) => Number(chunkStart(chunk)));
-    this.start = starts.reduce((least, start) => Math.min(least, start));
-    this.size =
-      group.chunks.reduce(
-        (most, chunk, index) => Math.max(most, starts[index]! + Number(chunk.field_7)),
-        0,
-      ) - this.start;
+    for (const chunk of group.chunks) {
+      const start = Number(chunkStart(chunk));
+      let last = this.extents.at(-1);
+      const gap = last ? start - last.start - last.size : -1;
+      if (!last || gap < 0 || gap > MAX_GAP_BYTES)
+        this.extents.push((last = { start, at: this.size, size: 0 }));
+      this.offsets.push(last.at + start - last.start);
+      last.size = start - last.start + Number(chunk.field_7);
+      this.size = last.at + last.size;
+    }
   }
 
   metadata({ key }: Leaf): ChunkMetadata | undefined {
@@ -58,7 +73,7 @@ export class SourceGroup {
 
   async bytes(leaf: Leaf): Promise<Buffer> {
     const chunk = this.metadata(leaf)!;
-    const start = Number(chunkStart(chunk)) - this.start;
+    const start = this.offsets[this.positions.get(leaf.key)!.position]!;
     return (await this.load()).subarray(start, start + Number(chunk.field_7));
   }
 
@@ -88,15 +103,16 @@ export class SourceGroup {
     const content = Buffer.allocUnsafe(this.size);
     const file = openSync(path, 'r');
     try {
-      for (let at = 0; at < content.length;) {
-        const { bytesRead } = await readAt(file, content, at, content.length - at, this.start + at);
-        if (bytesRead === 0)
-          throw new SiltError(
-            'FAILED_READ_FILE.NO_HINT',
-            `${path} is shorter than its footer says.`,
-          );
-        at += bytesRead;
-      }
+      for (const { start, at, size } of this.extents)
+        for (let done = 0; done < size;) {
+          const { bytesRead } = await readAt(file, content, at + done, size - done, start + done);
+          if (bytesRead === 0)
+            throw new SiltError(
+              'FAILED_READ_FILE.NO_HINT',
+              `${path} is shorter than its footer says.`,
+            );
+          done += bytesRead;
+        }
     } finally {
       closeSync(file);
     }

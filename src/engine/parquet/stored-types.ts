@@ -7,7 +7,7 @@ import type { Footer, SchemaElement, SchemaNode } from './footer.js';
 
 export const REPEATED = 2;
 export const LIST = 3;
-const [MAP, MAP_KEY_VALUE, DECIMAL] = [1, 2, 5];
+export const [MAP, MAP_KEY_VALUE, DECIMAL] = [1, 2, 5];
 
 const BY_PHYSICAL_TYPE = [
   types.BOOLEAN,

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { ColumnSummary } from '../../protocol/statistics.js';
 import { isTimestamp } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
-import { formatDate, formatDecimal, formatTimestamp } from '../values/text.js';
+import { printPhysical } from '../values/text.js';
 import { leavesOf } from './footer.js';
 import type { ChunkStatistics, Footer, SchemaElement, SchemaNode } from './footer.js';
 import { isInMicroseconds, PHYSICAL } from './pages/format.js';
@@ -36,9 +36,8 @@ function isBelow(left: Bound, right: Bound): boolean {
 function boundText(bound: Bound, type: DataType): string | undefined {
   if (Buffer.isBuffer(bound))
     return type.kind === 'string' && isUtf8(bound) ? bound.toString() : undefined;
-  if (type.kind === 'decimal') return formatDecimal(bound, type.scale);
-  if (type.kind === 'date') return formatDate(Number(bound));
-  return isTimestamp(type) ? formatTimestamp(BigInt(bound)) : String(bound);
+  // A footer's zero is signed to cover both zeros.
+  return printPhysical(type.kind === 'date' || bound === 0 ? Number(bound) + 0 : bound, type);
 }
 
 function boundsOf(

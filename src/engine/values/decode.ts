@@ -7,9 +7,9 @@ import { column } from '../../sql/expression.js';
 import { named, project } from '../../sql/plan.js';
 import type { Plan } from '../../sql/plan.js';
 import { duckdb } from '../engine.js';
+import type { PackedBytes } from './packed.js';
 import { readBytes } from './string-vectors.js';
-import type { PackedBytes } from './string-vectors.js';
-import { formatDate, formatDecimal, formatTimestamp } from './text.js';
+import { formatDate, formatDecimal, formatTimestamp, shortestFloat } from './text.js';
 import { isValid, vectorData, vectorValidity } from './vectors.js';
 import type { TypedArrayConstructor } from './vectors.js';
 
@@ -59,15 +59,6 @@ function bytesReader({ bytes, offsets }: PackedBytes, type: DataType): Reader {
   // Slicing one decoded text is several times faster than decoding each string.
   const text = bytes.toString('latin1');
   return (row) => text.slice(offsets[row], offsets[row + 1]);
-}
-
-/** The shortest decimal that is this FLOAT, so that 1.1 comes back as 1.1. */
-export function shortestFloat(value: number): number {
-  for (let digits = 6; digits < 10 && value !== 0; digits++) {
-    const candidate = Number(value.toPrecision(digits));
-    if (Math.fround(candidate) === value) return candidate;
-  }
-  return value;
 }
 
 export function unscaledReader(

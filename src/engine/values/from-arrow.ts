@@ -1,15 +1,14 @@
 // Reads Arrow's buffers directly, and so works with whichever copy of the library made them.
-import { isAscii, isUtf8 } from 'node:buffer';
 import type * as arrow from 'apache-arrow';
 import { SiltError } from '../../errors.js';
 import { field } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
 import { sparkType, TYPE } from './arrow-types.js';
-import type { VectorValues } from './encode.js';
 import type { ColumnValues } from './load.js';
+import { isText } from './packed.js';
+import type { PackedBytes, VectorValues } from './packed.js';
 import { assertDistinctKeys, MILLISECONDS_PER_DAY } from './physical.js';
 import type { Physical } from './physical.js';
-import type { PackedBytes } from './string-vectors.js';
 import { bitmapOf, isValid as isSet } from './vectors.js';
 
 export type ArrowRows = arrow.Table | arrow.RecordBatch;
@@ -102,24 +101,42 @@ function hasEngineLayout({ type, values }: arrow.Data): boolean {
   }
 }
 
+/** Counts ascending offsets from the first. False if one is below the one before. */
+function rebase(offsets: Int32Array): boolean {
+  const first = offsets[0]!;
+  for (let row = 0, last = first; row < offsets.length; row++) {
+    if (offsets[row]! < last) return false;
+    last = offsets[row]!;
+    offsets[row] = last - first;
+  }
+  return true;
+}
+
 /** Where each row's items or bytes start, counted from the first row's, and the range of them all. */
 function extentsOf(data: arrow.Data, [start, end]: Range): { offsets: Int32Array; range: Range } {
   const isFixed = data.type.typeId === TYPE.fixedList;
+  const stored: unknown = data.valueOffsets;
   const offsetOf = (row: number): number =>
     isFixed ? row * data.stride : Number(data.valueOffsets[row]);
-  const first = offsetOf(start);
+  const [first, last] = [offsetOf(start), offsetOf(end)];
+  const offsets =
+    stored instanceof Int32Array
+      ? stored.slice(start, end + 1)
+      : Int32Array.from({ length: end - start + 1 }, (_, row) => offsetOf(start + row) - first);
   const available = (data.children[0] ?? data.values).length;
-  const offsets = new Int32Array(end - start + 1);
-  for (let row = 1; row < offsets.length; row++) {
-    offsets[row] = offsetOf(start + row) - first;
-    // The engine would read whatever memory such an offset points to.
-    if (first < 0 || offsets[row]! < offsets[row - 1]! || first + offsets[row]! > available)
-      throw new SiltError(
-        'INVALID_ROWS',
-        `The Arrow data is damaged: a ${String(data.type)} value lies outside its buffer.`,
-      );
-  }
-  return { offsets, range: [first, first + offsets.at(-1)!] };
+  // The engine would read whatever memory such an offset points to.
+  if (first >= 0 && last <= available && rebase(offsets) && offsets.at(-1) === last - first)
+    return { offsets, range: [first, last] };
+  throw new SiltError(
+    'INVALID_ROWS',
+    `The Arrow data is damaged: a ${String(data.type)} value lies outside its buffer.`,
+  );
+}
+
+function flagsOf(bits: Uint8Array, first: number, count: number): Uint8Array {
+  const flags = new Uint8Array(count);
+  for (let row = 0; row < count; row++) flags[row] = isSet(bits, first + row) ? 1 : 0;
+  return flags;
 }
 
 /** Undefined if the bytes are not all text, which the engine requires even of NULLs. */
@@ -127,12 +144,8 @@ function packedBytes(data: arrow.Data, rows: Range): PackedBytes | undefined {
   const { offsets, range } = extentsOf(data, rows);
   const { buffer, byteOffset, length } = (data.values as Uint8Array).subarray(...range);
   const bytes = Buffer.from(buffer, byteOffset, length);
-  const splitsCharacter = (offset: number): boolean => (bytes[offset] ?? 0) >> 6 === 0b10;
-  const isSound =
-    sparkType(data.type).kind === 'binary' ||
-    isAscii(bytes) ||
-    (isUtf8(bytes) && !offsets.some(splitsCharacter));
-  return isSound ? { bytes, offsets } : undefined;
+  const packed = { bytes, offsets };
+  return sparkType(data.type).kind === 'binary' || isText(packed) ? packed : undefined;
 }
 
 /** Arrow's builders let a map have a NULL key, or one key twice. `offsets` count from `first`. */
@@ -167,12 +180,8 @@ function vectorValues(
     data.nullCount > 0 ? (row) => data.getValid(row) && (isPresent?.(row) ?? true) : isPresent;
   const validity = isValid && bitmapOf(end - start, (row) => isValid(start + row));
   switch (data.type.typeId as number) {
-    case TYPE.bool: {
-      const flags = new Uint8Array(end - start);
-      for (let row = 0; row < flags.length; row++)
-        flags[row] = Number(isSet(data.values, data.offset + start + row));
-      return { validity, data: flags };
-    }
+    case TYPE.bool:
+      return { validity, data: flagsOf(data.values, data.offset + start, end - start) };
     case TYPE.struct: {
       const members = data.children.map((_, index) =>
         vectorValues(vector.getChildAt(index)!, rows, column, isValid),

@@ -1,7 +1,7 @@
 import { shown, SiltError } from '../../errors.js';
 import type { Field } from '../../protocol/types.js';
-import { packedText } from './encode.js';
 import type { ColumnValues } from './load.js';
+import { packedAsGiven } from './packed.js';
 import { isRecord, memberPlacer, physicalConverter } from './physical.js';
 import type { LongForm, Physical } from './physical.js';
 
@@ -33,8 +33,8 @@ export class ObjectColumns {
   /** The same values for `loadColumns`, which takes them whole: give at most `CHUNK_ROWS` rows. */
   chunk(rows: readonly unknown[]): ColumnValues[] {
     return this.columns(rows, (values, index) => {
-      const isText = this.fields[index]!.type.kind === 'string';
-      const whole = (isText && packedText(values)) || this.converted(values, index);
+      const whole =
+        packedAsGiven(this.fields[index]!.type, values) ?? this.converted(values, index);
       return { length: rows.length, slice: () => whole };
     });
   }

@@ -9,7 +9,7 @@ import { storedRows } from '../job.js';
 import type { Job, StoredRows } from '../job.js';
 import { mapLeafTypes } from './decode.js';
 import { writeVector } from './encode.js';
-import type { VectorValues } from './encode.js';
+import type { VectorValues } from './packed.js';
 
 /** One column's values, such as an array of them, which can be taken some rows at a time. */
 export interface ColumnValues {
@@ -20,11 +20,33 @@ export interface ColumnValues {
 /** The most that the engine takes at once. */
 export const CHUNK_ROWS = 2048;
 
-/** Hands rows to the engine. Each batch is a list of columns, in the order of `attributes`. */
+/** Each batch is a list of columns. */
+export type ColumnBatches =
+  Iterable<readonly ColumnValues[]> | AsyncIterable<readonly ColumnValues[]>;
+
+/** The rows of some batches, up to `size` at a time. */
+export async function* slicesOf(
+  job: Job,
+  batches: ColumnBatches,
+  size = CHUNK_ROWS,
+): AsyncGenerator<{ columns: VectorValues[]; rowCount: number }> {
+  for await (const columns of batches) {
+    const { length } = columns[0]!;
+    for (let start = 0; start < length; start += size) {
+      job.throwIfCancelled();
+      const end = Math.min(start + size, length);
+      yield { columns: columns.map((values) => values.slice(start, end)), rowCount: end - start };
+      // A source that never waits would keep timers, signals and other callers from running.
+      await nextTurn();
+    }
+  }
+}
+
+/** Hands rows to the engine. Their columns are in the order of `attributes`. */
 export async function loadColumns(
   job: Job,
   attributes: readonly Attribute[],
-  batches: Iterable<readonly ColumnValues[]> | AsyncIterable<readonly ColumnValues[]>,
+  batches: ColumnBatches,
 ): Promise<StoredRows> {
   const api = duckdb();
   const table = job.temporaryTable();
@@ -48,25 +70,14 @@ export async function loadColumns(
   };
   let rowCount = 0;
   try {
-    for await (const columns of batches) {
-      const length = columns[0]!.length;
-      for (let start = 0; start < length; start += CHUNK_ROWS) {
-        // A source that never waits would keep timers, signals and other callers from running.
-        if (rowCount > 0) await nextTurn();
-        job.throwIfCancelled();
-        const end = Math.min(start + CHUNK_ROWS, length);
-        api.data_chunk_reset(chunk);
-        api.data_chunk_set_size(chunk, end - start);
-        columns.forEach((values, index) =>
-          writeVector(
-            api.data_chunk_get_vector(chunk, index),
-            attributes[index]!.type,
-            values.slice(start, end),
-          ),
-        );
-        translating(() => api.append_data_chunk(appender, chunk));
-        rowCount += end - start;
-      }
+    for await (const slice of slicesOf(job, batches)) {
+      api.data_chunk_reset(chunk);
+      api.data_chunk_set_size(chunk, slice.rowCount);
+      slice.columns.forEach((values, index) =>
+        writeVector(api.data_chunk_get_vector(chunk, index), attributes[index]!.type, values),
+      );
+      translating(() => api.append_data_chunk(appender, chunk));
+      rowCount += slice.rowCount;
     }
   } finally {
     translating(() => api.appender_close_sync(appender));

@@ -4,14 +4,8 @@
 import type { Vector } from '@duckdb/node-bindings';
 import { Bytes, viewOf } from '../bytes.js';
 import { duckdb } from '../engine.js';
+import type { PackedBytes } from './packed.js';
 import { copyInto, isValid, vectorData, vectorValidity } from './vectors.js';
-
-/** Values end to end, as in Arrow. */
-export interface PackedBytes {
-  readonly bytes: Buffer;
-  /** Where each value starts, and then where the last one ends. */
-  readonly offsets: Int32Array;
-}
 
 const HEADER_WORDS = 4;
 const MAX_INLINE_BYTES = 12;

@@ -1,10 +1,18 @@
 // Dates, timestamps and decimals as the strings that users see, and back.
-export { formatDecimal } from '../../sql/exact-numbers.js';
+import type { DataType } from '../../protocol/types.js';
+import { formatDecimal } from '../../sql/exact-numbers.js';
+import type { Physical } from './physical.js';
+
+export { formatDecimal };
 
 const MICROS_PER_MINUTE = 60_000_000n;
 const TWO_DIGITS = Array.from({ length: 100 }, (_, value) => String(value).padStart(2, '0'));
-const DATETIME =
-  /^([+-]\d{4,6}|\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)?\s*(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
+const DAY = String.raw`(?:[+-]\d{4,6}|\d{4})-\d\d-\d\d`;
+const DATE = new RegExp(`^${DAY}$`);
+const DATETIME = new RegExp(
+  String.raw`^${DAY}(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?\s*(?:Z|[+-]\d\d(?::?\d\d)?)?)?$`,
+);
+const ZERO = 0x30;
 
 /** Proleptic Gregorian, in 400-year eras that start on 1 March. `Date` ends too early to serve. */
 function spellDate(epochDays: number): string {
@@ -57,47 +65,97 @@ export function formatTimestamp(epochMicros: bigint, suffix = ''): string {
   return formatMinute(minutes) + `${digits.slice(1, 3)}.${digits.slice(3)}${suffix}`;
 }
 
-function epochDaysOf(year: number, month: number, day: number): number | undefined {
+/** The shortest decimal that is this FLOAT, so that 1.1 comes back as 1.1. */
+export function shortestFloat(value: number): number {
+  for (let digits = 6; digits < 10 && value !== 0; digits++) {
+    const candidate = Number(value.toPrecision(digits));
+    if (Math.fround(candidate) === value) return candidate;
+  }
+  return value;
+}
+
+/** A value as SQL prints it in UTC. */
+export function printPhysical(value: Physical, type: DataType): string {
+  if (type.kind === 'date') return formatDate(value as number);
+  if (type.kind === 'timestamp' || type.kind === 'timestamp_ntz')
+    return formatTimestamp(value as bigint).replace('T', ' ');
+  if (type.kind === 'decimal') return formatDecimal(value as bigint, type.scale);
+  return Object.is(value, -0)
+    ? '-0.0'
+    : String(type.kind === 'float' ? shortestFloat(value as number) : value);
+}
+
+function lengthOf(year: number, month: number): number {
   const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
-  const length = month === 2 ? (isLeap ? 29 : 28) : 31 - (((month - 1) % 7) % 2);
-  if (month < 1 || month > 12 || day < 1 || day > length) return undefined;
-  const marchYear = month <= 2 ? year - 1 : year;
-  const dayOfYear = Math.floor((153 * ((month + 9) % 12) + 2) / 5) + day - 1;
-  return (
-    marchYear * 365 +
-    Math.floor(marchYear / 4) -
-    Math.floor(marchYear / 100) +
-    Math.floor(marchYear / 400) +
-    dayOfYear -
-    719_468
-  );
+  return month === 2 ? (isLeap ? 29 : 28) : 31 - (((month - 1) % 7) % 2);
+}
+
+function epochDaysOf(year: number, month: number, day: number): number | undefined {
+  if (month < 1 || month > 12 || day < 1 || (day > 28 && day > lengthOf(year, month)))
+    return undefined;
+  // Whole eras are added, so that every division is of a positive integer.
+  const marchYear = (month <= 2 ? year - 1 : year) + 2500 * 400;
+  const dayOfYear = (((153 * ((month + 9) % 12) + 2) / 5) | 0) + day - 1;
+  const centuries = (marchYear / 100) | 0;
+  const leapDays = (marchYear >> 2) - centuries + (centuries >> 2);
+  return marchYear * 365 + leapDays + dayOfYear - 2500 * 146_097 - 719_468;
+}
+
+// A pattern checks each text, but its digits are read in place, as groups would make a string of each.
+
+function isDigit(text: string, at: number): boolean {
+  return at < text.length && text.charCodeAt(at) >= ZERO && text.charCodeAt(at) <= ZERO + 9;
+}
+
+function numberIn(text: string, start: number, end: number): number {
+  let number = 0;
+  for (let at = start; at < end; at++) number = number * 10 + text.charCodeAt(at) - ZERO;
+  return number;
+}
+
+/** For a text that starts with a date, which ends at `end`. */
+function daysIn(text: string, end: number): number | undefined {
+  const year = numberIn(text, isDigit(text, 0) ? 0 : 1, end - 6);
+  const month = numberIn(text, end - 5, end - 3);
+  return epochDaysOf(text[0] === '-' ? -year : year, month, numberIn(text, end - 2, end));
 }
 
 /** Days since the epoch for an ISO date, or undefined. */
 export function parseDate(text: string): number | undefined {
-  const parts = DATETIME.exec(text);
-  return parts && parts[4] === undefined
-    ? epochDaysOf(Number(parts[1]), Number(parts[2]), Number(parts[3]))
-    : undefined;
+  return DATE.test(text) ? daysIn(text, text.length) : undefined;
+}
+
+/** Of the rest of a timestamp's text, after its time. */
+function offsetSeconds(rest: string): number {
+  const zone = rest.trim();
+  if (zone.length <= 1) return 0;
+  const minutes = zone.length > 3 ? numberIn(zone, zone.length - 2, zone.length) : 0;
+  return (numberIn(zone, 1, 3) * 60 + minutes) * (zone[0] === '-' ? -60 : 60);
 }
 
 /** Microseconds since the epoch for an ISO timestamp, or undefined. With no zone it is UTC. */
-export function parseTimestamp(text: string): bigint | undefined {
-  const parts = DATETIME.exec(text);
-  if (!parts) return undefined;
-  const [, year, month, day, hour = '0', minute = '0', second = '0', fraction = '', zone = 'Z'] =
-    parts;
-  const days = epochDaysOf(Number(year), Number(month), Number(day));
-  if (days === undefined || Number(hour) > 23 || Number(minute) > 59 || Number(second) > 59)
-    return undefined;
-  const offset =
-    zone === 'Z'
-      ? 0
-      : (Number(zone.slice(1, 3)) * 60 + (zone.length > 3 ? Number(zone.slice(-2)) : 0)) *
-        (zone[0] === '-' ? -60 : 60);
-  const seconds =
-    days * 86_400 + Number(hour) * 3600 + Number(minute) * 60 + Number(second) - offset;
-  return BigInt(seconds) * 1_000_000n + BigInt(Number(fraction.padEnd(6, '0').slice(0, 6)));
+export function parseTimestamp(text: string): bigint | number | undefined {
+  if (!DATETIME.test(text)) return undefined;
+  let at = text.indexOf('-', 1) + 6;
+  const days = daysIn(text, at);
+  let seconds = 0;
+  for (let part = 0; part < 3; part++) {
+    const isGiven = at < text.length && (part === 0 || text[at] === ':');
+    const value = isGiven ? numberIn(text, at + 1, (at += 3)) : 0;
+    if (days === undefined || value > (part === 0 ? 23 : 59)) return undefined;
+    seconds = seconds * 60 + value;
+  }
+  let micros = 0;
+  if (at < text.length && text[at] === '.') {
+    const start = ++at;
+    while (isDigit(text, at)) at++;
+    const digits = Math.min(at - start, 6);
+    micros = numberIn(text, start, start + digits) * 10 ** (6 - digits);
+  }
+  seconds += days! * 86_400 - offsetSeconds(text.slice(at));
+  return Number.isSafeInteger((Math.abs(seconds) + 1) * 1e6)
+    ? seconds * 1e6 + micros
+    : BigInt(seconds) * 1_000_000n + BigInt(micros);
 }
 
 /** The unscaled value of a number's text, rounded half up as Spark does, or undefined. */

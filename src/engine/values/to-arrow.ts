@@ -1,63 +1,15 @@
 import type { Vector } from '@duckdb/node-bindings';
 import * as arrow from 'apache-arrow';
 import { SiltError } from '../../errors.js';
-import type { DataType, Field } from '../../protocol/types.js';
+import type { DataType } from '../../protocol/types.js';
 import type { Plan } from '../../sql/plan.js';
 import { duckdb } from '../engine.js';
 import type { Job } from '../job.js';
-import { presented, unscaledReader } from './decode.js';
+import { emptyData } from './arrow-schema.js';
+import type { ArrowBatches } from './arrow-schema.js';
+import { unscaledReader } from './decode.js';
 import { readBytes } from './string-vectors.js';
 import { bitmapOf, isValid, vectorData, vectorValidity } from './vectors.js';
-
-type NamedType = Pick<Field, 'name' | 'type'>;
-
-function arrowField({ name, type }: NamedType, nullable = true): arrow.Field {
-  return new arrow.Field(name, arrowType(type), nullable);
-}
-
-function arrowType(type: DataType): arrow.DataType {
-  switch (type.kind) {
-    case 'boolean':
-      return new arrow.Bool();
-    case 'byte':
-      return new arrow.Int8();
-    case 'short':
-      return new arrow.Int16();
-    case 'integer':
-      return new arrow.Int32();
-    case 'long':
-      return new arrow.Int64();
-    case 'float':
-      return new arrow.Float32();
-    case 'double':
-      return new arrow.Float64();
-    case 'binary':
-      return new arrow.Binary();
-    case 'date':
-      return new arrow.DateDay();
-    case 'timestamp':
-      return new arrow.TimestampMicrosecond('UTC');
-    case 'timestamp_ntz':
-      return new arrow.TimestampMicrosecond();
-    case 'decimal':
-      return new arrow.Decimal(type.scale, type.precision, 128);
-    case 'void':
-      return new arrow.Null();
-    case 'array':
-      return new arrow.List(arrowField({ name: 'element', type: type.element }));
-    case 'struct':
-      return new arrow.Struct(type.fields.map((member) => arrowField(member)));
-    case 'map': {
-      const entry = new arrow.Struct([
-        arrowField({ name: 'key', type: type.key }, false),
-        arrowField({ name: 'value', type: type.value }),
-      ]);
-      return new arrow.Map_(new arrow.Field('entries', entry, false));
-    }
-    default:
-      return new arrow.Utf8();
-  }
-}
 
 /** Some rows of a vector. A list's items need not lie in order in the engine, but must in Arrow. */
 interface Rows {
@@ -189,7 +141,7 @@ function buffersOf(rows: Rows, type: DataType, target: arrow.DataType, length: n
 function toData(rows: Rows, type: DataType, target: arrow.DataType): arrow.Data {
   const { vector, size, selection } = rows;
   const length = selection?.length ?? size;
-  if (length === 0) return arrow.makeBuilder({ type: target }).finish().flush();
+  if (length === 0) return emptyData(target);
   const validity = vectorValidity(vector, size);
   const nullBitmap =
     validity &&
@@ -204,32 +156,23 @@ function toData(rows: Rows, type: DataType, target: arrow.DataType): arrow.Data 
   });
 }
 
-/** A plan's rows as Arrow batches with these column names. With no rows there is one empty batch. */
-export async function* arrowBatches(
+/** The rows of a plan that is `presented`. */
+export async function* queriedBatches(
   job: Job,
   plan: Plan,
-  names: readonly string[],
+  batches: ArrowBatches,
 ): AsyncGenerator<arrow.RecordBatch> {
-  const shown = presented(plan);
-  const schema = new arrow.Schema(
-    shown.output.map(({ type }, index) => arrowField({ name: names[index]!, type })),
-  );
-  const rowType = new arrow.Struct(schema.fields);
-  let isEmpty = true;
-  for await (const chunk of job.chunks(await job.compile(shown))) {
+  for await (const chunk of job.chunks(await job.compile(plan))) {
     const size = duckdb().data_chunk_get_size(chunk);
-    const children = shown.output.map(({ type }, index) =>
+    const children = plan.output.map(({ type }, index) =>
       toData(
         { vector: duckdb().data_chunk_get_vector(chunk, index), size },
         type,
-        schema.fields[index]!.type,
+        batches.typeOf(index),
       ),
     );
     // Otherwise its memory waits for the garbage collector, and each later chunk needs fresh pages.
     duckdb().data_chunk_reset(chunk);
-    isEmpty = false;
-    yield new arrow.RecordBatch(schema, arrow.makeData({ type: rowType, length: size, children }));
+    yield batches.of(size, children);
   }
-  if (isEmpty)
-    yield new arrow.RecordBatch(schema, arrow.makeBuilder({ type: rowType }).finish().flush());
 }

@@ -10,6 +10,7 @@ import type { AddFile } from '../../protocol/actions.js';
 import { physicalRowCount } from '../../protocol/statistics.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
 import type { OperationContext } from '../../table/context.js';
+import { hiddenRows } from '../../table/deletion-vectors.js';
 import { publishFiles } from '../../table/publish-files.js';
 import { Splicer } from '../../table/splicer.js';
 import { rowGroupRowsLike } from '../../table/write-files.js';
@@ -41,7 +42,7 @@ async function splice(
   const base = spliced.values().next().value!;
   const positions = leafPositions(base);
   const sources = await mapConcurrently([...spliced], PARALLEL_REQUESTS, async ([file, footer]) =>
-    editedGroups(footer, { dropped: [await splicer.hiddenRows(file)] }, positions),
+    editedGroups(footer, { dropped: [await hiddenRows(transaction.snapshot, file)] }, positions),
   );
   const others = bin.filter((file) => !spliced.has(file));
   const [rest] = others.length > 0 ? await encodeBins(context, transaction, [others]) : [];

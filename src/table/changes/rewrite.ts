@@ -9,6 +9,7 @@ import type { AddFile } from '../../protocol/actions.js';
 import { property } from '../../protocol/properties.js';
 import { physicalRowCount } from '../../protocol/statistics.js';
 import { mapConcurrently } from '../../storage/concurrency.js';
+import { hiddenRows } from '../deletion-vectors.js';
 import { publishFiles } from '../publish-files.js';
 import { Splicer } from '../splicer.js';
 import { partitionKey, rowGroupRowsLike, totalBytes } from '../write-files.js';
@@ -127,7 +128,7 @@ class Rewriter {
       if (place && !takesPatch(footer, place.patch.footer)) return undefined;
       const dropped = [
         runsOf(touched, 'moved', 'deleted'),
-        await this.splicer.hiddenRows(touched.file),
+        await hiddenRows(this.target.transaction.snapshot, touched.file),
       ];
       const updated = place && {
         runs: runsOf(touched, 'updated'),

@@ -4,6 +4,11 @@ import type * as Snappy from 'snappy';
 /** Handing a smaller page to another thread costs more than the work. */
 const THREADED_BYTES = 8 << 10;
 
+/** Compressing so few bytes saves too little to load the library for. Their number takes one byte. */
+const TINY_BYTES = 127;
+/** A literal whose length less one is in the next byte. */
+const LITERAL_TAG = 60 << 2;
+
 /** Only memory that Node allocated can be released early. */
 const OPTIONS = { copyOutputData: true };
 
@@ -13,7 +18,13 @@ function snappy(): typeof Snappy {
   return (library ??= createRequire(import.meta.url)('snappy') as typeof Snappy);
 }
 
+/** Snappy's form of bytes that are left as they are: their number, and then one literal. */
+function asLiteral(page: Buffer): Buffer {
+  return Buffer.concat([Buffer.of(page.length, LITERAL_TAG, page.length - 1), page]);
+}
+
 export function compress(page: Buffer): Buffer | Promise<Buffer> {
+  if (page.length <= TINY_BYTES) return asLiteral(page);
   return page.length < THREADED_BYTES
     ? snappy().compressSync(page, OPTIONS)
     : snappy().compress(page, OPTIONS);

@@ -7,7 +7,7 @@ import type { Leaf } from './format.js';
 import { PlainValues } from './plain.js';
 import { check } from './read.js';
 
-// Writers store the same column in different forms. These turn the engine's form into another's.
+// Writers store the same column in different forms. These turn the engine's form into another's, and back.
 
 type Conversion = (values: PlainValues, from: Leaf, to: Leaf) => Buffer;
 
@@ -27,6 +27,19 @@ const toInt96: Conversion = ({ memory: { view }, count }, from, to) => {
     const day = Number((micros - time) / MICROS_IN_DAY) + JULIAN_DAY_OF_EPOCH;
     out.setBigInt64(index * to.width, time * 1000n, true);
     out.setInt32(index * to.width + 8, day, true);
+  }
+  return bytes;
+};
+
+const fromInt96: Conversion = ({ memory: { view }, count }, from, to) => {
+  const bytes = Buffer.allocUnsafe(count * to.width);
+  const out = viewOf(bytes);
+  for (let index = 0; index < count; index++) {
+    const time = view.getBigInt64(index * from.width, true) / 1000n;
+    const day = view.getInt32(index * from.width + 8, true) - JULIAN_DAY_OF_EPOCH;
+    const micros = BigInt(day) * MICROS_IN_DAY + time;
+    check(time >= 0n && micros === BigInt.asIntN(64, micros));
+    out.setBigInt64(index * to.width, micros, true);
   }
   return bytes;
 };
@@ -54,6 +67,7 @@ function conversionOf(from: Leaf, to: Leaf): Conversion | 'same' | undefined {
   if (isAlike)
     return isInMicroseconds(from.element) === isInMicroseconds(to.element) ? 'same' : undefined;
   if (isInMicroseconds(from.element) && to.element.field_1 === PHYSICAL.int96) return toInt96;
+  if (from.element.field_1 === PHYSICAL.int96 && isInMicroseconds(to.element)) return fromInt96;
   const isDecimal = leafType(from.element)?.kind === 'decimal';
   return isDecimal && from.width > 0 && to.width > 0 ? toOtherDecimal : undefined;
 }

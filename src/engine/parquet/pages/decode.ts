@@ -16,7 +16,7 @@ export interface ValuePage {
   readonly plain: PlainValues;
   readonly positions?: Int32Array;
   /** Whether no writer has tried a dictionary on them yet. */
-  readonly isNew?: boolean;
+  readonly isNew: boolean;
 }
 
 interface Definitions {
@@ -38,8 +38,17 @@ export interface DecodedChunk {
   /** Absent where each entry has a value. */
   readonly definitions?: Definitions;
   readonly pages: readonly ValuePage[];
-  /** Frees its memory. */
-  release(): void;
+}
+
+/** Frees their memory. */
+export function releaseChunks(chunks: readonly DecodedChunk[]): void {
+  release(
+    chunks.flatMap(({ repetitions, definitions, pages }) => [
+      ...pages.flatMap(({ plain, positions }) => [plain.bytes, plain.offsets, positions]),
+      ...[repetitions?.levels, repetitions?.rowStarts],
+      ...[definitions?.levels, definitions?.valuesBefore],
+    ]),
+  );
 }
 
 /** One kind of levels, of all the pages. Undefined if all are `usual`. */
@@ -63,7 +72,7 @@ function entriesIn(pages: readonly Page[]): number {
   return pages.reduce((sum, { count }) => sum + count, 0);
 }
 
-function withRowStarts(levels: Int32Array, rowCount: number): Repetitions {
+export function withRowStarts(levels: Int32Array, rowCount: number): Repetitions {
   const rowStarts = new Int32Array(rowCount + 1);
   let rows = 0;
   for (let entry = 0; entry < levels.length; entry++)
@@ -73,7 +82,7 @@ function withRowStarts(levels: Int32Array, rowCount: number): Repetitions {
   return { levels, rowStarts };
 }
 
-function withValueCounts(levels: Int32Array, max: number): Definitions {
+export function withValueCounts(levels: Int32Array, max: number): Definitions {
   const valuesBefore = new Int32Array(levels.length + 1);
   for (let entry = 0, values = 0; entry < levels.length; entry++)
     valuesBefore[entry + 1] = values += levels[entry] === max ? 1 : 0;
@@ -127,16 +136,17 @@ async function decode(
     entries += page.count;
     const start = pages.at(-1)?.end ?? 0;
     const end = definitions?.valuesBefore[entries] ?? entries;
-    if (end > start) pages.push({ start, end, ...valuesOf(page, end - start, leaf, dictionary) });
+    if (end > start) {
+      const { plain, positions } = valuesOf(page, end - start, leaf, dictionary);
+      pages.push({ start, end, plain, positions, isNew: false });
+    }
   }
   check(repeated || entries === rowCount);
   const repetitions = repeated && withRowStarts(repeated, rowCount);
-  const arrays = [
-    ...stored.map(({ values }) => values),
-    ...pages.flatMap(({ plain, positions }) => [plain.bytes, plain.offsets, positions]),
-    ...[repeated, repetitions?.rowStarts, defined, definitions?.valuesBefore],
-  ];
-  return { repetitions, definitions, pages, release: () => release(arrays) };
+  const isSpent = ({ encoding }: Page): boolean =>
+    encoding !== ENCODING.plain || leaf.element.field_1 === PHYSICAL.boolean;
+  release(stored.filter(isSpent).map(({ values }) => values));
+  return { repetitions, definitions, pages };
 }
 
 /** Takes a chunk apart as far as moving its rows needs. */

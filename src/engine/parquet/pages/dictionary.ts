@@ -10,16 +10,22 @@ import type { Ranges } from './ranges.js';
 const MAX_BYTES = 1 << 20;
 const FIRST_BYTES = 4 << 10;
 
+function mix(hash: number, word: number): number {
+  const product = Math.imul(hash ^ word, 0x9e3779b1);
+  return product ^ (product >>> 15);
+}
+
+function finish(hash: number): number {
+  const product = Math.imul(hash, 0x85ebca6b);
+  return (product ^ (product >>> 16)) & 0x3fffffff;
+}
+
 function hashOf(view: DataView, start: number, end: number): number {
   let hash = 0;
   let at = start;
-  for (; at + 4 <= end; at += 4) {
-    hash = Math.imul(hash ^ view.getInt32(at, true), 0x9e3779b1);
-    hash ^= hash >>> 15;
-  }
-  for (; at < end; at++) hash = Math.imul(hash ^ view.getUint8(at), 0x01000193);
-  hash = Math.imul(hash, 0x85ebca6b);
-  return hash ^ (hash >>> 16);
+  for (; at + 4 <= end; at += 4) hash = mix(hash, view.getInt32(at, true));
+  for (; at < end; at++) hash = mix(hash, view.getUint8(at));
+  return finish(hash);
 }
 
 /** Looks up old positions until one is not `known`, and gives its index. */
@@ -111,9 +117,41 @@ export class Dictionary {
     into: Int32Array,
     shift: number,
   ): boolean {
-    for (let index = start; index < end; index++)
-      if ((into[index + shift] = this.intern(plain, index) - 1) < 0) return false;
+    const { view } = plain.memory;
+    const hasWords = plain.width === 4 || plain.width === 8;
+    for (let index = start; index < end; index++) {
+      if (hasWords) index = this.findWords(view, plain.width, index, end, into, shift);
+      if (index < end && (into[index + shift] = this.intern(plain, index) - 1) < 0) return false;
+    }
     return true;
+  }
+
+  /** Looks up values of one or two words until one is not there, and gives its index. */
+  private findWords(
+    view: DataView,
+    width: number,
+    start: number,
+    end: number,
+    into: Int32Array,
+    shift: number,
+  ): number {
+    const { slots } = this;
+    const own = this.memory.view;
+    const mask = slots.length - 1;
+    const last = width - 4;
+    for (let index = start; index < end; index++) {
+      const low = view.getInt32(index * width, true);
+      const high = view.getInt32(index * width + last, true);
+      let slot = finish(last === 0 ? mix(0, low) : mix(mix(0, low), high));
+      for (let position; ; slot++) {
+        if ((position = slots[slot & mask]! - 1) < 0) return index;
+        const at = position * width;
+        if (own.getInt32(at, true) !== low || own.getInt32(at + last, true) !== high) continue;
+        into[index + shift] = position;
+        break;
+      }
+    }
+    return end;
   }
 
   /** A value's position plus one, or 0 if there is no room for it. */

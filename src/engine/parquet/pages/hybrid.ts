@@ -96,18 +96,16 @@ function pack(
   out.setInt32(at, word, true);
 }
 
-function runLength(values: Int32Array, start: number): number {
+function runEnd(values: Int32Array, start: number): number {
   const value = values[start];
   let end = start + 1;
   while (end < values.length && values[end] === value) end++;
-  return end - start;
+  return end;
 }
 
 function startsRun(values: Int32Array, start: number): boolean {
   const last = start + MIN_RUN - 1;
-  return (
-    last < values.length && values[last] === values[start] && runLength(values, start) >= MIN_RUN
-  );
+  return last < values.length && values[last] === values[start] && runEnd(values, start) > last;
 }
 
 /** `width` is at least 1. The result starts with `prefix`. */
@@ -135,7 +133,7 @@ function writeHybrid(
       pack(values, start, Math.min(end, values.length), width, view, at + 1);
       at += 1 + groups * width;
     } else {
-      end += runLength(values, start);
+      end = runEnd(values, start);
       at = writeRun(out, at, values[start]!, end - start, width);
     }
     start = end;

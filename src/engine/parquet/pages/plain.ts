@@ -22,7 +22,7 @@ export class PlainValues {
   constructor(
     readonly bytes: Buffer,
     readonly count: number,
-    private readonly width: number,
+    readonly width: number,
   ) {
     this.memory = new Bytes(bytes);
     this.offsets = width === 0 ? offsetsOf(this.memory.view, bytes.length, count) : undefined;

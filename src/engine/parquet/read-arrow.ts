@@ -1,0 +1,143 @@
+// Pages become Arrow several times sooner than the engine's vectors can be fetched and copied.
+import type * as arrow from 'apache-arrow';
+import type { Field } from '../../protocol/types.js';
+import { mapConcurrently } from '../../storage/concurrency.js';
+import type { ArrowBatches } from '../values/arrow-schema.js';
+import type { Physical } from '../values/physical.js';
+import { legacyCalendarOf } from './calendar.js';
+import { editedGroups } from './edited-groups.js';
+import type { FileGroup, Runs } from './edited-groups.js';
+import type { Footer } from './footer.js';
+import { hasLeavesOf, holdsOnly } from './layout.js';
+import type { FieldIds } from './layout.js';
+import { ownSchema } from './own-schema.js';
+import { isConvertible } from './pages/convert.js';
+import { releaseChunks } from './pages/decode.js';
+import { describeLeaves, isDecodable } from './pages/format.js';
+import type { Leaf } from './pages/format.js';
+import { Ranges } from './pages/ranges.js';
+import { Shredder } from './pages/shred.js';
+import { columnData } from './pages/to-arrow.js';
+import type { GroupRows } from './row-groups.js';
+
+/** A batch is one row group, so the engine reads those that would make a larger one. */
+const MAX_GROUP_BYTES = 128 << 20;
+const COLUMNS_AT_ONCE = 4;
+
+/** A column that `hasOwnLayout`, with its names in the files. */
+export interface ArrowColumn {
+  readonly field: Field;
+  readonly leaves: readonly Leaf[];
+}
+
+export function arrowColumn(field: Field): ArrowColumn {
+  return { field, leaves: describeLeaves(ownSchema([field])) };
+}
+
+/** A file with none but these of its columns. */
+function narrowed(footer: Footer, names: ReadonlySet<string>): Footer {
+  const { schema, rowGroups } = footer;
+  const isWanted = describeLeaves(schema).map(({ path }) =>
+    names.has(Buffer.from(path[0]!).toString()),
+  );
+  return {
+    ...footer,
+    schema: { ...schema, children: schema.children.filter(({ name }) => names.has(name)) },
+    rowGroups: rowGroups.map((group) => ({
+      ...group,
+      chunks: group.chunks.filter((_, position) => isWanted[position]),
+    })),
+  };
+}
+
+/** The part of a file that holds some fields, unless only the engine can read those. */
+export function readablePart(
+  footer: Footer,
+  fields: readonly Field[],
+  idOf?: FieldIds,
+): Footer | undefined {
+  const part = narrowed(footer, new Set(fields.map(({ name }) => name)));
+  const isReadable =
+    !legacyCalendarOf(footer.properties) &&
+    holdsOnly(part, fields, idOf) &&
+    hasLeavesOf(part, ownSchema(fields), isConvertible) &&
+    part.rowGroups.every(
+      ({ chunks }) =>
+        chunks.every(isDecodable) &&
+        chunks.reduce((sum, { field_6: size }) => sum + Number(size), 0) <= MAX_GROUP_BYTES,
+    );
+  return isReadable ? part : undefined;
+}
+
+function constantData(
+  { field, leaves }: ArrowColumn,
+  target: arrow.DataType,
+  value: Physical,
+  rowCount: number,
+): arrow.Data {
+  const shredder = new Shredder(leaves, rowCount);
+  shredder.add(field.name, field.type, new Array<Physical>(rowCount).fill(value));
+  const rows = shredder.chunks.map((chunk) => Ranges.whole([chunk], () => rowCount));
+  return columnData(
+    field.type,
+    target,
+    leaves.map((leaf, position) => ({ leaf, rows: rows[position]! })),
+  );
+}
+
+async function storedData(
+  { field, leaves }: ArrowColumn,
+  target: arrow.DataType,
+  rows: GroupRows,
+): Promise<arrow.Data> {
+  const chunks = await Promise.all(leaves.map((leaf) => rows.items[0]!.decoded(leaf)));
+  const data = columnData(
+    field.type,
+    target,
+    leaves.map((leaf, position) => ({ leaf, rows: rows.map(() => chunks[position]!) })),
+  );
+  releaseChunks(chunks);
+  return data;
+}
+
+export interface ArrowFile {
+  /** A `readablePart`, with each column that is not among the `constants`. */
+  readonly footer: Footer;
+  readonly hidden: Runs;
+  readonly constants: ReadonlyMap<ArrowColumn, Physical>;
+}
+
+/** `endRow` is the position in the file that follows the batch's row group. */
+interface ReadBatch {
+  readonly batch: arrow.RecordBatch;
+  readonly endRow: number;
+}
+
+/** A batch for each row group. It fails on pages that only the engine can read. */
+export async function* batchesIn(
+  { footer, hidden, constants }: ArrowFile,
+  columns: readonly ArrowColumn[],
+  batches: ArrowBatches,
+): AsyncGenerator<ReadBatch> {
+  const read = async ({ kept, endRow }: FileGroup): Promise<ReadBatch> => {
+    const children = await mapConcurrently(columns, COLUMNS_AT_ONCE, async (column, index) =>
+      constants.has(column)
+        ? constantData(column, batches.typeOf(index), constants.get(column)!, kept.size)
+        : storedData(column, batches.typeOf(index), kept),
+    );
+    kept.items[0]!.release();
+    return { batch: batches.of(kept.size, children), endRow };
+  };
+  let ahead: Promise<ReadBatch> | undefined;
+  try {
+    for (const group of editedGroups(footer, { dropped: [hidden] })) {
+      const current = ahead;
+      // The next is read while the caller works on this one. A failure is met when its turn comes.
+      (ahead = read(group)).catch(() => undefined);
+      if (current) yield await current;
+    }
+    if (ahead) yield await ahead;
+  } finally {
+    await ahead?.catch(() => undefined);
+  }
+}
