@@ -5,14 +5,7 @@ import path from 'node:path';
 import { build } from 'esbuild';
 
 /** Small packages of many files, which load much faster from inside a bundle. */
-const BUNDLED = [
-  'commander',
-  'fastest-levenshtein',
-  'hyparquet',
-  'hyparquet-writer',
-  'lossless-json',
-  'string-width',
-];
+const BUNDLED = ['commander', 'fastest-levenshtein', 'hyparquet', 'lossless-json', 'string-width'];
 
 /** The code that these run is what the command finds compiled. The second reads a checkpoint. */
 const TYPICAL_SCRIPTS = [

@@ -140,7 +140,7 @@ async function writeFrom(
     const actionCount = tableActions.length + fileActions.length;
     if (isSmall && actionCount > 0) {
       const { encodeCheckpoint } = await import('../engine/checkpoint/encode.js');
-      const bytes = encodeCheckpoint(columns, tableActions.concat(fileActions));
+      const bytes = await encodeCheckpoint(columns, tableActions.concat(fileActions));
       return { file: await storage.put(location, bytes), actionCount };
     }
     const { writeCheckpointFile } = await import('../engine/checkpoint/write.js');

@@ -34,7 +34,8 @@ async function filesToPurge(
   return [
     ...files.filter(({ deletionVector }) => deletionVector),
     ...suspects.filter(
-      (_, index) => !footers[index] || !holdsOnly(footers[index], fields, requiredIds(table)),
+      (_, index) =>
+        !footers[index] || !holdsOnly(footers[index].schema, fields, requiredIds(table)),
     ),
   ];
 }

@@ -1,7 +1,7 @@
 import { Job } from '../engine/job.js';
 import type { EditedGroup } from '../engine/parquet/edited-groups.js';
-import { mapFooters } from '../engine/parquet/footer.js';
-import type { Footer } from '../engine/parquet/footer.js';
+import { bySchema, mapFooters } from '../engine/parquet/footer.js';
+import type { Footer, SchemaNode } from '../engine/parquet/footer.js';
 import { hasPortableChunks, holdsOnly } from '../engine/parquet/layout.js';
 import type { FieldIds } from '../engine/parquet/layout.js';
 import { ForeignPages, SNAPPY } from '../engine/parquet/pages/format.js';
@@ -44,7 +44,7 @@ export class Splicer {
   /** False where rows have ids. Those follow from a row's place, so moving it means storing them. */
   readonly isUsable: boolean;
   private readonly fields: readonly Field[];
-  private readonly storedPartitions: readonly string[];
+  private readonly fitsTable: (schema: SchemaNode) => boolean;
   private staging?: Promise<string>;
 
   constructor(
@@ -55,9 +55,14 @@ export class Splicer {
     const stored = storedColumns(table);
     this.isUsable = !rowTracking(table);
     this.fields = physicalFields(table, stored);
-    this.storedPartitions = table.partitionFields
+    const storedPartitions = table.partitionFields
       .filter((field) => stored.includes(field))
       .map((field) => table.physicalName(field));
+    this.fitsTable = bySchema(
+      (schema) =>
+        holdsOnly(schema, this.fields, requiredIds(table)) &&
+        storedPartitions.every((name) => schema.children.some((child) => child.name === name)),
+    );
   }
 
   folder(): Promise<string> {
@@ -106,10 +111,7 @@ export class Splicer {
     return (
       // New pages take after the old ones, but the table may have turned away from Snappy since.
       (usesSnappy || footer.rowGroups[0]?.chunks[0]?.field_4 !== SNAPPY) &&
-      holdsOnly(footer, this.fields, requiredIds(table)) &&
-      this.storedPartitions.every((name) =>
-        footer.schema.children.some((child) => child.name === name),
-      ) &&
+      this.fitsTable(footer.schema) &&
       hasPortableChunks(footer)
     );
   }

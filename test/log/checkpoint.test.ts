@@ -218,7 +218,7 @@ test('a checkpoint is plainly encoded, and lists no features for a legacy protoc
     ({ columns }) => columns,
   );
   expect(new Set(chunks.flatMap(({ meta_data }) => meta_data.encodings))).toEqual(
-    new Set(['PLAIN']),
+    new Set(['PLAIN', 'RLE']),
   );
   const { readerFeatures, writerFeatures } = (await rowsOf(table.checkpointFile(0))).find(
     (row) => row.protocol,

@@ -5,43 +5,23 @@ import { MAGIC } from '../parquet/footer-bytes.js';
 import { chunkStart, encodeFooter, movedTo, sizeOf } from '../parquet/footer.js';
 import type { ChunkMetadata, Footer, RowGroup, SchemaNode } from '../parquet/footer.js';
 import { hasLayoutsOf } from '../parquet/layout.js';
-import { describeLeaves, ENCODING, SNAPPY } from '../parquet/pages/format.js';
-import type { Leaf } from '../parquet/pages/format.js';
+import { absentChunk } from '../parquet/pages/encode.js';
+import { describeLeaves } from '../parquet/pages/format.js';
 import { leafPositions } from '../parquet/row-groups.js';
-import { absentPages } from './absent-pages.js';
-import type { Pages } from './absent-pages.js';
 
 /** A chunk, and its bytes if they are not in its row group's file. */
 interface Chunk {
   readonly metadata: ChunkMetadata;
-  readonly bytes?: Uint8Array;
-}
-
-function absentChunk(leaf: Leaf, { bytes, values, uncompressedSize }: Pages): Chunk {
-  const metadata = {
-    field_1: leaf.element.field_1!,
-    field_2: [ENCODING.plain],
-    field_3: leaf.path,
-    field_4: SNAPPY,
-    field_5: BigInt(values),
-    field_6: BigInt(uncompressedSize),
-    field_7: BigInt(bytes.length),
-    field_9: 0n,
-    field_12: { field_3: BigInt(values) },
-  };
-  return { metadata, bytes };
+  readonly bytes?: readonly Uint8Array[];
 }
 
 /** A file's row groups, each with a chunk for every leaf of `schema`. */
 function completed(file: Footer, schema: SchemaNode): { group: RowGroup; chunks: Chunk[] }[] {
   const [leaves, positions] = [describeLeaves(schema), leafPositions(file)];
   return file.rowGroups.map((group) => {
-    const absent = absentPages(group.rowCount);
     const chunks = leaves.map((leaf) => {
       const metadata = group.chunks[positions.get(leaf.key)?.position ?? -1];
-      return metadata
-        ? { metadata }
-        : absentChunk(leaf, absent(leaf.maxRepetition > 0));
+      return metadata ? { metadata } : absentChunk(leaf, group.rowCount);
     });
     return { group, chunks };
   });
@@ -54,7 +34,7 @@ function gather(path: string, chunks: readonly Chunk[], buffer: Buffer): Buffer 
     let filled = 0;
     for (const { metadata, bytes } of chunks) {
       const size = Number(metadata.field_7);
-      if (bytes) buffer.set(bytes, filled);
+      if (bytes) buffer.set(Buffer.concat(bytes), filled);
       else if (readSync(descriptor, buffer, filled, size, chunkStart(metadata)) < size)
         throw new Error(`${path} is shorter than its footer says.`);
       filled += size;

@@ -38,7 +38,7 @@ async function chunksOf(group: NewGroup, leaves: readonly Leaf[]): Promise<Encod
 /** The row group that some chunks make up, when they lie end to end from `start`. */
 function placed(
   path: string,
-  { rowCount }: NewGroup,
+  rowCount: number,
   chunks: readonly EncodedChunk[],
   start: number,
 ): RowGroup {
@@ -62,7 +62,7 @@ class Assembly {
   ) {}
 
   async addGroup(group: NewGroup, chunks: readonly EncodedChunk[]): Promise<void> {
-    this.rowGroups.push(placed(this.path, group, chunks, this.size));
+    this.rowGroups.push(placed(this.path, group.rowCount, chunks, this.size));
     await this.append(chunks.flatMap(({ bytes }) => bytes));
     group.release();
   }
@@ -128,13 +128,12 @@ export async function assembleFile(
 }
 
 /** A file of one row group, in memory. */
-export async function assembleBytes(
+export function assembleBytes(
   base: Footer,
-  leaves: readonly Leaf[],
-  group: NewGroup,
-): Promise<{ bytes: Buffer; footer: Footer }> {
-  const chunks = await chunksOf(group, leaves);
-  const footer = { ...base, rowGroups: [placed('', group, chunks, MAGIC.length)] };
+  rowCount: number,
+  chunks: readonly EncodedChunk[],
+): { bytes: Buffer; footer: Footer } {
+  const footer = { ...base, rowGroups: [placed('', rowCount, chunks, MAGIC.length)] };
   const pieces = [MAGIC, ...chunks.flatMap(({ bytes }) => bytes), encodeFooter(footer)];
   return { bytes: Buffer.concat(pieces), footer };
 }

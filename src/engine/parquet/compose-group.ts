@@ -10,6 +10,7 @@ import { isPlain } from './pages/format.js';
 import type { Leaf } from './pages/format.js';
 import { entriesOf, gather, plainPage, valuesOf } from './pages/gather.js';
 import type { ChunkRows } from './pages/gather.js';
+import { joinedChunks } from './pages/join.js';
 import { release } from './pages/memory.js';
 import type { GroupRows, SourceGroup } from './row-groups.js';
 
@@ -49,25 +50,11 @@ function canJoinPages(leaf: Leaf, rows: GroupRows): boolean {
   );
 }
 
-/** Chunks with no dictionary become one by laying their pages end to end, still compressed. */
 async function joinedPages(leaf: Leaf, sources: readonly SourceGroup[]): Promise<EncodedChunk> {
-  const chunks = sources.map((source) => source.metadata(leaf)!);
-  const total = (count: (chunk: (typeof chunks)[number]) => bigint): bigint =>
-    chunks.reduce((sum, chunk) => sum + count(chunk), 0n);
+  const chunks = await Promise.all(sources.map((source) => copied(leaf, source)));
   const bounds = new Bounds(leaf);
-  for (const chunk of chunks) bounds.addChunk(chunk.field_12!);
-  return {
-    bytes: await Promise.all(sources.map((source) => source.bytes(leaf))),
-    metadata: {
-      ...chunks[0]!,
-      field_2: [...new Set(chunks.flatMap((chunk) => chunk.field_2))],
-      field_5: total((chunk) => chunk.field_5),
-      field_6: total((chunk) => chunk.field_6),
-      field_7: total((chunk) => chunk.field_7),
-      field_12: bounds.statistics(total((chunk) => chunk.field_12!.field_3!)),
-      field_13: undefined,
-    },
-  };
+  for (const { metadata } of chunks) bounds.addChunk(metadata.field_12!);
+  return joinedChunks(chunks, (nullCount) => bounds.statistics(nullCount));
 }
 
 async function decodeAll(

@@ -76,8 +76,8 @@ function sortRows(
 export function* editedGroups(
   footer: Footer,
   { dropped, updated }: FileEdit,
-  positions = leafPositions(footer),
 ): Generator<FileGroup> {
+  const positions = leafPositions(footer);
   const gaps = dropped.map((runs) => new RunCursor(runs));
   const updates = new RunCursor(updated?.runs ?? new Uint32Array());
   let first = 0;

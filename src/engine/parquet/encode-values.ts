@@ -9,7 +9,7 @@ import { assembleBytes, assembleFile } from './assemble.js';
 import type { NewGroup } from './assemble.js';
 import { rowCountOf } from './footer.js';
 import type { Footer } from './footer.js';
-import { ownSchema } from './own-schema.js';
+import { ownFooter } from './own-schema.js';
 import { releaseChunks } from './pages/decode.js';
 import { encodeChunk } from './pages/encode.js';
 import type { EncodedChunk } from './pages/encode.js';
@@ -26,8 +26,6 @@ import type { ParquetWrite } from './write.js';
 
 /** Every field `hasOwnLayout`, and the codec is Snappy. */
 type Stored = Pick<ParquetWrite, 'fields' | 'fieldId'>;
-
-const WRITER = Buffer.from('Silt');
 
 class ValueGroup implements NewGroup {
   rowCount = 0;
@@ -82,16 +80,9 @@ export class ValueWriter {
   private readonly base: Footer;
 
   constructor({ fields, fieldId }: Stored) {
-    const schema = ownSchema(fields, fieldId);
     this.fields = fields;
-    this.leaves = describeLeaves(schema);
-    this.base = {
-      schema,
-      rowGroups: [],
-      properties: new Map(),
-      createdBy: WRITER,
-      hasOrderedBounds: true,
-    };
+    this.base = ownFooter(fields, fieldId);
+    this.leaves = describeLeaves(this.base.schema);
   }
 
   /** A file of a few rows, in memory. */
@@ -100,7 +91,10 @@ export class ValueWriter {
     rowCount: number,
   ): Promise<{ bytes: Uint8Array; summaryOf: Summaries }> {
     const group = new ValueGroup(this).add(columns, rowCount);
-    const { bytes, footer } = await assembleBytes(this.base, this.leaves, group);
+    const chunks = await Promise.all(
+      this.leaves.map((leaf, position) => group.chunk(leaf, position)),
+    );
+    const { bytes, footer } = assembleBytes(this.base, rowCount, chunks);
     return { bytes, summaryOf: this.summaries(footer, [group]) };
   }
 

@@ -1,8 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
-import { ThriftStruct } from 'hyparquet-writer/src/thrift.js';
+import { viewOf } from '../bytes.js';
 import { footerBytes, MAGIC } from './footer-bytes.js';
-import { encodeThrift } from './thrift.js';
+import { decodeThrift, encodeThrift, readListHeader, readVarInt, ThriftByte } from './thrift.js';
 
 // Footers stay in the form of parquet.thrift, with members named by their ids there. A reader's
 // friendlier form would lose whatever that reader does not know.
@@ -47,7 +46,6 @@ export interface ChunkMetadata {
 }
 
 interface FileMetadata {
-  /** The schema, depth first. */ readonly field_2: readonly SchemaElement[];
   /** The row groups, each with its column chunks and its number of rows. */
   readonly field_4: readonly {
     readonly field_1: readonly { readonly field_3: ChunkMetadata }[];
@@ -85,7 +83,8 @@ export interface Footer {
   readonly hasOrderedBounds: boolean;
 }
 
-const THRIFT_BYTE = 3;
+/** Each file's schema is compared with this many of those seen last, before it is parsed. */
+const RECENT_SCHEMAS = 64;
 const FOOTERS_PER_TURN = 100;
 const TYPE_ORDER = { field_1: {} };
 /** The type's own, the total order of floats, and that of INT96, whose bounds the first has readers ignore. */
@@ -95,10 +94,41 @@ function text(bytes: Uint8Array = new Uint8Array()): string {
   return Buffer.from(bytes).toString();
 }
 
-function schemaTree(elements: Iterator<SchemaElement>): SchemaNode {
-  const element = elements.next().value as SchemaElement;
-  const children = Array.from({ length: element.field_5 ?? 0 }, () => schemaTree(elements));
-  return { name: text(element.field_4), element, children };
+/** A schema, and the start of a footer that holds it. */
+const recent: { readonly root: SchemaNode; readonly bytes: Buffer }[] = [];
+
+/** Stops before the row groups, which are most of a footer. */
+function parseSchema(footer: Buffer): (typeof recent)[number] {
+  // A footer starts with a version and the schema's list, each after the byte that names it.
+  const reader = { view: viewOf(footer), offset: 1 };
+  readVarInt(reader);
+  reader.offset++;
+  readListHeader(reader);
+  const readNode = (): SchemaNode => {
+    const stored = decodeThrift<SchemaElement>(reader);
+    const element = { ...stored, field_4: stored.field_4.slice() };
+    const children = Array.from({ length: element.field_5 ?? 0 }, readNode);
+    return { name: text(element.field_4), element, children };
+  };
+  return { root: readNode(), bytes: Buffer.from(footer.subarray(0, reader.offset)) };
+}
+
+/** The root of an encoded footer's schema. Files that follow one another with the same one share it. */
+export function schemaIn(footer: Buffer): SchemaNode {
+  const known = recent.find(({ bytes }) => bytes.equals(footer.subarray(0, bytes.length)));
+  if (known) return known.root;
+  recent.unshift(parseSchema(footer));
+  recent.splice(RECENT_SCHEMAS);
+  return recent[0]!.root;
+}
+
+/** Remembers what follows from a schema, which thousands of files may share. */
+export function bySchema<T>(derive: (root: SchemaNode) => T): (root: SchemaNode) => T {
+  const derived = new WeakMap<SchemaNode, T>();
+  return (root) => {
+    if (!derived.has(root)) derived.set(root, derive(root));
+    return derived.get(root)!;
+  };
 }
 
 export function leavesOf(node: SchemaNode): SchemaNode[] {
@@ -110,11 +140,10 @@ export function readFooter(path: string): Footer | undefined {
   try {
     const bytes = footerBytes(path);
     if (!bytes) return undefined;
-    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    const file = deserializeTCompactProtocol({ view, offset: 0 }) as unknown as FileMetadata;
+    const file = decodeThrift<FileMetadata>({ view: viewOf(bytes), offset: 0 });
     if (file.field_8) return undefined;
     return {
-      schema: schemaTree(file.field_2.values()),
+      schema: schemaIn(bytes),
       rowGroups: file.field_4.map((group) => ({
         path,
         rowCount: Number(group.field_3),
@@ -182,10 +211,7 @@ function withByteMembers(element: SchemaElement): object {
   const { field_10: integer, field_16: variant } = element.field_10 ?? {};
   const members = integer ?? variant;
   if (members?.field_1 === undefined) return element;
-  const signed = integer
-    ? [[2, integer.field_2 ? 1 : 2, Boolean(integer.field_2)] as [number, number, boolean]]
-    : [];
-  const typed = new ThriftStruct([[1, THRIFT_BYTE, Number(members.field_1)], ...signed]);
+  const typed = { ...members, field_1: new ThriftByte(Number(members.field_1)) };
   return { ...element, field_10: integer ? { field_10: typed } : { field_16: typed } };
 }
 

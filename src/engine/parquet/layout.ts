@@ -1,7 +1,7 @@
 import { childTypes, isNested, typeName } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
 import { legacyCalendarOf } from './calendar.js';
-import { sizeOf } from './footer.js';
+import { bySchema, sizeOf } from './footer.js';
 import type { Footer, SchemaNode } from './footer.js';
 import { isConvertible } from './pages/convert.js';
 import { describeLeaves } from './pages/format.js';
@@ -60,7 +60,7 @@ function holds(node: SchemaNode, type: DataType, idOf?: FieldIds): boolean {
 }
 
 /** Whether a file stores nothing but these fields, in these types: no dropped column, no narrower type. */
-export function holdsOnly({ schema }: Footer, fields: readonly Field[], idOf?: FieldIds): boolean {
+export function holdsOnly(schema: SchemaNode, fields: readonly Field[], idOf?: FieldIds): boolean {
   return (
     membersOf(schema, { kind: 'struct', fields }, idOf)?.every(([child, type]) =>
       holds(child, type, idOf),
@@ -100,9 +100,11 @@ function layoutKey({ name, element, children }: SchemaNode): string {
   return `${JSON.stringify(own)}(${children.map(layoutKey).join()})`;
 }
 
+const layoutOf = bySchema(({ children }) => children.map(layoutKey).join());
+
 /** Whether there are files, and they store the same columns in the same order and way. */
 export function haveOneLayout(footers: readonly Footer[]): boolean {
-  return new Set(footers.map(({ schema }) => schema.children.map(layoutKey).join())).size === 1;
+  return new Set(footers.map(({ schema }) => layoutOf(schema))).size === 1;
 }
 
 /** Marks the groups that hold variants. */
@@ -133,7 +135,7 @@ export function hasLayoutsOf({ schema }: Footer, columns: readonly SchemaNode[])
  * `accepts` beside theirs.
  */
 export function hasLeavesOf(
-  { schema }: Footer,
+  schema: SchemaNode,
   columns: SchemaNode,
   accepts: (stored: Leaf, other: Leaf) => boolean,
 ): boolean {
@@ -151,7 +153,11 @@ export function hasLeavesOf(
   );
 }
 
+const takers = bySchema((patch) =>
+  bySchema((file) => hasLeavesOf(file, patch, (own, leaf) => isConvertible(leaf, own))),
+);
+
 /** Whether a patch's values can go into a file. */
 export function takesPatch(file: Footer, patch: Footer): boolean {
-  return hasLeavesOf(file, patch.schema, (own, leaf) => isConvertible(leaf, own));
+  return takers(patch.schema)(file.schema);
 }

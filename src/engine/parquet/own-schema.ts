@@ -1,6 +1,6 @@
 import { childTypes, isNested } from '../../protocol/types.js';
 import type { DataType, Field } from '../../protocol/types.js';
-import type { SchemaElement, SchemaNode } from './footer.js';
+import type { Footer, SchemaElement, SchemaNode } from './footer.js';
 import type { FieldIds } from './layout.js';
 import { PHYSICAL, REQUIRED } from './pages/format.js';
 import { DECIMAL, LIST, MAP, REPEATED } from './stored-types.js';
@@ -9,9 +9,9 @@ import { DECIMAL, LIST, MAP, REPEATED } from './stored-types.js';
 
 type Annotation = Omit<SchemaElement, 'field_4'>;
 
-export const OPTIONAL = 1;
+const OPTIONAL = 1;
 const FIXED_LENGTH = 7;
-export const WIDE_DECIMAL_BYTES = 16;
+const WIDE_DECIMAL_BYTES = 16;
 
 function timestamp(isUtc: boolean): Annotation {
   return {
@@ -86,4 +86,15 @@ export function ownSchema(fields: readonly Field[], idOf?: FieldIds): SchemaNode
     }
   };
   return node('schema', {}, members(fields));
+}
+
+/** What a new file of these fields starts from. */
+export function ownFooter(fields: readonly Field[], idOf?: FieldIds): Footer {
+  return {
+    schema: ownSchema(fields, idOf),
+    rowGroups: [],
+    properties: new Map(),
+    createdBy: Buffer.from('Silt'),
+    hasOrderedBounds: true,
+  };
 }

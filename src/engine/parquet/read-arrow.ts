@@ -59,8 +59,8 @@ export function readablePart(
   const part = narrowed(footer, new Set(fields.map(({ name }) => name)));
   const isReadable =
     !legacyCalendarOf(footer.properties) &&
-    holdsOnly(part, fields, idOf) &&
-    hasLeavesOf(part, ownSchema(fields), isConvertible) &&
+    holdsOnly(part.schema, fields, idOf) &&
+    hasLeavesOf(part.schema, ownSchema(fields), isConvertible) &&
     part.rowGroups.every(
       ({ chunks }) =>
         chunks.every(isDecodable) &&

@@ -1,8 +1,8 @@
-import { closeSync, openSync, read } from 'node:fs';
+import { closeSync, openSync, read, readSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { SiltError } from '../../errors.js';
 import { onDisk } from '../../storage/local.js';
-import { chunkStart } from './footer.js';
+import { bySchema, chunkStart } from './footer.js';
 import type { ChunkMetadata, Footer, RowGroup } from './footer.js';
 import { convertChunk } from './pages/convert.js';
 import { decodeChunk } from './pages/decode.js';
@@ -17,10 +17,17 @@ const readAt = promisify(read);
 /** By key, each leaf of a file and where it stands among the chunks of a row group. */
 export type LeafPositions = ReadonlyMap<string, { readonly leaf: Leaf; readonly position: number }>;
 
+const positionsIn = bySchema(
+  (root): LeafPositions =>
+    new Map(describeLeaves(root).map((leaf, position) => [leaf.key, { leaf, position }])),
+);
+
 export function leafPositions({ schema }: Footer): LeafPositions {
-  return new Map(describeLeaves(schema).map((leaf, position) => [leaf.key, { leaf, position }]));
+  return positionsIn(schema);
 }
 
+/** So few bytes are read sooner than another thread could be asked for them. */
+const BLOCKING_READ_BYTES = 256 << 10;
 /** Chunks that are no further apart than this are read in one call. */
 const MAX_GAP_BYTES = 64 << 10;
 
@@ -105,7 +112,11 @@ export class SourceGroup {
     try {
       for (const { start, at, size } of this.extents)
         for (let done = 0; done < size;) {
-          const { bytesRead } = await readAt(file, content, at + done, size - done, start + done);
+          const request = [file, content, at + done, size - done, start + done] as const;
+          const bytesRead =
+            content.length <= BLOCKING_READ_BYTES
+              ? readSync(...request)
+              : (await readAt(...request)).bytesRead;
           if (bytesRead === 0)
             throw new SiltError(
               'FAILED_READ_FILE.NO_HINT',

@@ -1,61 +1,37 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { deserializeTCompactProtocol, readVarInt } from 'hyparquet/src/thrift.js';
 import { SiltError } from '../../errors.js';
 import { arrayOf, STRING } from '../../protocol/types.js';
 import type { Job } from '../job.js';
 import { legacyCalendarOf, SPARK_PREFIX, SPARK_SCHEMA_KEY } from './calendar.js';
 import type { LegacyCalendar } from './calendar.js';
-import type { SchemaElement } from './footer.js';
+import { bySchema, schemaIn } from './footer.js';
+import type { SchemaNode } from './footer.js';
 import { footerBytes } from './footer-bytes.js';
 import { pathList } from './scan.js';
 import type { StoredNode } from './stored-node.js';
 import { LIST } from './stored-types.js';
 
-/** In Thrift, a list's length follows a header byte that is at least this. */
-const LONG_LIST_HEADER = 0xf0;
 const FILES_PER_TURN = 100;
-/** Each file's schema is compared with this many of those seen last, before it is parsed. */
-const RECENT_SCHEMAS = 64;
 
-/** A schema, and the start of a footer that holds it. */
-interface ParsedSchema {
-  readonly root: StoredNode;
-  readonly bytes: Buffer;
-}
-
-/** Stops before the row groups, which are most of a footer. */
-function parseSchema(footer: Buffer): ParsedSchema {
-  // A footer starts with a version, the header of the schema's list, and its length if that is long.
-  const reader = { view: new DataView(footer.buffer, footer.byteOffset, footer.length), offset: 1 };
-  readVarInt(reader);
-  reader.offset += 2;
-  if (footer[reader.offset - 1]! >= LONG_LIST_HEADER) readVarInt(reader);
-  const readNode = (): StoredNode => {
-    const element = deserializeTCompactProtocol(reader) as unknown as SchemaElement;
-    return {
-      name: Buffer.from(element.field_4).toString(),
-      id: element.field_9 ?? null,
-      physicalType: element.field_1,
-      isList: element.field_6 === LIST,
-      isVariant: element.field_10?.field_16 !== undefined,
-      children: Array.from({ length: element.field_5 ?? 0 }, readNode),
-    };
+function storedNode({ name, element, children }: SchemaNode): StoredNode {
+  return {
+    name,
+    id: element.field_9 ?? null,
+    physicalType: element.field_1,
+    isList: element.field_6 === LIST,
+    isVariant: element.field_10?.field_16 !== undefined,
+    children: children.map(storedNode),
   };
-  return { root: readNode(), bytes: Buffer.from(footer.subarray(0, reader.offset)) };
 }
 
-const recent: ParsedSchema[] = [];
+const storedRoot = bySchema(storedNode);
 
-function schemaIn(footer: Buffer): StoredNode | undefined {
-  const known = recent.find(({ bytes }) => bytes.equals(footer.subarray(0, bytes.length)));
-  if (known) return known.root;
+function storedSchemaIn(footer: Buffer): StoredNode | undefined {
   try {
-    recent.unshift(parseSchema(footer));
+    return storedRoot(schemaIn(footer));
   } catch {
     return undefined;
   }
-  recent.splice(RECENT_SCHEMAS);
-  return recent[0]!.root;
 }
 
 /** What `read` finds in each file's footer, by path. It gives undefined for a damaged one. */
@@ -88,7 +64,7 @@ export function storedSchemas(
   job: Job,
   paths: readonly string[],
 ): Promise<Map<string, StoredNode>> {
-  return fromFooters(job, paths, schemaIn);
+  return fromFooters(job, paths, storedSchemaIn);
 }
 
 /** The calendar of each file that Spark wrote in its legacy one, by path. Equal ones are one object. */

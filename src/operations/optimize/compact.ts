@@ -3,7 +3,6 @@ import { readFooter } from '../../engine/parquet/footer.js';
 import type { Footer } from '../../engine/parquet/footer.js';
 import { haveOneLayout } from '../../engine/parquet/layout.js';
 import { isDecodable } from '../../engine/parquet/pages/format.js';
-import { leafPositions } from '../../engine/parquet/row-groups.js';
 import type { WrittenFile } from '../../engine/parquet/write.js';
 import type { Transaction } from '../../log/transaction.js';
 import type { AddFile } from '../../protocol/actions.js';
@@ -40,16 +39,15 @@ async function splice(
   );
   if (!haveOneLayout([...spliced.values()])) return undefined;
   const base = spliced.values().next().value!;
-  const positions = leafPositions(base);
   const sources = await mapConcurrently([...spliced], PARALLEL_REQUESTS, async ([file, footer]) =>
-    editedGroups(footer, { dropped: [await hiddenRows(transaction.snapshot, file)] }, positions),
+    editedGroups(footer, { dropped: [await hiddenRows(transaction.snapshot, file)] }),
   );
   const others = bin.filter((file) => !spliced.has(file));
   const [rest] = others.length > 0 ? await encodeBins(context, transaction, [others]) : [];
   if (rest) {
     const footer = readFooter(rest.localPath)!;
     if (!haveOneLayout([base, footer])) return undefined;
-    sources.push(editedGroups(footer, { dropped: [] }, positions));
+    sources.push(editedGroups(footer, { dropped: [] }));
   }
   return splicer.stage(bin[0]!, base, mergedGroups(sources, fullRows));
 }

@@ -3,7 +3,7 @@ import type { ChunkMetadata, ChunkStatistics } from '../footer.js';
 import { leafType } from '../stored-types.js';
 import { PHYSICAL } from './format.js';
 import type { Leaf } from './format.js';
-import { LENGTH_BYTES } from './plain.js';
+import { LENGTH_BYTES, withLength } from './plain.js';
 
 /** The offsets of the least and the greatest of some PLAIN values. */
 class Extremes {
@@ -207,11 +207,8 @@ export class Bounds {
   addChunk(statistics: ChunkStatistics): void {
     const { field_5: max, field_6: min, field_7: isMaxExact, field_8: isMinExact } = statistics;
     if (this.leaf.width === 0 && !(isMinExact && isMaxExact)) this.isExact = false;
-    for (const bound of this.search ? [min!, max!] : []) {
-      const length = Buffer.allocUnsafe(LENGTH_BYTES);
-      length.writeUInt32LE(bound.length);
-      this.candidates.push(this.leaf.width ? bound : Buffer.concat([length, bound]));
-    }
+    for (const bound of this.search ? [min!, max!] : [])
+      this.candidates.push(this.leaf.width ? bound : Buffer.concat(withLength(bound)));
   }
 
   /** A chunk with a NaN gets no bounds, as readers disagree on where it sorts. */

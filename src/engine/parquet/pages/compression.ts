@@ -18,8 +18,8 @@ function snappy(): typeof Snappy {
   return (library ??= createRequire(import.meta.url)('snappy') as typeof Snappy);
 }
 
-/** Snappy's form of bytes that are left as they are: their number, and then one literal. */
-function asLiteral(page: Buffer): Buffer {
+/** Snappy's form of a tiny page that is left as it is: its size, and then one literal. */
+export function asLiteral(page: Buffer): Buffer {
   return Buffer.concat([Buffer.of(page.length, LITERAL_TAG, page.length - 1), page]);
 }
 

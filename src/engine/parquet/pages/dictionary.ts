@@ -10,6 +10,10 @@ import type { Ranges } from './ranges.js';
 const MAX_BYTES = 1 << 20;
 const FIRST_BYTES = 4 << 10;
 
+const UNKNOWN = -1;
+
+const hasWords = ({ width }: PlainValues): boolean => width === 4 || width === 8;
+
 function mix(hash: number, word: number): number {
   const product = Math.imul(hash ^ word, 0x9e3779b1);
   return product ^ (product >>> 15);
@@ -39,8 +43,8 @@ function translate(
 ): number {
   for (let index = start; index < end; index++) {
     const position = known[old[index]!]!;
-    if (!(position > 0)) return index;
-    into[index + shift] = position - 1;
+    if (!(position >= 0)) return index;
+    into[index + shift] = position;
   }
   return end;
 }
@@ -53,7 +57,7 @@ export class Dictionary {
   private readonly offsets: Int32Array;
   /** A hash table of positions plus one. */
   private readonly slots: Int32Array;
-  /** For each old dictionary, its values' positions here plus one. */
+  /** For each old dictionary, its values' positions here, or `UNKNOWN`. */
   private readonly translations = new Map<PlainValues, Int32Array>();
 
   constructor(private readonly maxCount: number) {
@@ -69,13 +73,21 @@ export class Dictionary {
   /** The position of each value, in `scratch`. Undefined once the dictionary is full. */
   positionsOf({ data, items, size }: Ranges<ValuePage>): Int32Array | undefined {
     const found = scratch(size);
-    const known = items.map(({ plain, positions }) => positions && this.translationOf(plain));
+    const known = new Array<Int32Array | undefined>(items.length).fill(undefined);
     for (let at = 0, filled = 0; at < data.length; at += RANGE) {
       const { plain, positions } = items[data[at]!]!;
       const start = data[at + 1]!;
       const end = data[at + 2]!;
       const fits = positions
-        ? this.translateAll(plain, positions, known[data[at]!]!, start, end, found, filled - start)
+        ? this.translateAll(
+            plain,
+            positions,
+            (known[data[at]!] ??= this.translationOf(plain, size)),
+            start,
+            end,
+            found,
+            filled - start,
+          )
         : this.internAll(plain, start, end, found, filled - start);
       if (!fits) return undefined;
       filled += end - start;
@@ -88,9 +100,14 @@ export class Dictionary {
     release([this.slots, ...this.translations.values()]);
   }
 
-  private translationOf(old: PlainValues): Int32Array {
+  private translationOf(old: PlainValues, wanted: number): Int32Array {
     let known = this.translations.get(old);
-    if (!known) this.translations.set(old, (known = new Int32Array(old.count)));
+    if (known) return known;
+    this.translations.set(old, (known = new Int32Array(old.count).fill(UNKNOWN)));
+    // Those that are here already are found sooner all at once.
+    if (hasWords(old) && this.count > 0 && old.count <= wanted)
+      for (let index = 0; index < old.count; index++)
+        index = this.findWords(old.memory.view, old.width, index, old.count, known, 0);
     return known;
   }
 
@@ -105,7 +122,7 @@ export class Dictionary {
   ): boolean {
     for (let index = start; (index = translate(old, index, end, known, into, shift)) < end;) {
       if (old[index]! >= plain.count) throw new ForeignPages();
-      if ((known[old[index]!] = this.intern(plain, old[index]!)) === 0) return false;
+      if ((known[old[index]!] = this.intern(plain, old[index]!) - 1) < 0) return false;
     }
     return true;
   }
@@ -118,9 +135,8 @@ export class Dictionary {
     shift: number,
   ): boolean {
     const { view } = plain.memory;
-    const hasWords = plain.width === 4 || plain.width === 8;
     for (let index = start; index < end; index++) {
-      if (hasWords) index = this.findWords(view, plain.width, index, end, into, shift);
+      if (hasWords(plain)) index = this.findWords(view, plain.width, index, end, into, shift);
       if (index < end && (into[index + shift] = this.intern(plain, index) - 1) < 0) return false;
     }
     return true;

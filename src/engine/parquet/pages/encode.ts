@@ -1,17 +1,17 @@
 import { mapConcurrently } from '../../../storage/concurrency.js';
-import type { ChunkMetadata } from '../footer.js';
+import type { ChunkMetadata, ChunkStatistics } from '../footer.js';
 import { encodeThrift } from '../thrift.js';
 import { Bounds } from './bounds.js';
-import { compress } from './compression.js';
+import { asLiteral, compress } from './compression.js';
 import type { ValuePage } from './decode.js';
 import { Dictionary } from './dictionary.js';
 import { ENCODING, PAGE, PHYSICAL, SNAPPY } from './format.js';
 import type { Leaf, PageHeader } from './format.js';
 import { gather, plainPage, plainSize } from './gather.js';
 import type { ChunkRows, Gathered } from './gather.js';
-import { bitWidth, encodeHybrid } from './hybrid.js';
+import { bitWidth, encodeHybrid, encodeRun } from './hybrid.js';
 import { release } from './memory.js';
-import { packBooleans } from './plain.js';
+import { packBooleans, withLength } from './plain.js';
 import { RANGE } from './ranges.js';
 import type { Ranges } from './ranges.js';
 
@@ -73,27 +73,33 @@ function dictionaryRoom({ element }: Leaf, pages: readonly Gathered[]): number {
   );
 }
 
+function storedPage(
+  body: Buffer,
+  plainSize: number,
+  kind: number,
+  details: Partial<PageHeader>,
+): StoredPage {
+  const header = { field_1: kind, field_2: plainSize, field_3: body.length, ...details };
+  return { header: encodeThrift(header), body, plainSize };
+}
+
 async function storePage(
   plain: Buffer,
   kind: number,
   details: Partial<PageHeader>,
 ): Promise<StoredPage> {
-  const plainSize = plain.length;
-  const body = await compress(plain);
+  const page = storedPage(await compress(plain), plain.length, kind, details);
   release([plain]);
-  const header = { field_1: kind, field_2: plainSize, field_3: body.length, ...details };
-  return { header: encodeThrift(header), body, plainSize };
+  return page;
+}
+
+function dataDetails(entryCount: number, encoding: number): Partial<PageHeader> {
+  const { rle } = ENCODING;
+  return { field_5: { field_1: entryCount, field_2: encoding, field_3: rle, field_4: rle } };
 }
 
 function dataPage({ entryCount }: Gathered, encoding: number, plain: Buffer): Promise<StoredPage> {
-  return storePage(plain, PAGE.data, {
-    field_5: {
-      field_1: entryCount,
-      field_2: encoding,
-      field_3: ENCODING.rle,
-      field_4: ENCODING.rle,
-    },
-  });
+  return storePage(plain, PAGE.data, dataDetails(entryCount, encoding));
 }
 
 function withDictionary(leaf: Leaf, pages: readonly Gathered[]): StoredPages | undefined {
@@ -165,17 +171,39 @@ export async function encodeChunk(
       gathered.flatMap((page, index) => recut(leaf, parts[index]!, page)),
       knownBounds?.(),
     );
-  return describeChunk(leaf, gathered, await pages, bounds, coded !== undefined);
+  const entryCount = sum(gathered, (page) => page.entryCount);
+  const nullCount = BigInt(entryCount - sum(gathered, ({ values }) => values.size));
+  const stored = await pages;
+  return chunkOf(leaf, stored, entryCount, bounds.statistics(nullCount), coded !== undefined);
 }
 
-function describeChunk(
+/** A few rows as one page, with no dictionary and no bounds, for `joinedChunks`. */
+export async function encodePlainChunk(leaf: Leaf, rows: ChunkRows): Promise<EncodedChunk> {
+  const page = gather(leaf, rows);
+  const stored = await withoutDictionary(leaf, [page], new Bounds(leaf)).pages;
+  const nullCount = BigInt(page.entryCount - page.values.size);
+  return chunkOf(leaf, stored, page.entryCount, { field_3: nullCount });
+}
+
+/** The same for rows in which the leaf's whole column is NULL. It takes no longer for more of them. */
+export function absentChunk(leaf: Leaf, rowCount: number): EncodedChunk {
+  const levels = Buffer.concat(
+    [leaf.maxRepetition, leaf.maxDefinition].flatMap((max) =>
+      max > 0 ? withLength(encodeRun(0, rowCount, bitWidth(max))) : [],
+    ),
+  );
+  const details = dataDetails(rowCount, ENCODING.plain);
+  const page = storedPage(asLiteral(levels), levels.length, PAGE.data, details);
+  return chunkOf(leaf, [page], rowCount, { field_3: BigInt(rowCount) });
+}
+
+function chunkOf(
   leaf: Leaf,
-  content: readonly Gathered[],
   stored: readonly StoredPage[],
-  bounds: Bounds,
-  hasDictionary: boolean,
+  entryCount: number,
+  statistics: ChunkStatistics,
+  hasDictionary = false,
 ): EncodedChunk {
-  const entryCount = sum(content, (page) => page.entryCount);
   const storedSize = ({ header, body }: StoredPage): number => header.length + body.length;
   // An offset of 0 would mean that there is no dictionary.
   const origin = 1n;
@@ -191,7 +219,7 @@ function describeChunk(
       field_7: BigInt(sum(stored, storedSize)),
       field_9: origin + BigInt(hasDictionary ? storedSize(stored[0]!) : 0),
       field_11: hasDictionary ? origin : undefined,
-      field_12: bounds.statistics(BigInt(entryCount - sum(content, ({ values }) => values.size))),
+      field_12: statistics,
     },
   };
 }

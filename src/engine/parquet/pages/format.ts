@@ -1,3 +1,4 @@
+import { bySchema } from '../footer.js';
 import type { ChunkMetadata, SchemaElement, SchemaNode } from '../footer.js';
 import { REPEATED } from '../stored-types.js';
 
@@ -75,13 +76,15 @@ function describeLeaf(path: readonly SchemaNode[]): Leaf {
   };
 }
 
-export function describeLeaves(parent: SchemaNode, above: readonly SchemaNode[] = []): Leaf[] {
+function leavesBelow(parent: SchemaNode, above: readonly SchemaNode[] = []): Leaf[] {
   return parent.children.flatMap((node) =>
     node.element.field_1 === undefined
-      ? describeLeaves(node, [...above, node])
+      ? leavesBelow(node, [...above, node])
       : describeLeaf([...above, node]),
   );
 }
+
+export const describeLeaves = bySchema((root): readonly Leaf[] => leavesBelow(root));
 
 export function isInMicroseconds({
   field_6: converted,

@@ -4,7 +4,7 @@ import { ForeignPages } from './format.js';
 import type { Leaf } from './format.js';
 import { bitWidth, encodeHybrid, encodeRun } from './hybrid.js';
 import { scratch } from './memory.js';
-import { LENGTH_BYTES } from './plain.js';
+import { withLength } from './plain.js';
 import type { PlainValues } from './plain.js';
 import { RANGE, Ranges } from './ranges.js';
 
@@ -105,15 +105,13 @@ export function copyLevels(
   return into;
 }
 
-function encodeLevels(entries: ChunkRows, kind: LevelKind, max: number): Buffer[] {
+function encodeLevels(entries: ChunkRows, kind: LevelKind, max: number): Uint8Array[] {
   if (max === 0) return [];
   const usual = kind === 'definitions' ? max : 0;
   const encoded = entries.items.some((chunk) => chunk[kind])
     ? encodeHybrid(copyLevels(entries, kind, usual, scratch(entries.size)), bitWidth(max))
     : encodeRun(usual, entries.size, bitWidth(max));
-  const length = Buffer.allocUnsafe(LENGTH_BYTES);
-  length.writeUInt32LE(encoded.length);
-  return [length, encoded];
+  return withLength(encoded);
 }
 
 export function gather(leaf: Leaf, rows: ChunkRows): Gathered {
@@ -125,7 +123,12 @@ export function gather(leaf: Leaf, rows: ChunkRows): Gathered {
   return { entryCount: entries.size, levels, values: valuesOf(entries) };
 }
 
-function spelledSize(plain: PlainValues, positions: Int32Array, start: number, end: number): number {
+function spelledSize(
+  plain: PlainValues,
+  positions: Int32Array,
+  start: number,
+  end: number,
+): number {
   let size = 0;
   for (let index = start; index < end; index++) {
     const position = positions[index]!;

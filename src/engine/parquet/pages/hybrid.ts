@@ -1,5 +1,5 @@
-import { readVarInt } from 'hyparquet/src/thrift.js';
 import { viewOf } from '../../bytes.js';
+import { readVarInt } from '../thrift.js';
 import { ForeignPages } from './format.js';
 
 // Parquet's mix of runs and bit-packed groups, which holds levels and dictionary positions. Most of
@@ -7,6 +7,7 @@ import { ForeignPages } from './format.js';
 
 /** A value and the bits before it in its byte must fit in one word. */
 const MAX_WIDTH = 24;
+const PAIR_WIDTH = 12;
 const GROUP = 8;
 /** Snappy shortens lesser runs as well as a run of their own would. */
 const MIN_RUN = 32;
@@ -30,6 +31,13 @@ function unpack(
   const wordsEnd = Math.min(end, start + Math.floor(((bytes.length - offset - 4) * 8) / width));
   let index = start;
   let bit = 0;
+  // Two values that start a pair fit in one word with the bits before them.
+  if (width <= PAIR_WIDTH)
+    for (; index + 1 < wordsEnd; index += 2, bit += 2 * width) {
+      const word = view.getInt32(offset + (bit >> 3), true) >> (bit & 7);
+      into[index] = word & mask;
+      into[index + 1] = (word >> width) & mask;
+    }
   for (; index < wordsEnd; index++, bit += width)
     into[index] = (view.getInt32(offset + (bit >> 3), true) >> (bit & 7)) & mask;
   for (; index < end; index++, bit += width) {
@@ -83,14 +91,19 @@ function pack(
   let word = 0;
   let used = 0;
   for (let index = start; index < end; index++) {
-    const value = values[index]!;
+    let value = values[index]!;
+    let size = width;
+    if (width <= PAIR_WIDTH && index + 1 < end) {
+      value |= values[++index]! << width;
+      size += width;
+    }
     word |= value << used;
-    used += width;
+    used += size;
     if (used >= 32) {
       out.setInt32(at, word, true);
       at += 4;
       used -= 32;
-      word = value >> (width - used);
+      word = value >> (size - used);
     }
   }
   out.setInt32(at, word, true);

@@ -4,6 +4,13 @@ import { ForeignPages } from './format.js';
 /** The size of the length that stands before a string. */
 export const LENGTH_BYTES = 4;
 
+/** Levels, like a string, have their length before them. */
+export function withLength(bytes: Uint8Array): Uint8Array[] {
+  const length = Buffer.allocUnsafe(LENGTH_BYTES);
+  length.writeUInt32LE(bytes.length);
+  return [length, bytes];
+}
+
 function offsetsOf(view: DataView, size: number, count: number): Int32Array {
   const offsets = new Int32Array(count + 1);
   for (let index = 1, offset = 0; index <= count; index++) {

@@ -1,5 +1,5 @@
-import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { viewOf } from '../../bytes.js';
+import { decodeThrift } from '../thrift.js';
 import { uncompress } from './compression.js';
 import { ENCODING, ForeignPages, PAGE } from './format.js';
 import type { Leaf, PageHeader } from './format.js';
@@ -11,75 +11,73 @@ export interface Page {
   /** Its entries or, of a dictionary, its values. */
   readonly count: number;
   readonly encoding: number;
-  readonly repetitions?: Buffer;
-  readonly definitions?: Buffer;
+  readonly repetitions: Buffer | undefined;
+  readonly definitions: Buffer | undefined;
   readonly values: Buffer;
+}
+
+interface StoredPage {
+  readonly header: PageHeader;
+  /** What stands before the compressed part: the levels of a version 2 page. */
+  readonly levels: Buffer;
+  readonly body: Buffer;
 }
 
 export function check(holds: unknown): asserts holds {
   if (!holds) throw new ForeignPages();
 }
 
-async function uncompressed(body: Buffer, size: number): Promise<Buffer> {
-  const plain = size === 0 ? Buffer.alloc(0) : await uncompress(body);
-  check(plain.length === size);
-  return plain;
+function storedPages(bytes: Buffer): StoredPage[] {
+  const reader = { view: viewOf(bytes), offset: 0 };
+  const pages: StoredPage[] = [];
+  while (reader.offset < bytes.length) {
+    const header = decodeThrift<PageHeader>(reader);
+    const { field_3: size, field_8: version2 } = header;
+    check(size >= 0);
+    const start = reader.offset + (version2 ? version2.field_6 + version2.field_5 : 0);
+    const levels = bytes.subarray(reader.offset, start);
+    pages.push({ header, levels, body: bytes.subarray(start, (reader.offset += size)) });
+  }
+  return pages;
 }
 
-async function dictionaryPage(header: PageHeader, body: Buffer): Promise<Page> {
-  const { field_1: count, field_2: encoding } = header.field_7!;
-  check(encoding === ENCODING.plain || encoding === ENCODING.plainDictionary);
-  return { isDictionary: true, count, encoding, values: await uncompressed(body, header.field_2) };
+function uncompressed({ header, levels, body }: StoredPage): Buffer | Promise<Buffer> {
+  if (header.field_2 === levels.length) return Buffer.alloc(0);
+  return header.field_8?.field_7 === false ? Buffer.from(body) : uncompress(body);
 }
 
-/** The levels are compressed with the values, and each kind has its length before it. */
-async function version1Page(header: PageHeader, body: Buffer, leaf: Leaf): Promise<Page> {
-  const details = header.field_5!;
-  let values = await uncompressed(body, header.field_2);
-  const takeLevels = (max: number, encoding: number): Buffer | undefined => {
-    if (max === 0) return undefined;
-    check(encoding === ENCODING.rle);
-    const levels = values.subarray(LENGTH_BYTES, LENGTH_BYTES + values.readUInt32LE());
-    values = values.subarray(LENGTH_BYTES + levels.length);
-    return levels;
-  };
-  const repetitions = takeLevels(leaf.maxRepetition, details.field_4);
-  const definitions = takeLevels(leaf.maxDefinition, details.field_3);
-  const { field_1: count, field_2: encoding } = details;
-  return { isDictionary: false, count, encoding, repetitions, definitions, values };
+function pageOf({ header, levels }: StoredPage, content: Buffer, leaf: Leaf): Page {
+  check(levels.length + content.length === header.field_2);
+  let [values, repetitions, definitions]: [Buffer, Buffer?, Buffer?] = [content];
+  let count: number, encoding: number;
+  if (header.field_1 === PAGE.dictionary) {
+    ({ field_1: count, field_2: encoding } = header.field_7!);
+    check(encoding === ENCODING.plain || encoding === ENCODING.plainDictionary);
+  } else if (header.field_1 === PAGE.dataV2) {
+    ({ field_1: count, field_4: encoding } = header.field_8!);
+    repetitions = levels.subarray(0, header.field_8!.field_6);
+    definitions = levels.subarray(repetitions.length);
+  } else {
+    check(header.field_1 === PAGE.data);
+    ({ field_1: count, field_2: encoding } = header.field_5!);
+    // The levels are compressed with the values, and each kind has its length before it.
+    const takeLevels = (levelEncoding: number): Buffer => {
+      check(levelEncoding === ENCODING.rle);
+      const taken = values.subarray(LENGTH_BYTES, LENGTH_BYTES + values.readUInt32LE());
+      values = values.subarray(LENGTH_BYTES + taken.length);
+      return taken;
+    };
+    if (leaf.maxRepetition > 0) repetitions = takeLevels(header.field_5!.field_4);
+    if (leaf.maxDefinition > 0) definitions = takeLevels(header.field_5!.field_3);
+  }
+  const isDictionary = header.field_1 === PAGE.dictionary;
+  return { isDictionary, count, encoding, repetitions, definitions, values };
 }
-
-async function version2Page(header: PageHeader, body: Buffer): Promise<Page> {
-  const details = header.field_8!;
-  const levelsEnd = details.field_6 + details.field_5;
-  const stored = body.subarray(levelsEnd);
-  return {
-    isDictionary: false,
-    count: details.field_1,
-    encoding: details.field_4,
-    repetitions: body.subarray(0, details.field_6),
-    definitions: body.subarray(details.field_6, levelsEnd),
-    values:
-      details.field_7 === false
-        ? Buffer.from(stored)
-        : await uncompressed(stored, header.field_2 - levelsEnd),
-  };
-}
-
-const READERS = {
-  [PAGE.dictionary]: dictionaryPage,
-  [PAGE.data]: version1Page,
-  [PAGE.dataV2]: version2Page,
-};
 
 /** The pages of a Snappy chunk. Their `values` share no memory with `bytes`, and so can be released. */
-export function readPages(bytes: Buffer, leaf: Leaf): Promise<Page[]> {
-  const reader = { view: viewOf(bytes), offset: 0 };
-  const stored: [PageHeader, Buffer][] = [];
-  while (reader.offset < bytes.length) {
-    const header = deserializeTCompactProtocol(reader) as unknown as PageHeader;
-    check(header.field_1 in READERS && header.field_3 >= 0);
-    stored.push([header, bytes.subarray(reader.offset, (reader.offset += header.field_3))]);
-  }
-  return Promise.all(stored.map(([header, body]) => READERS[header.field_1]!(header, body, leaf)));
+export async function readPages(bytes: Buffer, leaf: Leaf): Promise<Page[]> {
+  const stored = storedPages(bytes);
+  // A failure on this thread must not leave those on others unheard.
+  const contents = await Promise.all(stored.map(async (page) => uncompressed(page)));
+  return stored.map((page, index) => pageOf(page, contents[index]!, leaf));
 }
