@@ -135,21 +135,28 @@ export interface EncodedVector {
 /** Shorter runs are handed to the library together, since each call into it costs as much as many rows. */
 const LONG_RUN_ROWS = 16;
 
-/** Encodes some positions, and those in `runs`: a start, an end that is left out, the next start and so on. */
-export async function encodeDeletionVector(
-  positions: RowPositions,
-  runs: ArrayLike<number> = [],
-): Promise<EncodedVector> {
-  const { RoaringBitmap32 } = await bitmapLibrary();
-  const bitmap = new RoaringBitmap32(new Uint32Array(positions));
-  const scattered: number[] = [];
+/** Adds the long runs to the bitmap, and the rows of the others to `rows`. Gives how many those are. */
+function sortRuns(runs: Uint32Array, bitmap: Roaring.RoaringBitmap32, rows: Uint32Array): number {
+  let count = 0;
   for (let run = 0; run < runs.length; run += 2) {
     const start = runs[run]!;
     const end = runs[run + 1]!;
     if (end - start >= LONG_RUN_ROWS) bitmap.addRange(start, end);
-    else for (let row = start; row < end; row++) scattered.push(row);
+    else for (let row = start; row < end; row++) rows[count++] = row;
   }
-  bitmap.addMany(new Uint32Array(scattered)).runOptimize();
+  return count;
+}
+
+/** Encodes some positions, and those in `runs`: a start, an end that is left out, the next start and so on. */
+export async function encodeDeletionVector(
+  positions: RowPositions,
+  runs: Uint32Array = new Uint32Array(),
+): Promise<EncodedVector> {
+  const { RoaringBitmap32 } = await bitmapLibrary();
+  const bitmap = new RoaringBitmap32(new Uint32Array(positions));
+  // The part that stays unused is never touched, and so takes no memory.
+  const rows = new Uint32Array(Math.min((runs.length / 2) * LONG_RUN_ROWS, runs.at(-1) ?? 0));
+  bitmap.addMany(rows.subarray(0, sortRuns(runs, bitmap, rows))).runOptimize();
   const [body, cardinality] = [bitmap.serialize('portable'), bitmap.size];
   bitmap.dispose();
   const entry = Buffer.alloc(FRAME_BYTES + HEADER_BYTES + body.length);

@@ -4,6 +4,8 @@ import type { IndexedColumn } from '../../protocol/statistics.js';
 import { literal } from '../../sql/expression.js';
 import { named, ONE_ROW, project } from '../../sql/plan.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../../storage/concurrency.js';
+import { onDisk } from '../../storage/local.js';
+import { flushFile } from '../../storage/local-writes.js';
 import type { Job } from '../job.js';
 import { readFooter, rowCountOf, sizeOf } from './footer.js';
 import type { Footer, RowGroup } from './footer.js';
@@ -93,11 +95,12 @@ export async function copyParquet(
   const copy = async (rowGroups: RowGroup[]): Promise<WrittenFile | undefined> => {
     try {
       const footer = { ...footers[0]!, schema: own.schema, rowGroups };
-      const file = await verified(
-        job,
-        await spliceParquet(job, folder, footer, fields),
-        fields,
-        indexed,
+      const copied = await spliceParquet(job, folder, footer, fields);
+      // The disk is idle during the check, which leaves little for the commit to wait for.
+      const flushing = onDisk('write', copied.localPath, () => flushFile(copied.localPath));
+      flushing.catch(() => undefined);
+      const file = await verified(job, copied, fields, indexed, rowGroups[0]!).finally(
+        () => flushing,
       );
       return file && { ...file, partitionValues: [] };
     } catch (error) {

@@ -73,9 +73,9 @@ export function partitionKey(value: string, type: DataType): string {
   }
 }
 
-/** A query as the relation `source`, for use with `asOptional`. No stored name holds an `=`. */
+/** A query as the relation `source`, for use with `asOptional`. No stored name holds an `=`. The engine cannot foresee a volatile function, and this one costs nothing for each row. */
 export function keptRows(query: string): string {
-  return `(SELECT *, random() < 2 AS "is=kept" FROM (${query})) AS source`;
+  return `(SELECT *, current_query_id() IS NOT NULL AS "is=kept" FROM (${query})) AS source`;
 }
 
 /** Hides from the engine that a value is never NULL. */

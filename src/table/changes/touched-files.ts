@@ -72,21 +72,25 @@ function united(blocks: readonly MarkedBlock[]): Map<number, Uint8Array> {
   return bitmaps;
 }
 
-/** Appends the positions at which a block's runs start and end. A run that goes on from the block before stays one. */
-function appendEdges(edges: number[], start: number, bits: Uint8Array): void {
+/**
+ * Appends the positions at which a block's runs start and end to the first `count` edges, and gives
+ * their new number. A run that goes on from the block before stays one.
+ */
+function appendEdges(edges: Uint32Array, count: number, start: number, bits: Uint8Array): number {
   const words = new DataView(bits.buffer, bits.byteOffset, bits.length);
-  let inRun = edges.at(-1) === start ? 1 : 0;
-  if (inRun) edges.pop();
+  let inRun = count > 0 && edges[count - 1] === start ? 1 : 0;
+  count -= inRun;
   for (let offset = 0; offset < BLOCK_ROWS; offset += 32) {
     const word = words.getInt32(offset >> 3);
     for (let changes = word ^ ((word >>> 1) | (inRun << 31)); changes !== 0;) {
       const bit = Math.clz32(changes);
-      edges.push(start + offset + bit);
+      edges[count++] = start + offset + bit;
       changes ^= 1 << (31 - bit);
     }
     inRun = word & 1;
   }
-  if (inRun) edges.push(start + BLOCK_ROWS);
+  edges[count] = start + BLOCK_ROWS;
+  return count + inRun;
 }
 
 /**
@@ -96,10 +100,13 @@ function appendEdges(edges: number[], start: number, bits: Uint8Array): void {
 export function runsOf({ file, blocks }: TouchedFile, ...fates: Fate[]): Uint32Array {
   if (!blocks)
     return Uint32Array.from(fates.includes('updated') ? [0, physicalRowCount(file)!] : []);
-  const edges: number[] = [];
-  for (const [start, bits] of united(blocks.filter(({ label }) => fates.includes(FATES[label!]!))))
-    appendEdges(edges, start, bits);
-  return Uint32Array.from(edges);
+  const chosen = blocks.filter(({ label }) => fates.includes(FATES[label!]!));
+  // Each run has a row that is marked, and one before it that is not.
+  const most = chosen.reduce((sum, { count }) => sum + Math.min(count, BLOCK_ROWS - count + 1), 0);
+  const edges = new Uint32Array(2 * most + 1);
+  let count = 0;
+  for (const [start, bits] of united(chosen)) count = appendEdges(edges, count, start, bits);
+  return edges.subarray(0, count);
 }
 
 /** Whether any row was given twice, under one label or two. */
