@@ -52,13 +52,33 @@ const DECODED_BYTES = 16 << 20;
 
 type Reader = (row: number) => Value;
 
+const RECENT_STRINGS = 64;
+const MAX_SHARED_LENGTH = 12;
+
+function spells(bytes: Buffer, start: number, end: number, text: string): boolean {
+  if (text.length !== end - start) return false;
+  for (let at = text.length - 1; at >= 0; at--)
+    if (text.charCodeAt(at) !== bytes[start + at]) return false;
+  return true;
+}
+
 function bytesReader({ bytes, offsets }: PackedBytes, type: DataType): Reader {
   if (type.kind === 'binary')
     return (row) => new Uint8Array(bytes.subarray(offsets[row], offsets[row + 1]));
   if (!isAscii(bytes)) return (row) => bytes.toString('utf8', offsets[row], offsets[row + 1]);
   // Slicing one decoded text is several times faster than decoding each string.
   const text = bytes.toString('latin1');
-  return (row) => text.slice(offsets[row], offsets[row + 1]);
+  // Values that repeat share one string, as the garbage collector would copy each of their own twice.
+  const recent = new Array<string>(RECENT_STRINGS).fill('');
+  return (row) => {
+    const start = offsets[row]!;
+    const end = offsets[row + 1]!;
+    if (end === start || end - start > MAX_SHARED_LENGTH) return text.slice(start, end);
+    const hash = 31 * (end - start) + 7 * bytes[start]! + 13 * bytes[(start + end) >> 1]!;
+    const slot = (hash + bytes[end - 1]!) & (RECENT_STRINGS - 1);
+    const known = recent[slot]!;
+    return spells(bytes, start, end, known) ? known : (recent[slot] = text.slice(start, end));
+  };
 }
 
 export function unscaledReader(
