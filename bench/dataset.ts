@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { assertAgreement } from './answers.js';
 import type { Figures, Result } from './results.js';
@@ -26,6 +26,27 @@ function newBytes(folder: string): number {
   return sizes.split('\n').reduce((sum, size) => sum + Number(size), 0);
 }
 
+/**
+ * Frees the space of the larger files that `tests` choose. Nothing is deleted until the run ends, as
+ * ext4 makes whoever next creates files pass over each inode that was just freed.
+ */
+function hollow(folder: string, ...tests: string[]): void {
+  shell(
+    'find',
+    folder,
+    '-type',
+    'f',
+    '-size',
+    '+16k',
+    ...tests,
+    '-exec',
+    'truncate',
+    '-s0',
+    '{}',
+    '+',
+  );
+}
+
 function medians(runs: readonly Run[]): Figures {
   const median = (figure: keyof Figures & keyof Run): number =>
     runs.map((run) => run[figure]).sort((a, b) => a - b)[runs.length >> 1]!;
@@ -45,7 +66,7 @@ function staysWarm(contender: Contender): boolean {
   return typeof contender !== 'function' && contender.staysWarm === true;
 }
 
-/** Generated data of one size, in a scratch folder, and the runs on it. */
+/** Generated data of one size, in a scratch folder of its own, and the runs on it. */
 export class Dataset {
   private readonly prepared: string;
   /** A contender's runs also serve later rows in which it does the same work. */
@@ -69,7 +90,7 @@ export class Dataset {
     const entrants = Object.entries(contendersOf(row.workload)).map(([name, contender]) => ({
       name,
       runs: this.runsOf(contender),
-      count: row.inRatios.includes(name) ? runCount : 1,
+      count: row.runsOnce ? 1 : runCount,
       isWarm: staysWarm(contender),
     }));
     // The warm go last, because a JVM goes on compiling while the next contender runs.
@@ -97,7 +118,7 @@ export class Dataset {
 
   async close(): Promise<void> {
     await this.stopPython();
-    rmSync(this.prepared, { recursive: true });
+    hollow(this.root);
   }
 
   private async prepare(): Promise<void> {
@@ -143,7 +164,7 @@ export class Dataset {
         answer: wantsAnswer && (await answerOf()),
       };
     } finally {
-      shell('rm', '--recursive', folder);
+      hollow(folder, '-links', '1');
     }
   }
 

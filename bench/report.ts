@@ -34,10 +34,10 @@ if (Object.keys(results).length === 0)
 const missing = ROWS.filter(({ name }) => !results[name]).map(({ name }) => name);
 if (missing.length > 0) console.error(`Not measured, and so left out: ${missing.join(' ')}`);
 
-const hasty = ROWS.filter(({ name, inRatios }) =>
-  inRatios.some(
-    (contender) => (results[name]?.contenders[contender]?.runs ?? LEAST_RUNS) < LEAST_RUNS,
-  ),
+const hasty = ROWS.filter(
+  ({ name, runsOnce }) =>
+    !runsOnce &&
+    Object.values(results[name]?.contenders ?? {}).some(({ runs }) => runs < LEAST_RUNS),
 ).map(({ name }) => name);
 if (hasty.length > 0) console.error(`Medians of fewer than ${LEAST_RUNS} runs: ${hasty.join(' ')}`);
 

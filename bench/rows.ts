@@ -1,26 +1,28 @@
 // Every row of the benchmark: a workload, at a size, in one of the report's tables.
-import { HELD_OUT, SHAPES } from './data/shapes.js';
+import { eventsIn, HELD_OUT_LOG, PLAIN_LOG } from './data/events.js';
+import type { Events } from './data/events.js';
+import { ordersIn, ordersOf } from './data/orders.js';
+import { HELD_OUT, PLAIN, SHAPES } from './data/shapes.js';
 import type { Shape } from './data/shapes.js';
-import { objectsOf, ordersOf } from './data/orders.js';
-import { appending, APPENDS } from './workloads/appends.js';
+import { appending, appendWorkloads } from './workloads/appends.js';
 import {
-  CHANGES,
+  changeWorkloads,
   deleting,
   merging,
   MERGE_BEYOND_MEMORY,
   updatingColumn,
 } from './workloads/changes.js';
-import { COMMANDS } from './workloads/commands.js';
-import { EXCHANGE, exchanging } from './workloads/exchange.js';
-import { EXPLORER } from './workloads/explorer.js';
-import { FEEDS, FOLLOW } from './workloads/feeds.js';
-import { loading, LOADS, LOAD_PARTITIONS } from './workloads/loads.js';
-import { LOG } from './workloads/log.js';
-import { compacting, MAINTENANCE } from './workloads/maintenance.js';
-import { QUERIES, scanning } from './workloads/queries.js';
+import { commandWorkloads } from './workloads/commands.js';
+import { exchangeWorkloads } from './workloads/exchange.js';
+import { explorerWorkloads } from './workloads/explorer.js';
+import { feedWorkloads, following } from './workloads/feeds.js';
+import { loading, loadWorkloads, LOAD_PARTITIONS } from './workloads/loads.js';
+import { logWorkloads } from './workloads/log.js';
+import { compacting, maintenanceWorkloads } from './workloads/maintenance.js';
+import { queryWorkloads, scanning } from './workloads/queries.js';
 import type { Workload } from './workload.js';
 
-export type Section = 'main' | 'alone' | 'small' | 'shapes' | 'growth';
+export type Section = 'main' | 'alone' | 'small' | 'held-out' | 'shapes' | 'growth';
 
 export interface Row {
   readonly name: string;
@@ -30,66 +32,57 @@ export interface Row {
   readonly workload: Workload;
   /** Of the data's usual size. */
   readonly scale: number;
-  /** The contenders whose figures enter a ratio. The others run once. */
-  readonly inRatios: readonly string[];
+  /** Whether it takes so long, or has so little to compare, that one run will do. */
+  readonly runsOnce: boolean;
   readonly shape?: Shape;
 }
 
 const SMALL_SCALE = 0.01;
+const HELD_OUT_SCALE = 0.1;
 const SHAPE_FILES = 20;
 const SHAPE_APPENDS = 50;
 
-const COMPARED = {
-  log: LOG,
-  appends: APPENDS,
-  loads: LOADS,
-  changes: CHANGES,
-  maintenance: MAINTENANCE,
-  feeds: FEEDS,
-  queries: QUERIES,
-  exchange: EXCHANGE,
-  commands: COMMANDS,
-};
+type Areas = Record<string, readonly Workload[]>;
 
-const ALONE = { limits: [MERGE_BEYOND_MEMORY], streams: [FOLLOW], explorer: EXPLORER };
-
-/** The smaller of the two sizes. It is a tenth of the usual where ten times would take minutes. */
-const GROWTH_SCALES = {
-  scan: 1,
-  'update-column': 1,
-  'delete-scattered-vectors': 1,
-  'merge-clustered-vectors': 1,
-  load: 0.1,
-  'merge-scattered': 0.1,
-  'z-order': 0.1,
-  'to-objects': 0.1,
-  'open-1m-files': 0.1,
-  'find-again': 0.1,
-  checkpoint: 0.1,
-  compact: 0.1,
-  'merge-small-files': 0.1,
-  vacuum: 0.1,
-  'open-10k-commits': 1,
-  history: 0.1,
-  append: 0.1,
-  follow: 0.1,
-  'load-partitions': 1,
-};
-
-function rowOf(section: Section, name: string, workload: Workload, scale = 1): Row {
-  const [way] = Object.keys(workload.ways) as [string];
-  const inRatios = section === 'alone' ? [] : [way, ...Object.keys(workload.peers ?? {})];
-  return { name, section, groups: [section], workload, scale, inRatios };
+function compared(shape: Shape, events: Events): Areas {
+  const orders = ordersIn(shape);
+  return {
+    log: logWorkloads(events),
+    appends: appendWorkloads(shape),
+    loads: loadWorkloads(orders),
+    changes: changeWorkloads(orders),
+    maintenance: maintenanceWorkloads(orders, events),
+    feeds: feedWorkloads(orders),
+    queries: queryWorkloads(orders),
+    exchange: exchangeWorkloads(shape),
+    commands: commandWorkloads(shape),
+  };
 }
 
-function usualRows(section: Section, areas: Record<string, readonly Workload[]>): Row[] {
+const EVENTS = eventsIn(PLAIN_LOG);
+const COMPARED = compared(PLAIN, EVENTS);
+const ALONE = {
+  limits: [MERGE_BEYOND_MEMORY],
+  streams: [following(EVENTS)],
+  explorer: explorerWorkloads(EVENTS),
+};
+
+const GROWING = [
+  ...['scan', 'load', 'update-column', 'delete-scattered', 'merge-scattered'],
+  ...['delete-scattered-vectors', 'merge-clustered-vectors', 'z-order', 'to-objects', 'to-arrow'],
+  ...['open-1m-files', 'find-again', 'checkpoint', 'compact', 'merge-small-files', 'vacuum'],
+  ...['open-10k-commits', 'history', 'append', 'follow', 'load-partitions'],
+];
+
+function rowOf(section: Section, name: string, workload: Workload, scale = 1): Row {
+  const runsOnce = section === 'alone' || section === 'growth';
+  return { name, section, groups: [section], workload, scale, runsOnce };
+}
+
+function usualRows(section: Section, areas: Areas): Row[] {
   return Object.entries(areas).flatMap(([area, workloads]) =>
     workloads.map((each) => ({ ...rowOf(section, each.name, each), groups: [section, area] })),
   );
-}
-
-function firstWayOnly(workload: Workload): Workload {
-  return { ...workload, ways: Object.fromEntries(Object.entries(workload.ways).slice(0, 1)) };
 }
 
 /** Spark takes seconds over the smallest change, so it runs only on the main rows. */
@@ -98,11 +91,15 @@ export function withoutSpark(workload: Workload): Workload {
   return { ...workload, peers: Object.fromEntries(peers) };
 }
 
-function smallRow({ name, workload }: Row): Row {
-  return rowOf('small', `small-${name}`, withoutSpark(workload), SMALL_SCALE);
+function scaledRows(section: Section, areas: Areas, scale: number): Row[] {
+  return Object.values(areas)
+    .flat()
+    .map((workload) =>
+      rowOf(section, `${section}-${workload.name}`, withoutSpark(workload), scale),
+    );
 }
 
-function shapeRows(shape: Shape, group: string): Row[] {
+function shapeRows(shape: Shape): Row[] {
   const table = ordersOf(shape, () => SHAPE_FILES);
   const workloads = {
     load: loading(table),
@@ -113,41 +110,33 @@ function shapeRows(shape: Shape, group: string): Row[] {
     'delete-vectors': deleting(table, 'scattered', 'deletion vectors'),
     'merge-vectors': merging(table, 'scattered', 'deletion vectors'),
     compact: compacting(table),
-    ...Object.fromEntries(
-      exchanging(objectsOf(shape, shape.rows / 10)).map((each) => [each.name, each]),
-    ),
+    ...Object.fromEntries(exchangeWorkloads(shape).map((each) => [each.name, each])),
     append: appending(shape, SHAPE_APPENDS),
   };
   return Object.entries(workloads).map(([name, workload]) => ({
-    ...rowOf('shapes', `${shape.name}-${name}`, firstWayOnly(withoutSpark(workload))),
-    groups: [group, shape.name],
+    ...rowOf('shapes', `${shape.name}-${name}`, withoutSpark(workload)),
+    groups: ['shapes', shape.name],
     shape,
   }));
 }
 
-function growthRows(workload: Workload, scale: number): Row[] {
-  const name = `growth-${workload.name}`;
-  const alone = { ...firstWayOnly(workload), peers: {} };
+const WORKLOADS = [...Object.values({ ...COMPARED, ...ALONE }).flat(), LOAD_PARTITIONS];
+
+function growthRows(grown: string): Row[] {
+  const workload = WORKLOADS.find(({ name }) => name === grown)!;
+  const ways = Object.fromEntries(Object.entries(workload.ways).slice(0, 1));
+  const alone = { ...workload, ways, peers: {} };
   return [1, 10].map((times) => ({
-    ...rowOf('growth', `${name}-${times}x`, alone, scale * times),
-    groups: ['growth', name],
+    ...rowOf('growth', `growth-${grown}-${times}x`, alone, times),
+    groups: ['growth', `growth-${grown}`],
   }));
 }
 
-const MAIN = usualRows('main', COMPARED);
-const WORKLOADS = [...Object.values({ ...COMPARED, ...ALONE }).flat(), LOAD_PARTITIONS];
-
 export const ROWS: readonly Row[] = [
-  ...MAIN,
+  ...usualRows('main', COMPARED),
   ...usualRows('alone', ALONE),
-  ...MAIN.map(smallRow),
-  ...SHAPES.flatMap((shape) => shapeRows(shape, 'shapes')),
-  // In a group of its own, so that work on the other shapes does not see it.
-  ...shapeRows(HELD_OUT, HELD_OUT.name),
-  ...Object.entries(GROWTH_SCALES).flatMap(([name, scale]) =>
-    growthRows(
-      WORKLOADS.find((workload) => workload.name === name)!,
-      scale,
-    ),
-  ),
+  ...scaledRows('small', COMPARED, SMALL_SCALE),
+  ...scaledRows('held-out', compared(HELD_OUT, eventsIn(HELD_OUT_LOG)), HELD_OUT_SCALE),
+  ...SHAPES.flatMap(shapeRows),
+  ...GROWING.flatMap(growthRows),
 ];

@@ -57,7 +57,7 @@ function save(file: string, { name, result }: MeasuredRow): void {
 
 /** The rows must share their data and its size. */
 async function runTogether(scratch: string, rows: readonly Row[]): Promise<void> {
-  const dataset = new Dataset(scratch, rows[0]!.workload.data, sizeOf(rows[0]!));
+  const dataset = new Dataset(mkdtempSync(`${scratch}/`), rows[0]!.workload.data, sizeOf(rows[0]!));
   for (const row of rows) {
     try {
       const measured = { ...row, result: await dataset.run(row, Number(options.runs)) };

@@ -67,13 +67,19 @@ function aloneTable(rows: readonly MeasuredRow[]): Table {
   ];
 }
 
-/** A column for each shape. A cell has the ratio, and then Silt's peak memory as a multiple of the peer's. */
+/** A column for each shape. A cell has the ratio of each way in, and then Silt's peak memory as a multiple of the peer's. */
 function shapesTable(rows: readonly MeasuredRow[]): Table {
   const shapes = groupsOf(rows, ({ shape }) => shape).map(([row]) => row!);
   const cells = rows.flatMap((row) =>
     comparisonsOf(row).map((each) => ({
       ...each,
       shape: row.shape,
+      others: Object.keys(row.workload.ways)
+        .slice(1)
+        .map(
+          (way) =>
+            `<br>${ratioText(each.theirs.seconds / row.result.contenders[way]!.seconds)} ${way}`,
+        ),
       title: `${row.workload.title}${each.peer === 'delta-rs' ? '' : `, against ${each.peer}`}`,
     })),
   );
@@ -85,7 +91,7 @@ function shapesTable(rows: readonly MeasuredRow[]): Table {
       ...shapes.map(({ shape }) => {
         const cell = line.find((each) => each.shape === shape);
         return cell
-          ? `${verdictText(cell)} (${factorText(cell.theirs, cell.ours, 'peakBytes')})`
+          ? `${verdictText(cell)} (${factorText(cell.theirs, cell.ours, 'peakBytes')})${cell.others.join('')}`
           : '';
       }),
     ]),
@@ -113,6 +119,7 @@ function growthTable(rows: readonly MeasuredRow[]): Table {
 export const TABLES: Record<Section, (rows: readonly MeasuredRow[]) => Table> = {
   main: comparedTable,
   small: comparedTable,
+  'held-out': comparedTable,
   shapes: shapesTable,
   growth: growthTable,
   alone: aloneTable,

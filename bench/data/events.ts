@@ -18,23 +18,60 @@ const END_FILES = 200;
 /** How many more exist, spread evenly, for lookups. */
 const SPREAD_FILES = 11;
 
-const CREATION = [
-  { protocol: { minReaderVersion: 1, minWriterVersion: 2 } },
-  {
-    metaData: {
-      id: randomUUID(),
-      format: { provider: 'parquet', options: {} },
-      schemaString: JSON.stringify({
-        type: 'struct',
-        fields: Object.entries({ id: 'long', name: 'string', day: 'integer' }).map(
-          ([name, type]) => ({ name, type, nullable: true, metadata: {} }),
-        ),
-      }),
-      partitionColumns: ['day'],
-      configuration: {},
-    },
+/** A kind of log. Its table has `id`, `name` and the partition column `day`, and may have more. */
+export interface LogShape {
+  /** By name, the types of further columns, which only the statistics speak of. */
+  readonly columns: Record<string, unknown>;
+  boundsOf(id: number): object;
+  dayOf(file: number): number;
+}
+
+export const PLAIN_LOG: LogShape = {
+  columns: {},
+  boundsOf: () => ({}),
+  dayOf: (file) => Math.floor(file / PARTITION_FILES),
+};
+
+const structOf = (members: Record<string, unknown>): object => ({
+  type: 'struct',
+  fields: Object.entries(members).map(([name, type]) => ({
+    name,
+    type,
+    nullable: true,
+    metadata: {},
+  })),
+});
+
+const READINGS = Array.from({ length: 12 }, (_, index) => `reading${index}`);
+
+/** Long and nested statistics, and nine files of ten in one partition. Measured, but never profiled. */
+export const HELD_OUT_LOG: LogShape = {
+  columns: {
+    source: structOf({ url: 'string', seen: 'timestamp' }),
+    ...Object.fromEntries(READINGS.map((name) => [name, 'double'])),
   },
-];
+  boundsOf: (id) => ({
+    source: {
+      url: `https://${((id * 7919) % 1_000_003).toString(36)}.example/pages/${id}`,
+      seen: new Date(START_TIME + id * 1000).toISOString(),
+    },
+    ...Object.fromEntries(READINGS.map((name, index) => [name, (id * (index + 3)) / 7])),
+  }),
+  dayOf: (file) => (file % 10 > 0 ? 0 : 1 + (file % 997)),
+};
+
+function creationOf({ columns }: LogShape): object[] {
+  const metaData = {
+    id: randomUUID(),
+    format: { provider: 'parquet', options: {} },
+    schemaString: JSON.stringify(
+      structOf({ ...columns, id: 'long', name: 'string', day: 'integer' }),
+    ),
+    partitionColumns: ['day'],
+    configuration: {},
+  };
+  return [{ protocol: { minReaderVersion: 1, minWriterVersion: 2 } }, { metaData }];
+}
 
 const nameOf = (id: number): string => `event ${String(id).padStart(9, '0')}`;
 
@@ -55,23 +92,28 @@ export function writeEventsFile(folder: string, name: string, bytes: Uint8Array 
   writeFileSync(location, bytes);
 }
 
-export function writeCommit(folder: string, version: number, actions: readonly object[]): void {
+export function writeCommit(
+  shape: LogShape,
+  folder: string,
+  version: number,
+  actions: readonly object[],
+): void {
   const commitInfo = {
     timestamp: START_TIME + version,
     operation: 'WRITE',
     operationParameters: { mode: 'Append' },
   };
-  const lines = [{ commitInfo }, ...(version === 0 ? CREATION : []), ...actions];
+  const lines = [{ commitInfo }, ...(version === 0 ? creationOf(shape) : []), ...actions];
   const text = lines.map((action) => `${JSON.stringify(action)}\n`).join('');
   writeEventsFile(folder, commitLocation('.', version), text);
 }
 
-export function pathOf(file: number): string {
-  return `day=${Math.floor(file / PARTITION_FILES)}/part-${randomUUID()}.parquet`;
+export function pathOf(shape: LogShape, file: number): string {
+  return `day=${shape.dayOf(file)}/part-${randomUUID()}.parquet`;
 }
 
-function addOf(file: number, name: string, size: number): object {
-  const bounds = (id: number): object => ({ id, name: nameOf(id) });
+function addOf(shape: LogShape, file: number, name: string, size: number): object {
+  const bounds = (id: number): object => ({ ...shape.boundsOf(id), id, name: nameOf(id) });
   const stats = {
     numRecords: FILE_ROWS,
     minValues: bounds(file * FILE_ROWS),
@@ -81,7 +123,7 @@ function addOf(file: number, name: string, size: number): object {
   return {
     add: {
       path: name,
-      partitionValues: { day: String(Math.floor(file / PARTITION_FILES)) },
+      partitionValues: { day: String(shape.dayOf(file)) },
       size,
       modificationTime: START_TIME + file,
       dataChange: true,
@@ -91,7 +133,11 @@ function addOf(file: number, name: string, size: number): object {
 }
 
 /** Writes a data file, and gives the action that adds it. */
-export async function writeDataFile(folder: string, file: number): Promise<object> {
+export async function writeDataFile(
+  shape: LogShape,
+  folder: string,
+  file: number,
+): Promise<object> {
   const { parquetWriteBuffer } = await import('hyparquet-writer');
   const ids = Array.from({ length: FILE_ROWS }, (_, row) => file * FILE_ROWS + row);
   const bytes = parquetWriteBuffer({
@@ -100,22 +146,29 @@ export async function writeDataFile(folder: string, file: number): Promise<objec
       { name: 'name', type: 'STRING', data: ids.map(nameOf) },
     ],
   });
-  const name = pathOf(file);
+  const name = pathOf(shape, file);
   writeEventsFile(folder, name, new Uint8Array(bytes));
-  return addOf(file, name, bytes.byteLength);
+  return addOf(shape, file, name, bytes.byteLength);
 }
 
-async function writeLog(folder: string, files: number, commits: number): Promise<void> {
+async function writeLog(
+  shape: LogShape,
+  folder: string,
+  files: number,
+  commits: number,
+): Promise<void> {
   const spread = new Set(spreadFiles(files));
   for (let version = 0, file = 0; version < commits; version++) {
     const adds: object[] = [];
     for (; file < (files * (version + 1)) / commits; file++) {
       const exists = spread.has(file) || file < END_FILES || file >= files - END_FILES;
       adds.push(
-        exists ? await writeDataFile(folder, file) : addOf(file, pathOf(file), ABSENT_FILE_BYTES),
+        exists
+          ? await writeDataFile(shape, folder, file)
+          : addOf(shape, file, pathOf(shape, file), ABSENT_FILE_BYTES),
       );
     }
-    writeCommit(folder, version, adds);
+    writeCommit(shape, folder, version, adds);
   }
 }
 
@@ -125,34 +178,39 @@ function checkpointAt(versionOf: (job: Job) => number): Step {
 }
 
 /** With this many, the next commit is one that gets a checkpoint. */
-const MANY_FILES_COMMITS = 1000;
-
-/** A checkpoint, and one commit after it with a thousandth of the files. */
-export const MANY_FILES: Data = {
-  size: 1_000_000,
-  grain: MANY_FILES_COMMITS,
-  describe: counting('files'),
-  steps: [
-    ({ folder, size }) => writeLog(folder, size, MANY_FILES_COMMITS),
-    checkpointAt(() => MANY_FILES_COMMITS - 2),
-  ],
-};
-
-/** One file in each commit, and no checkpoint. */
-export const MANY_COMMITS: Data = {
-  size: 10_000,
-  grain: 20,
-  describe: counting('commits'),
-  steps: [({ folder, size }) => writeLog(folder, size, size)],
-};
-
+export const MANY_FILES_COMMITS = 1000;
 export const HISTORY_COMMIT_FILES = 10;
 
-/** Ten files in each commit, and a recent checkpoint. */
-export const LONG_HISTORY: Data = {
-  ...MANY_COMMITS,
-  steps: [
-    ({ folder, size }) => writeLog(folder, size * HISTORY_COMMIT_FILES, size),
-    checkpointAt(({ size }) => size - 5),
-  ],
-};
+export interface Events {
+  readonly shape: LogShape;
+  /** A checkpoint, and one commit after it with a thousandth of the files. */
+  readonly manyFiles: Data;
+  /** One file in each commit, and no checkpoint. */
+  readonly manyCommits: Data;
+  /** Ten files in each commit, and a recent checkpoint. */
+  readonly longHistory: Data;
+}
+
+export function eventsIn(shape: LogShape): Events {
+  const commits = { size: 10_000, grain: 20, describe: counting('commits') };
+  return {
+    shape,
+    manyFiles: {
+      size: 1_000_000,
+      grain: MANY_FILES_COMMITS,
+      describe: counting('files'),
+      steps: [
+        ({ folder, size }) => writeLog(shape, folder, size, MANY_FILES_COMMITS),
+        checkpointAt(() => MANY_FILES_COMMITS - 2),
+      ],
+    },
+    manyCommits: { ...commits, steps: [({ folder, size }) => writeLog(shape, folder, size, size)] },
+    longHistory: {
+      ...commits,
+      steps: [
+        ({ folder, size }) => writeLog(shape, folder, size * HISTORY_COMMIT_FILES, size),
+        checkpointAt(({ size }) => size - 5),
+      ],
+    },
+  };
+}

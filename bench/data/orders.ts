@@ -14,7 +14,13 @@ const INSERTS_AT_ONCE = 3;
 const SMALL_FILE_ROWS = 5000;
 
 /** Makes `orders` by one append for each file. */
-export function fillOrders(shape: Shape, filesOf: (rows: number) => number, clause = ''): Step[] {
+export function fillOrders(
+  shape: Shape,
+  filesOf: (rows: number) => number,
+  properties: Record<string, string> = {},
+): Step[] {
+  const settings = Object.entries(properties).map(([key, value]) => `'${key}' = '${value}'`);
+  const clause = settings.length > 0 ? `TBLPROPERTIES (${settings.join()})` : '';
   const insert = ({ folder, size }: Job): Promise<void> =>
     withLake(folder, async (lake) => {
       const files = filesOf(size);
@@ -28,7 +34,7 @@ export function fillOrders(shape: Shape, filesOf: (rows: number) => number, clau
     });
   const shuffle: Step = {
     python: 'tables.shuffle',
-    args: ({ size }) => ({ files: filesOf(size) }),
+    args: ({ size }) => ({ table: 'orders', files: filesOf(size), properties }),
   };
   return shape.isForeign ? [insert, shuffle] : [insert];
 }
@@ -89,13 +95,21 @@ export function ordersOf(shape: Shape, filesOf: (rows: number) => number): Data 
 /** Four files at the usual size, and more of the same size beyond it. */
 export const fewFiles = (rows: number): number => 4 * Math.ceil(rows / PLAIN.rows);
 
-export const LARGE_FILES = ordersOf(PLAIN, fewFiles);
+/** A shape's table in the two forms that most workloads share. */
+export interface Orders {
+  readonly shape: Shape;
+  readonly largeFiles: Data;
+  readonly smallFiles: Data;
+}
 
-export const SMALL_FILES: Data = {
-  ...ordersOf(PLAIN, (rows) => rows / SMALL_FILE_ROWS),
-  grain: 2 * SMALL_FILE_ROWS,
-  describe: counting('files', SMALL_FILE_ROWS),
-};
+export function ordersIn(shape: Shape): Orders {
+  const smallFiles = {
+    ...ordersOf(shape, (rows) => rows / SMALL_FILE_ROWS),
+    grain: 2 * SMALL_FILE_ROWS,
+    describe: counting('files', SMALL_FILE_ROWS),
+  };
+  return { shape, largeFiles: ordersOf(shape, fewFiles), smallFiles };
+}
 
 export const OBJECTS_FILE = 'objects.v8';
 

@@ -11,6 +11,10 @@ export interface Shape {
   /** What the grouped scan works out for each shop, and from which rows. */
   readonly total: string;
   readonly where?: string;
+  /** About the length of a row in CSV. */
+  readonly csvRowBytes?: number;
+  /** Two columns to Z-order by. By default `shop` and `quantity`. */
+  readonly keys?: readonly string[];
   /** delta-rs writes the table, in random order. Otherwise Silt does, in the order of the ids. */
   readonly isForeign?: boolean;
 }
@@ -33,6 +37,8 @@ export const PLAIN: Shape = {
     concat('note ', n * 15485863 % 32452843) AS note, DATE '2020-01-01' + CAST(n / 10000 AS INT) AS day, n % 3 = 0 AS paid`,
   total: 'sum(quantity * price)',
   where: "status != 'status-0'",
+  csvRowBytes: 68,
+  keys: ['customer', 'price'],
 };
 
 function wideColumn(index: number): string {
@@ -78,7 +84,7 @@ export const SHAPES: readonly Shape[] = [
 export const HELD_OUT: Shape = {
   name: 'held-out',
   title: 'Held out, written by delta-rs',
-  rows: 1_000_000,
+  rows: PLAIN.rows,
   columns: `concat_ws('-', substr(md5(string(n)), 1, 8), substr(md5(string(n)), 9, 4), substr(md5(string(n)), 13, 4), substr(md5(string(n)), 17, 4), substr(md5(string(n)), 21)) AS reference,
     CAST(n * 104729 % 999983 / 100 AS DECIMAL(12,2)) AS amount, CAST(IF(n * 7919 % 11 < 8, NULL, n * 31 % 4001 / 10000) AS DECIMAL(5,4)) AS discount,
     timestamp_micros(1700000000000000 + n * 15485863) AS placed_at,
@@ -89,5 +95,7 @@ export const HELD_OUT: Shape = {
     IF(n % 19 = 0, NULL, n * 31 % 97 < 3) AS refunded`,
   total: 'sum(amount - coalesce(discount, 0))',
   where: "currency = 'EUR' AND shipped_at IS NOT NULL",
+  csvRowBytes: 145,
+  keys: ['amount', 'email'],
   isForeign: true,
 };

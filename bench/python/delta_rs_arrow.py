@@ -41,8 +41,10 @@ def read(trial, form, changes_since=None):
 
 def import_csv(trial):
     """The streaming reader, which keeps memory bounded."""
+    options = csv.ConvertOptions(strings_can_be_null=True)
     with trial.timed():
-        write_deltalake(trial.path("copy"), csv.open_csv(trial.path("orders.csv")))
+        rows = csv.open_csv(trial.path("orders.csv"), convert_options=options)
+        write_deltalake(trial.path("copy"), rows)
 
 
 def total_changes(trial):

@@ -15,5 +15,5 @@ elif command == "count":
 else:
     from arro3.core import Array, DataType, Table
 
-    row = {"id": Array([-1], DataType.int64()), "note": Array(["One more"], DataType.string())}
+    row = {"id": Array([-1], DataType.int64()), "quantity": Array([1], DataType.int32())}
     write_deltalake(table, Table.from_pydict(row), mode="append", schema_mode="merge")

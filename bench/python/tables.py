@@ -10,13 +10,15 @@ import pyarrow as pa
 from deltalake import DeltaTable, write_deltalake
 
 
-def shuffle(job, files):
-    """Writes `orders` again, with its rows in random order."""
-    location = job.path("orders")
-    orders = DeltaTable(location)
-    rows = pa.table(orders.scan()).cast(pa.schema(orders.schema().to_arrow())).sort_by("id")
+def shuffle(job, table, files, properties):
+    """Writes a table again, with its rows in random order."""
+    location = job.path(table)
+    written = DeltaTable(location)
+    rows = pa.table(written.scan()).cast(pa.schema(written.schema().to_arrow()))
+    rows = rows.sort_by(rows.column_names[0])
     rows = rows.take(random.Random(0).sample(range(len(rows)), len(rows)))
     shutil.rmtree(location)
+    DeltaTable.create(location, rows.schema, configuration=properties)
     for file in range(files):
         start, end = (len(rows) * edge // files for edge in (file, file + 1))
         write_deltalake(location, rows[start:end], mode="append")
@@ -37,8 +39,12 @@ def digest(job, table):
     return [rows, hex(total % 2**64)]
 
 
-def checkpointed_files(job):
-    """How many commits follow the newest checkpoint of `events`, and how many files it has."""
+def checkpointed_files(job, version):
+    """How many commits follow the newest checkpoint of `events`, and how many files it has.
+
+    Each commit after `version` has added one, which is not counted.
+    """
     events = DeltaTable(job.path("events"))
     hint = json.loads(Path(job.path("events/_delta_log/_last_checkpoint")).read_text())
-    return [events.version() - hint["version"], events.get_add_actions().num_rows]
+    files = events.get_add_actions().num_rows - (events.version() - version)
+    return [events.version() - hint["version"], files]

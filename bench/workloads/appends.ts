@@ -1,7 +1,6 @@
 // Many small appends to one table.
 import type { Lakehouse, Row } from 'silt-delta';
 import { COPY, digestOf, objectsOf } from '../data/orders.js';
-import { PLAIN } from '../data/shapes.js';
 import type { Shape } from '../data/shapes.js';
 import { inLanes, onLake } from '../silt.js';
 import { counting } from '../workload.js';
@@ -17,15 +16,21 @@ const byLibrary: Appender = async (lake) => {
   return (rows) => copy.append(rows);
 };
 
-/** Enough for the values of the plain shape. */
-function literalOf(value: unknown): string {
-  if (typeof value !== 'string') return String(value);
-  return `${/^\d{4}-/.test(value) ? 'DATE' : ''}'${value}'`;
+/** Enough for the values of the shapes. `type` is known only of a whole column. */
+function literalOf(value: unknown, type = ''): string {
+  const list = (items: unknown[]): string => items.map((item) => literalOf(item)).join(', ');
+  if (value instanceof Map) return `map(${list([...value].flat())})`;
+  if (Array.isArray(value)) return `array(${list(value)})`;
+  if (value && typeof value === 'object')
+    return `named_struct(${list(Object.entries(value).flat())})`;
+  if (typeof value !== 'string' || type.startsWith('decimal')) return String(value);
+  return `${['date', 'timestamp'].includes(type) ? type : ''}'${value}'`;
 }
 
 const bySql: Appender = async (lake) => {
-  await lake.table(COPY);
-  const tupleOf = (row: Row): string => `(${Object.values(row).map(literalOf).join(', ')})`;
+  const { schema } = await lake.table(COPY);
+  const tupleOf = (row: Row): string =>
+    `(${schema.map(({ name, type }) => literalOf(row[name], type)).join(', ')})`;
   return (rows) => lake.sql(`INSERT INTO ${COPY} VALUES ${rows.map(tupleOf).join(', ')}`);
 };
 
@@ -65,11 +70,15 @@ export function appending(shape: Shape, appends: number, lanes = 1, processes = 
   };
 }
 
-export const APPENDS: Workload[] = [
+const WRITERS = [
   { name: 'append', who: 'one writer', goal: 5, appends: 1000 },
   { name: 'append-concurrent', who: '64 concurrent calls', goal: 20, appends: 128, lanes: 64 },
   { name: 'append-processes', who: '8 processes', goal: 3, appends: 320, processes: 8 },
-].map(({ name, who, goal, appends, lanes, processes }) => {
-  const workload = appending(PLAIN, appends, lanes, processes);
-  return { ...workload, name, title: `${workload.title}, ${who}`, goals: { 'delta-rs': goal } };
-});
+];
+
+export function appendWorkloads(shape: Shape): Workload[] {
+  return WRITERS.map(({ name, who, goal, appends, lanes, processes }) => {
+    const workload = appending(shape, appends, lanes, processes);
+    return { ...workload, name, title: `${workload.title}, ${who}`, goals: { 'delta-rs': goal } };
+  });
+}

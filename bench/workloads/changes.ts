@@ -1,8 +1,8 @@
 // UPDATE, DELETE and MERGE.
 import assert from 'node:assert/strict';
 import { JARS } from '../../test/interop/support/install.js';
-import { LARGE_FILES, ONE_PERCENT, ORDERS, SMALL_FILES, SOURCES } from '../data/orders.js';
-import type { Spread } from '../data/orders.js';
+import { ONE_PERCENT, ORDERS, SOURCES } from '../data/orders.js';
+import type { Orders, Spread } from '../data/orders.js';
 import { onLake, script, tableAt } from '../silt.js';
 import { weighing } from '../workload.js';
 import type { Data, Job, PythonCall, Workload } from '../workload.js';
@@ -99,24 +99,26 @@ export function merging(data: Data, source: keyof typeof SOURCES, method: Method
   });
 }
 
-export const CHANGES: Workload[] = [
-  updating('update-row', 'UPDATE one row', LARGE_FILES, ({ size }) => `id = ${size / 2}`),
-  updatingColumn(LARGE_FILES),
-  ...(['copy-on-write', 'deletion vectors'] as const).flatMap((method) =>
-    [merging, deleting].flatMap((change) =>
-      (['clustered', 'scattered'] as const).map((spread) => change(LARGE_FILES, spread, method)),
+export function changeWorkloads({ largeFiles, smallFiles }: Orders): Workload[] {
+  return [
+    updating('update-row', 'UPDATE one row', largeFiles, ({ size }) => `id = ${size / 2}`),
+    updatingColumn(largeFiles),
+    ...(['copy-on-write', 'deletion vectors'] as const).flatMap((method) =>
+      [merging, deleting].flatMap((change) =>
+        (['clustered', 'scattered'] as const).map((spread) => change(largeFiles, spread, method)),
+      ),
     ),
-  ),
-  {
-    ...merging(LARGE_FILES, 'one-column', 'copy-on-write'),
-    title: 'MERGE 1%, scattered, where one column differs',
-  },
-  {
-    ...merging(SMALL_FILES, 'scattered', 'copy-on-write'),
-    name: 'merge-small-files',
-    title: 'MERGE 1%, scattered over small files',
-  },
-];
+    {
+      ...merging(largeFiles, 'one-column', 'copy-on-write'),
+      title: 'MERGE 1%, scattered, where one column differs',
+    },
+    {
+      ...merging(smallFiles, 'scattered', 'copy-on-write'),
+      name: 'merge-small-files',
+      title: 'MERGE 1%, scattered over small files',
+    },
+  ];
+}
 
 const HASH_ROW_BYTES = 260;
 

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { deserialize } from 'node:v8';
 import type { DeltaTable, Row, Rows } from 'silt-delta';
 import { COPY, digestOf, OBJECTS_FILE, objectsOf, ORDERS } from '../data/orders.js';
-import { PLAIN } from '../data/shapes.js';
+import type { Shape } from '../data/shapes.js';
 import { onLake } from '../silt.js';
 import type { Data, Job, Trial, Workload } from '../workload.js';
 import { WARM_UP } from './operation.js';
@@ -81,8 +81,7 @@ function writingObjects(data: Data): Workload {
   };
 }
 
-export function exchanging(data: Data): Workload[] {
+export function exchangeWorkloads(shape: Shape): Workload[] {
+  const data = objectsOf(shape, shape.rows / 10);
   return [writingObjects(data), reading(data, 'objects', 2), reading(data, 'Arrow', 1 / 2)];
 }
-
-export const EXCHANGE = exchanging(objectsOf(PLAIN, 1_000_000));

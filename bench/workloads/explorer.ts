@@ -2,7 +2,7 @@
 // The files view does not wait for its estimate of what VACUUM would free, so that is not timed.
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { LONG_HISTORY } from '../data/events.js';
+import type { Events } from '../data/events.js';
 import { CLI, script } from '../silt.js';
 import type { Trial, Workload } from '../workload.js';
 
@@ -38,7 +38,7 @@ async function timeView(view: string, trial: Trial): Promise<string> {
   }
 }
 
-export const EXPLORER = [
+const VIEWS = [
   { name: 'overview', title: 'the schema and details' },
   { name: 'data', title: 'sample rows' },
   { name: 'statistics', title: 'column statistics' },
@@ -52,9 +52,13 @@ export const EXPLORER = [
   },
   { name: 'partitions', title: 'the partitions', view: 'files?list=partitions' },
   { name: 'lineage', title: 'the lineage' },
-].map(({ name, title, view = name }): Workload => ({
-  name: `explorer-${name}`,
-  title: `Explorer: ${title}`,
-  data: LONG_HISTORY,
-  ways: { browser: (trial) => timeView(view, trial) },
-}));
+];
+
+export function explorerWorkloads({ longHistory }: Events): Workload[] {
+  return VIEWS.map(({ name, title, view = name }) => ({
+    name: `explorer-${name}`,
+    title: `Explorer: ${title}`,
+    data: longHistory,
+    ways: { browser: (trial) => timeView(view, trial) },
+  }));
+}

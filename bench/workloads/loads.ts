@@ -1,32 +1,36 @@
 // Files into a new table.
 import { execFileSync } from 'node:child_process';
-import { COPY, digestOf, LARGE_FILES, linkParquet, ORDERS } from '../data/orders.js';
+import { COPY, digestOf, linkParquet, ORDERS } from '../data/orders.js';
+import type { Orders } from '../data/orders.js';
 import { PLAIN, rowsOf } from '../data/shapes.js';
+import type { Shape } from '../data/shapes.js';
 import { CLI, coldStatement, onLake, script } from '../silt.js';
 import { counting, weighing } from '../workload.js';
-import type { Data, Job, Workload } from '../workload.js';
+import type { Contender, Data, Job, Workload } from '../workload.js';
 
-const CSV_ROW_BYTES = 68;
 const PARTITION_ROWS = 100;
 
 const readParquet = ({ folder }: Job): string => `SELECT * FROM parquet.\`${folder}/parquet\``;
 
+function creatingFrom(query: (job: Job) => string, partitionBy: string[] = []): Contender {
+  return onLake(async (lake, trial) => {
+    const { DeltaTable } = await import('silt-delta');
+    const rows = lake.query(query(trial));
+    await trial.time(async () =>
+      (await DeltaTable.create(`${trial.folder}/copy`, { rows, partitionBy })).close(),
+    );
+  });
+}
+
 export function loading(data: Data, partitionBy: string[] = []): Workload {
   const clause = partitionBy.length > 0 ? `PARTITIONED BY (${partitionBy.join()})` : '';
-  const library = onLake(async (lake, trial) => {
-    const { DeltaTable } = await import('silt-delta');
-    await trial.time(async () => {
-      const rows = lake.query(readParquet(trial));
-      await (await DeltaTable.create(`${trial.folder}/copy`, { rows, partitionBy })).close();
-    });
-  });
   return {
     name: 'load',
     title: 'Load from Parquet',
     data,
     ways: {
       SQL: coldStatement((job) => `CREATE TABLE ${COPY} ${clause} AS ${readParquet(job)}`),
-      library,
+      library: creatingFrom(readParquet, partitionBy),
     },
     peers: { 'delta-rs': { python: 'delta_rs.load', args: () => ({ partition_by: partitionBy }) } },
     goals: { 'delta-rs': 2 },
@@ -34,8 +38,8 @@ export function loading(data: Data, partitionBy: string[] = []): Workload {
   };
 }
 
-async function writeCsv({ folder, size }: Job): Promise<void> {
-  const query = rowsOf(PLAIN, `range(${size})`);
+async function writeCsv(shape: Shape, { folder, size }: Job): Promise<void> {
+  const query = rowsOf(shape, `range(${size})`);
   execFileSync(
     process.execPath,
     [CLI, 'sql', '-w', folder, '-e', query, '--output', `${folder}/orders.csv`],
@@ -43,35 +47,41 @@ async function writeCsv({ folder, size }: Job): Promise<void> {
   );
 }
 
-const IMPORT: Workload = {
-  name: 'import',
-  title: 'Import CSV',
-  data: {
-    size: 1e9 / CSV_ROW_BYTES,
-    grain: 1000,
-    describe: weighing(CSV_ROW_BYTES),
-    steps: [writeCsv],
-  },
-  // Into a table that does not exist yet, this does what `silt import` does.
-  ways: {
-    SQL: coldStatement(
-      ({ folder }) => `COPY INTO ${COPY} FROM '${folder}/orders.csv' FILEFORMAT = CSV`,
-    ),
-  },
-  peers: { 'delta-rs': { python: 'delta_rs_arrow.import_csv' } },
-  goals: { 'delta-rs': 2 },
-  check: digestOf('copy'),
-};
+function importing(shape: Shape): Workload {
+  const { csvRowBytes } = shape;
+  return {
+    name: 'import',
+    title: 'Import CSV',
+    data: {
+      size: 1e9 / csvRowBytes!,
+      grain: 1000,
+      describe: weighing(csvRowBytes!),
+      steps: [(job) => writeCsv(shape, job)],
+    },
+    ways: {
+      // Into a table that does not exist yet, this does what `silt import` does.
+      SQL: coldStatement(
+        ({ folder }) => `COPY INTO ${COPY} FROM '${folder}/orders.csv' FILEFORMAT = CSV`,
+      ),
+      library: creatingFrom(({ folder }) => `SELECT * FROM read_files('${folder}/orders.csv')`),
+    },
+    peers: { 'delta-rs': { python: 'delta_rs_arrow.import_csv' } },
+    goals: { 'delta-rs': 2 },
+    check: digestOf('copy'),
+  };
+}
 
-export const LOADS: Workload[] = [
-  loading(LARGE_FILES),
-  {
-    ...loading(LARGE_FILES, ['shop']),
-    name: 'load-partitioned',
-    title: 'Load into 1,000 partitions',
-  },
-  IMPORT,
-];
+export function loadWorkloads({ shape, largeFiles }: Orders): Workload[] {
+  return [
+    loading(largeFiles),
+    {
+      ...loading(largeFiles, ['shop']),
+      name: 'load-partitioned',
+      title: 'Load into 1,000 partitions',
+    },
+    importing(shape),
+  ];
+}
 
 const MANY_SHOPS: Data = {
   size: 1000,

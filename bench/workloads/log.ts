@@ -1,7 +1,8 @@
 // Reading and checkpointing large logs.
-import { EVENTS, idsToFind, LONG_HISTORY, MANY_COMMITS, MANY_FILES } from '../data/events.js';
+import { EVENTS, idsToFind, MANY_FILES_COMMITS } from '../data/events.js';
+import type { Events } from '../data/events.js';
 import { coldStatement, onLake } from '../silt.js';
-import type { Job, PythonCall, Workload } from '../workload.js';
+import type { Data, Job, PythonCall, Workload } from '../workload.js';
 import { mapPasses, timePasses } from './passes.js';
 import type { Passes } from './passes.js';
 
@@ -60,59 +61,68 @@ function finding(lookups: Lookups, goal: number): Pick<Workload, 'ways' | 'peers
 
 const OPEN = 'Open and find one row';
 
-/** Polars reads the log through delta-rs and then takes far longer, so it is on the smallest of these only. */
-function withPolars(workload: Workload): Workload {
-  return { ...workload, peers: { ...workload.peers, Polars: lookupsBy('polars_sql.query', COLD) } };
+/** Polars reads the whole log again for each query, so it is left out of the repeated lookups. */
+function opening(name: string, data: Data, goal: number, title = OPEN): Workload {
+  const { peers, ...work } = finding(COLD, goal);
+  return {
+    name,
+    title,
+    data,
+    ...work,
+    peers: { ...peers, Polars: lookupsBy('polars_sql.query', COLD) },
+  };
 }
 
-const LOOKUPS: Workload[] = [
-  withPolars({
-    name: 'open-100k-files',
-    title: OPEN,
-    data: { ...MANY_FILES, size: 100_000 },
-    ...finding(COLD, 2),
-  }),
-  { name: 'open-1m-files', title: OPEN, data: MANY_FILES, ...finding(COLD, 5) },
-  {
-    name: 'open-10k-commits',
-    title: `${OPEN}, with no checkpoint`,
-    data: MANY_COMMITS,
-    ...finding(COLD, 3),
-  },
-  {
-    name: 'find-again',
-    title: 'Find 10 more rows in the open table',
-    data: MANY_FILES,
-    ...finding(WARM, 10),
-  },
-];
-
-const CHECKPOINT: Workload = {
-  name: 'checkpoint',
-  title: 'Open and write a checkpoint',
-  data: MANY_FILES,
-  // Silt has no call for it, so it also pays for the commit that makes one due.
-  ways: { SQL: coldStatement(() => `COMMENT ON TABLE ${EVENTS} IS 'Checkpointed'`) },
-  peers: { 'delta-rs': { python: 'delta_rs.checkpoint' } },
-  goals: { 'delta-rs': 2 },
-  check: { python: 'tables.checkpointed_files' },
-};
+/** Silt has no call for it, so it also pays for the append that makes one due. */
+function checkpointing(data: Data): Workload {
+  const library = onLake((lake, { time }) =>
+    time(async () => (await lake.table(EVENTS)).append([{ id: -1, day: 0 }])),
+  );
+  return {
+    name: 'checkpoint',
+    title: 'Open and write a checkpoint',
+    data,
+    ways: { SQL: coldStatement(() => `INSERT INTO ${EVENTS} (id, day) VALUES (-1, 0)`), library },
+    peers: { 'delta-rs': { python: 'delta_rs.checkpoint' } },
+    goals: { 'delta-rs': 2 },
+    check: {
+      python: 'tables.checkpointed_files',
+      args: () => ({ version: MANY_FILES_COMMITS - 1 }),
+    },
+  };
+}
 
 export function operationsOf(history: { version: number; operation: string }[]): unknown {
   return history.map(({ version, operation }) => [version, operation]);
 }
 
-const HISTORY: Workload = {
-  name: 'history',
-  title: 'Open and read the history',
-  data: LONG_HISTORY,
-  ways: {
-    SQL: coldStatement(() => `DESCRIBE HISTORY ${EVENTS}`),
-    library: onLake((lake, { time }) => time(async () => (await lake.table(EVENTS)).history())),
-  },
-  peers: { 'delta-rs': { python: 'delta_rs.history' } },
-  goals: { 'delta-rs': 2 },
-  essence: operationsOf,
-};
+function readingHistory(data: Data): Workload {
+  return {
+    name: 'history',
+    title: 'Open and read the history',
+    data,
+    ways: {
+      SQL: coldStatement(() => `DESCRIBE HISTORY ${EVENTS}`),
+      library: onLake((lake, { time }) => time(async () => (await lake.table(EVENTS)).history())),
+    },
+    peers: { 'delta-rs': { python: 'delta_rs.history' } },
+    goals: { 'delta-rs': 2 },
+    essence: operationsOf,
+  };
+}
 
-export const LOG = [...LOOKUPS, CHECKPOINT, HISTORY];
+export function logWorkloads({ manyFiles, manyCommits, longHistory }: Events): Workload[] {
+  return [
+    opening('open-100k-files', { ...manyFiles, size: 100_000 }, 2),
+    opening('open-1m-files', manyFiles, 5),
+    opening('open-10k-commits', manyCommits, 3, `${OPEN}, with no checkpoint`),
+    {
+      name: 'find-again',
+      title: 'Find 10 more rows in the open table',
+      data: manyFiles,
+      ...finding(WARM, 10),
+    },
+    checkpointing(manyFiles),
+    readingHistory(longHistory),
+  ];
+}

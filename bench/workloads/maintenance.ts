@@ -1,7 +1,9 @@
 // OPTIMIZE and VACUUM.
 import { readdirSync } from 'node:fs';
 import { EVENTS, pathOf, writeCommit, writeDataFile, writeEventsFile } from '../data/events.js';
-import { LARGE_FILES, ORDERS, SMALL_FILES } from '../data/orders.js';
+import type { Events, LogShape } from '../data/events.js';
+import { ORDERS } from '../data/orders.js';
+import type { Orders } from '../data/orders.js';
 import { onLake } from '../silt.js';
 import { counting } from '../workload.js';
 import type { Data, Job, Workload } from '../workload.js';
@@ -19,36 +21,39 @@ export function compacting(data: Data): Workload {
   return { name: 'compact', title: 'Compact small files', data, ...changing(operation, GOAL) };
 }
 
-const Z_ORDER_BY = ['customer', 'price'];
+function zOrdering({ shape: { keys = ['shop', 'quantity'] }, largeFiles }: Orders): Workload {
+  const operation: Operation = {
+    sql: () => `OPTIMIZE ${ORDERS} ZORDER BY (${keys.join()})`,
+    library: (orders) => orders.optimize({ zOrderBy: keys }),
+    deltaRs: { python: 'delta_rs.z_order', args: () => ({ columns: keys }) },
+  };
+  return {
+    name: 'z-order',
+    title: 'Z-order by two columns',
+    data: largeFiles,
+    ...changing(operation, GOAL),
+  };
+}
 
-const Z_ORDER: Workload = {
-  name: 'z-order',
-  title: 'Z-order by two columns',
-  data: LARGE_FILES,
-  ...changing(
-    {
-      sql: () => `OPTIMIZE ${ORDERS} ZORDER BY (${Z_ORDER_BY.join()})`,
-      library: (orders) => orders.optimize({ zOrderBy: Z_ORDER_BY }),
-      deltaRs: { python: 'delta_rs.z_order', args: () => ({ columns: Z_ORDER_BY }) },
-    },
-    GOAL,
-  ),
-};
-
-async function writeRemovedFiles({ folder, size }: Job): Promise<void> {
-  writeCommit(folder, 0, [await writeDataFile(folder, 0)]);
-  const paths = Array.from({ length: size }, (_, file) => pathOf(file));
+async function writeRemovedFiles(shape: LogShape, { folder, size }: Job): Promise<void> {
+  writeCommit(shape, folder, 0, [await writeDataFile(shape, folder, 0)]);
+  const paths = Array.from({ length: size }, (_, file) => pathOf(shape, file));
   for (const path of paths) writeEventsFile(folder, path, 'PAR1');
   const removes = paths.map((path) => ({
     remove: { path, deletionTimestamp: 1, dataChange: true },
   }));
-  writeCommit(folder, 1, removes);
+  writeCommit(shape, folder, 1, removes);
 }
 
-const VACUUM: Workload = {
+const vacuuming = ({ shape }: Events): Workload => ({
   name: 'vacuum',
   title: 'Open and VACUUM',
-  data: { size: 100_000, grain: 1, describe: counting('files'), steps: [writeRemovedFiles] },
+  data: {
+    size: 100_000,
+    grain: 1,
+    describe: counting('files'),
+    steps: [(job) => writeRemovedFiles(shape, job)],
+  },
   ways: {
     SQL: onLake(async (lake, { time }) => {
       await lake.sql('SET spark.databricks.delta.retentionDurationCheck.enabled = false');
@@ -65,6 +70,8 @@ const VACUUM: Workload = {
     readdirSync(`${folder}/events`, { recursive: true, encoding: 'utf8' }).filter((name) =>
       /^day=.*parquet$/.test(name),
     ),
-};
+});
 
-export const MAINTENANCE = [compacting(SMALL_FILES), Z_ORDER, VACUUM];
+export function maintenanceWorkloads(orders: Orders, events: Events): Workload[] {
+  return [compacting(orders.smallFiles), zOrdering(orders), vacuuming(events)];
+}

@@ -1,6 +1,5 @@
 // Queries, against every engine that reads the same files.
-import { LARGE_FILES } from '../data/orders.js';
-import { PLAIN } from '../data/shapes.js';
+import type { Orders } from '../data/orders.js';
 import type { Shape } from '../data/shapes.js';
 import { onLake, script, tableAt } from '../silt.js';
 import { QUERIES as TPCH_QUERIES, tableQueries, TABLES } from '../tpch/data.js';
@@ -101,33 +100,36 @@ export function scanning({ total, where = 'true' }: Shape, data: Data, pass: Pas
 
 const TPCH_LINES = 6_000_000;
 
-const TPCH_TABLES: Data = {
-  size: TPCH_LINES,
-  grain: 1000,
-  describe: counting('lines'),
-  steps: [
-    script(({ size }) =>
-      Object.entries(tableQueries(size / TPCH_LINES))
-        .map(([table, query]) => `CREATE TABLE ${tableAt(table)} AS ${query}`)
-        .join(';'),
-    ),
-  ],
-};
+function tpchTables({ isForeign }: Shape): Data {
+  const create = script(({ size }) =>
+    Object.entries(tableQueries(size / TPCH_LINES))
+      .map(([table, query]) => `CREATE TABLE ${tableAt(table)} AS ${query}`)
+      .join(';'),
+  );
+  const shuffles = TABLES.map((table) => ({
+    python: 'tables.shuffle',
+    args: () => ({ table, files: 1, properties: {} }),
+  }));
+  const steps = [create, ...(isForeign ? shuffles : [])];
+  return { size: TPCH_LINES, grain: 1000, describe: counting('lines'), steps };
+}
 
-function tpch(pass: Pass): Workload {
+function tpch(data: Data, pass: Pass): Workload {
   return querying(pass, {
     name: 'tpch',
     title: 'The 22 TPC-H shapes',
-    data: TPCH_TABLES,
+    data,
     tables: TABLES,
     queries: TPCH_QUERIES,
     goals: { 'delta-rs': 2, DuckDB: 1 / 1.1 },
   });
 }
 
-export const QUERIES = [
-  scanning(PLAIN, LARGE_FILES, 'cold'),
-  scanning(PLAIN, LARGE_FILES, 'warm'),
-  tpch('cold'),
-  tpch('warm'),
-];
+export function queryWorkloads({ shape, largeFiles }: Orders): Workload[] {
+  const tables = tpchTables(shape);
+  const passes = ['cold', 'warm'] as const;
+  return [
+    ...passes.map((pass) => scanning(shape, largeFiles, pass)),
+    ...passes.map((pass) => tpch(tables, pass)),
+  ];
+}
