@@ -27,6 +27,11 @@ interface StoredPage {
   readonly plainSize: number;
 }
 
+interface PlainContent extends Gathered {
+  /** The `plainSize` of its values, if that is known. */
+  readonly valueBytes?: number;
+}
+
 interface StoredPages {
   readonly pages: Promise<StoredPage[]>;
   readonly bounds: Bounds;
@@ -128,11 +133,15 @@ function withDictionary(leaf: Leaf, pages: readonly Gathered[]): StoredPages | u
   return { pages: Promise.all(stored), bounds };
 }
 
-function withoutDictionary(leaf: Leaf, pages: readonly Gathered[], known?: Bounds): StoredPages {
+function withoutDictionary(
+  leaf: Leaf,
+  pages: readonly PlainContent[],
+  known?: Bounds,
+): StoredPages {
   const isBoolean = leaf.element.field_1 === PHYSICAL.boolean;
   const bounds = known ?? new Bounds(leaf);
   const stored = mapConcurrently(pages, PAGES_AT_ONCE, (page) => {
-    const plain = plainPage(page.values, page.levels);
+    const plain = plainPage(page.values, page.levels, page.valueBytes);
     const values = plain.subarray(page.levels.length);
     if (!known) bounds.add(values);
     return dataPage(
@@ -145,9 +154,10 @@ function withoutDictionary(leaf: Leaf, pages: readonly Gathered[], known?: Bound
 }
 
 /** A page can be far larger than was expected, above all with its dictionary's values spelled out. */
-function recut(leaf: Leaf, rows: ChunkRows, page = gather(leaf, rows)): Gathered[] {
-  const count = Math.round(plainSize(page.values) / PAGE_BYTES);
-  if (count <= 2 || rows.size === 1) return [page];
+function recut(leaf: Leaf, rows: ChunkRows, page = gather(leaf, rows)): PlainContent[] {
+  const valueBytes = plainSize(page.values);
+  const count = Math.round(valueBytes / PAGE_BYTES);
+  if (count <= 2 || rows.size === 1) return [{ ...page, valueBytes }];
   return rows.cut(Math.ceil(rows.size / count)).flatMap((part) => recut(leaf, part));
 }
 

@@ -124,7 +124,7 @@ export function gather(leaf: Leaf, rows: ChunkRows): Gathered {
 }
 
 function spelledSize(
-  plain: PlainValues,
+  offsets: Int32Array,
   positions: Int32Array,
   start: number,
   end: number,
@@ -132,8 +132,8 @@ function spelledSize(
   let size = 0;
   for (let index = start; index < end; index++) {
     const position = positions[index]!;
-    if (position >= plain.count) throw new ForeignPages();
-    size += plain.offsetOf(position + 1) - plain.offsetOf(position);
+    if (position + 1 >= offsets.length) throw new ForeignPages();
+    size += offsets[position + 1]! - offsets[position]!;
   }
   return size;
 }
@@ -143,9 +143,10 @@ export function plainSize({ data, items }: Ranges<ValuePage>): number {
   let size = 0;
   for (let at = 0; at < data.length; at += RANGE) {
     const { plain, positions } = items[data[at]!]!;
-    size += positions
-      ? spelledSize(plain, positions, data[at + 1]!, data[at + 2]!)
-      : plain.offsetOf(data[at + 2]!) - plain.offsetOf(data[at + 1]!);
+    size +=
+      positions && plain.offsets
+        ? spelledSize(plain.offsets, positions, data[at + 1]!, data[at + 2]!)
+        : plain.offsetOf(data[at + 2]!) - plain.offsetOf(data[at + 1]!);
   }
   return size;
 }
@@ -163,6 +164,7 @@ function spell(
     const first = positions[index++]!;
     let next = first + 1;
     for (; index < end && positions[index] === next; index++) next++;
+    if (next > plain.count) throw new ForeignPages();
     at = plain.copy(first, next, target, at);
   }
   return at;
@@ -178,8 +180,12 @@ function copyValues({ data, items }: Ranges<ValuePage>, target: Bytes, filled: n
 }
 
 /** Some levels, and then the values in the PLAIN encoding. */
-export function plainPage(values: Ranges<ValuePage>, levels: Uint8Array = Buffer.alloc(0)): Buffer {
-  const size = levels.length + plainSize(values);
+export function plainPage(
+  values: Ranges<ValuePage>,
+  levels: Uint8Array = Buffer.alloc(0),
+  valueBytes = plainSize(values),
+): Buffer {
+  const size = levels.length + valueBytes;
   if (size > MAX_PAGE_BYTES) throw new ForeignPages();
   const body = Buffer.allocUnsafe(size);
   body.set(levels);
