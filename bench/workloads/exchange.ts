@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { deserialize } from 'node:v8';
 import type { DeltaTable, Row, Rows } from 'silt-delta';
-import { COPY, digestOf, OBJECTS_FILE, objectsOf, ORDERS } from '../data/orders.js';
+import { COPY, digestOf, fillOrders, OBJECTS_FILE, objectsOf, ORDERS } from '../data/orders.js';
 import type { Shape } from '../data/shapes.js';
 import { onLake } from '../silt.js';
 import type { Data, Job, Trial, Workload } from '../workload.js';
@@ -83,5 +83,6 @@ function writingObjects(data: Data): Workload {
 
 export function exchangeWorkloads(shape: Shape): Workload[] {
   const data = objectsOf(shape, shape.rows / 10);
-  return [writingObjects(data), reading(data, 'objects', 2), reading(data, 'Arrow', 1 / 2)];
+  const table = { ...data, steps: fillOrders(shape, () => 1) };
+  return [writingObjects(data), reading(table, 'objects', 2), reading(table, 'Arrow', 1 / 2)];
 }

@@ -4,7 +4,8 @@ import { exportParquet } from '../engine/parquet/export.js';
 import { objectMaker, toRows } from '../engine/values/decode.js';
 import type { Value } from '../engine/values/decode.js';
 import type { WriteResult } from '../log/transaction.js';
-import { typeName } from '../protocol/types.js';
+import { field, typeName } from '../protocol/types.js';
+import type { Field } from '../protocol/types.js';
 import { column } from '../sql/expression.js';
 import { named, project } from '../sql/plan.js';
 import type { Plan } from '../sql/plan.js';
@@ -46,6 +47,8 @@ function uniqueNames(names: readonly string[]): string[] {
 /** One statement's result. It can be read only while that statement is current. */
 export class Cursor {
   readonly columns: Column[];
+  /** @internal */
+  readonly fields: readonly Field[];
   private readonly names: string[];
 
   /** @internal */
@@ -55,10 +58,8 @@ export class Cursor {
   ) {
     const fields = 'plan' in outcome ? outcome.plan.output : outcome.fields;
     this.names = uniqueNames(fields.map(({ name }) => name));
-    this.columns = fields.map(({ type }, index) => ({
-      name: this.names[index]!,
-      type: typeName(type),
-    }));
+    this.fields = fields.map(({ type }, index) => field(this.names[index]!, type));
+    this.columns = this.fields.map(({ name, type }) => ({ name, type: typeName(type) }));
   }
 
   private async *parts(): AsyncGenerator<ResultPart> {
@@ -81,9 +82,9 @@ export class Cursor {
   /** @internal The query, under the columns' names, if `job` would get the same rows from it. */
   planFor({ engine, options }: Job): Plan | undefined {
     const { outcome, job, names } = this;
-    const { timeZone, signal } = job.options;
-    if (!('plan' in outcome) || job.engine !== engine || timeZone !== options.timeZone || signal)
-      return undefined;
+    const { timeZone, signal, onProgress } = job.options;
+    const isAlike = job.engine === engine && timeZone === options.timeZone;
+    if (!('plan' in outcome) || !isAlike || signal || onProgress) return undefined;
     const { plan } = outcome;
     return project(
       plan,
@@ -111,16 +112,9 @@ export class Cursor {
 
   private async plan(): Promise<Plan> {
     const { outcome } = this;
-    return 'plan' in outcome
-      ? outcome.plan
-      : (
-          await loadRows(this.job, this.batches(), {
-            known: outcome.fields.map((field, index) => ({
-              ...withTextIntervals(field),
-              name: this.names[index]!,
-            })),
-          })
-        ).plan();
+    if ('plan' in outcome) return outcome.plan;
+    const known = this.fields.map(withTextIntervals);
+    return (await loadRows(this.job, this.batches(), { known })).plan();
   }
 
   /** The rows as Apache Arrow, in bounded memory. With no rows there is one empty batch. */

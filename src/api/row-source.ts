@@ -9,13 +9,15 @@ import { physicalConverter } from '../engine/values/physical.js';
 import type { Physical } from '../engine/values/physical.js';
 import { hasCode, SiltError } from '../errors.js';
 import { DEFAULT_KEY } from '../protocol/columns.js';
-import { field, sameType, structOf, typeName } from '../protocol/types.js';
+import { findField, sameType, structOf, typeName } from '../protocol/types.js';
 import type { Field } from '../protocol/types.js';
 import { named, ONE_ROW, project } from '../sql/plan.js';
 import { defaultOf } from '../table/assignment.js';
 import type { OperationContext } from '../table/context.js';
 import { storeRows } from '../table/given-rows.js';
 import type { GivenRows } from '../table/given-rows.js';
+import { withTextIntervals } from './outcome.js';
+import type { Cursor } from './results.js';
 import { batchesOf, untilCancelled } from './row-batches.js';
 import type { RowBatch } from './row-batches.js';
 import { Rows } from './rows.js';
@@ -54,7 +56,7 @@ async function defaultValue(context: OperationContext, field: Field): Promise<Ph
   return physicalConverter(field.type, field.name)(value);
 }
 
-export interface LoadOptions {
+interface LoadOptions {
   /** Works out the defaults of `known` columns. */
   readonly context?: OperationContext;
   /** The table's columns, whose types the rows' values must fit. */
@@ -181,23 +183,39 @@ async function withValues<T>(
   }
 }
 
+function withResult<T>(
+  job: Job,
+  cursor: Cursor,
+  options: LoadOptions,
+  use: (rows: GivenRows) => Promise<T>,
+): Promise<T> {
+  const { known = [], allowsExtra } = options;
+  const { fields } = cursor;
+  const query = cursor.planFor(job);
+  // Rows that need no conversion stay in the engine.
+  if (query && (known.length === 0 || sameType(structOf(fields), structOf(known))))
+    return use({ fields, query });
+  const extra = fields.filter(({ name }) => !findField(known, name) && allowsExtra?.(name));
+  const typed = { ...options, known: [...known, ...extra.map(withTextIntervals)] };
+  return withValues(job, cursor.batches(), typed, use);
+}
+
 /** Finds the columns of a caller's rows, and has `use` take the rows in. */
-export function withRows<T>(
+export async function withRows<T>(
   job: Job,
   source: unknown,
   options: LoadOptions,
   use: (rows: GivenRows) => Promise<T>,
 ): Promise<T> {
   if (!(source instanceof Rows)) return withValues(job, source, options, use);
-  return source.whole((cursor) => {
-    const query = cursor.planFor(job);
-    const fields = query?.output.map(({ name, type }) => field(name, type)) ?? [];
-    const { known = [] } = options;
-    // Rows that need no conversion stay in the engine.
-    return query && (known.length === 0 || sameType(structOf(fields), structOf(known)))
-      ? use({ fields, query })
-      : withValues(job, cursor.batches(), options, use);
-  });
+  // Once the query is open, the outcome is the write's alone: neither fails for the other's sake.
+  let using: Promise<T> | undefined;
+  await source
+    .whole((cursor) => Promise.allSettled([(using = withResult(job, cursor, options, use))]))
+    .catch((error: unknown) => {
+      if (!using) throw error;
+    });
+  return using!;
 }
 
 /** Hands a caller's rows to the engine. */

@@ -14,8 +14,9 @@ import { StatementContext } from './statement-context.js';
 /** One statement, or one call of the library. */
 export interface Work<T> {
   run(context: StatementContext): Promise<T>;
-  /** False if it cannot run a second time after a conflict. */
+  /** False if it takes rows from a source of the caller's, and so cannot run again after a conflict. */
   readonly replayable?: boolean;
+  readonly onlyReads?: boolean;
 }
 
 interface Started<T> {
@@ -67,12 +68,17 @@ async function start<T>(caller: Caller, options: WriteOptions, work: Work<T>): P
     slot,
   } = caller;
   if (slot?.block) {
-    return slot.turns.run(() =>
+    const run = (): Promise<Started<T>> =>
       attempt(caller, options, work).catch((error: unknown) => {
         slot.hasFailed = true;
         throw error;
-      }),
-    );
+      });
+    // The source of the write whose turn it is may be a query of this same transaction.
+    if (work.onlyReads && slot.isTakingRows) return run();
+    return slot.turns.run(() => {
+      slot.isTakingRows = work.replayable === false;
+      return run().finally(() => (slot.isTakingRows = false));
+    });
   }
   try {
     return await attempt(caller, options, work);

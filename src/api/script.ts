@@ -98,7 +98,7 @@ export async function* runScript<T>(
       yield* withCursor(
         caller,
         given,
-        { run: (context) => runStatement(context, entry) },
+        { run: (context) => runStatement(context, entry), onlyReads: statement.kind === 'query' },
         (cursor) => use({ text, isLast, cursor }),
       );
     }

@@ -7,6 +7,8 @@ export class TransactionSlot {
   block?: TransactionBlock;
   /** After a failed statement only a rollback is left, so that half of the work never lands. */
   hasFailed = false;
+  /** Whether the statement whose turn it is takes rows from a source of the caller's. */
+  isTakingRows = false;
   /** Statements of one transaction run in turn, each seeing those before it. */
   readonly turns = new Mutex();
 

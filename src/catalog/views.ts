@@ -1,5 +1,5 @@
 import { nameText } from '../sql/quote.js';
-import { repeatedName } from '../table/columns.js';
+import { repeatedName } from '../protocol/types.js';
 import type { ViewEntry } from './catalog-store.js';
 
 export const MAX_VIEW_DEPTH = 100;

@@ -13,6 +13,7 @@ import { assertReadable, isPaused, supportsFeature } from '../protocol/features.
 import { property } from '../protocol/properties.js';
 import { liveRowCount } from '../protocol/statistics.js';
 import { TableDefinition } from '../protocol/table-definition.js';
+import { mapConcurrently } from '../storage/concurrency.js';
 import type { Storage } from '../storage/storage.js';
 import { MAX_ACTIONS_IN_MEMORY } from './checkpoint.js';
 import { readChecksum } from './checksum.js';
@@ -222,8 +223,12 @@ export class Snapshot {
   /** The live files that pass a filter. */
   files(job: Job, filter?: FileFilter): Promise<AddFile[]> {
     return this.withFiles(job, async ({ lazy, tail }) => {
-      const older = (await lazy?.files(job, filter)) ?? [];
-      return older.filter((file) => !tail.has(file)).concat(await tail.files(job, filter));
+      const [older, newer] = await mapConcurrently(
+        [lazy, tail],
+        2,
+        async (part) => (await part?.files(job, filter)) ?? [],
+      );
+      return older!.filter((file) => !tail.has(file)).concat(newer!);
     });
   }
 

@@ -16,6 +16,8 @@ export interface InsertRequest extends InsertSource, OverwriteOptions {
   readonly overwrite: boolean;
 }
 
+type InsertOptions = Omit<InsertRequest, 'rows' | 'columns'>;
+
 /** A write whose files are in place, ready for `transaction.commit`. */
 export interface StagedWrite {
   readonly operation: Operation;
@@ -40,7 +42,7 @@ function checkOptions({
   overwriteSchema,
   partitionOverwriteMode,
   partitionBy,
-}: InsertRequest): void {
+}: InsertOptions): void {
   const chosen = Object.entries({
     replaceWhere,
     overwriteSchema,
@@ -57,15 +59,20 @@ function checkOptions({
     refuse('partitionBy can change only together with overwriteSchema.');
 }
 
+/** The refusals that need no look at the rows. */
+export function checkInsert(transaction: Transaction, options: InsertOptions): void {
+  checkOptions(options);
+  transaction.assertWritable();
+  if (options.overwrite) assertRemovable(transaction.table);
+}
+
 /** All of an insert but the commit, for a caller that has more to commit with it. */
 export async function stageInsert(
   context: OperationContext,
   transaction: Transaction,
   request: InsertRequest,
 ): Promise<StagedWrite> {
-  checkOptions(request);
-  transaction.assertWritable();
-  if (request.overwrite) assertRemovable(transaction.table);
+  checkInsert(transaction, request);
   const incoming = await incomingRows(context, transaction, request);
   const admitted = await admitRows(context, transaction, incoming.rows);
   const overwrite = request.overwrite

@@ -197,6 +197,12 @@ export function sameName(left: string, right: string): boolean {
   return left === right || left.toLowerCase() === right.toLowerCase();
 }
 
+/** The first name that repeats an earlier one, ignoring case. */
+export function repeatedName(names: readonly string[]): string | undefined {
+  const seen = new Set<string>();
+  return names.find((name) => seen.size === seen.add(name.toLowerCase()).size);
+}
+
 export function findField(fields: readonly Field[], name: string): Field | undefined {
   return fields.find((candidate) => sameName(candidate.name, name));
 }

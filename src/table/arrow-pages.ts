@@ -33,6 +33,7 @@ const FETCHED_BYTES = 256 << 20;
 function partitionValue(text: string | null, type: DataType): Physical | undefined {
   if (text === null || type.kind === 'string') return text;
   if (type.kind === 'boolean') return text === 'true' || (text === 'false' ? false : undefined);
+  if (type.kind === 'timestamp_ntz' && /:.*[Z+-]/.test(text)) return undefined;
   return physicalConverter(
     type,
     '',

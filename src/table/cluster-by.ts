@@ -2,9 +2,9 @@ import { SiltError } from '../errors.js';
 import type { FieldPath } from '../protocol/clustering.js';
 import type { TableDefinition } from '../protocol/table-definition.js';
 import { hasBounds } from '../protocol/statistics.js';
-import { typeName } from '../protocol/types.js';
+import { repeatedName, typeName } from '../protocol/types.js';
 import { describeName } from '../sql/describe.js';
-import { repeatedName, requirePath } from './columns.js';
+import { requirePath } from './columns.js';
 
 const MAX_COLUMNS = 4;
 

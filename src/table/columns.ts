@@ -59,9 +59,3 @@ export function startsWithPath(path: readonly string[], prefix: readonly string[
     prefix.length <= path.length && prefix.every((name, index) => sameName(name, path[index]!))
   );
 }
-
-/** The first name that repeats an earlier one, ignoring case. */
-export function repeatedName(names: readonly string[]): string | undefined {
-  const seen = new Set<string>();
-  return names.find((name) => seen.size === seen.add(name.toLowerCase()).size);
-}

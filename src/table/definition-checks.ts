@@ -18,6 +18,7 @@ import {
   findField,
   isInterval,
   isNested,
+  repeatedName,
   sameType,
   typeName,
 } from '../protocol/types.js';
@@ -27,7 +28,7 @@ import { attributesFor, attributesIn, isRowFunction, someNode } from '../sql/exp
 import type { Expression } from '../sql/expression.js';
 import { named, ONE_ROW, project } from '../sql/plan.js';
 import { defaultOf } from './assignment.js';
-import { repeatedName, requirePath } from './columns.js';
+import { requirePath } from './columns.js';
 import type { OperationContext } from './context.js';
 import { constraintRules } from './rules.js';
 import { resolveStored } from './stored-expressions.js';

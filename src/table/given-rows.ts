@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import type { Job, StoredRows } from '../engine/job.js';
 import { ValueWriter } from '../engine/parquet/encode-values.js';
 import { hasOwnLayout } from '../engine/parquet/own-schema.js';
@@ -70,9 +71,9 @@ export async function receiveRows(
     property(table.metadata, 'delta.targetFileSize'),
   );
   const attributes = rowAttributes(table);
-  const staged = files.map(({ localPath, rowCount }) => ({
+  const staged = files.map(({ localPath }) => ({
     path: toLoggedPath(localPath),
-    size: rowCount,
+    size: statSync(localPath).size,
     partitionValues: {},
   }));
   const source: ScanSource = {

@@ -1,6 +1,16 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { makeTable } from 'apache-arrow';
+import {
+  DateDay,
+  Decimal,
+  Int32,
+  makeData,
+  makeTable,
+  makeVector,
+  Table,
+  TimestampMicrosecond,
+  TimestampSecond,
+} from 'apache-arrow';
 import fc from 'fast-check';
 import { asyncBufferFromFile, parquetReadObjects } from 'hyparquet';
 import { expect, test } from 'vitest';
@@ -122,7 +132,7 @@ test('rows that were stored at once still meet replaceWhere and a new schema', a
 });
 
 test('very long values go in beside short ones', async () => {
-  const { lake, sql, values } = await maintainedLake();
+  const { lake, sql, values, lastCommit } = await maintainedLake();
   await sql('CREATE TABLE t (id INT, text STRING, parts ARRAY<BINARY>)');
   const long = 9 << 20;
   await (
@@ -141,6 +151,8 @@ test('very long values go in beside short ones', async () => {
     [null, null, []],
     [long, 'z', [1]],
   ]);
+  const { location, adds } = await lastCommit('t');
+  expect(footerOf(location, adds[0]).metadata_length).toBeLessThan(4000);
 });
 
 test('a query is written with its own types, or converted as its objects would be', async () => {
@@ -165,4 +177,78 @@ test('a query keeps the time zone of its own session', async () => {
   await tokyo.sql("SET TIME ZONE 'Asia/Tokyo'");
   await (await lake.table('t')).append(tokyo.query('SELECT hour(timestamp_seconds(0)) AS hour'));
   expect(await values('SELECT * FROM t')).toEqual([[9]]);
+});
+
+test('a query keeps its types however it is run', async () => {
+  const { lake, sql } = await maintainedLake();
+  const text = "SELECT 1 AS id, 1.5 AS price, DATE '2024-02-29' AS day";
+  const rows = lake.query(text, { signal: new AbortController().signal });
+  const created = await DeltaTable.create(scratchFolder(), { rows });
+  await created.close();
+  await sql('CREATE TABLE t (id INT)');
+  const widened = await lake.table('t');
+  await widened.append(lake.query(text), { mergeSchema: true });
+  for (const { schema } of [created, widened])
+    expect(schema.map(({ type }) => type)).toEqual(['int', 'decimal(2,1)', 'date']);
+});
+
+test('a transaction can write what it reads', async () => {
+  const { lake, sql, column } = await maintainedLake();
+  await sql('CREATE TABLE t AS SELECT 1 AS id');
+  await (
+    await lake.table('t')
+  ).transaction(async (own) => {
+    await own.append(own.scan());
+    await own.append(
+      (async function* () {
+        yield { id: await own.count() };
+      })(),
+    );
+    await own
+      .merge(own.scan({ where: 'id = 2' }), { on: 't.id = s.id' })
+      .whenMatchedUpdate({ id: 's.id + 1' })
+      .execute();
+  });
+  expect(await column('SELECT * FROM t ORDER BY id')).toEqual([1, 1, 3]);
+});
+
+test('a write that fails leaves the transaction of its query alone', async () => {
+  const { lake, sql, column } = await maintainedLake();
+  await sql('CREATE TABLE t (id INT NOT NULL); CREATE TABLE other (id INT)');
+  const session = lake.session();
+  await session.sql('BEGIN; INSERT INTO other VALUES (1)');
+  const error = await failure(
+    (await lake.table('t')).append(session.query('SELECT int(NULL) AS id')),
+  );
+  expect([error.code, error.position]).toEqual(['DELTA_NOT_NULL_CONSTRAINT_VIOLATED', undefined]);
+  await session.sql('COMMIT');
+  expect(await column('SELECT * FROM other')).toEqual([1]);
+});
+
+test.each([
+  [
+    'TIMESTAMP',
+    new TimestampMicrosecond('UTC'),
+    BigInt64Array.of(0n, -(2n ** 63n)),
+    'CAST_OVERFLOW',
+  ],
+  ['TIMESTAMP', new TimestampSecond('UTC'), BigInt64Array.of(0n, 2n ** 60n), 'CAST_OVERFLOW'],
+  ['DATE', new DateDay(), Int32Array.of(0, 2 ** 31 - 1), 'CAST_OVERFLOW'],
+  [
+    'DECIMAL(3)',
+    new Decimal(0, 3, 128),
+    Uint32Array.of(0, 0, 0, 0, 1000, 0, 0, 0),
+    'CAST_OVERFLOW',
+  ],
+  ['INT', new Int32(), Int32Array.of(0), 'INVALID_ROWS'],
+])('Arrow that a %s cannot hold is refused', async (name, type, data, code) => {
+  const { lake, sql } = await maintainedLake();
+  await sql(`CREATE TABLE t (value ${name})`);
+  const table = await lake.table('t');
+  const rows = (nullBitmap?) =>
+    new Table({ value: makeVector(makeData({ type, length: 2, data, nullBitmap })) });
+  expect((await failure(table.append(rows()))).code).toBe(code);
+  // What lies under a NULL does not matter.
+  if (code === 'CAST_OVERFLOW') await table.append(rows(Uint8Array.of(1)));
+  expect(await table.count('value IS NULL')).toBe(code === 'CAST_OVERFLOW' ? 1 : 0);
 });

@@ -105,3 +105,33 @@ test('a damaged page, or text that is no UTF-8, is reported with its file', asyn
     ]);
   }
 });
+
+test('a row group whose many columns are all but constant comes in small batches', async () => {
+  const { lake } = await scratchLake();
+  const names = Array.from({ length: 30 }, (_, index) => `c${index}`);
+  const { location } = await foreignTable({
+    fields: names.map((name) => field(name, 'long')),
+    files: [
+      {
+        select: `SELECT ${names.map((name) => `7::BIGINT AS ${name}`)} FROM range(1000000)`,
+        options: 'ROW_GROUP_SIZE 1000000',
+      },
+    ],
+  });
+  const batches = lake.query(`SELECT * FROM delta.\`${location}\``).arrowBatches();
+  expect((await batches.next()).value.numRows).toBe(ENGINE_BATCH_ROWS);
+  await batches.return(undefined);
+});
+
+test('a partition value that is oddly spelled is read as the engine reads it', async () => {
+  const { lake } = await scratchLake();
+  const { location } = await foreignTable({
+    fields: [field('id', 'long'), field('at', 'timestamp_ntz')],
+    partitionColumns: ['at'],
+    features: ['timestampNtz'],
+    files: [
+      { select: 'SELECT 1::BIGINT AS id', partitionValues: { at: '2024-01-01T00:00:00+02:00' } },
+    ],
+  });
+  expect((await checkedArrow(lake, `SELECT * FROM delta.\`${location}\``)).numRows).toBe(1);
+});

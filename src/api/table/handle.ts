@@ -54,6 +54,7 @@ export class TableHandle {
   ): Promise<T> {
     return perform(this.caller(), options, {
       run: async (context) => work(context, await this.enter(context)),
+      onlyReads: true,
     });
   }
 
@@ -66,7 +67,10 @@ export class TableHandle {
         this.caller(),
         // `plan` checks the options, which may be missing.
         { ...options },
-        { run: async (context) => ({ plan: await plan(context, await this.enter(context)) }) },
+        {
+          run: async (context) => ({ plan: await plan(context, await this.enter(context)) }),
+          onlyReads: true,
+        },
         use,
       ),
     );

@@ -4,9 +4,10 @@ import { isRecord } from '../../engine/values/physical.js';
 import { hasCode } from '../../errors.js';
 import type { WriteResult } from '../../log/transaction.js';
 import { appendSmall, suitsSmallAppend } from '../../operations/append-small.js';
-import { insert } from '../../operations/insert.js';
+import { checkInsert, insert } from '../../operations/insert.js';
 import { DEFAULT_KEY, GENERATION_KEY, identityOf } from '../../protocol/columns.js';
 import type { Field } from '../../protocol/types.js';
+import type { Plan } from '../../sql/plan.js';
 import { autoMergesSchema } from '../../table/evolution.js';
 import { receiveRows } from '../../table/given-rows.js';
 import type { WriteOptions } from '../options.js';
@@ -74,15 +75,13 @@ export function writeRows(
         omissible: isFilledByTable,
       };
       const replaceWhere = conditionSyntax(options.replaceWhere, options.params);
-      return withRows(context.job, source, loading, (rows) =>
-        insert(context, log, {
-          ...options,
-          overwrite,
-          columns: 'frame',
-          replaceWhere,
-          rows: () => receiveRows(context, transaction, rows),
-        }),
-      );
+      const request = { ...options, overwrite, replaceWhere };
+      // Before a stream gives up any of its rows.
+      checkInsert(transaction, request);
+      return withRows(context.job, source, loading, (given) => {
+        const rows = (): Promise<Plan> => receiveRows(context, transaction, given);
+        return insert(context, log, { ...request, columns: 'frame', rows });
+      });
     },
   );
 }

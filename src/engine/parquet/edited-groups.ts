@@ -42,7 +42,7 @@ export interface FileGroup extends EditedGroup {
   readonly endRow: number;
 }
 
-export interface FileEdit {
+interface FileEdit {
   /** A row in any of these is left out, even if it counts as updated. */
   readonly dropped: readonly Runs[];
   /** `take` gives the next so many rows of a patch. */

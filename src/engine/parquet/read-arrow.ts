@@ -7,22 +7,24 @@ import type { Physical } from '../values/physical.js';
 import { legacyCalendarOf } from './calendar.js';
 import { editedGroups } from './edited-groups.js';
 import type { FileGroup, Runs } from './edited-groups.js';
-import type { Footer } from './footer.js';
+import type { ChunkMetadata, Footer } from './footer.js';
 import { hasLeavesOf, holdsOnly } from './layout.js';
 import type { FieldIds } from './layout.js';
 import { ownSchema } from './own-schema.js';
+import { MAX_BATCH_BYTES } from './pages/arrow-values.js';
 import { isConvertible } from './pages/convert.js';
 import { releaseChunks } from './pages/decode.js';
 import { describeLeaves, isDecodable } from './pages/format.js';
 import type { Leaf } from './pages/format.js';
 import { Ranges } from './pages/ranges.js';
+import { check } from './pages/read.js';
 import { Shredder } from './pages/shred.js';
 import { columnData } from './pages/to-arrow.js';
 import type { GroupRows } from './row-groups.js';
 
-/** A batch is one row group, so the engine reads those that would make a larger one. */
-const MAX_GROUP_BYTES = 128 << 20;
 const COLUMNS_AT_ONCE = 4;
+/** A constant column is so many rows, over and over. */
+const REPEATED_ROWS = 1024;
 
 /** A column that `hasOwnLayout`, with its names in the files. */
 export interface ArrowColumn {
@@ -50,6 +52,14 @@ function narrowed(footer: Footer, names: ReadonlySet<string>): Footer {
   };
 }
 
+/** What some chunks come to as Arrow, as far as their footer tells. */
+function leastBytes(chunks: readonly ChunkMetadata[], leaves: readonly Leaf[]): number {
+  return chunks.reduce((sum, { field_5: entries, field_6: size }, position) => {
+    const width = leaves[position]!.width || Int32Array.BYTES_PER_ELEMENT;
+    return sum + Math.max(Number(size), Number(entries) * width);
+  }, 0);
+}
+
 /** The part of a file that holds some fields, unless only the engine can read those. */
 export function readablePart(
   footer: Footer,
@@ -57,14 +67,13 @@ export function readablePart(
   idOf?: FieldIds,
 ): Footer | undefined {
   const part = narrowed(footer, new Set(fields.map(({ name }) => name)));
+  const leaves = describeLeaves(part.schema);
   const isReadable =
     !legacyCalendarOf(footer.properties) &&
     holdsOnly(part.schema, fields, idOf) &&
     hasLeavesOf(part.schema, ownSchema(fields), isConvertible) &&
     part.rowGroups.every(
-      ({ chunks }) =>
-        chunks.every(isDecodable) &&
-        chunks.reduce((sum, { field_6: size }) => sum + Number(size), 0) <= MAX_GROUP_BYTES,
+      ({ chunks }) => chunks.every(isDecodable) && leastBytes(chunks, leaves) <= MAX_BATCH_BYTES,
     );
   return isReadable ? part : undefined;
 }
@@ -75,13 +84,15 @@ function constantData(
   value: Physical,
   rowCount: number,
 ): arrow.Data {
-  const shredder = new Shredder(leaves, rowCount);
-  shredder.add(field.name, field.type, new Array<Physical>(rowCount).fill(value));
-  const rows = shredder.chunks.map((chunk) => Ranges.whole([chunk], () => rowCount));
+  const count = Math.min(rowCount, REPEATED_ROWS);
+  const shredder = new Shredder(leaves, count);
+  shredder.add(field.name, field.type, new Array<Physical>(count).fill(value));
+  const rows = new Ranges([shredder]);
+  while (rows.size < rowCount) rows.add(0, 0, Math.min(count, rowCount - rows.size));
   return columnData(
     field.type,
     target,
-    leaves.map((leaf, position) => ({ leaf, rows: rows[position]! })),
+    leaves.map((leaf, position) => ({ leaf, rows: rows.map(({ chunks }) => chunks[position]!) })),
   );
 }
 
@@ -120,11 +131,14 @@ export async function* batchesIn(
   batches: ArrowBatches,
 ): AsyncGenerator<ReadBatch> {
   const read = async ({ kept, endRow }: FileGroup): Promise<ReadBatch> => {
-    const children = await mapConcurrently(columns, COLUMNS_AT_ONCE, async (column, index) =>
-      constants.has(column)
+    let size = 0;
+    const children = await mapConcurrently(columns, COLUMNS_AT_ONCE, async (column, index) => {
+      const data = constants.has(column)
         ? constantData(column, batches.typeOf(index), constants.get(column)!, kept.size)
-        : storedData(column, batches.typeOf(index), kept),
-    );
+        : await storedData(column, batches.typeOf(index), kept);
+      check((size += data.byteLength) <= MAX_BATCH_BYTES);
+      return data;
+    });
     kept.items[0]!.release();
     return { batch: batches.of(kept.size, children), endRow };
   };

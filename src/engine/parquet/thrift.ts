@@ -1,7 +1,7 @@
 // Thrift's compact protocol, for structs whose members are named `field_<id>`. A table of many small
 // files or many columns spends much of its time here, and the libraries spell out each name anew.
 
-export interface ThriftReader {
+interface ThriftReader {
   readonly view: DataView;
   offset: number;
 }

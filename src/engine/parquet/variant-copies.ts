@@ -7,14 +7,13 @@ import type { Job } from '../job.js';
 import { WRAPPED_VARIANT } from './column-readers.js';
 import { encodeFooter, readFooter } from './footer.js';
 import type { SchemaNode } from './footer.js';
+import { REQUIRED } from './pages/format.js';
 import { pathList } from './scan.js';
 import type { StoredNode } from './stored-node.js';
 
 // The engine gives plain structs for shredded variants that lack Parquet's annotation, and SQL NULL
 // for an annotated variant that is a JSON null. Both are cured by another footer for the same pages,
 // in which each variant is annotated and wrapped in a struct that says whether it is there.
-
-const REQUIRED = 0;
 
 function isShredded({ children }: StoredNode | SchemaNode): boolean {
   return ['metadata', 'typed_value'].every((part) => children.some(({ name }) => name === part));

@@ -1,13 +1,14 @@
 // Reads Arrow's buffers directly, and so works with whichever copy of the library made them.
 import type * as arrow from 'apache-arrow';
-import { SiltError } from '../../errors.js';
+import { shown, SiltError } from '../../errors.js';
 import { field } from '../../protocol/types.js';
 import type { Field } from '../../protocol/types.js';
+import { viewOf } from '../bytes.js';
 import { sparkType, TYPE } from './arrow-types.js';
 import type { ColumnValues } from './load.js';
 import { isText } from './packed.js';
 import type { PackedBytes, VectorValues } from './packed.js';
-import { assertDistinctKeys, MILLISECONDS_PER_DAY } from './physical.js';
+import { assertDistinctKeys, isInstant, MILLISECONDS_PER_DAY } from './physical.js';
 import type { Physical } from './physical.js';
 import { bitmapOf, isValid as isSet } from './vectors.js';
 
@@ -18,6 +19,8 @@ type RowTest = (row: number) => boolean;
 
 const DAY_UNIT = 0;
 const MICROSECOND_UNIT = 2;
+/** The engine takes the ends of a date's or a time's range for infinity, or fails on them. */
+const LAST_WORD = 2 ** 31 - 1;
 const NANOSECONDS_PER_UNIT = [1_000_000_000n, 1_000_000n, 1000n, 1n];
 
 export function isArrow(value: unknown): value is ArrowRows {
@@ -49,20 +52,38 @@ function entriesOf(dictionary: arrow.Vector): Physical[] {
 /** Arrow's own getters round timestamps and give decimals as words, so those are read here. */
 function readerOf(vector: arrow.Vector): (row: number) => Physical {
   const { type, values, dictionary } = vector.data[0]!;
+  const within =
+    <T extends Physical>(read: (row: number) => T, fits: (value: T) => boolean) =>
+    (row: number): T => {
+      const value = read(row);
+      if (fits(value)) return value;
+      throw new SiltError(
+        'CAST_OVERFLOW',
+        `The Arrow data has a ${String(type)} that is out of range: it is stored as ${shown(value)}. Make it NULL or correct it.`,
+      );
+    };
   switch (type.typeId as number) {
     case TYPE.dictionary: {
       const entries = entriesOf(dictionary!);
       return (row) => entries[Number(values[row])]!;
     }
-    case TYPE.timestamp:
-      return (row) =>
-        floorDivide(values[row] * NANOSECONDS_PER_UNIT[(type as arrow.Timestamp).unit]!, 1000n);
-    case TYPE.date:
-      return (row) => Math.floor(vector.get(row) / MILLISECONDS_PER_DAY);
+    case TYPE.timestamp: {
+      const unit = NANOSECONDS_PER_UNIT[(type as arrow.Timestamp).unit]!;
+      return within((row) => floorDivide(values[row] * unit, 1000n), isInstant);
+    }
+    case TYPE.date: {
+      const isInDays = (type as arrow.Date_).unit === DAY_UNIT;
+      const days = (row: number): number =>
+        isInDays ? values[row] : Number(floorDivide(values[row], BigInt(MILLISECONDS_PER_DAY)));
+      return within(days, (value) => Math.abs(value) < LAST_WORD);
+    }
     case TYPE.decimal: {
-      const view = new DataView(values.buffer, values.byteOffset, values.byteLength);
-      return (row) =>
-        (view.getBigInt64(row * 16 + 8, true) << 64n) | view.getBigUint64(row * 16, true);
+      const view = viewOf(new Uint8Array(values.buffer, values.byteOffset, values.byteLength));
+      const limit = 10n ** BigInt((type as arrow.Decimal).precision);
+      return within(
+        (row) => (view.getBigInt64(row * 16 + 8, true) << 64n) | view.getBigUint64(row * 16, true),
+        (unscaled) => unscaled < limit && unscaled > -limit,
+      );
     }
     case TYPE.int:
       return sparkType(type).kind === 'long' ? (row) => BigInt(values[row]) : (row) => values[row];
@@ -101,6 +122,22 @@ function hasEngineLayout({ type, values }: arrow.Data): boolean {
   }
 }
 
+/** Whether the highest word of any value is near either end of its range. */
+function hasExtremes(values: Int32Array | BigInt64Array): boolean {
+  const words = new Int32Array(values.buffer, values.byteOffset, values.byteLength >> 2);
+  const step = values.BYTES_PER_ELEMENT >> 2;
+  for (let at = step - 1; at < words.length; at += step)
+    if (Math.abs(words[at]!) > LAST_WORD - 8) return true;
+  return false;
+}
+
+function damaged({ type }: arrow.Data): SiltError {
+  return new SiltError(
+    'INVALID_ROWS',
+    `The Arrow data is damaged: a ${String(type)} value lies outside its buffer.`,
+  );
+}
+
 /** Counts ascending offsets from the first. False if one is below the one before. */
 function rebase(offsets: Int32Array): boolean {
   const first = offsets[0]!;
@@ -127,10 +164,7 @@ function extentsOf(data: arrow.Data, [start, end]: Range): { offsets: Int32Array
   // The engine would read whatever memory such an offset points to.
   if (first >= 0 && last <= available && rebase(offsets) && offsets.at(-1) === last - first)
     return { offsets, range: [first, last] };
-  throw new SiltError(
-    'INVALID_ROWS',
-    `The Arrow data is damaged: a ${String(data.type)} value lies outside its buffer.`,
-  );
+  throw damaged(data);
 }
 
 function flagsOf(bits: Uint8Array, first: number, count: number): Uint8Array {
@@ -204,9 +238,13 @@ function vectorValues(
       if (packed) return { validity, ...packed };
     }
   }
-  return hasEngineLayout(data)
-    ? { validity, data: data.values.subarray(start, end) }
-    : physicalValues(vector, rows, isPresent);
+  if (hasEngineLayout(data)) {
+    if (data.values.length < end) throw damaged(data);
+    const values = data.values.subarray(start, end);
+    const isTime = [TYPE.date, TYPE.timestamp].includes(data.type.typeId);
+    if (!isTime || !hasExtremes(values)) return { validity, data: values };
+  }
+  return physicalValues(vector, rows, isPresent);
 }
 
 /** The columns of each batch, for `loadColumns`. One that has a conversion goes through it value by value. */

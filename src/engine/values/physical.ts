@@ -65,8 +65,16 @@ function toDate(value: unknown): number | undefined {
   return milliseconds === undefined ? undefined : Math.floor(milliseconds / MILLISECONDS_PER_DAY);
 }
 
+/** Whether microseconds are a time to the engine, which gives the ends of their range other meanings. */
+export function isInstant(micros: bigint): boolean {
+  return micros >= -9_223_372_022_400_000_000n && micros < 2n ** 63n - 1n;
+}
+
 function toTimestamp(value: unknown): bigint | number | undefined {
-  if (typeof value === 'string') return toLong(parseTimestamp(value));
+  if (typeof value === 'string') {
+    const micros = parseTimestamp(value);
+    return typeof micros === 'bigint' && !isInstant(micros) ? undefined : micros;
+  }
   const milliseconds = millisecondsOf(value);
   if (milliseconds === undefined) return undefined;
   return toLong(milliseconds * 1000) ?? BigInt(milliseconds) * 1000n;

@@ -1,5 +1,5 @@
 import { SiltError } from '../../errors.js';
-import { sameName, VOID } from '../../protocol/types.js';
+import { repeatedName, VOID } from '../../protocol/types.js';
 import type { DataType } from '../../protocol/types.js';
 import {
   column,
@@ -47,9 +47,7 @@ function resolveLambda(
       `This lambda can take at most ${offered.length} parameters.`,
       { at },
     );
-  const repeated = names.find((name, index) =>
-    names.slice(0, index).some((other) => sameName(other, name)),
-  );
+  const repeated = repeatedName(names);
   if (repeated !== undefined)
     throw new SiltError(
       'INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES',

@@ -1,3 +1,4 @@
+import { viewOf } from '../../engine/bytes.js';
 import { BLOCK_ROWS } from '../../engine/row-positions.js';
 import type { MarkedBlock } from '../../engine/row-positions.js';
 import { liveRowCount, physicalRowCount } from '../../protocol/statistics.js';
@@ -77,7 +78,7 @@ function united(blocks: readonly MarkedBlock[]): Map<number, Uint8Array> {
  * their new number. A run that goes on from the block before stays one.
  */
 function appendEdges(edges: Uint32Array, count: number, start: number, bits: Uint8Array): number {
-  const words = new DataView(bits.buffer, bits.byteOffset, bits.length);
+  const words = viewOf(bits);
   let inRun = count > 0 && edges[count - 1] === start ? 1 : 0;
   count -= inRun;
   for (let offset = 0; offset < BLOCK_ROWS; offset += 32) {

@@ -18,8 +18,8 @@ export interface Slots {
   readonly validity?: Uint8Array;
 }
 
-/** A dictionary can stand for far more than this. The engine gives such rows in smaller batches. */
-const MAX_STRING_BYTES = 256 << 20;
+/** A batch is one row group, which can stand for far more. The engine gives such rows in smaller ones. */
+export const MAX_BATCH_BYTES = 192 << 20;
 const DECIMAL_WORDS = 4;
 
 function lookUpWords(
@@ -145,7 +145,7 @@ export function stringData(
   slots: Slots,
 ): { data: Uint8Array; valueOffsets: Int32Array } {
   const size = plainSize(values) - LENGTH_BYTES * values.size;
-  check(size <= MAX_STRING_BYTES);
+  check(size <= MAX_BATCH_BYTES);
   const bytes = Buffer.allocUnsafeSlow(size);
   const offsets = new Int32Array(slots.length + 1);
   const [target, { data, items }] = [new Bytes(bytes), values];

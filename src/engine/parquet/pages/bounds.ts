@@ -17,6 +17,7 @@ type Search = (view: DataView, size: number, width: number, found: Extremes) => 
 /** A longer string is cut short in a bound. */
 const MAX_BOUND_BYTES = 256;
 const LAST_ASCII = 0x7f;
+const LAST_CONTINUATION = 0xbf;
 
 const amongBooleans: Search = (view, size, _, found) => {
   for (let at = 1; at < size && found.least === found.greatest; at++)
@@ -130,10 +131,14 @@ function searchFor({ element, width }: Leaf): Search | undefined {
   }
 }
 
-/** Cuts at an ASCII character, which leaves text valid and can be raised by one. */
+/** Cuts after a character whose last byte can be raised by one, which leaves text valid. */
 function shortened(bound: Buffer, side: 'min' | 'max'): Buffer {
+  const continues = (at: number): boolean => (bound[at] ?? 0) >> 6 === 0b10;
+  const canEnd = (at: number): boolean =>
+    bound[at]! < LAST_ASCII ||
+    (continues(at) && !continues(at + 1) && bound[at]! < LAST_CONTINUATION);
   let end = MAX_BOUND_BYTES;
-  while (end < bound.length && bound[end]! >= LAST_ASCII) end++;
+  while (end < bound.length && !canEnd(end)) end++;
   if (end >= bound.length) return bound;
   return Buffer.concat([bound.subarray(0, end), Buffer.of(bound[end]! + Number(side === 'max'))]);
 }

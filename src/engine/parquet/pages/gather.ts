@@ -11,7 +11,7 @@ import { RANGE, Ranges } from './ranges.js';
 /** Rows of some chunks of one column. */
 export type ChunkRows = Ranges<DecodedChunk>;
 
-export type LevelKind = 'repetitions' | 'definitions';
+type LevelKind = 'repetitions' | 'definitions';
 
 /** The content of a new data page, whose values still lie in their old pages. */
 export interface Gathered {

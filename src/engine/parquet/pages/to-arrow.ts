@@ -10,7 +10,7 @@ import { copyLevels, entriesOf, valuesOf } from './gather.js';
 import type { ChunkRows } from './gather.js';
 import { check } from './read.js';
 
-export interface LeafRows {
+interface LeafRows {
   readonly leaf: Leaf;
   readonly rows: ChunkRows;
 }
