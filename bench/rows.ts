@@ -32,7 +32,7 @@ export interface Row {
   readonly workload: Workload;
   /** Of the data's usual size. */
   readonly scale: number;
-  /** Whether it takes so long, or has so little to compare, that one run will do. */
+  /** Whether it is compared with nothing, so that one run will do. */
   readonly runsOnce: boolean;
   readonly shape?: Shape;
 }
@@ -75,8 +75,7 @@ const GROWING = [
 ];
 
 function rowOf(section: Section, name: string, workload: Workload, scale = 1): Row {
-  const runsOnce = section === 'alone' || section === 'growth';
-  return { name, section, groups: [section], workload, scale, runsOnce };
+  return { name, section, groups: [section], workload, scale, runsOnce: section === 'alone' };
 }
 
 function usualRows(section: Section, areas: Areas): Row[] {

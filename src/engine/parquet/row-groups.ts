@@ -1,4 +1,4 @@
-import { closeSync, openSync, read, readSync } from 'node:fs';
+import { closeSync, openSync, read } from 'node:fs';
 import { promisify } from 'node:util';
 import { SiltError } from '../../errors.js';
 import { onDisk } from '../../storage/local.js';
@@ -26,8 +26,6 @@ export function leafPositions({ schema }: Footer): LeafPositions {
   return positionsIn(schema);
 }
 
-/** So few bytes are read sooner than another thread could be asked for them. */
-const BLOCKING_READ_BYTES = 256 << 10;
 /** Chunks that are no further apart than this are read in one call. */
 const MAX_GAP_BYTES = 64 << 10;
 
@@ -112,11 +110,7 @@ export class SourceGroup {
     try {
       for (const { start, at, size } of this.extents)
         for (let done = 0; done < size;) {
-          const request = [file, content, at + done, size - done, start + done] as const;
-          const bytesRead =
-            content.length <= BLOCKING_READ_BYTES
-              ? readSync(...request)
-              : (await readAt(...request)).bytesRead;
+          const { bytesRead } = await readAt(file, content, at + done, size - done, start + done);
           if (bytesRead === 0)
             throw new SiltError(
               'FAILED_READ_FILE.NO_HINT',

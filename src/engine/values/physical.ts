@@ -80,6 +80,17 @@ function toTimestamp(value: unknown): bigint | number | undefined {
   return toLong(milliseconds * 1000) ?? BigInt(milliseconds) * 1000n;
 }
 
+/** Rows often come in the order of their dates, and comparing a text is quicker than reading it. */
+function keepingLast(convert: Converter): Converter {
+  let text: unknown;
+  let last: Physical | undefined;
+  return (value) => {
+    if (typeof value !== 'string') return convert(value);
+    if (value !== text) last = convert((text = value));
+    return last;
+  };
+}
+
 function asBigInt(convert: Converter): Converter {
   return (value) => {
     const long = convert(value);
@@ -195,7 +206,7 @@ function converterFor(type: DataType, path: string, longs: LongForm): Converter 
     case 'binary':
       return (value) => (value instanceof Uint8Array ? value : undefined);
     case 'date':
-      return toDate;
+      return keepingLast(toDate);
     case 'timestamp':
     case 'timestamp_ntz':
       return long(toTimestamp);
