@@ -2,7 +2,7 @@ import { physicalConverter } from '../engine/values/physical.js';
 import type { Physical } from '../engine/values/physical.js';
 import { hasCode } from '../errors.js';
 import type { Transaction, WriteResult } from '../log/transaction.js';
-import { DOUBLE_DIGITS, findField, isIntegral } from '../protocol/types.js';
+import { childTypes, DOUBLE_DIGITS, findField, isIntegral, isNested } from '../protocol/types.js';
 import type { DataType, Field } from '../protocol/types.js';
 import type { ExpressionSyntax, LiteralValue } from '../sql/syntax.js';
 import type { OperationContext } from '../table/context.js';
@@ -31,10 +31,9 @@ function isExact(value: LiteralValue, from: DataType, to: DataType, isUtc: boole
     : to.kind === 'timestamp_ntz' && !time[1];
 }
 
-function cellReader(
-  to: DataType,
-  isUtc: boolean,
-): (cell: ExpressionSyntax) => Physical | undefined {
+type CellReader = (cell: ExpressionSyntax) => Physical | undefined;
+
+function literalReader(to: DataType, isUtc: boolean): CellReader {
   const convert = physicalConverter(to, '');
   return (cell) => {
     const isTyped = cell.kind === 'cast' && cell.mode === 'literal' && cell.type.kind === to.kind;
@@ -50,6 +49,64 @@ function cellReader(
       if (hasCode(error, 'CAST_INVALID_INPUT')) return undefined;
       throw error;
     }
+  };
+}
+
+function argumentsOf(
+  cell: ExpressionSyntax,
+  name: string,
+): readonly ExpressionSyntax[] | undefined {
+  if (cell.kind !== 'call' || cell.name !== name) return undefined;
+  const { distinct, ignoreNulls, filter, withinGroup, over } = cell;
+  return distinct || ignoreNulls !== undefined || filter || withinGroup || over
+    ? undefined
+    : cell.args;
+}
+
+function pairsOf(args: readonly ExpressionSyntax[] | undefined): ExpressionSyntax[][] | undefined {
+  if (!args || args.length % 2 === 1) return undefined;
+  return Array.from({ length: args.length / 2 }, (_, pair) => args.slice(2 * pair, 2 * pair + 2));
+}
+
+function whole<T>(values: (T | undefined)[] | undefined): T[] | undefined {
+  return values?.includes(undefined) ? undefined : (values as T[] | undefined);
+}
+
+/** Items first take a type in common, in which a wide decimal may be rounded or a text refused. */
+function innerReader(to: DataType, isUtc: boolean): CellReader {
+  const read = cellReader(to, isUtc);
+  const isWide = to.kind === 'decimal' && to.precision > DOUBLE_DIGITS;
+  return (cell) => {
+    const isText = cell.kind === 'literal' && cell.type.kind === 'string';
+    return isWide || (isText && to.kind !== 'string') ? undefined : read(cell);
+  };
+}
+
+/** Also reads `array`, `map` and `named_struct` of literals. */
+function cellReader(to: DataType, isUtc: boolean): CellReader {
+  if (!isNested(to)) return literalReader(to, isUtc);
+  const readers = childTypes(to).map((child) => innerReader(child, isUtc));
+  return (cell) => {
+    if (cell.kind === 'literal') return cell.type.kind === 'void' ? null : undefined;
+    if (to.kind === 'array') return whole(argumentsOf(cell, 'array')?.map(readers[0]!));
+    if (to.kind === 'map') {
+      const pairs = pairsOf(argumentsOf(cell, 'map'));
+      const entries = whole(
+        pairs?.map((pair) => whole(pair.map((part, side) => readers[side]!(part)))),
+      );
+      const keys = new Set(entries?.map(([key]) => key));
+      const areSound = [...keys].every((key) => typeof key !== 'object');
+      return areSound && keys.size === entries?.length ? entries : undefined;
+    }
+    const members = pairsOf(argumentsOf(cell, 'named_struct'));
+    if (members?.length !== to.fields.length) return undefined;
+    return whole(
+      members.map(([name, value], index) =>
+        name!.kind === 'literal' && name!.value === to.fields[index]!.name
+          ? readers[index]!(value!)
+          : undefined,
+      ),
+    );
   };
 }
 
@@ -79,11 +136,10 @@ export async function appendLiterals(
   const width = (typeof columns === 'string' ? fields : columns).length;
   if (!places || query.rows.some((row) => row.length !== width)) return undefined;
   const isUtc = (context.job.options.timeZone ?? 'UTC') === 'UTC';
-  const values = places.map((place, index) => {
+  const columnOf = (place: number, index: number): Physical[] | undefined => {
     const read = cellReader(fields[index]!.type, isUtc);
-    return query.rows.map((row) => (place < 0 ? null : read(row[place]!)));
-  });
-  const isWhole = (column: (Physical | undefined)[]): column is Physical[] =>
-    !column.includes(undefined);
-  return values.every(isWhole) ? appendSmall(context, transaction, values) : undefined;
+    return whole(query.rows.map((row) => (place < 0 ? null : read(row[place]!))));
+  };
+  const values = whole(places.map(columnOf));
+  return values && appendSmall(context, transaction, values);
 }
