@@ -1,9 +1,10 @@
-import type { AsyncBuffer, FileMetaData } from 'hyparquet';
 import { decodeCheckpoint } from '../engine/checkpoint/decode.js';
-import { withoutEmptyColumns } from '../engine/checkpoint/empty-columns.js';
 import { layoutOf } from '../engine/checkpoint/part.js';
 import { readTableActions } from '../engine/checkpoint/read.js';
 import type { Job } from '../engine/job.js';
+import { footerRange } from '../engine/parquet/footer-bytes.js';
+import { decodeFooter } from '../engine/parquet/footer.js';
+import type { Footer } from '../engine/parquet/footer.js';
 import { SiltError } from '../errors.js';
 import type { Action } from '../protocol/actions.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
@@ -27,24 +28,32 @@ export interface OpenedCheckpoint {
 }
 
 interface OpenedPart extends StoredPart {
-  readonly buffer: AsyncBuffer;
-  readonly metadata: FileMetaData;
+  readonly footer: Footer;
+  /** The end of the file, which for a small one is all of it. */
+  readonly tail: Buffer;
 }
 
 export async function openPart(storage: Storage, file: StoredFile): Promise<OpenedPart> {
-  const { parquetMetadataAsync, parquetSchema } = await import('hyparquet');
-  const whole =
-    file.size <= MAX_BYTES_IN_MEMORY ? await readLogFile(storage, file.location) : undefined;
-  const buffer: AsyncBuffer = {
-    byteLength: file.size,
-    slice: async (start, end = file.size) =>
-      new Uint8Array(
-        whole?.subarray(start, end) ?? (await readLogFile(storage, file.location, { start, end })),
-      ).buffer,
-  };
-  const footer = await parquetMetadataAsync(buffer, { initialFetchSize: FOOTER_BYTES });
-  const metadata = withoutEmptyColumns(footer, parquetSchema(footer));
-  return { file, buffer, metadata, layout: layoutOf(metadata, parquetSchema(metadata)) };
+  const { location, size } = file;
+  const first = size <= MAX_BYTES_IN_MEMORY ? 0 : size - FOOTER_BYTES;
+  const tail = await readLogFile(
+    storage,
+    location,
+    first > 0 ? { start: first, end: size } : undefined,
+  );
+  const range = footerRange(tail, first + tail.length);
+  const bytes =
+    range &&
+    (range.start >= first
+      ? tail.subarray(range.start - first)
+      : await readLogFile(storage, location, range));
+  const footer = bytes && decodeFooter(bytes, location);
+  if (!footer)
+    throw new SiltError(
+      'DELTA_MALFORMED_LOG_FILE',
+      `${location} has no Parquet footer, or a damaged one.`,
+    );
+  return { file, footer, tail, layout: layoutOf(footer) };
 }
 
 async function decodeIfSmall(parts: readonly OpenedPart[]): Promise<Action[] | undefined> {
@@ -52,7 +61,7 @@ async function decodeIfSmall(parts: readonly OpenedPart[]): Promise<Action[] | u
   const bytes = parts.reduce((sum, { file }) => sum + file.size, 0);
   if (rows > MAX_ACTIONS_IN_MEMORY || bytes > MAX_BYTES_IN_MEMORY) return undefined;
   const decoded = await Promise.all(
-    parts.map(({ buffer, metadata, layout }) => decodeCheckpoint(buffer, metadata, layout.actions)),
+    parts.map(({ tail, footer, layout }) => decodeCheckpoint(tail, footer, layout)),
   );
   return decoded.every((actions) => actions !== undefined) ? decoded.flat() : undefined;
 }

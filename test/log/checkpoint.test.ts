@@ -156,6 +156,40 @@ describe.each([0, 4100])('with %i more files', (padding) => {
   });
 });
 
+test.each([
+  ['COMPRESSION uncompressed, ROW_GROUP_SIZE 2048', true],
+  ['DICTIONARY_SIZE_LIMIT 100000, DATA_PAGE_SIZE_LIMIT 1024', true],
+  ['PARQUET_VERSION v2', false],
+  ['COMPRESSION zstd', false],
+])('a small checkpoint written with %s holds the same', async (options, isInMemory) => {
+  const varied = Array.from({ length: 2500 }, (_, n) =>
+    add(`ü${n}`, {
+      size: n * 2 ** 31,
+      partitionValues: n % 3 ? { p: n % 2 ? null : `${n % 7}` } : {},
+      ...(n % 5 === 0 && { tags: JSON.parse(`{"__proto__":"${n}","":"","z":null}`) }),
+    }),
+  );
+  const table = rawLog([
+    [protocol('appendOnly'), metaData({ a: 'b' }, { id: 'long', p: 'string' }, ['p']), ...varied],
+  ]);
+  const stateOf = async (snapshot) => ({
+    protocol: snapshot.table.protocol,
+    metadata: snapshot.table.metadata,
+    files: new Map(
+      (await snapshot.files(table.job)).map((file) => [file.path, logged({ add: file })]),
+    ),
+  });
+  const expected = await stateOf(await table.snapshot());
+  await table.checkpoint();
+  const file = table.checkpointFile(0);
+  await table.job.query(`COPY (FROM '${file}') TO '${file}' (FORMAT parquet, ${options})`);
+  table.drop(0);
+
+  const snapshot = await table.snapshot();
+  expect(snapshot.isInMemory).toBe(isInMemory);
+  expect(await stateOf(snapshot)).toEqual(expected);
+});
+
 test('filters on a large checkpoint see later commits, for few matches and for many', async () => {
   const table = rawLog([
     [...creation(), ...numbered(5000)],

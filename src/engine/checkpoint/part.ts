@@ -1,13 +1,16 @@
-import type { FileMetaData, SchemaElement, SchemaTree } from 'hyparquet';
 import type { DataType } from '../../protocol/types.js';
 import { nativeCast, quoteString, sqlType } from '../emit/quote.js';
+import { leavesOf, rowCountOf } from '../parquet/footer.js';
+import type { Footer, SchemaElement, SchemaNode } from '../parquet/footer.js';
+import { PHYSICAL } from '../parquet/pages/format.js';
 import { pathList } from '../parquet/scan.js';
+import { leafType } from '../parquet/stored-types.js';
 import { ACTION_TYPES } from './schema.js';
 import type { ActionName, FileActionName } from './schema.js';
 
 /** What a footer tells. Each writer, and each of its releases, has its own schema. */
 export interface PartLayout {
-  readonly schema: SchemaTree;
+  readonly schema: SchemaNode;
   /** The kinds of action that it may hold. */
   readonly actions: readonly ActionName[];
   readonly rowCount: number;
@@ -19,26 +22,45 @@ export interface CheckpointPart extends PartLayout {
   readonly path: string;
 }
 
-export function layoutOf(metadata: FileMetaData, schema: SchemaTree): PartLayout {
-  const actions = (Object.keys(ACTION_TYPES) as ActionName[]).filter((name) =>
-    nodeAt(schema, [name]),
+/**
+ * A schema without the actions, and the members of `add`, that the footer shows to hold no value.
+ * That is most of a typical checkpoint's columns, and each costs time to read even so.
+ */
+function withoutEmptyColumns({ schema, rowGroups }: Footer): SchemaNode {
+  const filled = new Set(
+    leavesOf(schema).filter((_, position) =>
+      rowGroups.some(
+        ({ chunks }) => chunks[position]!.field_12?.field_3 !== chunks[position]!.field_5,
+      ),
+    ),
   );
+  const filledIn = ({ children }: SchemaNode): SchemaNode[] =>
+    children.filter((child) => leavesOf(child).some((leaf) => filled.has(leaf)));
+  const children = filledIn(schema).map((action) =>
+    action.name === 'add' ? { ...action, children: filledIn(action) } : action,
+  );
+  return { ...schema, children };
+}
+
+export function layoutOf(footer: Footer): PartLayout {
+  const schema = withoutEmptyColumns(footer);
   return {
     schema,
-    actions,
-    rowCount: Number(metadata.num_rows),
-    rowGroupCount: metadata.row_groups.length,
+    actions: (Object.keys(ACTION_TYPES) as ActionName[]).filter((name) => childNamed(schema, name)),
+    rowCount: rowCountOf(footer.rowGroups),
+    rowGroupCount: footer.rowGroups.length,
   };
 }
 
-function nodeAt(schema: SchemaTree, path: readonly string[]): SchemaTree | undefined {
-  return path.reduce<SchemaTree | undefined>(
-    (node, name) => node?.children.find(({ element }) => element.name === name),
-    schema,
-  );
+export function childNamed(node: SchemaNode | undefined, name: string): SchemaNode | undefined {
+  return node?.children.find((child) => child.name === name);
 }
 
-export function hasMember({ schema }: CheckpointPart, path: readonly string[]): boolean {
+function nodeAt(schema: SchemaNode, path: readonly string[]): SchemaNode | undefined {
+  return path.reduce(childNamed, schema);
+}
+
+export function hasMember({ schema }: PartLayout, path: readonly string[]): boolean {
   return nodeAt(schema, path) !== undefined;
 }
 
@@ -73,35 +95,30 @@ export function structSql(members: readonly (readonly [name: string, sql: string
 }
 
 /** One statistic as JSON text; undefined for the kinds that JSON statistics leave out. */
-function leafJson(
-  sql: string,
-  { type, converted_type: converted = 'JSON', logical_type: logical }: SchemaElement,
-): string | undefined {
-  if (type === 'INT96' || logical?.type === 'TIMESTAMP' || converted.startsWith('TIMESTAMP')) {
-    const zone = logical?.type === 'TIMESTAMP' && !logical.isAdjustedToUTC ? '' : 'Z';
+function leafJson(sql: string, element: SchemaElement): string | undefined {
+  const kind = leafType(element)?.kind;
+  const timestamp = element.field_10?.field_8;
+  if (timestamp || kind === 'timestamp') {
+    const zone = timestamp && !timestamp.field_1 ? '' : 'Z';
     return `CASE WHEN year(${sql}) BETWEEN 1 AND 9999 THEN strftime(CAST(${sql} AS TIMESTAMP), '"%Y-%m-%dT%H:%M:%S.%g${zone}"') END`;
   }
-  if (type === 'FLOAT' || type === 'DOUBLE')
+  if (kind === 'float' || kind === 'double')
     return `CASE WHEN isfinite(${sql}) THEN CAST(${sql} AS VARCHAR) END`;
-  const isBinary =
-    type?.endsWith('BYTE_ARRAY') && !logical && converted !== 'UTF8' && converted !== 'DECIMAL';
-  return isBinary
+  return kind === 'binary'
     ? undefined
     : `CASE WHEN ${sql} IS NOT NULL THEN CAST(to_json(${sql}) AS VARCHAR) END`;
 }
 
-function statisticsJson(sql: string, { element, children }: SchemaTree): string | undefined {
+function statisticsJson(sql: string, { element, children }: SchemaNode): string | undefined {
   if (children.length === 0) return leafJson(sql, element);
   const isVariant = children.some(
-    (child) =>
-      child.element.name === 'metadata' &&
-      child.element.type === 'BYTE_ARRAY' &&
-      !child.element.converted_type,
+    ({ name, element: member }) =>
+      name === 'metadata' && member.field_1 === PHYSICAL.binary && member.field_6 === undefined,
   );
-  if (element.logical_type || element.converted_type || isVariant) return undefined;
+  if (element.field_10 || element.field_6 !== undefined || isVariant) return undefined;
   const members = children.flatMap((child) => {
-    const json = statisticsJson(extract(sql, child.element.name), child);
-    return json ? `${quoteString(`${JSON.stringify(child.element.name)}:`)} || ${json}` : [];
+    const json = statisticsJson(extract(sql, child.name), child);
+    return json ? `${quoteString(`${JSON.stringify(child.name)}:`)} || ${json}` : [];
   });
   return members.length > 0
     ? `'{' || nullif(concat_ws(',', ${members.join(', ')}), '') || '}'`

@@ -6,12 +6,13 @@ import { releaseChunks } from './pages/decode.js';
 import type { DecodedChunk } from './pages/decode.js';
 import { encodeChunk } from './pages/encode.js';
 import type { EncodedChunk } from './pages/encode.js';
-import { isPlain } from './pages/format.js';
+import { isEditable, isPlain } from './pages/format.js';
 import type { Leaf } from './pages/format.js';
 import { entriesOf, gather, plainPage, valuesOf } from './pages/gather.js';
 import type { ChunkRows } from './pages/gather.js';
 import { joinedChunks } from './pages/join.js';
 import { release } from './pages/memory.js';
+import { check } from './pages/read.js';
 import type { GroupRows, SourceGroup } from './row-groups.js';
 
 // Builds each chunk of a new row group in the cheapest way that is open to it.
@@ -98,6 +99,7 @@ export class ComposedGroup implements NewGroup {
       if (isOneGroup(rows)) return copied(leaf, rows.items[0]!);
       if (canJoinPages(leaf, rows)) return joinedPages(leaf, rows.items);
     }
+    check(rows.items.every((source) => isEditable(source.metadata(leaf)!)));
     const chunks = await decodeAll(leaf, rows.items);
     const lookUp: Lookup = (some) => some.map((source) => chunks.get(source)!);
     try {

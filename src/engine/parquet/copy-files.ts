@@ -10,7 +10,7 @@ import type { Job } from '../job.js';
 import { readFooter, rowCountOf, sizeOf } from './footer.js';
 import type { Footer, RowGroup } from './footer.js';
 import { hasPortableChunks, haveOneLayout } from './layout.js';
-import { ForeignPages, isDecodable, PAGE } from './pages/format.js';
+import { ForeignPages, isEditable, PAGE } from './pages/format.js';
 import { spliceParquet } from './splice.js';
 import { verified } from './verify.js';
 import { ROW_GROUP_BYTES, ROW_GROUP_ROWS, writeParquet } from './write.js';
@@ -49,7 +49,7 @@ async function portableFooter(path: string): Promise<Footer | undefined> {
   const isPortable =
     footer &&
     (await hasPortableChunks(footer)) &&
-    footer.rowGroups.every(({ chunks }) => chunks.every(isDecodable)) &&
+    footer.rowGroups.every(({ chunks }) => chunks.every(isEditable)) &&
     (await hasVersion1Pages(footer));
   return isPortable ? footer : undefined;
 }

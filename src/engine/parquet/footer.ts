@@ -135,11 +135,9 @@ export function leavesOf(node: SchemaNode): SchemaNode[] {
   return node.element.field_1 === undefined ? node.children.flatMap(leavesOf) : [node];
 }
 
-/** Undefined for a file that is missing, damaged or encrypted. A scan of it says which. */
-export function readFooter(path: string): Footer | undefined {
+/** Undefined for one that is damaged or encrypted. */
+export function decodeFooter(bytes: Buffer, path: string): Footer | undefined {
   try {
-    const bytes = footerBytes(path);
-    if (!bytes) return undefined;
     const file = decodeThrift<FileMetadata>({ view: viewOf(bytes), offset: 0 });
     if (file.field_8) return undefined;
     return {
@@ -157,6 +155,12 @@ export function readFooter(path: string): Footer | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Undefined for a file that is missing, damaged or encrypted. A scan of it says which. */
+export function readFooter(path: string): Footer | undefined {
+  const bytes = footerBytes(path);
+  return bytes && decodeFooter(bytes, path);
 }
 
 /** Reading a footer blocks, so other work gets a turn now and then. */

@@ -122,7 +122,7 @@ async function decode(
   leaf: Leaf,
   rowCount: number,
 ): Promise<DecodedChunk> {
-  const stored = await readPages(bytes, leaf);
+  const stored = await readPages(bytes, leaf, metadata.field_4);
   const first = stored[0]?.isDictionary ? stored.shift() : undefined;
   check(!stored.some(({ isDictionary }) => isDictionary));
   check(entriesIn(stored) === Number(metadata.field_5));

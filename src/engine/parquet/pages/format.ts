@@ -15,7 +15,7 @@ export const PHYSICAL = {
 };
 export const ENCODING = { plain: 0, plainDictionary: 2, rle: 3, bitPacked: 4, rleDictionary: 8 };
 export const PAGE = { data: 0, dictionary: 2, dataV2: 3 };
-export const SNAPPY = 1;
+export const [UNCOMPRESSED, SNAPPY] = [0, 1];
 export const REQUIRED = 0;
 const TIMESTAMP_MICROS = 10;
 
@@ -107,10 +107,15 @@ export function isPlain({ field_2: encodings, field_11: dictionary }: ChunkMetad
   return !dictionary && encodings.every((encoding) => PLAIN_ENCODINGS.has(encoding));
 }
 
+/** Whether its pages can be decoded, and new ones would have the same codec. */
+export function isEditable(chunk: ChunkMetadata): boolean {
+  return chunk.field_4 === SNAPPY && isDecodable(chunk);
+}
+
 export function isDecodable(chunk: ChunkMetadata): boolean {
   const { field_2: encodings, field_4: codec, field_5: entries, field_6: size } = chunk;
   return (
-    codec === SNAPPY &&
+    (codec === SNAPPY || codec === UNCOMPRESSED) &&
     size <= MAX_CHUNK.bytes &&
     entries <= MAX_CHUNK.entries &&
     encodings.every((encoding) => KNOWN_ENCODINGS.has(encoding))

@@ -3,7 +3,7 @@ import { readVarInt } from '../thrift.js';
 import { ForeignPages } from './format.js';
 
 // Parquet's mix of runs and bit-packed groups, which holds levels and dictionary positions. Most of
-// a rewrite's time in JavaScript is spent here, so it works on words where hyparquet works on bytes.
+// a rewrite's time in JavaScript is spent here, so it works on words and not on bytes.
 
 /** A value and the bits before it in its byte must fit in one word. */
 const MAX_WIDTH = 24;

@@ -1,7 +1,7 @@
 import { viewOf } from '../../bytes.js';
 import { decodeThrift } from '../thrift.js';
 import { uncompress } from './compression.js';
-import { ENCODING, ForeignPages, PAGE } from './format.js';
+import { ENCODING, ForeignPages, PAGE, UNCOMPRESSED } from './format.js';
 import type { Leaf, PageHeader } from './format.js';
 import { LENGTH_BYTES } from './plain.js';
 
@@ -41,9 +41,14 @@ function storedPages(bytes: Buffer): StoredPage[] {
   return pages;
 }
 
-function uncompressed({ header, levels, body }: StoredPage): Buffer | Promise<Buffer> {
+function uncompressed(
+  { header, levels, body }: StoredPage,
+  codec: number,
+): Buffer | Promise<Buffer> {
   if (header.field_2 === levels.length) return Buffer.alloc(0);
-  return header.field_8?.field_7 === false ? Buffer.from(body) : uncompress(body);
+  return codec === UNCOMPRESSED || header.field_8?.field_7 === false
+    ? Buffer.from(body)
+    : uncompress(body);
 }
 
 function pageOf({ header, levels }: StoredPage, content: Buffer, leaf: Leaf): Page {
@@ -74,10 +79,10 @@ function pageOf({ header, levels }: StoredPage, content: Buffer, leaf: Leaf): Pa
   return { isDictionary, count, encoding, repetitions, definitions, values };
 }
 
-/** The pages of a Snappy chunk. Their `values` share no memory with `bytes`, and so can be released. */
-export async function readPages(bytes: Buffer, leaf: Leaf): Promise<Page[]> {
+/** The pages of a chunk that `isDecodable`. Their `values` share no memory with `bytes`, and so can be released. */
+export async function readPages(bytes: Buffer, leaf: Leaf, codec: number): Promise<Page[]> {
   const stored = storedPages(bytes);
   // A failure on this thread must not leave those on others unheard.
-  const contents = await Promise.all(stored.map(async (page) => uncompressed(page)));
+  const contents = await Promise.all(stored.map(async (page) => uncompressed(page, codec)));
   return stored.map((page, index) => pageOf(page, contents[index]!, leaf));
 }
