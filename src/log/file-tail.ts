@@ -3,6 +3,7 @@ import type { FileFilter } from '../engine/file-filter.js';
 import type { Job } from '../engine/job.js';
 import { fileKey } from '../protocol/actions.js';
 import type { Action, AddFile } from '../protocol/actions.js';
+import { runTasks } from '../storage/concurrency.js';
 
 export interface TableSize {
   /** Live files. */
@@ -74,8 +75,11 @@ export class FileTail {
   }
 
   async files(job: Job, filter: FileFilter | undefined): Promise<AddFile[]> {
-    const settled = await filterKeptFiles(job, this.settledAdds, filter);
-    const recent = await filterFiles(job, addsOf(this.recent), filter);
+    const [settled, recent] = await runTasks(
+      { overlap: true },
+      () => filterKeptFiles(job, this.settledAdds, filter),
+      () => filterFiles(job, addsOf(this.recent), filter),
+    );
     return settled.filter((file) => !this.recent.has(fileKey(file))).concat(recent);
   }
 }

@@ -13,7 +13,7 @@ import { assertReadable, isPaused, supportsFeature } from '../protocol/features.
 import { property } from '../protocol/properties.js';
 import { liveRowCount } from '../protocol/statistics.js';
 import { TableDefinition } from '../protocol/table-definition.js';
-import { mapConcurrently } from '../storage/concurrency.js';
+import { runTasks } from '../storage/concurrency.js';
 import type { Storage } from '../storage/storage.js';
 import { MAX_ACTIONS_IN_MEMORY } from './checkpoint.js';
 import { readChecksum } from './checksum.js';
@@ -223,12 +223,12 @@ export class Snapshot {
   /** The live files that pass a filter. */
   files(job: Job, filter?: FileFilter): Promise<AddFile[]> {
     return this.withFiles(job, async ({ lazy, tail }) => {
-      const [older, newer] = await mapConcurrently(
-        [lazy, tail],
-        2,
-        async (part) => (await part?.files(job, filter)) ?? [],
+      const [older, newer] = await runTasks(
+        { overlap: true },
+        async () => (await lazy?.files(job, filter)) ?? [],
+        () => tail.files(job, filter),
       );
-      return older!.filter((file) => !tail.has(file)).concat(newer!);
+      return older.filter((file) => !tail.has(file)).concat(newer);
     });
   }
 

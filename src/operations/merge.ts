@@ -4,10 +4,11 @@ import type { AddFile } from '../protocol/actions.js';
 import { identityOf } from '../protocol/columns.js';
 import { describe } from '../sql/describe.js';
 import type { MergeClauseKind } from '../sql/statements/row-changes.js';
+import { runTasks } from '../storage/concurrency.js';
 import { insertsAsChangeData } from '../table/change-data.js';
 import { applyEdits, NO_CHANGES } from '../table/change-rows.js';
 import type { AppliedChanges } from '../table/change-rows.js';
-import { runWrites, suitsOverlap } from '../table/changes/overlap.js';
+import { suitsOverlap } from '../table/changes/overlap.js';
 import type { OperationContext } from '../table/context.js';
 import { assertRemovable } from '../table/rules.js';
 import { totalBytes, totalRows } from '../table/write-files.js';
@@ -82,8 +83,8 @@ export async function merge(
   // Drawing identity values redefines the table, which must not happen under a rewrite.
   const overlap =
     suitsOverlap(job, survey.rowCount) && !transaction.table.schema.fields.some(identityOf);
-  const [changes, { files: inserted, metrics: expectations }] = await runWrites(
-    overlap,
+  const [changes, { files: inserted, metrics: expectations }] = await runTasks(
+    { overlap },
     async () => (edits ? applyEdits(resolved.target, edits) : NO_CHANGES),
     () => writeInserts(resolved, matches.unmatched),
   );

@@ -25,5 +25,15 @@ export async function mapConcurrently<T, R>(
   return results;
 }
 
+type Tasks<T extends unknown[]> = { [K in keyof T]: () => Promise<T[K]> };
+
+/** Runs tasks at once if they may `overlap`, and otherwise in turn. A failure waits for those under way. */
+export function runTasks<T extends unknown[]>(
+  { overlap }: { readonly overlap: boolean },
+  ...tasks: Tasks<T>
+): Promise<T> {
+  return mapConcurrently(tasks, overlap ? tasks.length : 1, (task) => task()) as Promise<T>;
+}
+
 /** How many storage requests one operation keeps under way. */
 export const PARALLEL_REQUESTS = 16;

@@ -1,9 +1,10 @@
 import type { RecordBatch } from 'apache-arrow';
 import { call } from '../engine/functions/registry.js';
 import { Job } from '../engine/job.js';
+import { bySchema } from '../engine/parquet/footer.js';
 import type { Footer } from '../engine/parquet/footer.js';
 import { hasOwnLayout } from '../engine/parquet/own-schema.js';
-import { arrowColumn, batchesIn, readablePart } from '../engine/parquet/read-arrow.js';
+import { arrowColumn, batchesIn, partPicker } from '../engine/parquet/read-arrow.js';
 import type { ArrowColumn, ArrowFile } from '../engine/parquet/read-arrow.js';
 import type { ArrowBatches } from '../engine/values/arrow-schema.js';
 import { physicalConverter } from '../engine/values/physical.js';
@@ -83,38 +84,51 @@ class PageReader {
       try {
         const choice = columnChoice(attributes.table, this.fields);
         const footers = await readFooters(job, transaction, files, choice);
+        const opened: ArrowFile[] = [];
         for (const [index, file] of files.entries()) {
-          const opened = await this.open(file, footers[index]);
-          if (!opened) return;
-          for await (const { batch, endRow } of batchesIn(opened, this.columns, this.batches)) {
-            job.throwIfCancelled();
-            this.place = { file: this.place.file, row: endRow };
-            yield batch;
-          }
-          this.place = { file: this.place.file + 1, row: 0 };
+          const readable = await this.open(file, footers[index]);
+          if (!readable) break;
+          opened.push(readable);
         }
+        const first = this.place.file;
+        for await (const { batch, file, endRow } of batchesIn(opened, this.columns, this.batches)) {
+          job.throwIfCancelled();
+          this.place = { file: first + file, row: endRow };
+          yield batch;
+        }
+        this.place = { file: first + opened.length, row: 0 };
+        if (opened.length < files.length) return;
       } finally {
         await job.close();
       }
     }
   }
 
+  /** The columns that are neither for partitions nor in files with this schema, and how to pick the others. */
+  private readonly layoutOf = bySchema((schema) => {
+    const { table } = this.plain.scan.attributes;
+    const idOf = requiredIds(table);
+    const data = this.columns.filter(
+      (_, index) => !table.partitionFields.includes(this.fields[index]!),
+    );
+    const isAbsent = ({ field }: ArrowColumn): boolean =>
+      !idOf && !schema.children.some(({ name }) => sameName(name, field.name));
+    const stored = data.flatMap((each) => (isAbsent(each) ? [] : each.field));
+    return { absent: data.filter(isAbsent), pick: partPicker(schema, stored, idOf) };
+  });
+
   private async open(file: AddFile, whole: Footer | undefined): Promise<ArrowFile | undefined> {
     if (!whole) return undefined;
     const { table } = this.plain.scan.attributes;
-    const idOf = requiredIds(table);
-    const constants = new Map<ArrowColumn, Physical>();
+    const { absent, pick } = this.layoutOf(whole.schema);
+    const constants = new Map<ArrowColumn, Physical>(absent.map((each) => [each, null]));
     for (const [index, field] of this.fields.entries()) {
-      const own = this.columns[index]!;
-      if (table.partitionFields.includes(field)) {
-        const value = partitionValue(table.partitionValue(file, field), field.type);
-        if (value === undefined) return undefined;
-        constants.set(own, value);
-      } else if (!idOf && !whole.schema.children.some(({ name }) => sameName(name, own.field.name)))
-        constants.set(own, null);
+      if (!table.partitionFields.includes(field)) continue;
+      const value = partitionValue(table.partitionValue(file, field), field.type);
+      if (value === undefined) return undefined;
+      constants.set(this.columns[index]!, value);
     }
-    const stored = this.columns.filter((each) => !constants.has(each)).map(({ field }) => field);
-    const footer = readablePart(whole, stored, idOf);
+    const footer = pick(whole);
     const { snapshot } = this.plain.scan.transaction;
     return footer && { footer, constants, hidden: await hiddenRows(snapshot, file) };
   }

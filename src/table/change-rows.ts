@@ -6,6 +6,7 @@ import { liveRowCount } from '../protocol/statistics.js';
 import { conjunctsOf, stringLiteral, TRUE } from '../sql/expression.js';
 import type { Expression } from '../sql/expression.js';
 import { filter, named, passThrough, project, unionAll } from '../sql/plan.js';
+import { runTasks } from '../storage/concurrency.js';
 import { recordsChanges, writeChangeData } from './change-data.js';
 import { hasFate } from './changes/decision.js';
 import { pickRows } from './changes/edits.js';
@@ -13,7 +14,7 @@ import type { RowEdits } from './changes/edits.js';
 import { CHANGE_TYPE } from './changes/feed-rows.js';
 import { hideRows } from './changes/hide-rows.js';
 import { columnsAfter, writeUpdatedRows } from './changes/new-rows.js';
-import { runWrites, suitsOverlap } from './changes/overlap.js';
+import { suitsOverlap } from './changes/overlap.js';
 import { rewriteFiles } from './changes/rewrite.js';
 import { ChangeTarget } from './changes/target.js';
 import type { TouchedFile } from './changes/touched-files.js';
@@ -105,8 +106,8 @@ export async function applyEdits(target: ChangeTarget, edits: RowEdits): Promise
   const removed = touched.filter((_, index) => methods[index] !== 'mask');
   const rewritten = touched.filter((_, index) => methods[index] === 'rewrite');
 
-  const [copies, moved, updated, changeFiles, withVectors] = await runWrites(
-    suitsOverlap(target.context.job, updatedRows + deletedRows),
+  const [copies, moved, updated, changeFiles, withVectors] = await runTasks(
+    { overlap: suitsOverlap(target.context.job, updatedRows + deletedRows) },
     () => rewriteFiles(target, edits, rewritten),
     () => writeUpdatedRows(target, edits, removed, 'moved'),
     () => writeUpdatedRows(target, edits, masked, 'updated', 'moved'),

@@ -7,7 +7,8 @@ import type { Physical } from '../values/physical.js';
 import { legacyCalendarOf } from './calendar.js';
 import { editedGroups } from './edited-groups.js';
 import type { FileGroup, Runs } from './edited-groups.js';
-import type { ChunkMetadata, Footer } from './footer.js';
+import { leavesOf } from './footer.js';
+import type { ChunkMetadata, Footer, SchemaNode } from './footer.js';
 import { hasLeavesOf, holdsOnly } from './layout.js';
 import type { FieldIds } from './layout.js';
 import { ownSchema } from './own-schema.js';
@@ -36,22 +37,6 @@ export function arrowColumn(field: Field): ArrowColumn {
   return { field, leaves: describeLeaves(ownSchema([field])) };
 }
 
-/** A file with none but these of its columns. */
-function narrowed(footer: Footer, names: ReadonlySet<string>): Footer {
-  const { schema, rowGroups } = footer;
-  const isWanted = describeLeaves(schema).map(({ path }) =>
-    names.has(Buffer.from(path[0]!).toString()),
-  );
-  return {
-    ...footer,
-    schema: { ...schema, children: schema.children.filter(({ name }) => names.has(name)) },
-    rowGroups: rowGroups.map((group) => ({
-      ...group,
-      chunks: group.chunks.filter((_, position) => isWanted[position]),
-    })),
-  };
-}
-
 /** What some chunks come to as Arrow, as far as their footer tells. */
 function leastBytes(chunks: readonly ChunkMetadata[], leaves: readonly Leaf[]): number {
   return chunks.reduce((sum, { field_5: entries, field_6: size }, position) => {
@@ -60,22 +45,33 @@ function leastBytes(chunks: readonly ChunkMetadata[], leaves: readonly Leaf[]): 
   }, 0);
 }
 
-/** The part of a file that holds some fields, unless only the engine can read those. */
-export function readablePart(
-  footer: Footer,
+/** Gives the part of a file that holds some fields, unless only the engine can read that. */
+type PartPicker = (footer: Footer) => Footer | undefined;
+
+/** For the files that have the schema `whole`. */
+export function partPicker(
+  whole: SchemaNode,
   fields: readonly Field[],
   idOf?: FieldIds,
-): Footer | undefined {
-  const part = narrowed(footer, new Set(fields.map(({ name }) => name)));
-  const leaves = describeLeaves(part.schema);
-  const isReadable =
-    !legacyCalendarOf(footer.properties) &&
-    holdsOnly(part.schema, fields, idOf) &&
-    hasLeavesOf(part.schema, ownSchema(fields), isConvertible) &&
-    part.rowGroups.every(
-      ({ chunks }) => chunks.every(isDecodable) && leastBytes(chunks, leaves) <= MAX_BATCH_BYTES,
-    );
-  return isReadable ? part : undefined;
+): PartPicker {
+  const names = new Set(fields.map(({ name }) => name));
+  const schema = { ...whole, children: whole.children.filter(({ name }) => names.has(name)) };
+  if (!holdsOnly(schema, fields, idOf) || !hasLeavesOf(schema, ownSchema(fields), isConvertible))
+    return () => undefined;
+  const leaves = describeLeaves(schema);
+  const isWanted = whole.children.flatMap((node) => leavesOf(node).map(() => names.has(node.name)));
+  return (footer) => {
+    const rowGroups = footer.rowGroups.map((group) => ({
+      ...group,
+      chunks: group.chunks.filter((_, position) => isWanted[position]),
+    }));
+    const isReadable =
+      !legacyCalendarOf(footer.properties) &&
+      rowGroups.every(
+        ({ chunks }) => chunks.every(isDecodable) && leastBytes(chunks, leaves) <= MAX_BATCH_BYTES,
+      );
+    return isReadable ? { ...footer, schema, rowGroups } : undefined;
+  };
 }
 
 function constantData(
@@ -112,25 +108,27 @@ async function storedData(
 }
 
 export interface ArrowFile {
-  /** A `readablePart`, with each column that is not among the `constants`. */
+  /** What a `PartPicker` gives, with each column that is not among the `constants`. */
   readonly footer: Footer;
   readonly hidden: Runs;
   readonly constants: ReadonlyMap<ArrowColumn, Physical>;
 }
 
-/** `endRow` is the position in the file that follows the batch's row group. */
+/** It ends before `endRow` of the file at the position `file`. */
 interface ReadBatch {
   readonly batch: arrow.RecordBatch;
+  readonly file: number;
   readonly endRow: number;
 }
 
 /** A batch for each row group. It fails on pages that only the engine can read. */
 export async function* batchesIn(
-  { footer, hidden, constants }: ArrowFile,
+  files: readonly ArrowFile[],
   columns: readonly ArrowColumn[],
   batches: ArrowBatches,
 ): AsyncGenerator<ReadBatch> {
-  const read = async ({ kept, endRow }: FileGroup): Promise<ReadBatch> => {
+  const read = async (file: number, { kept, endRow }: FileGroup): Promise<ReadBatch> => {
+    const { constants } = files[file]!;
     let size = 0;
     const children = await mapConcurrently(columns, COLUMNS_AT_ONCE, async (column, index) => {
       const data = constants.has(column)
@@ -140,16 +138,17 @@ export async function* batchesIn(
       return data;
     });
     kept.items[0]!.release();
-    return { batch: batches.of(kept.size, children), endRow };
+    return { batch: batches.of(kept.size, children), file, endRow };
   };
   let ahead: Promise<ReadBatch> | undefined;
   try {
-    for (const group of editedGroups(footer, { dropped: [hidden] })) {
-      const current = ahead;
-      // The next is read while the caller works on this one. A failure is met when its turn comes.
-      (ahead = read(group)).catch(() => undefined);
-      if (current) yield await current;
-    }
+    for (const [file, { footer, hidden }] of files.entries())
+      for (const group of editedGroups(footer, { dropped: [hidden] })) {
+        const current = ahead;
+        // The next is read while the caller works on this one. A failure is met when its turn comes.
+        (ahead = read(file, group)).catch(() => undefined);
+        if (current) yield await current;
+      }
     if (ahead) yield await ahead;
   } finally {
     await ahead?.catch(() => undefined);

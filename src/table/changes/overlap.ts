@@ -1,6 +1,5 @@
 import type { Job } from '../../engine/job.js';
 import { ROW_GROUP_ROWS } from '../../engine/parquet/write.js';
-import { mapConcurrently } from '../../storage/concurrency.js';
 
 /**
  * Whether writes of about this many rows gain from running at once. A larger one keeps the cores
@@ -8,12 +7,4 @@ import { mapConcurrently } from '../../storage/concurrency.js';
  */
 export function suitsOverlap({ engine }: Job, rows: number): boolean {
   return engine.options.memoryLimit === undefined && rows <= 2 * ROW_GROUP_ROWS;
-}
-
-/** Runs writes at once if they may `overlap`, and otherwise in turn. A failure waits for those under way. */
-export function runWrites<T extends unknown[]>(
-  overlap: boolean,
-  ...writes: { [K in keyof T]: () => Promise<T[K]> }
-): Promise<T> {
-  return mapConcurrently(writes, overlap ? writes.length : 1, (write) => write()) as Promise<T>;
 }
