@@ -73,12 +73,7 @@ async function start<T>(caller: Caller, options: WriteOptions, work: Work<T>): P
         slot.hasFailed = true;
         throw error;
       });
-    // The source of the write whose turn it is may be a query of this same transaction.
-    if (work.onlyReads && slot.isTakingRows) return run();
-    return slot.turns.run(() => {
-      slot.isTakingRows = work.replayable === false;
-      return run().finally(() => (slot.isTakingRows = false));
-    });
+    return slot.inTurn(run, { onlyReads: work.onlyReads, takesRows: work.replayable === false });
   }
   try {
     return await attempt(caller, options, work);

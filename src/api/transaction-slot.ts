@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { SiltError } from '../errors.js';
 import { TransactionBlock } from '../log/transaction-block.js';
 import { Mutex } from '../storage/mutex.js';
@@ -7,10 +8,33 @@ export class TransactionSlot {
   block?: TransactionBlock;
   /** After a failed statement only a rollback is left, so that half of the work never lands. */
   hasFailed = false;
-  /** Whether the statement whose turn it is takes rows from a source of the caller's. */
-  isTakingRows = false;
+  /** Set while the statement whose turn it is takes a caller's rows. Only calls from their source have a store. */
+  private source?: AsyncLocalStorage<true>;
+  private readonly turns = new Mutex();
+
   /** Statements of one transaction run in turn, each seeing those before it. */
-  readonly turns = new Mutex();
+  inTurn<T>(
+    run: () => Promise<T>,
+    { onlyReads, takesRows }: { readonly onlyReads?: boolean; readonly takesRows: boolean },
+  ): Promise<T> {
+    // The source of the write whose turn it is may be a query of this same transaction.
+    if (this.source && onlyReads) return run();
+    if (this.source?.getStore())
+      throw new SiltError(
+        'WRITE_INSIDE_ROW_SOURCE',
+        'The rows for one write of this transaction come from code that starts another, and each would wait for the other. Make that write before or after.',
+      );
+    return this.turns.run(takesRows ? () => this.takingRows(run) : run);
+  }
+
+  private takingRows<T>(run: () => Promise<T>): Promise<T> {
+    const source = (this.source = new AsyncLocalStorage());
+    return source.run(true, run).finally(() => {
+      // While it is enabled, every promise of the process is slower.
+      source.disable();
+      this.source = undefined;
+    });
+  }
 
   begin(): void {
     if (this.block)

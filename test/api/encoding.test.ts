@@ -212,6 +212,29 @@ test('a transaction can write what it reads', async () => {
   expect(await column('SELECT * FROM t ORDER BY id')).toEqual([1, 1, 3]);
 });
 
+test('a source of rows may not write to its own transaction, though others wait their turn', async () => {
+  const { lake, sql, column } = await maintainedLake();
+  await sql('CREATE TABLE t (id INT)');
+  const table = await lake.table('t');
+  async function* rowsAfter(step) {
+    await step();
+    yield { id: 1 };
+  }
+  const nested = table.transaction((own) => own.append(rowsAfter(() => own.delete('id = 0'))));
+  expect((await failure(nested)).code).toBe('WRITE_INSIDE_ROW_SOURCE');
+
+  await table.transaction(async (own) => {
+    let first;
+    const resume = await new Promise<() => void>((isWaiting) => {
+      first = own.append(rowsAfter(() => new Promise<void>((resolve) => isWaiting(resolve))));
+    });
+    const second = own.update({ set: { id: 'id + 1' } });
+    resume();
+    await Promise.all([first, second]);
+  });
+  expect(await column('SELECT * FROM t')).toEqual([2]);
+});
+
 test('a write that fails leaves the transaction of its query alone', async () => {
   const { lake, sql, column } = await maintainedLake();
   await sql('CREATE TABLE t (id INT NOT NULL); CREATE TABLE other (id INT)');
