@@ -2,7 +2,7 @@ import { editedGroups, mergedGroups, MIN_FILL } from '../../engine/parquet/edite
 import { readFooter } from '../../engine/parquet/footer.js';
 import type { Footer } from '../../engine/parquet/footer.js';
 import { haveOneLayout } from '../../engine/parquet/layout.js';
-import { isDecodable } from '../../engine/parquet/pages/format.js';
+import { isEditable } from '../../engine/parquet/pages/format.js';
 import type { WrittenFile } from '../../engine/parquet/write.js';
 import type { Transaction } from '../../log/transaction.js';
 import type { AddFile } from '../../protocol/actions.js';
@@ -30,7 +30,7 @@ async function splice(
 ): Promise<WrittenFile | undefined> {
   const fullRows = rowGroupRowsLike(bin);
   const suits = (file: AddFile, { rowGroups }: Footer): boolean =>
-    rowGroups.every(({ chunks }) => chunks.every(isDecodable)) ||
+    rowGroups.every(({ chunks }) => chunks.every(isEditable)) ||
     (!file.deletionVector && rowGroups.every(({ rowCount }) => rowCount >= MIN_FILL * fullRows));
   const spliced = new Map(
     [...footers].flatMap(([file, footer]) =>

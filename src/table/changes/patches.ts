@@ -3,13 +3,11 @@ import type { Footer } from '../../engine/parquet/footer.js';
 import { Patch } from '../../engine/parquet/patch.js';
 import { isStored } from '../../engine/parquet/stored-values.js';
 import { ROW_GROUP_ROWS } from '../../engine/parquet/write.js';
-import { keepsScanOrder } from '../../engine/row-positions.js';
 import { SiltError } from '../../errors.js';
 import { physicalRowCount } from '../../protocol/statistics.js';
 import type { Field } from '../../protocol/types.js';
-import { ascending, column } from '../../sql/expression.js';
 import type { Attribute } from '../../sql/expression.js';
-import { filter, select, sort } from '../../sql/plan.js';
+import { filter } from '../../sql/plan.js';
 import type { Splicer } from '../splicer.js';
 import { encodeRows, pickColumns, rowGroupRowsLike, storedColumns } from '../write-files.js';
 import { batchesOf } from '../batches.js';
@@ -20,7 +18,6 @@ import type { TouchedFile } from './touched-files.js';
 
 /** Bounds what is sorted at once. */
 const PATCH_LIMIT = { rows: 1_000_000, bytes: 32 << 20 };
-/** Sorting fewer rows takes less time than asking whether they are in order already. */
 const QUICKLY_SORTED_ROWS = 20_000;
 
 /**
@@ -110,19 +107,12 @@ export class Patches {
     const { context, attributes } = target;
     const rowCount = files.reduce((sum, { updated }) => sum + updated, 0);
     const updated = filter(edits.changes(files), hasFate(edits.decision, 'updated'));
-    const isInOrder =
-      !edits.areStored &&
-      rowCount > QUICKLY_SORTED_ROWS &&
-      (await keepsScanOrder(context.job, select(updated, this.values)));
-    const order = isInOrder ? [] : [target.fileKey, attributes.rowIndex];
-    const rows = sort(
-      select(updated, [...this.values, ...order]),
-      order.map((key) => ascending(column(key))),
-    );
+    const mayBeSorted = !edits.areStored && rowCount > QUICKLY_SORTED_ROWS;
+    const rows = await target.inFileOrder(updated, this.values, mayBeSorted);
     const [written] = await encodeRows(
       context,
       attributes.table,
-      pickColumns(select(rows, this.values), fields, fields),
+      pickColumns(rows, fields, fields),
       fields,
       {
         folder: await this.splicer.folder(),

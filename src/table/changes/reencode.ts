@@ -1,10 +1,9 @@
 import { call } from '../../engine/functions/registry.js';
 import type { WrittenFile } from '../../engine/parquet/write.js';
-import { keepsScanOrder } from '../../engine/row-positions.js';
 import type { AddFile } from '../../protocol/actions.js';
 import { physicalRowCount } from '../../protocol/statistics.js';
-import { ascending, column } from '../../sql/expression.js';
-import { filter, named, passThrough, project, select, sort } from '../../sql/plan.js';
+import { column } from '../../sql/expression.js';
+import { extend, filter, named } from '../../sql/plan.js';
 import type { NamedExpression, Plan } from '../../sql/plan.js';
 import { mapConcurrently } from '../../storage/concurrency.js';
 import {
@@ -49,14 +48,8 @@ async function survivors(
   const items = [...columnsAfter(target, decision, true), ...extra];
   const rows = (await edits.settled()).allRows(files, range);
   const staying = filter(rows, call('not', hasFate(decision, 'moved', 'deleted')));
-  const order = [target.fileKey, target.attributes.rowIndex];
-  // Projected first, so that the sort carries only what is written.
-  const narrow = project(staying, [...items, ...order.map(passThrough)]);
   const output = items.map(({ attribute }) => attribute);
-  // Small files are sorted sooner than the engine says whether they need it.
-  const isInOrder =
-    batchShare(files[0]!) > 1 && (await keepsScanOrder(target.context.job, select(narrow, output)));
-  return select(sort(narrow, isInOrder ? [] : order.map((key) => ascending(column(key)))), output);
+  return target.inFileOrder(extend(staying, items), output, batchShare(files[0]!) > 1);
 }
 
 /** Stages what becomes of some of a file's rows, unless none is left. */

@@ -1,5 +1,6 @@
 import { call } from '../../engine/functions/registry.js';
 import { withEstimate } from '../../engine/row-estimate.js';
+import { keepsScanOrder } from '../../engine/row-positions.js';
 import type { Transaction } from '../../log/transaction.js';
 import type { AddFile } from '../../protocol/actions.js';
 import { preloadBitmapLibrary } from '../../protocol/deletion-vector.js';
@@ -9,9 +10,16 @@ import { physicalRowCount } from '../../protocol/statistics.js';
 import { INT } from '../../protocol/types.js';
 import { columnsOf } from '../../sql/analyzer/scope.js';
 import type { ScopeColumn } from '../../sql/analyzer/scope.js';
-import { column, intLiteral, literal, newAttribute, substitute } from '../../sql/expression.js';
+import {
+  ascending,
+  column,
+  intLiteral,
+  literal,
+  newAttribute,
+  substitute,
+} from '../../sql/expression.js';
 import type { Attribute, Expression } from '../../sql/expression.js';
-import { extend } from '../../sql/plan.js';
+import { extend, select, sort } from '../../sql/plan.js';
 import type { Plan, ScanSource, ScanRequest } from '../../sql/plan.js';
 import type { OperationContext } from '../context.js';
 import { metadataAttribute, metadataRead } from '../metadata-column.js';
@@ -82,6 +90,24 @@ export class ChangeTarget {
       source,
       output: [...attributes.columns, attributes.rowIndex, fileKey, metadata, ...tracked],
     };
+  }
+
+  /**
+   * Some columns of rows, in the order of their files and of the rows in those. Few rows are sorted
+   * sooner than the engine says whether they need it, so it is asked only if they `mayBeSorted`.
+   */
+  async inFileOrder(rows: Plan, output: readonly Attribute[], mayBeSorted: boolean): Promise<Plan> {
+    const unsorted = select(rows, output);
+    if (mayBeSorted && (await keepsScanOrder(this.context.job, unsorted))) return unsorted;
+    const order = [this.fileKey, this.attributes.rowIndex];
+    // Narrowed first, so that the sort carries only what is written.
+    return select(
+      sort(
+        select(rows, [...output, ...order]),
+        order.map((key) => ascending(column(key))),
+      ),
+      output,
+    );
   }
 
   private withOwnTracking(value: Expression, other: RowTracking | undefined): Expression {

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import type * as Snappy from 'snappy';
 
 /** Handing a smaller page to another thread costs more than the work. */
-const THREADED_BYTES = 8 << 10;
+const THREADED_BYTES = 32 << 10;
 
 /** Compressing so few bytes saves too little to load the library for. Their number takes one byte. */
 const TINY_BYTES = 127;
