@@ -68,6 +68,10 @@ function pairsOf(args: readonly ExpressionSyntax[] | undefined): ExpressionSynta
   return Array.from({ length: args.length / 2 }, (_, pair) => args.slice(2 * pair, 2 * pair + 2));
 }
 
+function textOf(cell: ExpressionSyntax): LiteralValue | undefined {
+  return cell.kind === 'literal' && cell.type.kind === 'string' ? cell.value : undefined;
+}
+
 function whole<T>(values: (T | undefined)[] | undefined): T[] | undefined {
   return values?.includes(undefined) ? undefined : (values as T[] | undefined);
 }
@@ -77,7 +81,7 @@ function innerReader(to: DataType, isUtc: boolean): CellReader {
   const read = cellReader(to, isUtc);
   const isWide = to.kind === 'decimal' && to.precision > DOUBLE_DIGITS;
   return (cell) => {
-    const isText = cell.kind === 'literal' && cell.type.kind === 'string';
+    const isText = textOf(cell) !== undefined;
     return isWide || (isText && to.kind !== 'string') ? undefined : read(cell);
   };
 }
@@ -102,9 +106,7 @@ function cellReader(to: DataType, isUtc: boolean): CellReader {
     if (members?.length !== to.fields.length) return undefined;
     return whole(
       members.map(([name, value], index) =>
-        name!.kind === 'literal' && name!.value === to.fields[index]!.name
-          ? readers[index]!(value!)
-          : undefined,
+        textOf(name!) === to.fields[index]!.name ? readers[index]!(value!) : undefined,
       ),
     );
   };

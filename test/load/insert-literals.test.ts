@@ -80,6 +80,7 @@ const CELLS = {
     "map(1.5, X'FF')",
     'map(2, NULL)',
   ],
+  'STRUCT<`1.5`: INT>': ["named_struct('1.5', 1)", 'named_struct(1.5, 1)', 'NULL'],
   'STRUCT<a: INT, b: ARRAY<STRING>>': [
     "named_struct('a', 1, 'b', array('x'))",
     "named_struct('a', NULL, 'b', NULL)",
