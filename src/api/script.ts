@@ -18,14 +18,16 @@ export interface Step {
   readonly cursor: Cursor;
 }
 
-/** Those whose whole effect a ROLLBACK can undo, and those that have none on storage. */
+const READS = /^(query|explain|list|show.*|describe.*)$/;
+/** Those whose whole effect a ROLLBACK can undo, and those that change only the session. */
 const TRANSACTIONAL =
-  /^(query|explain|insert|update|delete|merge|truncate|copyInto|begin|commit|rollback|use|set|reset|list|show.*|describe.*)$/;
+  /^(insert|update|delete|merge|truncate|copyInto|begin|commit|rollback|use|set|reset)$/;
 
 function assertAllowed(caller: Caller, { statement, text }: ScriptEntry): void {
   if (!caller.slot?.block || statement.kind === 'commit' || statement.kind === 'rollback') return;
   assertNotFailed(caller);
   if (
+    READS.test(statement.kind) ||
     TRANSACTIONAL.test(statement.kind) ||
     (statement.kind === 'createView' && statement.temporary)
   )
@@ -98,7 +100,7 @@ export async function* runScript<T>(
       yield* withCursor(
         caller,
         given,
-        { run: (context) => runStatement(context, entry), onlyReads: statement.kind === 'query' },
+        { run: (context) => runStatement(context, entry), onlyReads: READS.test(statement.kind) },
         (cursor) => use({ text, isLast, cursor }),
       );
     }

@@ -11,14 +11,15 @@ export class TransactionSlot {
   /** Set while the statement whose turn it is takes a caller's rows. Only calls from their source have a store. */
   private source?: AsyncLocalStorage<true>;
   private readonly turns = new Mutex();
+  /** Each starts a read that has not had its turn yet. */
+  private readonly waitingReads = new Set<() => unknown>();
 
   /** Statements of one transaction run in turn, each seeing those before it. */
   inTurn<T>(
     run: () => Promise<T>,
     { onlyReads, takesRows }: { readonly onlyReads?: boolean; readonly takesRows: boolean },
   ): Promise<T> {
-    // The source of the write whose turn it is may be a query of this same transaction.
-    if (this.source && onlyReads) return run();
+    if (onlyReads) return this.reading(run);
     if (this.source?.getStore())
       throw new SiltError(
         'WRITE_INSIDE_ROW_SOURCE',
@@ -27,7 +28,18 @@ export class TransactionSlot {
     return this.turns.run(takesRows ? () => this.takingRows(run) : run);
   }
 
+  /** A read does not wait for a write that is taking rows, as it may be where those come from. */
+  private reading<T>(run: () => Promise<T>): Promise<T> {
+    if (this.source) return run();
+    return new Promise((resolve, reject) => {
+      const start = (): unknown => this.waitingReads.delete(start) && run().then(resolve, reject);
+      this.waitingReads.add(start);
+      void this.turns.run(async () => start());
+    });
+  }
+
   private takingRows<T>(run: () => Promise<T>): Promise<T> {
+    for (const start of this.waitingReads) start();
     const source = (this.source = new AsyncLocalStorage());
     return source.run(true, run).finally(() => {
       // While it is enabled, every promise of the process is slower.

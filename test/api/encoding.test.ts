@@ -1,5 +1,7 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
+import { PassThrough } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import {
   DateDay,
   Decimal,
@@ -233,6 +235,32 @@ test('a source of rows may not write to its own transaction, though others wait 
     await Promise.all([first, second]);
   });
   expect(await column('SELECT * FROM t')).toEqual([2]);
+});
+
+test('a stream may be fed by a read that starts after its write', async () => {
+  const { lake, sql, column } = await maintainedLake();
+  await sql('CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (2)');
+  const table = await lake.table('t');
+  await table.transaction((own) => {
+    const rows = new PassThrough({ objectMode: true });
+    return Promise.all([own.delete('id = 2'), own.append(rows), pipeline(own.scan(), rows)]);
+  });
+  expect(await column('SELECT * FROM t')).toEqual([1, 1]);
+});
+
+test('a source of rows may open and inspect the tables of its transaction', async () => {
+  const { lake, sql, column } = await maintainedLake();
+  await sql('CREATE TABLE t (id INT)');
+  const session = lake.session();
+  async function* rows() {
+    await session.sql('DESCRIBE t; DESCRIBE HISTORY t; SHOW TABLES; EXPLAIN SELECT * FROM t');
+    await (await session.table('t')).check();
+    yield { id: 1 };
+  }
+  await session.sql('BEGIN');
+  await (await session.table('t')).append(rows());
+  await session.sql('COMMIT');
+  expect(await column('SELECT * FROM t')).toEqual([1]);
 });
 
 test('a write that fails leaves the transaction of its query alone', async () => {

@@ -16,5 +16,6 @@ export function checkNamed(
   checkOptions('check', options, RUN_KEYS);
   return perform(caller, options, {
     run: async (context) => checkTable(context, (await context.names.table(name)).log),
+    onlyReads: true,
   });
 }

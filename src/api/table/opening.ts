@@ -98,6 +98,7 @@ export function openHandle(
         } as const;
         return new TableHandle(caller, reference, located, snapshot);
       },
+      onlyReads: true,
     },
   );
 }
