@@ -1,12 +1,13 @@
 import { decodeCheckpoint } from '../engine/checkpoint/decode.js';
-import { layoutOf } from '../engine/checkpoint/part.js';
+import { hasSoundNames, layoutOf } from '../engine/checkpoint/part.js';
 import { readTableActions } from '../engine/checkpoint/read.js';
 import type { Job } from '../engine/job.js';
 import { footerRange } from '../engine/parquet/footer-bytes.js';
 import { decodeFooter } from '../engine/parquet/footer.js';
 import type { Footer } from '../engine/parquet/footer.js';
-import { SiltError } from '../errors.js';
+import { hasCode, SiltError } from '../errors.js';
 import type { Action } from '../protocol/actions.js';
+import { parseSchema } from '../protocol/schema.js';
 import { mapConcurrently, PARALLEL_REQUESTS } from '../storage/concurrency.js';
 import { resolveLoggedPath } from '../storage/location.js';
 import type { Storage, StoredFile } from '../storage/storage.js';
@@ -48,7 +49,7 @@ export async function openPart(storage: Storage, file: StoredFile): Promise<Open
       ? tail.subarray(range.start - first)
       : await readLogFile(storage, location, range));
   const footer = bytes && decodeFooter(bytes, location);
-  if (!footer)
+  if (!footer || !hasSoundNames(footer))
     throw new SiltError(
       'DELTA_MALFORMED_LOG_FILE',
       `${location} has no Parquet footer, or a damaged one.`,
@@ -66,6 +67,21 @@ async function decodeIfSmall(parts: readonly OpenedPart[]): Promise<Action[] | u
   return decoded.every((actions) => actions !== undefined) ? decoded.flat() : undefined;
 }
 
+function assertDefinesTable(actions: readonly Action[]): void {
+  const metadata = actions.find(({ metaData }) => metaData)?.metaData;
+  if (!metadata || !actions.some(({ protocol }) => protocol))
+    throw new SiltError(
+      'DELTA_MALFORMED_LOG_FILE',
+      `It has no ${metadata ? 'protocol' : 'metaData'} action.`,
+    );
+  try {
+    parseSchema(metadata.schemaString);
+  } catch (error) {
+    // An unknown type is no damage, and a later commit may drop it.
+    if (hasCode(error, 'DELTA_MALFORMED_LOG_FILE')) throw error;
+  }
+}
+
 /** Reads one table's checkpoints. A damaged one fails with `DELTA_CHECKPOINT_UNREADABLE`. */
 export class CheckpointReader {
   constructor(
@@ -81,6 +97,7 @@ export class CheckpointReader {
   ): Promise<OpenedCheckpoint> {
     return blamingCheckpoint(stored, async () => {
       const { actions, undecoded } = await this.readTop(stored, shortcut);
+      assertDefinesTable(actions);
       const sidecars = await mapConcurrently(
         this.sidecarsIn(actions),
         PARALLEL_REQUESTS,

@@ -1,4 +1,4 @@
-import { SiltError } from '../errors.js';
+import { messageOf, SiltError } from '../errors.js';
 import { parseJson, toJson } from './json.js';
 import { arrayOf, decimal, interval, mapOf, structOf, typeName } from './types.js';
 import type { DataType, Field, IntervalUnit, PrimitiveKind, StructType } from './types.js';
@@ -47,6 +47,8 @@ function typeFromJson(json: TypeJson): DataType {
         json.valueContainsNull,
       );
     case 'struct':
+      if (json.fields.some(({ name }) => typeof name !== 'string'))
+        throw new TypeError('A field has no name.');
       return structOf(
         json.fields.map(({ name, type, nullable, metadata }): Field => ({
           name,
@@ -98,7 +100,16 @@ export function typeToJson(type: DataType): TypeJson {
 
 /** Reads `metaData.schemaString`. */
 export function parseSchema(schemaString: string): StructType {
-  return typeFromJson(parseJson(schemaString) as TypeJson) as StructType;
+  try {
+    return typeFromJson(parseJson(schemaString) as TypeJson) as StructType;
+  } catch (cause) {
+    if (cause instanceof SiltError) throw cause;
+    throw new SiltError(
+      'DELTA_MALFORMED_LOG_FILE',
+      `The table's schemaString is not a schema: ${messageOf(cause)}`,
+      { cause },
+    );
+  }
 }
 
 export function serializeSchema(schema: StructType): string {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs, { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
+import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { parquetMetadata, parquetReadObjects } from 'hyparquet';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -188,6 +189,28 @@ test.each([
   const snapshot = await table.snapshot();
   expect(snapshot.isInMemory).toBe(isInMemory);
   expect(await stateOf(snapshot)).toEqual(expected);
+});
+
+test.each([
+  ['add', 'ade'],
+  ['path', 'pith'],
+  ['partitionValues', 'partitionValuez'],
+  ['protocol', 'protocal'],
+  ['"name"', '"nome"'],
+  ['"fields":', '"fields";'],
+])('a checkpoint in which %s has become %s gives way to the commits', async (sound, damaged) => {
+  const { lake } = await scratchLake();
+  await lake.sql(`CREATE TABLE t (id INT, p INT) PARTITIONED BY (p)
+    TBLPROPERTIES ('delta.checkpointInterval' = 1); INSERT INTO t VALUES (1, 2)`);
+  const location = fileURLToPath((await lake.table('t')).location);
+  const file = `${location}/_delta_log/${'1'.padStart(20, '0')}.checkpoint.parquet`;
+  const bytes = readFileSync(file);
+  expect(bytes.includes(sound)).toBe(true);
+  bytes.write(damaged, bytes.indexOf(sound));
+  writeFileSync(file, bytes);
+  fs.cpSync(location, `${location}-copy`, { recursive: true });
+  const copy = await lake.table(`${location}-copy`);
+  expect(await copy.scan().toArray()).toEqual([{ id: 1, p: 2 }]);
 });
 
 test('filters on a large checkpoint see later commits, for few matches and for many', async () => {

@@ -2,7 +2,7 @@ import type { DataType } from '../../protocol/types.js';
 import { nativeCast, quoteString, sqlType } from '../emit/quote.js';
 import { leavesOf, rowCountOf } from '../parquet/footer.js';
 import type { Footer, SchemaElement, SchemaNode } from '../parquet/footer.js';
-import { PHYSICAL } from '../parquet/pages/format.js';
+import { describeLeaves, PHYSICAL } from '../parquet/pages/format.js';
 import { pathList } from '../parquet/scan.js';
 import { leafType } from '../parquet/stored-types.js';
 import { ACTION_TYPES } from './schema.js';
@@ -40,6 +40,19 @@ function withoutEmptyColumns({ schema, rowGroups }: Footer): SchemaNode {
     action.name === 'add' ? { ...action, children: filledIn(action) } : action,
   );
   return { ...schema, children };
+}
+
+/** Each chunk repeats its column's path. A damaged name would else read as a column that is absent. */
+export function hasSoundNames({ schema, rowGroups: [group] }: Footer): boolean {
+  if (!group) return true;
+  const leaves = describeLeaves(schema);
+  return (
+    leaves.length === group.chunks.length &&
+    leaves.every(({ path }, position) => {
+      const repeated = group.chunks[position]?.field_3;
+      return !repeated || Buffer.concat(repeated).equals(Buffer.concat(path));
+    })
+  );
 }
 
 export function layoutOf(footer: Footer): PartLayout {
