@@ -39,11 +39,15 @@ function createFolder(): string {
 class FileCache {
   private folder?: string;
   private copiesMade = 0;
+  /** A running total, as there may be far more copies than a statement uses. */
+  private bytesHeld = 0;
   private readonly copies = new Map<string, SparseCopy>();
 
   /** The copy stays until `giveBack`. `key` must differ whenever the content might. */
   borrow(key: string, location: string, size: number): SparseCopy {
-    const copy = this.copies.get(key) ?? new SparseCopy(this.newPath(location), location, size);
+    const copy =
+      this.copies.get(key) ??
+      new SparseCopy(this.newPath(location), location, size, (bytes) => (this.bytesHeld += bytes));
     this.copies.delete(key);
     this.copies.set(key, copy);
     copy.borrowers++;
@@ -68,14 +72,12 @@ class FileCache {
 
   /** Removes copies that nobody is using, until all fit in `limit` bytes. */
   async trim(limit: number): Promise<void> {
-    const cost = (copy: SparseCopy): number => copy.bytesHeld + OVERHEAD_BYTES;
-    let total = [...this.copies.values()].reduce((sum, copy) => sum + cost(copy), 0);
     const evicted: SparseCopy[] = [];
     for (const [key, copy] of this.copies) {
-      if (total <= limit) break;
+      if (this.bytesHeld + this.copies.size * OVERHEAD_BYTES <= limit) break;
       if (copy.borrowers > 0) continue;
       this.copies.delete(key);
-      total -= cost(copy);
+      this.bytesHeld -= copy.bytesHeld;
       evicted.push(copy);
     }
     for (const copy of evicted) await copy.remove();

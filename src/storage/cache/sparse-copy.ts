@@ -42,16 +42,14 @@ export class SparseCopy {
   private readonly turns = new Mutex();
   /** How many statements are using it. */
   borrowers = 0;
+  bytesHeld = 0;
 
   constructor(
     readonly path: string,
     readonly location: string,
     readonly size: number,
+    private readonly onGrowth: (bytes: number) => void,
   ) {}
-
-  get bytesHeld(): number {
-    return this.held.reduce((sum, { start, end }) => sum + end - start, 0);
-  }
 
   fetch(storage: Storage, ranges: readonly ByteRange[]): Promise<void> {
     return this.turns.run(async () => {
@@ -72,6 +70,9 @@ export class SparseCopy {
         await file.close();
       }
       this.held = merged([...this.held, ...pieces], 0);
+      const fetched = pieces.reduce((sum, { start, end }) => sum + end - start, 0);
+      this.bytesHeld += fetched;
+      this.onGrowth(fetched);
     });
   }
 
