@@ -1,6 +1,7 @@
 import type { Job } from '../engine/job.js';
 import { hasCode, messageOf, SiltError } from '../errors.js';
 import type { Action } from '../protocol/actions.js';
+import { isOnWebServer } from '../storage/location.js';
 import type { Storage } from '../storage/storage.js';
 import { CheckpointReader } from './checkpoint.js';
 import { readChecksum } from './checksum.js';
@@ -26,6 +27,8 @@ interface LoadRequest {
   readonly avoided?: readonly CheckpointFiles[];
 }
 
+/** Between checkpoints. */
+const LONGEST_USUAL_INTERVAL = 100;
 const GAPS = ['DELTA_TRUNCATED_TRANSACTION_LOG', 'DELTA_VERSIONS_NOT_CONTIGUOUS'];
 
 function sameFiles(
@@ -88,8 +91,8 @@ export class SnapshotLoader {
       return undefined;
     };
     try {
-      if (hinted > 0 && hinted <= (request.version ?? Infinity)) {
-        const recent = await this.commits.list(hinted);
+      const recent = await this.listRecent(hinted, request.version);
+      if (recent) {
         const latest = latestVersion(recent);
         const version = request.version ?? latest;
         const snapshot = version <= latest && (await fromCheckpoint(recent, version));
@@ -106,6 +109,17 @@ export class SnapshotLoader {
       // The commits behind a damaged checkpoint are often cleaned up. The checkpoint is then the cause.
       throw hasCode(error, ...GAPS) ? (failures[0] ?? error) : error;
     }
+  }
+
+  /** The end of the log, from about where a version's checkpoint should be. */
+  private async listRecent(hinted: number, version = Infinity): Promise<LogListing | undefined> {
+    if (version >= hinted) return hinted > 0 ? this.commits.list(hinted) : undefined;
+    const start = version - LONGEST_USUAL_INTERVAL;
+    // A web server shows no checkpoint but the last.
+    if (start <= 0 || !Number.isInteger(start) || isOnWebServer(this.location)) return undefined;
+    const listing = await this.commits.list(start);
+    // Where the log is cleaned up, only all of it tells which versions are left.
+    return listing.commits[0]?.version === start ? listing : undefined;
   }
 
   /** The files of a snapshot that starts at a checkpoint. */

@@ -1,5 +1,6 @@
 import { copyFileSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { LocalStorage } from '../../src/storage/local.js';
 import { failure } from '../support/lake.js';
 import { add, creation, metaData, numbered, padded, protocol, rawLog, remove } from './support.js';
 
@@ -212,4 +213,22 @@ test('a follower of a large table moves on to newer checkpoints, and notices a t
   rmSync(table.file(''), { recursive: true });
   table.commit(0, [...creation(), add('new')]);
   expect(await (await log.latest(table.job)).files(table.job)).toMatchObject([{ path: 'new' }]);
+});
+
+test('time travel lists the whole log only if no checkpoint is near', async () => {
+  const table = rawLog([creation(), ...numbered(320).map((file) => [file])]);
+  for (const version of [20, 290, 310]) await table.checkpoint(version);
+  const storage = new LocalStorage();
+  const listings = vi.spyOn(storage, 'list');
+  const travel = async (version) => {
+    listings.mockClear();
+    const snapshot = await table.open({ storage }).at(table.job, version);
+    const starts = listings.mock.calls.map(([, { startAfter }]) => Number(startAfter));
+    return [(await snapshot.files(table.job)).length, starts];
+  };
+  expect(await travel(300)).toEqual([300, [200]]);
+  expect(await travel(280)).toEqual([280, [180, 0]]);
+  table.drop(...Array(290).keys());
+  expect(await travel(300)).toEqual([300, [200, 0]]);
+  expect((await failure(travel(280))).code).toBe('DELTA_VERSION_NOT_FOUND');
 });
